@@ -1,0 +1,105 @@
+# make        builds build/bin/pt-record and pt-report; installs nothing
+# make demo   installs what is missing, then records and converts an example
+# make check  installs what is missing, then runs the tests
+# make bench  measures speed and memory against perf
+# make lint   runs the formatter and the linters
+
+B ?= build
+CFLAGS ?= -O2 -g -flto=auto
+JOBS := $(shell nproc)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+PACKAGES := libtraceevent libelf zlib libzstd libseccomp
+
+# The system's libperf if it has one, else one built from a kernel's source.
+LIBPERF ?= build/libperf
+ifeq ($(LIBPERF_SRC)$(shell $(CC) -E -include perf/evsel.h -x c /dev/null >/dev/null 2>&1 || echo none),)
+LIBPERF_LIBS := -lperf
+else
+LIBPERF_BUILT := $(LIBPERF)/libperf.a
+LIBPERF_CFLAGS := -isystem $(LIBPERF)/include
+LIBPERF_LIBS := $(LIBPERF_BUILT) $(LIBPERF)/libapi.a
+endif
+
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. $(LIBPERF_CFLAGS) $(PACKAGE_CFLAGS) $(WARNINGS)
+ALL_CFLAGS := $(SOURCE_FLAGS) -pthread $(CPPFLAGS) $(CFLAGS)
+LIBS := -Wl,--as-needed $(LIBPERF_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
+
+objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1))))
+LIB := $(call objects,lib/*.c)
+INTELPT := $(call objects,intelpt/*.c)
+REPORT := $(call objects,decode/*.c decode/*/*.c views/*.c views/*/*.c) $(INTELPT) $(LIB)
+RECORD := $(call objects,record/*.c) $(LIB)
+
+EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
+TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
+
+.PHONY: all demo check test test-tools bench lint format clean prerequisites
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXAMPLES)
+
+prerequisites:
+	@scripts/deps check build
+
+$(LIBPERF)/libperf.a: | prerequisites
+	@scripts/build-libperf $(LIBPERF)
+
+$(B)/obj/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+define link
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(1) -o $@
+endef
+
+$(B)/bin/pt-report: $(B)/obj/decode/main.o $(REPORT)
+	$(call link,$(LIBS))
+
+$(B)/bin/pt-record: $(B)/obj/record/main.o $(RECORD)
+	$(call link,$(LIBS))
+
+$(B)/examples/%: $(B)/obj/examples/%.o
+	$(call link,-lm)
+
+$(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB)
+	$(call link,$(LIBS) -lipt)
+
+test-tools: $(TEST_TOOLS)
+
+demo:
+	@scripts/deps install build run
+	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@scripts/demo $(B)
+
+check:
+	@scripts/deps install build run test
+	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
+	@$(MAKE) --no-print-directory test
+
+# T=t/t2*.t picks tests.
+T ?= t/*.t
+test: all test-tools
+	@PTPRV_BUILD=$(abspath $(B)) prove -I t/lib $(T)
+
+bench:
+	@scripts/deps install build run test
+	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
+	@PTPRV_BUILD=$(abspath $(B)) scripts/bench $(BENCH)
+
+lint: | $(LIBPERF_BUILT)
+	@scripts/lint $(SOURCE_FLAGS)
+
+format:
+	@git ls-files -co --exclude-standard '*.[ch]' | xargs clang-format -i
+
+clean:
+	rm -rf $(B)
+
+-include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,20 @@
+/*
+ * Output that appears whole or not at all. A draft is written under no name, or a hidden one where
+ * the file system needs it, and all drafts take their real names together.
+ */
+#pragma once
+
+#include "lib/mem.h"
+
+/* Returns a descriptor that stays the drafts' own, or -1 after reporting why not. */
+int draft_open(const char *path);
+/* The same for a file in a folder that is made, if need be, along with it. */
+int draft_open_in(const char *folder, const char *name);
+/* Writes @text to a draft, unless that failed to open, and frees it. */
+int draft_fill(int fd, const char *path, buffer *text);
+/* Reports errno as a failure to write @path, and returns -1. */
+int draft_failed(const char *path);
+
+int drafts_publish(void);
+/* Does nothing after drafts_publish(). */
+void drafts_discard(void);

@@ -1,0 +1,117 @@
+#include "lib/mapping.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/mem.h"
+#include "lib/sys.h"
+
+#define RESIDENT_BUDGET (16 * MIB)
+#define FAULT_REACH (2 * MIB) /* a fault may map this much around its address */
+
+static const char *spool_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/tmp";
+}
+
+static int spool_failed(const char *name)
+{
+	return fail("%s: cannot keep a temporary copy in %s: %s\n"
+		    "  Set TMPDIR to a folder with room for it.",
+		    name, spool_folder(), strerror(errno));
+}
+
+int spool_open(const char *name)
+{
+	char *path = xformat("%s/ptprv-XXXXXX", spool_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		spool_failed(name);
+	else
+		unlink(path);
+	free(path);
+	return fd;
+}
+
+int spool_write(int spool, const void *data, size_t size, const char *name)
+{
+	return write_all(spool, data, size) ? spool_failed(name) : 0;
+}
+
+static int map_file(struct mapping *m, int fd, const char *name)
+{
+	off_t size = lseek(fd, 0, SEEK_END);
+	void *at = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+
+	if (size < 0 || at == MAP_FAILED)
+		return fail("%s: cannot map the file: %s\n"
+			    "  Copy it to a local disk, or raise `ulimit -v`.",
+			    name, strerror(errno));
+	m->bytes = bytes_at(at, size);
+	return 0;
+}
+
+static int copy_stream(int spool, int fd, const char *name)
+{
+	u8 block[64 * KIB];
+
+	for (ssize_t n; (n = read(fd, block, sizeof(block)));) {
+		if (n < 0 && errno != EINTR)
+			return fail("cannot read %s: %s", name, strerror(errno));
+		if (n > 0 && spool_write(spool, block, n, name))
+			return -1;
+	}
+	return 0;
+}
+
+int mapping_open(struct mapping *m, int fd, const char *name)
+{
+	struct stat st;
+
+	*m = (struct mapping){ 0 };
+	if (fstat(fd, &st) == 0 && S_ISREG(st.st_mode))
+		return map_file(m, fd, name);
+
+	int spool = spool_open(name);
+
+	if (spool < 0)
+		return -1;
+
+	int err = copy_stream(spool, fd, name) ?: map_file(m, spool, name);
+
+	close(spool);
+	return err;
+}
+
+void mapping_close(struct mapping *m)
+{
+	if (m->bytes.size)
+		munmap((void *)m->bytes.at, m->bytes.size);
+	*m = (struct mapping){ 0 };
+}
+
+void mapping_consumed(struct mapping *m, const u8 *from, size_t size)
+{
+	size_t start = from - m->bytes.at;
+
+	if (!size)
+		return;
+	m->low = m->amount ? MIN(m->low, start) : start;
+	m->high = m->amount ? MAX(m->high, start + size) : start + size;
+	m->amount += size;
+	if (m->amount < RESIDENT_BUDGET)
+		return;
+
+	size_t low = (m->low - MIN(m->low, FAULT_REACH)) & ~(FAULT_REACH - 1);
+	size_t high = MIN(m->high + FAULT_REACH, m->bytes.size);
+
+	madvise((void *)(m->bytes.at + low), high - low, MADV_DONTNEED);
+	m->amount = 0;
+}

@@ -1,0 +1,22 @@
+/* An input in memory, however large: mapped from its file, and given back as it is read. */
+#pragma once
+
+#include "lib/bytes.h"
+
+struct mapping {
+	struct bytes bytes;
+	/* What has been read since pages were last given back. */
+	size_t low, high, amount;
+};
+
+/* Maps what @fd holds, by way of a spool if it is not a plain file. Reports errors about @name. */
+int mapping_open(struct mapping *m, int fd, const char *name);
+void mapping_close(struct mapping *m);
+
+/* Notes that some bytes have been read. They stay valid, but may leave memory. */
+void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
+#define MAPPING_STEP (256 * KIB) /* how much is worth a call */
+
+/* An empty temporary file without a name, or -1 after reporting why not. */
+int spool_open(const char *name);
+int spool_write(int spool, const void *data, size_t size, const char *name);

@@ -1,0 +1,37 @@
+/* System calls, without their sharp edges. */
+#pragma once
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "lib/base.h"
+
+static inline u64 clock_ns(clockid_t clock)
+{
+	struct timespec ts;
+
+	clock_gettime(clock, &ts);
+	return ts.tv_sec * NS_PER_S + ts.tv_nsec;
+}
+
+/* These return 0, or -1 with errno set. */
+int write_all(int fd, const void *data, size_t size);
+int pwrite_all(int fd, const void *data, size_t size, u64 offset);
+/* Removes a folder of plain files. */
+int remove_folder(const char *path);
+
+/* All that can be read from @fd, without the white space at its end, or NULL. The caller frees. */
+char *read_to_end(int fd);
+/* The same for the file at a path. */
+char *read_text(const char *format, ...) PRINTF(1, 2);
+/* The number in the file at a path, or @otherwise. */
+s64 read_number(int base, s64 otherwise, const char *format, ...) PRINTF(3, 4);
+
+/* Parses the whole of @text as a decimal number from 0 to @max. */
+bool parse_number(const char *text, u64 max, u64 *value);
+/* "12.3 MB" and "4.56 ms". */
+struct amount {
+	char text[32];
+};
+struct amount amount_bytes(u64 bytes);
+struct amount amount_ns(u64 ns);
