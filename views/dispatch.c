@@ -1,0 +1,131 @@
+#include "views/dispatch.h"
+
+#include <fnmatch.h>
+
+#include "lib/diag.h"
+#include "views/model/parts.h"
+
+typedef VEC(struct binding) binding_list;
+
+/* The name of the class that ends what @name begins, or NULL. */
+static const char *exit_of(const char *name)
+{
+	const char *enter = strstr(name, "sys_enter");
+
+	if (enter)
+		return name_format("%.*ssys_exit%s", (int)(enter - name), name,
+				   enter + strlen("sys_enter"));
+	if (ends_with(name, "_entry"))
+		return name_format("%.*s_exit", (int)(strlen(name) - strlen("_entry")), name);
+	return NULL;
+}
+
+static bool has_class(const struct node *node, const char *name)
+{
+	vec_each(class, &node->classes)
+		if ((*class)->name == name)
+			return true;
+	return false;
+}
+
+/* Says once for each class, and only where it matters, why it is not drawn. */
+static void complain(struct event_class *class, const char *why, const char *what)
+{
+	if (class->occurs && !(class->flags & CLASS_COMPLAINED))
+		diag_warn("%s is not drawn: %s %s", class->name, why, what);
+	class->flags |= CLASS_COMPLAINED;
+}
+
+static bool applies(const struct hook *hook, struct event_class *class)
+{
+	bool is_notice = class->flags & CLASS_NOTICE;
+
+	if (is_notice ? !streq(hook->event, class->name)
+		      : fnmatch(hook->event, class->name, 0) != 0)
+		return false;
+	if ((hook->needs && !node_class(class->node, hook->needs, false)) ||
+	    (hook->when && !node_class(class->node, hook->when, true)) ||
+	    (hook->unless && node_class(class->node, hook->unless, true)))
+		return false;
+	if (hook->paired && !has_class(class->node, exit_of(class->name))) {
+		/* These have no exit to record: the call never returns. */
+		if (fnmatch("*:sys_enter_exit*", class->name, 0) == 0)
+			return true;
+		complain(class, "the recording lacks", exit_of(class->name) ?: "its exit");
+		return false;
+	}
+	return true;
+}
+
+static void bind_view(binding_list *list, const struct view *view, struct event_class *class)
+{
+	for (const struct hook *hook = view->hooks; hook < view->hooks + view->n_hooks; hook++) {
+		struct binding binding = { .call = hook->call };
+
+		if (!applies(hook, class))
+			continue;
+
+		const char *missing = class_bind(class, hook->fields, HOOK_FIELDS, binding.fields);
+
+		if (missing)
+			complain(class, "its format has no field", missing);
+		else
+			vec_push(list, binding);
+	}
+}
+
+static void bind_class(struct event_class *class, const view_list *views)
+{
+	binding_list list = { 0 };
+
+	for (const struct view *const *part = model_before; *part; part++)
+		bind_view(&list, *part, class);
+	vec_each(view, views)
+		bind_view(&list, *view, class);
+	vec_push(&list, (struct binding){ 0 });
+	class->bindings = list.at;
+}
+
+void dispatch_bind(struct model *model, const view_list *views)
+{
+	vec_each(view, views)
+		for (struct track *const *track = (*view)->tracks; track && *track; track++)
+			timeline_add_track(&model->timeline, *track);
+	vec_each(node, &model->nodes)
+		vec_each(class, &(*node)->classes)
+			bind_class(*class, views);
+}
+
+struct step dispatch_begin(struct model *model, const struct event *event)
+{
+	struct node *node = event->class->node;
+	struct step step = { .event = event, .node = node, .cpu = node_cpu(node, event->cpu) };
+	struct thread *current = step.cpu ? step.cpu->current : NULL;
+
+	model->now = event->time;
+	if (likely(model->timeline.started) ||
+	    (event->time && !(event->class->flags & CLASS_SETUP)))
+		timeline_advance(&model->timeline, event->time);
+
+	if (event->kernel_tid == NO_ID)
+		step.thread = node_thread(node, step.cpu, event->tid);
+	else if (likely(current && current->kernel_tid == event->kernel_tid))
+		step.thread = current;
+	else
+		step.thread = node_kernel_thread(node, step.cpu, event->kernel_tid);
+
+	if (unlikely(!step.cpu) && step.thread && !(event->class->flags & CLASS_EVERY_CPU))
+		step.cpu = step.thread->cpu;
+	else if (unlikely(!current) && (event->class->flags & CLASS_ON_CPU) && event->time)
+		sched_glimpse(&step);
+	return step;
+}
+
+void dispatch_to_every_cpu(struct step step)
+{
+	vec_each(cpu, &step.node->cpus) {
+		step.cpu = *cpu;
+		if (step.cpu)
+			dispatch_call(&step, step.event->class);
+	}
+}

@@ -1,0 +1,122 @@
+/* Interrupt: which handler, vector or soft IRQ a CPU is serving. */
+#include "views/view.h"
+
+enum kind {
+	HANDLER = 1,
+	SOFT,
+	VECTOR,
+	IPI
+};
+
+static struct track interrupts = {
+	75000010, "interrupts", "Interrupt", ON_CPUS | TRACK_MAIN, LABELS("None"),
+};
+
+static void enter(const struct step *step, enum kind kind, u64 value)
+{
+	if (step->cpu)
+		chan_push(&interrupts, &step->cpu->lane, value, kind);
+}
+
+static void leave(const struct step *step, enum kind kind)
+{
+	if (step->cpu)
+		chan_pop(&interrupts, &step->cpu->lane, kind);
+}
+
+static void enter_handler(const struct step *step)
+{
+	const char *name = step_field(step, 1) ? step_name(step, 1) : "";
+
+	if (!*name)
+		name = name_format("IRQ %lld", step_number(step, 0));
+	enter(step, HANDLER, track_value(&interrupts, name));
+}
+
+static const char *softirq_name(const struct field *vec, u64 number)
+{
+	/* For traces that carry no names. The order has stood since Linux 2.6.32. */
+	static const char *const usual[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
+					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+	const char *name = field_meaning(vec, number)
+				   ?: number < COUNT(usual) ? usual[number]
+							    : NULL;
+
+	return name ? name_format("softirq %s", name) : name_format("softirq %llu", number);
+}
+
+static void enter_softirq(const struct step *step)
+{
+	u32 number = step_number(step, 0);
+
+	enter(step, SOFT,
+	      track_keyed(&interrupts, key_pair(step->node->number, number),
+			  softirq_name(step_field(step, 0), number)));
+}
+
+/* irq_vectors:local_timer_entry is "local_timer". */
+static void enter_vector(const struct step *step)
+{
+	const char *name = step->event->class->name + strlen("irq_vectors:");
+
+	if (!step->binding->memo)
+		step->binding->memo =
+			track_value(&interrupts, name_from(name, strlen(name) - strlen("_entry")));
+	enter(step, VECTOR, step->binding->memo);
+}
+
+static void enter_ipi(const struct step *step)
+{
+	enter(step, IPI, track_value(&interrupts, name_of("IPI")));
+}
+
+static void leave_handler(const struct step *step)
+{
+	leave(step, HANDLER);
+}
+
+static void leave_softirq(const struct step *step)
+{
+	leave(step, SOFT);
+}
+
+static void leave_vector(const struct step *step)
+{
+	leave(step, VECTOR);
+}
+
+static void leave_ipi(const struct step *step)
+{
+	leave(step, IPI);
+}
+
+static void clear(const struct step *step)
+{
+	chan_reset(&interrupts, &step->cpu->lane, 0);
+}
+
+static void clear_if_records_lost(const struct step *step)
+{
+	if (!step_lost_pt(step))
+		clear(step);
+}
+
+static const struct hook hooks[] = {
+	{ "irq:irq_handler_entry", enter_handler, FIELDS("irq", "name?"), .paired = true },
+	{ "irq:irq_handler_exit", leave_handler },
+	{ "irq:softirq_entry", enter_softirq, FIELDS("vec"), .paired = true },
+	{ "irq:softirq_exit", leave_softirq },
+	{ "irq_vectors:*_entry", enter_vector, .paired = true },
+	{ "irq_vectors:*_exit", leave_vector },
+	{ "ipi:ipi_entry", enter_ipi, .paired = true },
+	{ "ipi:ipi_exit", leave_ipi },
+	{ ON_SWITCH, clear },
+	{ "lost", clear_if_records_lost },
+};
+
+const struct view view_interrupts = {
+	"interrupts",
+	"the handler, vector or soft IRQ that a CPU serves",
+	HOOKS(hooks),
+	TRACKS(&interrupts),
+};

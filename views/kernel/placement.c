@@ -1,0 +1,32 @@
+/* Running on CPU: where a thread is running. */
+#include "views/view.h"
+
+static struct track placement = {
+	75000011, "running-on", "Running on CPU", ON_THREADS, LABELS("None"),
+};
+
+static void move(const struct step *step)
+{
+	struct cpu *cpu = step->cpu;
+	u32 row = cpu->lane.row;
+
+	if (cpu->previous && cpu->previous->lane.row && !cpu->previous->cpu)
+		chan_set(&placement, &cpu->previous->lane, 0);
+	if (!step->thread || !step->thread->lane.row)
+		return;
+	if (!track_recall(&placement, row))
+		track_label(&placement, track_memorize(&placement, row, row),
+			    step_timeline(step)->layout.rows.at[row - 1].name);
+	chan_set(&placement, &step->thread->lane, row);
+}
+
+static const struct hook hooks[] = {
+	{ ON_SWITCH, move },
+};
+
+const struct view view_placement = {
+	"running-on",
+	"the CPU that each thread is on",
+	HOOKS(hooks),
+	TRACKS(&placement),
+};

@@ -1,0 +1,87 @@
+/* System calls: which one a thread is in, shown on the CPU that runs it too. */
+#include "views/kernel/syscall_names.h"
+#include "views/view.h"
+
+enum {
+	IDLE,
+	PROGRAM,
+	OTHER,
+	UNKNOWN
+};
+
+static struct track syscalls = {
+	6400102,
+	"syscalls",
+	"Kernel System Calls",
+	ON_CPUS | ON_THREADS | TRACK_MAIN,
+	LABELS("Idle", THE_PROGRAM, "Other Process", "Unknown"),
+};
+
+static u64 outside_calls(const struct thread *thread)
+{
+	return thread->idle ? IDLE : thread_in_program(thread) ? PROGRAM : OTHER;
+}
+
+static void show(struct thread *thread, u64 value)
+{
+	if (!thread)
+		return;
+	chan_set(&syscalls, &thread->lane, value);
+	if (thread->cpu)
+		chan_set(&syscalls, &thread->cpu->lane, value);
+}
+
+static void enter_numbered(const struct step *step)
+{
+	s32 number = (s32)step_number(step, 0);
+	bool narrow = step->thread && step->thread->process->narrow;
+
+	show(step->thread, track_keyed(&syscalls, key_pair(step->node->number * 2 + narrow, number),
+				       syscall_name(step->node->arch, narrow, number)));
+}
+
+static void enter_named(const struct step *step)
+{
+	const char *name = step->event->class->name + strlen("syscalls:sys_enter_");
+
+	if (!step->binding->memo)
+		step->binding->memo = track_value(&syscalls, name_of(name));
+	show(step->thread, step->binding->memo);
+}
+
+/* Calls do not nest, so any exit will do: rt_sigreturn's has no number. */
+static void leave(const struct step *step)
+{
+	if (step->thread)
+		show(step->thread, outside_calls(step->thread));
+}
+
+static void show_thread(const struct step *step)
+{
+	if (step->thread)
+		show(step->thread,
+		     chan_get(&syscalls, &step->thread->lane) ?: outside_calls(step->thread));
+	else
+		chan_set(&syscalls, &step->cpu->lane, UNKNOWN);
+}
+
+static void forget(const struct step *step)
+{
+	chan_reset(&syscalls, &step->thread->lane, 0);
+}
+
+static const struct hook hooks[] = {
+	{ "raw_syscalls:sys_enter", enter_numbered, FIELDS("id"), .paired = true },
+	{ "raw_syscalls:sys_exit", leave },
+	{ "syscalls:sys_enter_*", enter_named, .paired = true, .unless = "raw_syscalls:sys_exit" },
+	{ "syscalls:sys_exit_*", leave, .unless = "raw_syscalls:sys_exit" },
+	{ ON_SWITCH, show_thread, .needs = "*syscalls:sys_exit*" },
+	{ ON_FORGET, forget },
+};
+
+const struct view view_syscalls = {
+	"syscalls",
+	"the system call in progress",
+	HOOKS(hooks),
+	TRACKS(&syscalls),
+};

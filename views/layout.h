@@ -1,0 +1,42 @@
+/* The rows of a timeline, grouped as Paraver groups them: application, task, row. */
+#pragma once
+
+#include "lib/mem.h"
+
+#define ROWS_LIMIT 65535 /* Paraver's */
+
+enum {
+	APPLICATION_CPUS = 1,
+	APPLICATION_THREADS
+};
+
+struct row {
+	const char *name;
+	u32 cpu; /* counted from 1 across all nodes; 0 unless the row is a CPU */
+	u32 application, task, thread; /* each counted from 1 within the one before */
+};
+
+struct layout_task {
+	const char *name;
+	u32 application, node, rows;
+};
+
+struct layout_group {
+	const char *name;
+	u32 members; /* a node's CPUs, an application's tasks */
+};
+
+struct layout {
+	VEC(struct layout_group) nodes, applications;
+	VEC(struct layout_task) tasks;
+	VEC(struct row) rows; /* row number n is at index n - 1 */
+};
+
+/* Each adds to the latest of the level above. Nodes are counted from 1. */
+void layout_add_application(struct layout *layout, const char *name);
+void layout_add_task(struct layout *layout, const char *name, u32 node);
+/* Returns the row's number. */
+u32 layout_add_row(struct layout *layout, const char *name, u32 cpu);
+/* How many rows are CPUs. They come first. */
+size_t layout_cpus(const struct layout *layout);
+void layout_free(struct layout *layout);

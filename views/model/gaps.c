@@ -1,0 +1,52 @@
+/* Where data is missing, and how much in all. */
+#include "views/model/parts.h"
+
+static void open_gap(const struct step *step)
+{
+	const struct loss_payload *loss = step_payload(step, struct loss_payload);
+	struct model *model = step->node->model;
+	struct cpu *cpu = step->cpu;
+
+	/* A gap on every CPU comes here once for each. */
+	if (step->event->cpu >= 0 || cpu == *vec_last(&step->node->cpus)) {
+		model->loss[loss->kind].gaps++;
+		model->loss[loss->kind].records += loss->records;
+	}
+	if (!cpu->gaps[loss->kind]++)
+		cpu->gap_start[loss->kind] = model->now;
+	if (loss->kind == LOSS_RECORDS) {
+		step->node->record_gaps++;
+		sched_go_blind(step->node, cpu);
+	}
+}
+
+static void add_up(struct model *model, const struct cpu *cpu, enum loss_kind kind)
+{
+	model->loss[kind].ns += model->now - cpu->gap_start[kind];
+}
+
+static void close_gap(const struct step *step)
+{
+	enum loss_kind kind = step_payload(step, struct loss_payload)->kind;
+
+	if (!step->cpu->gaps[kind])
+		return;
+	if (!--step->cpu->gaps[kind])
+		add_up(step->node->model, step->cpu, kind);
+	step->node->record_gaps -= kind == LOSS_RECORDS;
+}
+
+void gaps_finish(struct node *node)
+{
+	vec_each(cpu, &node->cpus)
+		for (enum loss_kind kind = LOSS_RECORDS; *cpu && kind < LOSS_KINDS; kind++)
+			if ((*cpu)->gaps[kind])
+				add_up(node->model, *cpu, kind);
+}
+
+static const struct hook hooks[] = {
+	{ "lost", open_gap },
+	{ "resumed", close_gap },
+};
+
+const struct view model_gaps = { HOOKS(hooks) };

@@ -1,0 +1,149 @@
+#include "views/model/model.h"
+
+#include <fnmatch.h>
+
+#include "lib/name.h"
+#include "views/model/census.h"
+#include "views/model/rows.h"
+#include "views/model/space.h"
+
+static struct node *node_new(struct model *model, const char *host, const char *boot)
+{
+	struct node *node = NEW(struct node);
+
+	vec_push(&model->nodes, node);
+	node->model = model;
+	node->number = model->nodes.n;
+	node->host = host;
+	node->boot = boot;
+	node->notices[NOTICE_SWITCH] = class_new(node, ON_SWITCH, CLASS_NOTICE);
+	node->notices[NOTICE_FORGET] = class_new(node, ON_FORGET, CLASS_NOTICE);
+	node->notices[NOTICE_AWAKE] = class_new(node, ON_AWAKE, CLASS_NOTICE);
+	node->unknown_process = NEW(struct process);
+	*node->unknown_process = (struct process){ .node = node, .pid = NO_ID, .rank = NO_ID };
+	vec_push(&node->processes, node->unknown_process);
+	return node;
+}
+
+struct node *model_node(struct model *model, const char *host, const char *boot)
+{
+	vec_each(each, &model->nodes) {
+		struct node *node = *each;
+
+		if (node->host == host && (!node->boot || !boot || node->boot == boot)) {
+			node->boot = node->boot ?: boot;
+			return node;
+		}
+	}
+	return node_new(model, host, boot);
+}
+
+struct cpu *node_add_cpu(struct node *node, s32 number)
+{
+	while (node->cpus.n <= (size_t)number)
+		vec_push(&node->cpus, NULL);
+	if (node->cpus.at[number])
+		return node->cpus.at[number];
+
+	struct cpu *cpu = NEW(struct cpu);
+
+	cpu->number = number;
+	cpu->socket = cpu->core = cpu->numa = NO_ID;
+	cpu->lane.kind = LANE_CPU;
+	cpu->idle = (struct thread){
+		.idle = true,
+		.comm = name_of("swapper"),
+		.process = node->unknown_process,
+		.lane.kind = LANE_THREAD,
+	};
+	return node->cpus.at[number] = cpu;
+}
+
+struct event_class *node_class(const struct node *node, const char *pattern, bool must_occur)
+{
+	vec_each(class, &node->classes)
+		if (((*class)->occurs || !must_occur) && fnmatch(pattern, (*class)->name, 0) == 0)
+			return *class;
+	return NULL;
+}
+
+static struct thread *look_up(struct node *node, u64 key)
+{
+	struct thread *thread = map_ptr(&node->by_tid, key);
+
+	if (!thread)
+		return NULL;
+	while (unlikely(thread->successor) && thread->successor->born <= node->model->now)
+		map_put_ptr(&node->by_tid, key, thread = thread->successor);
+	if (unlikely(!thread->listed)) {
+		thread->listed = true;
+		vec_push(&node->in_play, thread);
+		if (thread->folded)
+			rows_lend(thread);
+	}
+	return thread;
+}
+
+struct thread *node_thread(struct node *node, struct cpu *cpu, s32 tid)
+{
+	if (tid <= 0)
+		return !tid && cpu ? &cpu->idle : NULL;
+	return look_up(node, tid);
+}
+
+struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel_tid)
+{
+	struct thread *thread;
+
+	if (kernel_tid > 0 && unlikely(node->by_kernel_tid.n))
+		thread = look_up(node, census_key(node, kernel_tid, node->model->now));
+	else
+		thread = node_thread(node, cpu, kernel_tid);
+	if (thread)
+		thread->kernel_tid = kernel_tid;
+	return thread;
+}
+
+static void node_free(struct node *node)
+{
+	struct timeline *timeline = &node->model->timeline;
+
+	vec_each(cpu, &node->cpus) {
+		if (*cpu) {
+			lane_free(timeline, &(*cpu)->lane);
+			lane_free(timeline, &(*cpu)->idle.lane);
+		}
+		free(*cpu);
+	}
+	vec_each(thread, &node->threads) {
+		lane_free(timeline, &(*thread)->lane);
+		free(*thread);
+	}
+	vec_each(process, &node->processes) {
+		space_drop(*process);
+		free(*process);
+	}
+	vec_each(class, &node->classes)
+		class_free(*class);
+	census_free(node);
+	objects_free(node);
+	vec_free(&node->cpus);
+	vec_free(&node->classes);
+	vec_free(&node->idle_states);
+	vec_free(&node->processes);
+	vec_free(&node->threads);
+	vec_free(&node->in_play);
+	vec_free(&node->free_rows);
+	vec_free(&node->roots);
+	vec_free(&node->namings);
+	map_free(&node->by_tid);
+	free(node);
+}
+
+void model_free(struct model *model)
+{
+	timeline_free(&model->timeline);
+	vec_each(node, &model->nodes)
+		node_free(*node);
+	vec_free(&model->nodes);
+}

@@ -1,0 +1,163 @@
+/* What a trace is about: nodes, their CPUs, processes and threads. */
+#pragma once
+
+#include "views/event.h"
+#include "views/timeline.h"
+
+#define CPUS_LIMIT 16384 /* on one node */
+#define THREADS_LIMIT (4 << 20) /* on one node, in the whole recording */
+#define COMM_SIZE 16 /* the kernel's limit on a thread's name, with its NUL */
+
+struct process {
+	struct node *node;
+	s32 pid; /* NO_ID for the one that collects threads whose process is not known */
+	s32 rank; /* or NO_ID */
+	u32 serial; /* order of appearance */
+	bool in_program;
+	bool narrow; /* a 32-bit program */
+	struct process *parent;
+	struct thread *leader; /* may be NULL */
+	struct space *space;
+};
+
+struct thread {
+	s32 tid;
+	s32 kernel_tid; /* as of its latest event, or NO_ID */
+	struct process *process;
+	struct cpu *cpu; /* that runs it */
+	const char *comm; /* its name now, or NULL */
+	struct lane lane;
+	enum state state;
+	bool idle; /* a CPU's idle task */
+	bool exiting;
+	bool folded; /* is still to get a shared row */
+	bool listed; /* in its node's threads in play */
+	bool named; /* by more than a tracepoint's field */
+	bool outside; /* of the recorder's PID namespace, so that tid is the kernel's */
+
+	u64 woken_at;
+	struct arrow from_thread, from_cpu;
+
+	const char *name; /* the last that it had, or NULL */
+	u64 born; /* 0 if before the recording */
+	struct thread *successor; /* that got its tid later */
+};
+
+struct cpu {
+	struct thread *current; /* NULL if unknown */
+	struct thread *previous; /* the last to leave */
+	struct lane lane;
+	s32 number, socket, core, numa; /* NO_ID where unknown */
+	bool active; /* has events */
+	bool halting; /* from MWAIT, PWRE or EXSTOP until it is seen running */
+	u64 asleep_since; /* its PWRE, or 0 */
+	u32 gaps[LOSS_KINDS]; /* how many are open */
+	u64 gap_start[LOSS_KINDS];
+	struct thread idle;
+};
+
+struct idle_state {
+	u32 index;
+	s32 hint; /* for MWAIT, or NO_ID */
+	const char *name;
+};
+
+/* A process took a name. */
+struct naming {
+	struct process *process;
+	const char *name, *before;
+	u64 time;
+};
+
+struct program_root {
+	s32 pid, rank;
+};
+
+/* What the model tells views, through hooks with these names. */
+#define ON_SWITCH "model:switch" /* a CPU has another thread, a renamed one, or an unknown one */
+#define ON_FORGET "model:forget" /* a thread may do things that are not recorded */
+#define ON_AWAKE "model:awake" /* a CPU that PT saw halting runs again, or PT is lost */
+enum notice {
+	NOTICE_SWITCH,
+	NOTICE_FORGET,
+	NOTICE_AWAKE,
+	NOTICES
+};
+
+struct node {
+	struct model *model;
+	u32 number; /* from 1 */
+	const char *host, *boot, *arch; /* names; NULL where unknown */
+	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
+	VEC(struct event_class *) classes;
+	struct event_class *notices[NOTICES];
+	VEC(struct idle_state) idle_states;
+
+	VEC(struct process *) processes;
+	VEC(struct thread *) threads, in_play;
+	struct process *unknown_process;
+	struct map by_tid, by_kernel_tid; /* the second only in a PID namespace */
+	struct census *census;
+	struct objects *objects;
+
+	/* What the recording says the program is: some pids, else a command. */
+	VEC(struct program_root) roots;
+	const char *command;
+	VEC(struct naming) namings;
+	const char *program_name; /* NULL if no program is known */
+
+	/* Rows for folded threads. */
+	u32 first_shared_row; /* or 0 */
+	VEC(u32) free_rows;
+	u64 rowless_threads;
+
+	/* How much of the scheduling can be seen. */
+	bool some_cpus_only;
+	bool sees_switches, sees_all_switches;
+	bool sees_returns; /* to a CPU, not only departures */
+	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
+	u32 record_gaps; /* open on any CPU */
+	u64 missed_switches;
+
+	bool pt_follows_program;
+	bool needs_symbols;
+};
+
+struct loss_total {
+	u64 gaps, ns, records;
+};
+
+struct model {
+	u64 now; /* on the first input's clock */
+	VEC(struct node *) nodes;
+	struct timeline timeline;
+	time_t date; /* of the first input */
+	const char *symfs; /* where to look for binaries; "" for here */
+	struct loss_total loss[LOSS_KINDS];
+};
+
+void model_free(struct model *model);
+
+/* The node of a host's boot, new if need be. Either may be NULL. */
+struct node *model_node(struct model *model, const char *host, const char *boot);
+/* A CPU, new if need be. @number is below CPUS_LIMIT. */
+struct cpu *node_add_cpu(struct node *node, s32 number);
+/* The first class whose name fits a shell pattern, or NULL. */
+struct event_class *node_class(const struct node *node, const char *pattern, bool must_occur);
+
+static inline struct cpu *node_cpu(const struct node *node, s64 number)
+{
+	return (u64)number < node->cpus.n ? node->cpus.at[number] : NULL;
+}
+
+#define OUTSIDE_KEY(kernel_tid) key_pair(1, kernel_tid)
+
+/* The thread that has an id now, or NULL. Id 0 is the idle task of @cpu, which may be NULL. */
+struct thread *node_thread(struct node *node, struct cpu *cpu, s32 tid);
+/* The same for an id in a tracepoint's field. */
+struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel_tid);
+
+static inline bool thread_in_program(const struct thread *thread)
+{
+	return thread->process->in_program;
+}

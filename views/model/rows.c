@@ -1,0 +1,192 @@
+#include "views/model/rows.h"
+
+#include "lib/diag.h"
+#include "lib/name.h"
+
+#define SHARED_ROWS 8192 /* at most, over all nodes */
+
+typedef VEC(struct thread *) thread_list;
+
+static const char *host_prefix(const struct node *node)
+{
+	if (node->model->nodes.n == 1)
+		return "";
+	return name_format("%s ", node->model->timeline.layout.nodes.at[node->number - 1].name);
+}
+
+static const char *cpu_name(const struct node *node, const struct cpu *cpu)
+{
+	const struct {
+		const char *what;
+		s32 id;
+	} places[] = { { "socket", cpu->socket }, { "core", cpu->core }, { "NUMA", cpu->numa } };
+	buffer where = { 0 };
+
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (places[i].id >= 0)
+			buffer_printf(&where, "%s%s %d", where.n ? ", " : " (", places[i].what,
+				      places[i].id);
+
+	const char *name = name_format("%sCPU %d%s%s", host_prefix(node), cpu->number,
+				       buffer_text(&where), where.n ? ")" : "");
+
+	vec_free(&where);
+	return name;
+}
+
+static void add_cpus(struct layout *layout, struct node *node)
+{
+	const char *host = node->host ?: name_format("node %u", node->number);
+
+	/* Paraver cannot load a node without a CPU. */
+	if (!node->cpus.n)
+		node_add_cpu(node, 0);
+	vec_push(&layout->nodes, (struct layout_group){ .name = host });
+	layout_add_task(layout, name_format("%s CPUs", host), node->number);
+	vec_each(cpu, &node->cpus) {
+		if (!*cpu)
+			continue;
+		(*cpu)->lane.row = layout_add_row(layout, cpu_name(node, *cpu), layout->rows.n + 1);
+		vec_last(&layout->nodes)->members++;
+	}
+}
+
+static const char *rank_prefix(const struct process *process)
+{
+	return process->rank < 0
+		       ? host_prefix(process->node)
+		       : name_format("rank %d %s", process->rank, host_prefix(process->node));
+}
+
+static const char *process_name(const struct process *process, const struct thread *first)
+{
+	if (process->pid < 0)
+		return name_format("%sunknown processes", rank_prefix(process));
+	return name_format("%s%s %d", rank_prefix(process),
+			   (process->leader ?: first)->name ?: "process", process->pid);
+}
+
+static const char *thread_name(const struct thread *thread)
+{
+	return name_format("%s%s %d%s", rank_prefix(thread->process), thread->name ?: "thread",
+			   thread->tid, thread->outside ? " (outside the namespace)" : "");
+}
+
+/* The program first and by rank; within a process, the main thread and then by age. */
+static int in_display_order(const void *pa, const void *pb)
+{
+	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
+	const struct process *p = a->process, *q = b->process;
+
+	if (p != q)
+		return COMPARE(q->in_program, p->in_program) ?: COMPARE((u32)p->rank, (u32)q->rank) ?:
+		       COMPARE(p->node->number, q->node->number) ?:
+		       COMPARE((u32)p->pid, (u32)q->pid)	 ?: COMPARE(p->serial, q->serial);
+	return COMPARE(b == p->leader, a == p->leader) ?: COMPARE(a->born, b->born) ?:
+	       COMPARE(a->tid, b->tid)		       ?: COMPARE(a->outside, b->outside);
+}
+
+static int by_claim_to_a_row(const void *pa, const void *pb)
+{
+	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
+
+	return COMPARE(thread_in_program(b), thread_in_program(a)) ?: COMPARE(a->born, b->born) ?:
+									     in_display_order(pa, pb);
+}
+
+static void add_threads(struct layout *layout, thread_list *threads)
+{
+	const struct process *process = NULL;
+
+	vec_sort(threads, in_display_order);
+	vec_each(each, threads) {
+		struct thread *thread = *each;
+
+		if (thread->process != process) {
+			process = thread->process;
+			layout_add_task(layout, process_name(process, thread),
+					process->node->number);
+		}
+		thread->lane.row = layout_add_row(layout, thread_name(thread), 0);
+	}
+}
+
+static void add_shared_rows(struct layout *layout, struct node *node, u32 count)
+{
+	layout_add_task(layout, name_format("%sfolded threads", host_prefix(node)), node->number);
+	for (u32 i = 1; i <= count; i++)
+		layout_add_row(layout, name_format("%sfolded threads %u", host_prefix(node), i), 0);
+	node->first_shared_row = layout->rows.n - count + 1;
+	for (u32 i = 0; i < count; i++)
+		vec_push(&node->free_rows, layout->rows.n - i);
+}
+
+static void fold(struct model *model, thread_list *threads, size_t room)
+{
+	struct layout *layout = &model->timeline.layout;
+	u32 per_node = MIN(SHARED_ROWS, room / 2) / model->nodes.n;
+	size_t all = threads->n;
+
+	vec_sort(threads, by_claim_to_a_row);
+	threads->n = room - per_node * model->nodes.n;
+	for (size_t i = threads->n; i < all; i++)
+		threads->at[i]->folded = true;
+	add_threads(layout, threads);
+	vec_each(node, &model->nodes)
+		if (per_node)
+			add_shared_rows(layout, *node, per_node);
+	diag_warn("Paraver holds %d rows, and there are %zu threads: the %zu that began last take "
+		  "turns on the rows named \"folded threads\"\n"
+		  "  Choose fewer with --program.",
+		  ROWS_LIMIT, all, all - threads->n);
+}
+
+int rows_assign(struct model *model, bool all_threads)
+{
+	struct layout *layout = &model->timeline.layout;
+	thread_list threads = { 0 };
+	bool has_program = false;
+
+	layout_add_application(layout, "CPUs");
+	vec_each(node, &model->nodes) {
+		add_cpus(layout, *node);
+		has_program |= !!(*node)->program_name;
+	}
+	if (layout->rows.n >= ROWS_LIMIT)
+		return fail("the inputs have %zu CPUs, and Paraver holds %d\n"
+			    "  Convert fewer nodes at a time.",
+			    layout->rows.n, ROWS_LIMIT - 1);
+
+	vec_each(node, &model->nodes)
+		vec_each(thread, &(*node)->threads)
+			if (all_threads || !has_program || thread_in_program(*thread))
+				vec_push(&threads, *thread);
+	if (threads.n)
+		layout_add_application(layout, "Threads");
+	if (threads.n > ROWS_LIMIT - layout->rows.n)
+		fold(model, &threads, ROWS_LIMIT - layout->rows.n);
+	else
+		add_threads(layout, &threads);
+	vec_free(&threads);
+	return 0;
+}
+
+void rows_lend(struct thread *thread)
+{
+	struct node *node = thread->process->node;
+
+	/* Its channels would have to be restated on the row, so a thread has one chance. */
+	thread->folded = false;
+	if (node->free_rows.n)
+		thread->lane.row = node->free_rows.at[--node->free_rows.n];
+	else
+		node->rowless_threads++;
+}
+
+void rows_take_back(struct node *node, struct thread *thread)
+{
+	if (!node->first_shared_row || thread->lane.row < node->first_shared_row)
+		return;
+	vec_push(&node->free_rows, thread->lane.row);
+	thread->lane.row = 0;
+}

@@ -1,0 +1,233 @@
+/* Ready Paraver views. They select rows by number, so each trace needs its own. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/draft.h"
+#include "lib/name.h"
+#include "views/out/paraver.h"
+
+/* A view that the user has saved over ours has lost this line, and is never removed. */
+#define PREAMBLE "#ParaverCFG\n# Written by pt-report for one trace.\n"
+
+#define WIDTH 800
+#define ROW_HEIGHT 16
+#define HEIGHT_MIN 110
+#define HEIGHT_MAX 320
+#define TITLE_BAR 30
+#define SCREEN_HEIGHT 1000
+
+struct window {
+	const struct track *track; /* NULL for states */
+	enum lane_kind rows;
+};
+
+typedef VEC(struct window) window_list;
+
+static window_list list_windows(const struct timeline *timeline)
+{
+	window_list list = { 0 };
+
+	vec_push(&list, (struct window){ NULL, LANE_CPU });
+	if (timeline->layout.applications.n > 1)
+		vec_push(&list, (struct window){ NULL, LANE_THREAD });
+	vec_each(track, &timeline->tracks)
+		for (enum lane_kind rows = LANE_CPU; rows < LANE_KINDS; rows++)
+			if ((*track)->live.drawn & BIT(rows))
+				vec_push(&list, (struct window){ *track, rows });
+	return list;
+}
+
+static unsigned flags_of(struct window w)
+{
+	return w.track ? w.track->flags : TRACK_MAIN;
+}
+
+static const char *file_name(struct window w, bool table)
+{
+	bool second = w.track && w.rows == LANE_THREAD && (w.track->flags & ON_CPUS);
+	const char *name = w.rows == LANE_CPU ? "cpu-state" : "thread-state";
+
+	return name_format("%s%s%s.cfg", w.track ? w.track->name : name, second ? "-threads" : "",
+			   table ? "-table" : "");
+}
+
+static void add_title(buffer *text, const char *key, struct window w)
+{
+	buffer_printf(text, "%s ", key);
+	buffer_add_name(text, w.track ? w.track->title : "State");
+	buffer_printf(text, w.rows == LANE_CPU ? " by CPU\n" : " by thread\n");
+}
+
+/* Timelines go by the first line, and tables by the others. */
+static void hide_cpu_rows(buffer *text, const struct layout *layout)
+{
+	buffer_printf(text, "window_object appl { %zu, { None", layout->applications.n);
+	for (size_t i = 1; i < layout->applications.n; i++)
+		buffer_printf(text, ", All");
+	buffer_printf(text, " } }\n");
+	vec_each(node, &layout->nodes) {
+		buffer_printf(text, "window_object thread { 0, %td, %u, { 0",
+			      node - layout->nodes.at, node->members);
+		for (u32 i = 1; i < node->members; i++)
+			buffer_printf(text, ", 0");
+		buffer_printf(text, " } }\n");
+	}
+}
+
+static size_t height_of(const struct layout *layout, struct window w)
+{
+	size_t cpus = layout_cpus(layout);
+
+	return MIN(HEIGHT_MAX,
+		   HEIGHT_MIN + ROW_HEIGHT * (w.rows == LANE_CPU ? cpus : layout->rows.n - cpus));
+}
+
+static void add_timeline(buffer *text, const struct layout *layout, struct window w)
+{
+	unsigned flags = flags_of(w);
+	bool on_cpus = w.rows == LANE_CPU;
+
+	buffer_printf(text, "\n");
+	add_title(text, "window_name", w);
+	buffer_printf(text,
+		      "window_type single\n"
+		      "window_width %d\nwindow_height %zu\n"
+		      "window_comm_lines_enabled %s\nwindow_flags_enabled %s\n"
+		      "window_color_mode window_in_%s_mode\n"
+		      "window_level %s\nwindow_units Microseconds\n"
+		      "window_begin_time_relative 0\nwindow_end_time_relative 1\n"
+		      "window_compute_y_max true\nwindow_open true\n",
+		      WIDTH, height_of(layout, w), w.track ? "false" : "true",
+		      flags & TRACK_POINTS ? "true" : "false",
+		      flags & TRACK_QUANTITY ? "null_gradient" : "code",
+		      on_cpus ? "cpu" : "thread");
+	if (!on_cpus)
+		hide_cpu_rows(text, layout);
+	buffer_printf(text,
+		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "
+		      "{evt_type, %s}, {tag_msg, %s} } }\n",
+		      w.track ? "Last Evt Val" : "State As Is", w.track ? "=" : "All",
+		      w.track ? "All" : "=");
+	if (w.track)
+		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->type);
+	else
+		buffer_printf(text, "window_filter_module tag_msg 1 %d\n",
+			      on_cpus ? TAG_CPU_WAKEUP : TAG_THREAD_WAKEUP);
+}
+
+static void add_table(buffer *text, struct window w)
+{
+	buffer_printf(text, "\n< NEW ANALYZER2D >\n");
+	add_title(text, "Analyzer2D.Name:", w);
+	buffer_printf(text,
+		      "Analyzer2D.ControlWindow: 1\nAnalyzer2D.DataWindow: 1\n"
+		      "Analyzer2D.Statistic: %s\nAnalyzer2D.CalculateAll: True\n"
+		      "Analyzer2D.AnalysisLimits: Alltrace\nAnalyzer2D.ComputeYScale: True\n",
+		      flags_of(w) & TRACK_POINTS ? "# Bursts" : "Time");
+	/* For a CPU, 0 is a state like the other. */
+	if (!w.track)
+		buffer_printf(text, "Analyzer2D.ComputeYScaleZero: True\n");
+}
+
+static buffer begin_file(size_t windows)
+{
+	buffer text = { 0 };
+
+	buffer_printf(&text, PREAMBLE "ConfigFile.Version: 3.4\nConfigFile.NumWindows: %zu\n",
+		      windows);
+	return text;
+}
+
+static int save(buffer *text, const char *folder, const char *name)
+{
+	return draft_fill(draft_open_in(folder, name), folder, text);
+}
+
+static int write_view(const char *folder, const struct layout *layout, struct window w, bool table)
+{
+	buffer text = begin_file(1);
+
+	add_timeline(&text, layout, w);
+	if (table)
+		add_table(&text, w);
+	return save(&text, folder, file_name(w, table));
+}
+
+/* Side by side, and zooming together. */
+static int write_overview(const char *folder, const struct layout *layout, const window_list *all)
+{
+	window_list chosen = { 0 };
+	size_t x = 0, y = 0;
+
+	vec_each(w, all) {
+		bool twin = w > all->at && w->track && w[-1].track == w->track;
+
+		if ((flags_of(*w) & TRACK_MAIN) && !twin)
+			vec_push(&chosen, *w);
+	}
+
+	buffer text = begin_file(chosen.n);
+
+	vec_each(w, &chosen) {
+		if (y + height_of(layout, *w) > SCREEN_HEIGHT) {
+			x += WIDTH;
+			y = 0;
+		}
+		add_timeline(&text, layout, *w);
+		buffer_printf(&text, "window_position_x %zu\nwindow_position_y %zu\n", x, y);
+		buffer_printf(&text, "window_synchronize 1\n");
+		y += height_of(layout, *w) + TITLE_BAR;
+	}
+	vec_free(&chosen);
+	return save(&text, folder, "overview.cfg");
+}
+
+int cfg_write(const char *stem, const struct timeline *timeline)
+{
+	window_list windows = list_windows(timeline);
+	char *folder = xformat("%s.cfg", stem);
+	int err = write_overview(folder, &timeline->layout, &windows);
+
+	vec_each(w, &windows) {
+		err = err ?: write_view(folder, &timeline->layout, *w, false);
+		if (flags_of(*w) & TRACK_MAIN)
+			err = err ?: write_view(folder, &timeline->layout, *w, true);
+	}
+	free(folder);
+	vec_free(&windows);
+	return err;
+}
+
+static bool is_ours(int folder, const char *name)
+{
+	char start[sizeof(PREAMBLE)] = "";
+	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	bool ours = read(fd, start, sizeof(start) - 1) > 0 && streq(start, PREAMBLE);
+
+	close(fd);
+	return ours;
+}
+
+void cfg_remove_stale(const char *stem, const struct timeline *timeline)
+{
+	window_list windows = list_windows(timeline);
+	DIR *dir = opendir(name_format("%s.cfg", stem));
+
+	for (struct dirent *entry; dir && (entry = readdir(dir));) {
+		const char *name = name_of(entry->d_name);
+		bool current = streq(name, "overview.cfg");
+
+		vec_each(w, &windows)
+			current |= name == file_name(*w, false) || name == file_name(*w, true);
+		if (!current && ends_with(name, ".cfg") && is_ours(dirfd(dir), name))
+			unlinkat(dirfd(dir), name, 0);
+	}
+	if (dir)
+		closedir(dir);
+	vec_free(&windows);
+}

@@ -1,0 +1,17 @@
+/* A Paraver trace: NAME.prv or NAME.prv.gz, NAME.pcf, NAME.row, and views in NAME.cfg/. */
+#pragma once
+
+#include "views/model/model.h"
+
+/* The trace's path without its suffix, or NULL if it is not a Paraver trace's. The caller frees. */
+char *paraver_stem(const char *path);
+
+/* Starts the .prv as a draft. Returns NULL after reporting an error. */
+struct output *prv_open(const char *path, const struct model *model);
+
+/* The other files, as drafts, once the timeline is closed. */
+int pcf_write(const char *stem, const struct model *model);
+int row_write(const char *stem, const struct layout *layout);
+int cfg_write(const char *stem, const struct timeline *timeline);
+/* Once they are published, removes the views of an earlier trace that this one lacks. */
+void cfg_remove_stale(const char *stem, const struct timeline *timeline);

@@ -1,0 +1,63 @@
+/* CPU frequency: from PT's core-to-bus ratio, else from what cpufreq asks for. */
+#include "views/view.h"
+
+static struct track frequency = {
+	75000020,
+	"frequency",
+	"CPU frequency (MHz)",
+	ON_CPUS | TRACK_QUANTITY | TRACK_REPEATS | TRACK_MAIN,
+};
+
+static void show_khz(struct cpu *cpu, u64 khz)
+{
+	if (cpu)
+		chan_set(&frequency, &cpu->lane, (khz + 500) / 1000);
+}
+
+static void from_ratio(const struct step *step)
+{
+	show_khz(step->cpu, step_number(step, 0));
+}
+
+static void from_cpufreq(const struct step *step)
+{
+	show_khz(node_cpu(step->node, step_number(step, 1)), (u32)step_number(step, 0));
+}
+
+static void lose_ratio(const struct step *step)
+{
+	if (step_lost_pt(step))
+		show_khz(step->cpu, 0);
+}
+
+/* The lost record may have been about any CPU. */
+static void lose_cpufreq(const struct step *step)
+{
+	if (!step_lost_pt(step))
+		vec_each(cpu, &step->node->cpus)
+			show_khz(*cpu, 0);
+}
+
+/* PT that follows a program stops when the program leaves the CPU. */
+static void leave_cpu(const struct step *step)
+{
+	const struct thread *left = step->cpu->previous, *next = step->thread;
+
+	if (step->node->pt_follows_program && left && (!next || next->process != left->process))
+		show_khz(step->cpu, 0);
+}
+
+static const struct hook hooks[] = {
+	{ "cbr", from_ratio, FIELDS("khz") },
+	{ "lost", lose_ratio, .needs = "cbr" },
+	{ ON_SWITCH, leave_cpu, .needs = "cbr" },
+	{ "power:cpu_frequency", from_cpufreq, FIELDS("state", "cpu_id"), .unless = "cbr" },
+	{ "lost", lose_cpufreq, .needs = "power:cpu_frequency", .unless = "cbr" },
+};
+
+const struct view view_frequency = {
+	"frequency",
+	"each CPU's clock, in MHz",
+	HOOKS(hooks),
+	TRACKS(&frequency),
+};

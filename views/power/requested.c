@@ -1,0 +1,61 @@
+/* C-state requested: what the kernel asked for, from MWAIT, else from cpuidle. */
+#include "views/power/cstate.h"
+#include "views/view.h"
+
+#define CPUIDLE_EXIT UINT32_MAX
+
+static struct track requested = {
+	75000021, "cstate-requested", "C-state requested", ON_CPUS | TRACK_MAIN, LABELS("None"),
+};
+
+static void show(struct cpu *cpu, u64 value)
+{
+	if (cpu)
+		chan_set(&requested, &cpu->lane, value);
+}
+
+static void from_mwait(const struct step *step)
+{
+	u8 hint = step_number(step, 0);
+
+	show(step->cpu, track_keyed(&requested, key_pair(step->node->number * 2, hint),
+				    cstate_of_hint(step->node, hint)));
+}
+
+static void from_cpuidle(const struct step *step)
+{
+	struct cpu *cpu = node_cpu(step->node, step_number(step, 1));
+	u32 index = step_number(step, 0);
+
+	if (index == CPUIDLE_EXIT)
+		show(cpu, 0);
+	else
+		show(cpu, track_keyed(&requested, key_pair(step->node->number * 2 + 1, index),
+				      cstate_of_index(step->node, index)));
+}
+
+static void awake(const struct step *step)
+{
+	show(step->cpu, 0);
+}
+
+static void lose_cpuidle(const struct step *step)
+{
+	if (!step_lost_pt(step))
+		awake(step);
+}
+
+static const struct hook hooks[] = {
+	{ "mwait", from_mwait, FIELDS("payload") },
+	{ ON_AWAKE, awake, .when = "mwait" },
+	{ "power:cpu_idle", from_cpuidle, FIELDS("state", "cpu_id"), .unless = "mwait" },
+	{ "sched:sched_switch", awake, .needs = "power:cpu_idle", .unless = "mwait" },
+	{ "lost", lose_cpuidle, .unless = "mwait" },
+};
+
+const struct view view_cstate_requested = {
+	"cstate-requested",
+	"the sleep that the kernel asked for",
+	HOOKS(hooks),
+	TRACKS(&requested),
+};

@@ -1,0 +1,59 @@
+/* Wake-ups from sleep: how deep the core got, where it was last, and what woke it. */
+#include "views/power/cstate.h"
+#include "views/view.h"
+
+#define POINTS (ON_CPUS | TRACK_POINTS)
+
+static struct track deepest = {
+	75000023, "cstate-deepest", "Deepest core C-state", POINTS, LABELS("None"),
+};
+
+static struct track last = {
+	75000024, "cstate-last", "Last core C-state", POINTS, LABELS("None"),
+};
+
+static struct track reason = {
+	75000025, "wake-reason", "Wake reason", POINTS, LABELS("None"),
+};
+
+static const char *reason_name(u8 bits)
+{
+	static const char *const names[] = { "Interrupt", "Timer deadline",
+					     "Store to monitored address", "Hardware" };
+	const char *name = NULL;
+
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (bits & BIT(i))
+			name = name ? name_format("%s + %s", name, names[i]) : names[i];
+	return name_of(name ?: "Not given");
+}
+
+static void show_cstate(struct track *track, const struct step *step, u8 cstate)
+{
+	chan_point(track, &step->cpu->lane,
+		   track_keyed(track, key_pair(step->node->number, cstate),
+			       cstate_of_core(step->node, cstate)));
+}
+
+static void wake(const struct step *step)
+{
+	u64 payload = step_number(step, 0);
+	u8 why = payload >> 8 & 15;
+
+	if (!step->cpu)
+		return;
+	show_cstate(&deepest, step, payload & 15);
+	show_cstate(&last, step, payload >> 4 & 15);
+	chan_point(&reason, &step->cpu->lane, track_keyed(&reason, why, reason_name(why)));
+}
+
+static const struct hook hooks[] = {
+	{ "pwrx", wake, FIELDS("payload") },
+};
+
+const struct view view_wake = {
+	"wake",
+	"at each wake-up, the core's deepest and last C-state, and the reason",
+	HOOKS(hooks),
+	TRACKS(&deepest, &last, &reason),
+};

@@ -1,0 +1,26 @@
+/* Every view, and every part of the model. */
+#include "views/model/parts.h"
+
+#define VIEWS(X)                 \
+	X(view_thread_id)        \
+	X(view_preemptions)      \
+	X(view_syscalls)         \
+	X(view_interrupts)       \
+	X(view_placement)        \
+	X(view_frequency)        \
+	X(view_cstate_requested) \
+	X(view_cstate_entered)   \
+	X(view_wake)             \
+	X(view_stopped)          \
+	X(view_ptwrite)          \
+	X(view_loss)
+
+#define DECLARE(name) extern const struct view name;
+#define LIST(name) &(name),
+
+VIEWS(DECLARE)
+
+const struct view *const all_views[] = { VIEWS(LIST) NULL };
+
+const struct view *const model_before[] = { &model_gaps, &model_tasks, &model_sched, &model_sleep,
+					    NULL };

@@ -1,0 +1,99 @@
+/*
+ * The one stream of records, ordered by start time, that every output reads.
+ *
+ * A state or an arrow takes its place when it starts and learns its end later. Recent records wait
+ * in a window, where most are completed. One that leaves the window still open is followed, in
+ * time, by a RECORD_CLOSE. Outputs run on a thread of their own.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "lib/mem.h"
+
+enum record_kind {
+	RECORD_EVENT,
+	RECORD_STATE,
+	RECORD_ARROW,
+	RECORD_VOID, /* an arrow that never arrived */
+};
+
+enum record_phase {
+	RECORD_WHOLE,
+	RECORD_OPEN,
+	RECORD_CLOSE, /* has the open record's ticket in place of a time, and all that it lacked */
+};
+
+struct record {
+	u64 time; /* since the origin */
+	u64 value; /* an event's; for the others, the end time */
+	u32 what; /* event type, state or tag */
+	u32 row, to_row;
+	u8 kind, phase;
+};
+
+/* A record's place in the stream, counted from 1. */
+typedef u64 ticket;
+
+/* Each function that can fail reports why and returns -1. */
+struct output {
+	int (*begin)(struct output *self, u64 origin);
+	int (*write)(struct output *self, const struct record *records, size_t count, ticket first);
+	/* These two are for whoever opened it, once the stream is closed. */
+	int (*finish)(struct output *self);
+	void (*release)(struct output *self, bool published);
+	const char *path;
+	u64 size; /* in bytes, once finished */
+};
+
+#define BATCH 4096 /* records */
+
+struct stream {
+	struct record *ring;
+	u64 mask, window;
+	u64 written, handed; /* counts of records */
+	u64 origin;
+	VEC(struct output *) outputs;
+
+	bool threaded, closing;
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	u64 consumed;
+	atomic_bool failed;
+};
+
+/* The outputs are in place. @rows sizes the window. */
+void stream_open(struct stream *s, size_t rows, bool threaded);
+/* Hands over what is left and waits for the outputs. Returns -1 if any failed. */
+int stream_close(struct stream *s);
+
+void stream_batch_full(struct stream *s);
+
+static inline ticket stream_add(struct stream *s, struct record record)
+{
+	s->ring[s->written & s->mask] = record;
+	if (unlikely(++s->written % BATCH == 0))
+		stream_batch_full(s);
+	return s->written;
+}
+
+/* Completes an open record with the kind, value, what and to_row of @rest. */
+static inline void stream_complete(struct stream *s, ticket open, struct record rest)
+{
+	if (unlikely(open <= s->handed)) {
+		rest.time = open;
+		rest.phase = RECORD_CLOSE;
+		stream_add(s, rest);
+		return;
+	}
+
+	struct record *record = &s->ring[(open - 1) & s->mask];
+
+	record->value = rest.value;
+	record->what = rest.what;
+	record->to_row = rest.to_row;
+	record->kind = rest.kind;
+	record->phase = RECORD_WHOLE;
+}

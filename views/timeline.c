@@ -1,0 +1,327 @@
+#include "views/timeline.h"
+
+#define REPEAT_NS (NS_PER_S / 10)
+
+void timeline_add_track(struct timeline *t, struct track *track)
+{
+	track->live.timeline = t;
+	track_start(track);
+	vec_push(&t->tracks, track);
+	if (track->flags & FOLLOWS_THREAD)
+		vec_push(&t->followers, track);
+	if (track->flags & TRACK_POINTS)
+		return;
+	track->live.slot[LANE_CPU] = t->slots[LANE_CPU]++;
+	if (track->flags & (ON_THREADS | FOLLOWS_THREAD))
+		track->live.slot[LANE_THREAD] = t->slots[LANE_THREAD]++;
+}
+
+static void set_row_state(struct timeline *t, u32 row, enum state state)
+{
+	struct row_state *s = &t->states[row];
+
+	s->state = state;
+	if (!s->dirty) {
+		s->dirty = true;
+		vec_push(&t->changed_rows, row);
+	}
+}
+
+void timeline_open(struct timeline *t, bool threaded)
+{
+	t->states = xcalloc(t->layout.rows.n + 1, sizeof(*t->states));
+	for (u32 row = 1; row <= t->layout.rows.n; row++)
+		set_row_state(t, row, STATE_UNKNOWN);
+	stream_open(&t->stream, t->layout.rows.n, threaded);
+}
+
+void lane_set_state(struct timeline *t, const struct lane *lane, enum state state)
+{
+	if (lane->row)
+		set_row_state(t, lane->row, state);
+}
+
+void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state)
+{
+	struct row_state *s = &t->states[lane->row];
+
+	if (lane->row && s->state == s->shown)
+		s->state = s->shown = state;
+}
+
+static void end_state(struct timeline *t, struct row_state *s)
+{
+	if (s->open)
+		stream_complete(
+			&t->stream, s->open,
+			(struct record){ .kind = RECORD_STATE, .value = t->now, .what = s->shown });
+}
+
+static void draw_state(struct timeline *t, u32 row)
+{
+	struct row_state *s = &t->states[row];
+
+	s->dirty = false;
+	if (s->open && s->state == s->shown)
+		return;
+	end_state(t, s);
+	s->shown = s->state;
+	s->open = stream_add(&t->stream, (struct record){ .kind = RECORD_STATE,
+							  .phase = RECORD_OPEN,
+							  .time = t->now,
+							  .row = row,
+							  .what = s->state });
+}
+
+static inline struct change change_of(struct track *track, struct lane *lane)
+{
+	return (struct change){ .track = track, .lane = lane, .row = lane->row };
+}
+
+static inline void draw_value(struct timeline *t, struct change where, u64 value)
+{
+	where.track->live.drawn |= BIT(where.lane->kind);
+	stream_add(&t->stream, (struct record){ .kind = RECORD_EVENT,
+						.time = t->now,
+						.row = where.row,
+						.what = where.track->type,
+						.value = value });
+}
+
+static inline struct chan *chan_at(const struct track *track, const struct lane *lane)
+{
+	return &lane->chans[track->live.slot[lane->kind]];
+}
+
+static void draw_change(struct timeline *t, struct change change)
+{
+	struct chan *chan = chan_at(change.track, change.lane);
+
+	chan->dirty = false;
+	if (chan->value != chan->shown)
+		draw_value(t, change, chan->shown = chan->value);
+}
+
+static void repeat_values(struct timeline *t)
+{
+	t->next_repeat = t->now + REPEAT_NS;
+	vec_each(each, &t->repeating) {
+		struct chan *chan = chan_at(each->track, each->lane);
+
+		if (chan->value && chan->value == chan->shown)
+			draw_value(t, *each, chan->value);
+	}
+}
+
+void lane_free(struct timeline *t, struct lane *lane)
+{
+	for (u32 i = 0; lane->chans && i < t->slots[lane->kind]; i++)
+		free(lane->chans[i].stack);
+	free(lane->chans);
+	lane->chans = NULL;
+}
+
+static void free_retired(struct timeline *t)
+{
+	vec_each(each, &t->retired) {
+		struct lane *lane = *each;
+		bool in_use = false;
+
+		for (u32 i = 0; lane->chans && i < t->slots[lane->kind]; i++)
+			in_use |= lane->chans[i].value || lane->chans[i].depth;
+		if (!in_use)
+			lane_free(t, lane);
+	}
+	t->retired.n = 0;
+}
+
+static void draw_changes(struct timeline *t)
+{
+	if (unlikely(t->now >= t->next_repeat))
+		repeat_values(t);
+	for (size_t i = 0; i < t->changed_rows.n; i++)
+		draw_state(t, t->changed_rows.at[i]);
+	for (size_t i = 0; i < t->changes.n; i++)
+		draw_change(t, t->changes.at[i]);
+	t->changed_rows.n = t->changes.n = 0;
+	if (unlikely(t->retired.n))
+		free_retired(t);
+}
+
+void timeline_move(struct timeline *t, u64 time)
+{
+	if (unlikely(!t->started)) {
+		t->started = true;
+		t->stream.origin = time;
+		return;
+	}
+	draw_changes(t);
+	t->now = time - t->stream.origin;
+}
+
+int timeline_close(struct timeline *t)
+{
+	draw_changes(t);
+	t->now++;
+	for (u32 row = 1; row <= t->layout.rows.n; row++)
+		end_state(t, &t->states[row]);
+	return stream_close(&t->stream);
+}
+
+void timeline_free(struct timeline *t)
+{
+	t->stream.failed = true;
+	stream_close(&t->stream);
+	vec_each(track, &t->tracks)
+		track_stop(*track);
+	layout_free(&t->layout);
+	free(t->states);
+	vec_free(&t->tracks);
+	vec_free(&t->followers);
+	vec_free(&t->changed_rows);
+	vec_free(&t->changes);
+	vec_free(&t->repeating);
+	vec_free(&t->retired);
+}
+
+static void add_chans(struct timeline *t, struct lane *lane)
+{
+	lane->chans = xcalloc(t->slots[lane->kind], sizeof(*lane->chans));
+	vec_each(track, &t->tracks)
+		if (lane->kind == LANE_CPU && ((*track)->flags & TRACK_REPEATS))
+			vec_push(&t->repeating, change_of(*track, lane));
+}
+
+static inline struct chan *chan_of(struct track *track, struct lane *lane)
+{
+	if (unlikely(!lane->chans))
+		add_chans(track->live.timeline, lane);
+	return chan_at(track, lane);
+}
+
+static inline void show_here(struct track *track, struct lane *lane, struct chan *chan, u64 value)
+{
+	chan->value = value;
+	if (lane->row && !chan->dirty && (track->flags & BIT(lane->kind))) {
+		chan->dirty = true;
+		vec_push(&track->live.timeline->changes, change_of(track, lane));
+	}
+}
+
+static inline void show(struct track *track, struct lane *lane, struct chan *chan)
+{
+	u64 value =
+		chan->depth ? chan->stack[MIN(chan->depth, NESTING_LIMIT) - 1].value : chan->base;
+
+	if (value == chan->value)
+		return;
+	show_here(track, lane, chan, value);
+	if (lane->host && (track->flags & FOLLOWS_THREAD))
+		show_here(track, lane->host, chan_of(track, lane->host), value);
+}
+
+void chan_set(struct track *track, struct lane *lane, u64 value)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	chan->base = value;
+	show(track, lane, chan);
+}
+
+u64 chan_get(const struct track *track, const struct lane *lane)
+{
+	return lane->chans ? chan_at(track, lane)->value : 0;
+}
+
+void chan_reset(struct track *track, struct lane *lane, u64 value)
+{
+	if (!lane->chans && !value)
+		return;
+	chan_of(track, lane)->depth = 0;
+	chan_set(track, lane, value);
+}
+
+void chan_push(struct track *track, struct lane *lane, u64 value, u64 key)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	if (unlikely(chan->depth >= NESTING_LIMIT)) {
+		track->live.timeline->too_deep++;
+		chan->depth += chan->depth < UINT32_MAX;
+		return;
+	}
+	if (unlikely(chan->depth == chan->room)) {
+		chan->room = chan->room ? chan->room * 2 : 2;
+		chan->stack = xrealloc(chan->stack, chan->room, sizeof(*chan->stack));
+	}
+	chan->stack[chan->depth++] = (struct level){ .value = value, .key = key };
+	show(track, lane, chan);
+}
+
+bool chan_pop(struct track *track, struct lane *lane, u64 key)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	for (u32 depth = chan->depth; depth; depth--) {
+		if (depth > NESTING_LIMIT || chan->stack[depth - 1].key == key) {
+			chan->depth = depth - 1;
+			show(track, lane, chan);
+			return true;
+		}
+	}
+	return false;
+}
+
+void chan_point(struct track *track, struct lane *lane, u64 value)
+{
+	if (lane && lane->row)
+		draw_value(track->live.timeline, change_of(track, lane), value);
+}
+
+void lane_host(struct timeline *t, struct lane *cpu, struct lane *guest)
+{
+	if (guest)
+		guest->host = cpu;
+	vec_each(each, &t->followers) {
+		struct chan *chan = chan_of(*each, cpu);
+		u64 value = guest ? chan_get(*each, guest) : 0;
+
+		if (value != chan->value)
+			show_here(*each, cpu, chan, value);
+	}
+}
+
+void lane_retire(struct timeline *t, struct lane *lane)
+{
+	vec_each(track, &t->tracks)
+		if (((*track)->flags & (ON_THREADS | FOLLOWS_THREAD)) &&
+		    !((*track)->flags & TRACK_POINTS))
+			chan_reset(*track, lane, 0);
+	vec_push(&t->retired, lane);
+}
+
+void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *from,
+		 enum arrow_tag tag)
+{
+	arrow_end(t, arrow, NULL);
+	if (!from->row)
+		return;
+	arrow->tag = tag;
+	arrow->open = stream_add(&t->stream, (struct record){ .kind = RECORD_ARROW,
+							      .phase = RECORD_OPEN,
+							      .time = t->now,
+							      .row = from->row,
+							      .what = tag });
+}
+
+void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to)
+{
+	if (!arrow->open)
+		return;
+	stream_complete(&t->stream, arrow->open,
+			(struct record){ .kind = to && to->row ? RECORD_ARROW : RECORD_VOID,
+					 .value = t->now,
+					 .what = arrow->tag,
+					 .to_row = to ? to->row : 0 });
+	arrow->open = 0;
+}

@@ -1,0 +1,123 @@
+/*
+ * Channels. Hooks set, push and pop values on the lane of a thread or a CPU. When time moves on,
+ * whatever really changed becomes a record, so no value is repeated and none lasts for no time.
+ */
+#pragma once
+
+#include "views/layout.h"
+#include "views/stream.h"
+#include "views/track.h"
+
+#define NESTING_LIMIT 1024
+
+enum state {
+	STATE_IDLE = 0,
+	STATE_RUNNING = 1,
+	STATE_NOT_ALIVE = 2,
+	STATE_RUNNABLE = 7,
+	STATE_BLOCKED = 9,
+	STATE_UNINTERRUPTIBLE = 12,
+	STATE_UNKNOWN = 14,
+};
+
+enum arrow_tag {
+	TAG_THREAD_WAKEUP = 1,
+	TAG_CPU_WAKEUP = 2,
+	TAG_HANDOVER = 3
+};
+
+struct level {
+	u64 value, key;
+};
+
+/* One track on one lane. */
+struct chan {
+	u64 value, shown;
+	u64 base; /* the value when the stack is empty */
+	struct level *stack;
+	u32 depth; /* may exceed NESTING_LIMIT, beyond which levels are only counted */
+	u16 room;
+	bool dirty;
+};
+
+/* All channels of a thread or a CPU. */
+struct lane {
+	struct chan *chans; /* NULL until one is used */
+	struct lane *host; /* of the CPU that runs this thread */
+	u32 row; /* 0 if it is not drawn */
+	enum lane_kind kind;
+};
+
+struct change {
+	struct track *track;
+	struct lane *lane;
+	u32 row; /* the lane's at the time: a shared one may pass on within an instant */
+};
+
+struct row_state {
+	ticket open;
+	u8 state, shown;
+	bool dirty;
+};
+
+struct timeline {
+	u64 now; /* since the origin */
+	bool started;
+	struct stream stream;
+	struct layout layout;
+	VEC(struct track *) tracks, followers;
+	u32 slots[LANE_KINDS];
+	struct row_state *states; /* by row number */
+	VEC(u32) changed_rows;
+	VEC(struct change) changes, repeating;
+	VEC(struct lane *) retired;
+	u64 next_repeat;
+	u64 too_deep; /* pushes beyond NESTING_LIMIT */
+};
+
+/* Tracks, rows and outputs are added before timeline_open(). Every row starts as unknown. */
+void timeline_add_track(struct timeline *t, struct track *track);
+void timeline_open(struct timeline *t, bool threaded);
+/* Ends every state just after the last moment. Returns -1 if an output failed. */
+int timeline_close(struct timeline *t);
+void timeline_free(struct timeline *t);
+
+void timeline_move(struct timeline *t, u64 time);
+
+/* The first call fixes the origin. A time in the past is taken as now. */
+static inline void timeline_advance(struct timeline *t, u64 time)
+{
+	if (time > t->stream.origin + t->now || unlikely(!t->started))
+		timeline_move(t, time);
+}
+
+void lane_set_state(struct timeline *t, const struct lane *lane, enum state state);
+/* Changes the present state as of when it began. */
+void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state);
+/* Makes a CPU's lane show a thread's channels, or none if @guest is NULL. */
+void lane_host(struct timeline *t, struct lane *cpu, struct lane *guest);
+/* Zeroes every channel, and frees them once that is drawn. The lane may be used again. */
+void lane_retire(struct timeline *t, struct lane *lane);
+void lane_free(struct timeline *t, struct lane *lane);
+
+/* Sets the value that shows when nothing is pushed. */
+void chan_set(struct track *track, struct lane *lane, u64 value);
+u64 chan_get(const struct track *track, const struct lane *lane);
+void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
+/* Pops down to and including the latest push with @key. Does nothing if there is none. */
+bool chan_pop(struct track *track, struct lane *lane, u64 key);
+/* Empties the stack and sets the value. */
+void chan_reset(struct track *track, struct lane *lane, u64 value);
+/* Draws a value at this instant, even if it is the same as the last. @lane may be NULL. */
+void chan_point(struct track *track, struct lane *lane, u64 value);
+
+struct arrow {
+	ticket open; /* 0 if none is under way */
+	enum arrow_tag tag;
+};
+
+/* Starts an arrow here and now, in place of one that is under way. */
+void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *from,
+		 enum arrow_tag tag);
+/* Ends it here and now, or takes it back if @to is NULL or not drawn. */
+void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to);

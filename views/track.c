@@ -1,0 +1,36 @@
+#include "views/track.h"
+
+#include "lib/name.h"
+
+void track_label(struct track *track, u64 value, const char *text)
+{
+	vec_push(&track->live.labels, (struct label){ .value = value, .text = text });
+}
+
+u64 track_value(struct track *track, const char *text)
+{
+	u64 value = map_get(&track->live.by_text, (uintptr_t)text);
+
+	if (!value) {
+		value = track->live.labels.n;
+		track_label(track, value, text);
+		map_put(&track->live.by_text, (uintptr_t)text, value);
+	}
+	return value;
+}
+
+void track_start(struct track *track)
+{
+	/* A process that calls itself "IRQ" gets a value of its own: these are not found by text.
+	 */
+	for (size_t i = 0; track->fixed && track->fixed[i]; i++)
+		track_label(track, i, name_of(track->fixed[i]));
+}
+
+void track_stop(struct track *track)
+{
+	vec_free(&track->live.labels);
+	map_free(&track->live.by_text);
+	map_free(&track->live.by_key);
+	track->live = (struct track_state){ 0 };
+}

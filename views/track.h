@@ -1,0 +1,70 @@
+/* A track is one Paraver event type: what it is called, where it is drawn, and its labels. */
+#pragma once
+
+#include "lib/map.h"
+#include "lib/mem.h"
+
+enum lane_kind {
+	LANE_CPU,
+	LANE_THREAD,
+	LANE_KINDS
+};
+
+enum track_flags {
+	ON_CPUS = 1 << LANE_CPU,
+	ON_THREADS = 1 << LANE_THREAD,
+	FOLLOWS_THREAD = 1 << 2, /* a CPU shows the value of the thread that it runs */
+	TRACK_POINTS = 1 << 3,
+	TRACK_QUANTITY = 1 << 4, /* values are amounts, not names */
+	TRACK_REPEATS = 1 << 5, /* restated now and then, since Paraver's cutter forgets */
+	TRACK_MAIN = 1 << 6, /* gets a table, and a place in the overview */
+};
+
+struct label {
+	u64 value;
+	const char *text;
+};
+
+#define THE_PROGRAM "The program" /* as a label, gives way to the program's name */
+#define LABELS(...) .fixed = ((const char *const[]){ __VA_ARGS__, NULL })
+
+struct track {
+	u32 type;
+	const char *name; /* of its .cfg files */
+	const char *title;
+	unsigned flags;
+	const char *const *fixed; /* the labels of the first values */
+
+	/* The rest lasts for one timeline. */
+	struct track_state {
+		struct timeline *timeline;
+		u32 slot[LANE_KINDS];
+		unsigned drawn; /* ON_CPUS, ON_THREADS: where it has records */
+		VEC(struct label) labels;
+		struct map by_text, by_key;
+	} live;
+};
+
+/* The value labelled @text, a name. The first call for a text gives it the next free value. */
+u64 track_value(struct track *track, const char *text);
+/* Labels a value of a track whose values are not indices. */
+void track_label(struct track *track, u64 value, const char *text);
+
+/* A view's own memory of which value goes with some number; 0 if none does yet. */
+static inline u64 track_recall(const struct track *track, u64 key)
+{
+	return map_get(&track->live.by_key, key);
+}
+
+static inline u64 track_memorize(struct track *track, u64 key, u64 value)
+{
+	map_put(&track->live.by_key, key, value);
+	return value;
+}
+
+/* The value for @key. Only the first use of a key evaluates @text. */
+#define track_keyed(track, key, text) \
+	(track_recall(track, key) ?: track_memorize(track, key, track_value(track, text)))
+
+void track_start(struct track *track);
+void track_stop(struct track *track);
