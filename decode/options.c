@@ -1,0 +1,224 @@
+#include "decode/options.h"
+
+#include <getopt.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "lib/diag.h"
+#include "lib/sys.h"
+#include "views/out/paraver.h"
+
+#define JOBS_LIMIT 1024
+
+static const char help[] =
+	"Usage: pt-report [OPTION]... [INPUT]...\n"
+	"Turn recordings into a Paraver trace. INPUT is perf.data by default, or - for stdin.\n"
+	"\n"
+	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
+	"                        ready views in NAME.cfg/ (default: named after the input)\n"
+	"      --text            print every event on stdout\n"
+	"      --program WHO     the program is the process with this name or pid, and its\n"
+	"                        descendants; may be repeated\n"
+	"      --all-threads     give every thread a row, not only the program's\n"
+	"      --views LIST      draw only these views, or all but those given as -NAME\n"
+	"      --list-views      list the views and their Paraver types\n"
+	"      --symfs DIR       look for the recorded binaries under DIR\n"
+	"      --strict          fail if any data was lost or damaged\n"
+	"  -j, --jobs N          use up to N threads (default: the CPUs available)\n"
+	"  -q, --quiet           print only warnings and errors\n"
+	"  -h, --help            print this help\n"
+	"  -V, --version         print the version\n"
+	"\n"
+	"Exit status: 0 done, 1 failed, 2 wrong usage.\n";
+
+enum {
+	TEXT = 256,
+	PROGRAM,
+	ALL_THREADS,
+	VIEWS,
+	LIST_VIEWS,
+	SYMFS,
+	STRICT
+};
+
+static const struct option long_options[] = {
+	{ "output", required_argument, NULL, 'o' },
+	{ "text", no_argument, NULL, TEXT },
+	{ "program", required_argument, NULL, PROGRAM },
+	{ "all-threads", no_argument, NULL, ALL_THREADS },
+	{ "views", required_argument, NULL, VIEWS },
+	{ "list-views", no_argument, NULL, LIST_VIEWS },
+	{ "symfs", required_argument, NULL, SYMFS },
+	{ "strict", no_argument, NULL, STRICT },
+	{ "jobs", required_argument, NULL, 'j' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ 0 },
+};
+
+static int list_views(void)
+{
+	for (const struct view *const *view = all_views; *view; view++) {
+		printf("%-17s %s\n", (*view)->name, (*view)->about);
+		for (struct track *const *track = (*view)->tracks; *track; track++)
+			printf("%-17s   %8u %s\n", "", (*track)->type, (*track)->title);
+	}
+	return usage_flush();
+}
+
+static bool is_view(const char *name)
+{
+	for (const struct view *const *view = all_views; *view; view++)
+		if (streq((*view)->name, name))
+			return true;
+	return false;
+}
+
+static int choose_views(struct report_options *o, const strings *names)
+{
+	bool all = true;
+
+	vec_each(name, names) {
+		if (!is_view(*name + (**name == '-')))
+			return usage_error("there is no view named '%s'\n"
+					   "  `pt-report --list-views` lists them.",
+					   *name + (**name == '-'));
+		all &= **name == '-';
+	}
+	for (const struct view *const *view = all_views; *view; view++)
+		if ((all || strings_has(names, (*view)->name)) &&
+		    !strings_has(names, name_format("-%s", (*view)->name)))
+			vec_push(&o->views, *view);
+	return OPTIONS_OK;
+}
+
+static int take_option(struct report_options *o, int option, strings *views)
+{
+	u64 number;
+
+	switch (option) {
+	case 'o':
+		strings_add(&o->outputs, "%s", optarg);
+		break;
+	case TEXT:
+		o->text = true;
+		break;
+	case PROGRAM:
+		strings_add(&o->programs, "%s", optarg);
+		break;
+	case ALL_THREADS:
+		o->all_threads = true;
+		break;
+	case VIEWS:
+		strings_split(views, optarg, ",");
+		break;
+	case LIST_VIEWS:
+		return list_views();
+	case SYMFS:
+		o->symfs = optarg;
+		break;
+	case STRICT:
+		o->strict = true;
+		break;
+	case 'j':
+		if (!parse_number(optarg, JOBS_LIMIT, &number) || !number)
+			return usage_error("-j takes a number from 1 to %d, not '%s'", JOBS_LIMIT,
+					   optarg);
+		o->jobs = number;
+		break;
+	case 'q':
+		o->quiet = true;
+		break;
+	case 'h':
+		return usage_print(help);
+	case 'V':
+		return usage_version();
+	}
+	return OPTIONS_OK;
+}
+
+static void name_default_output(struct report_options *o)
+{
+	char *input = xstrdup(streq(o->inputs.at[0], "-") ? "perf" : o->inputs.at[0]);
+
+	for (size_t len = strlen(input); len && input[len - 1] == '/';)
+		input[--len] = '\0';
+
+	const char *name = base_name(input), *dot = strrchr(name, '.');
+
+	strings_add(&o->outputs, "%.*s.prv",
+		    (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
+	free(input);
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static int check_files(const struct report_options *o)
+{
+	vec_each(output, &o->outputs) {
+		char *stem = paraver_stem(*output);
+		bool known = stem && *base_name(stem);
+
+		free(stem);
+		if (!known)
+			return usage_error("cannot tell what to write from the name '%s'\n"
+					   "  Give -o a name that ends in .prv or .prv.gz.",
+					   *output);
+		vec_each(input, &o->inputs)
+			if (same_file(*input, *output))
+				return usage_error("%s is both an input and the output\n"
+						   "  Give -o another name.",
+						   *output);
+	}
+	vec_each(input, &o->inputs)
+		for (char **other = o->inputs.at; other < input; other++)
+			if (streq(base_name(*other), base_name(*input)) &&
+			    (streq(*other, *input) || same_file(*other, *input)))
+				return usage_error(
+					"%s is named twice, so its events would count twice",
+					*input);
+	return OPTIONS_OK;
+}
+
+int options_parse(struct report_options *o, int argc, char **argv)
+{
+	strings views = { 0 };
+	int status = OPTIONS_OK;
+	cpu_set_t cpus;
+
+	*o = (struct report_options){ .symfs = "" };
+	o->jobs = sched_getaffinity(0, sizeof(cpus), &cpus) ? JOBS_LIMIT : CPU_COUNT(&cpus);
+	optind = 0;
+	for (int option; status == OPTIONS_OK &&
+			 (option = getopt_long(argc, argv, ":o:j:qhV", long_options, NULL)) != -1;)
+		status = option == '?' || option == ':' ? usage_bad_option(option, argv)
+							: take_option(o, option, &views);
+	if (status == OPTIONS_OK)
+		status = choose_views(o, &views);
+	strings_free(&views);
+	if (status != OPTIONS_OK)
+		return status;
+
+	while (optind < argc)
+		strings_add(&o->inputs, "%s", argv[optind++]);
+	if (!o->inputs.n)
+		strings_add(&o->inputs, "perf.data");
+	if (!o->outputs.n && !o->text)
+		name_default_output(o);
+	return check_files(o);
+}
+
+void options_free(struct report_options *o)
+{
+	strings_free(&o->inputs);
+	strings_free(&o->outputs);
+	strings_free(&o->programs);
+	vec_free(&o->views);
+}

@@ -1,0 +1,54 @@
+/* The events that perf opened, and where each puts things in its records. */
+#pragma once
+
+#include "lib/map.h"
+#include "lib/perfdata.h"
+#include "views/event.h"
+
+#define ATTRS_LIMIT 65536
+#define ATTR_TYPE_SYNTH 0x80000000 /* made by perf's PT decoder */
+
+/* Offsets within a sample, or back from the end of any other record. 0 where absent. */
+struct places {
+	u8 id, ip, tid, time, cpu, period;
+	u8 size;
+};
+
+struct attr {
+	struct perf_event_attr perf;
+	struct places sample, trailer;
+	const char *name; /* as perf wrote it, or NULL */
+	struct event_class *class; /* made on first use */
+	u32 kernel_tid_at; /* in a tracepoint's payload; 0 if absent */
+	bool prepared; /* for its first sample */
+};
+
+/* One open descriptor of an event. */
+struct attr_id {
+	struct attr *attr;
+	s32 cpu, buffer; /* NO_ID unless ID_INDEX says */
+	u64 count; /* as last read */
+};
+
+struct attrs {
+	VEC(struct attr *) all;
+	struct map by_id;
+};
+
+/* What a counter's sample offers as fields. */
+struct sample_payload {
+	u64 period, ip;
+};
+
+int attrs_read(struct attrs *attrs, const struct perfdata *file);
+/* Takes in an ATTR, EVENT_UPDATE or ID_INDEX record. */
+int attrs_update(struct attrs *attrs, const u8 *record, const char *input);
+/* Takes names from the EVENT_DESC feature. */
+void attrs_name(struct attrs *attrs, struct bytes descriptions);
+void attrs_free(struct attrs *attrs);
+
+/* A name for an event that the file does not name. */
+const char *attr_default_name(const struct attr *attr);
+
+/* A string as feature sections store it, as a name. */
+const char *take_feature_string(struct bytes *b);

@@ -1,0 +1,203 @@
+/* What a file's feature sections say about the host, and about how perf was run. */
+#include "decode/perf/formats.h"
+#include "decode/perf/input.h"
+#include "lib/cpulist.h"
+#include "lib/diag.h"
+#include "lib/name.h"
+#include "lib/sys.h"
+#include "views/model/space.h"
+
+#define BUILD_ID_HAS_SIZE BIT(15)
+
+static const char *feature_name(const struct perf_input *in, enum perf_feature feature)
+{
+	struct bytes section = in->file.features[feature];
+	const char *name = take_feature_string(&section);
+
+	return *name ? name : NULL;
+}
+
+/* The lists name the CPUs that were online. */
+static void read_numa(struct node *node, struct bytes section)
+{
+	for (u32 count = take32(&section), left = CPUS_LIMIT; count && !section.overrun; count--) {
+		s32 numa = (s32)take32(&section);
+
+		take(&section, 2 * sizeof(u64)); /* memory */
+
+		struct perf_cpu_map *cpus =
+			cpulist_parse(take_feature_string(&section), CPUS_LIMIT);
+		u32 size = cpus ? perf_cpu_map__nr(cpus) : 0;
+
+		for (u32 i = 0; i < size; i++)
+			node_add_cpu(node, perf_cpu_map__cpu(cpus, (int)i).cpu)->numa = numa;
+		perf_cpu_map__put(cpus);
+		if (size >= left)
+			return;
+		left -= size;
+	}
+}
+
+static void read_topology(struct node *node, struct bytes section, u32 possible)
+{
+	for (int siblings = 0; siblings < 2; siblings++)
+		for (u32 count = take32(&section); count && !section.overrun; count--)
+			take(&section, take32(&section));
+	for (u32 number = 0; number < possible && section.size >= 2 * sizeof(u32); number++) {
+		s32 core = (s32)take32(&section), socket = (s32)take32(&section);
+
+		if (core >= 0) {
+			node_add_cpu(node, (s32)number)->core = core;
+			node_add_cpu(node, (s32)number)->socket = socket;
+		}
+	}
+}
+
+static void read_cpus(struct perf_input *in)
+{
+	struct node *node = in->source.node;
+	struct bytes counts = in->file.features[FEATURE_NRCPUS];
+	u32 possible = take32(&counts), online = take32(&counts);
+
+	if (possible > CPUS_LIMIT)
+		return;
+	for (u32 number = 0; possible == online && number < online; number++)
+		node_add_cpu(node, (s32)number);
+	read_numa(node, in->file.features[FEATURE_NUMA_TOPOLOGY]);
+	read_topology(node, in->file.features[FEATURE_CPU_TOPOLOGY], possible);
+}
+
+static void read_build_ids(struct node *node, struct bytes section)
+{
+	while (section.size >= RECORD_HEADER && record_size(section.at) > RECORD_HEADER) {
+		bool has_size = record_misc(section.at) & BUILD_ID_HAS_SIZE;
+		struct bytes entry = take(&section, record_size(section.at));
+		struct build_id id = { 0 };
+
+		take(&entry, RECORD_HEADER + sizeof(pid_t));
+
+		struct bytes digest = take(&entry, sizeof(id.bytes));
+		u8 size = take32(&entry);
+
+		id.size = has_size ? MIN(size, digest.size) : digest.size;
+		bytes_copy(id.bytes, id.size, digest);
+		if (entry.size)
+			objects_expect(node, name_from(entry.at, entry.size), &id);
+	}
+}
+
+/* The options of `perf record` whose value may be the next word. */
+static const char valued_letters[] = "CDFGcejkmoprtu";
+static const char *const valued_names[] = {
+	"cpu",
+	"delay",
+	"freq",
+	"cgroup",
+	"count",
+	"event",
+	"branch-filter",
+	"clockid",
+	"mmap-pages",
+	"output",
+	"pid",
+	"realtime",
+	"tid",
+	"uid",
+	"filter",
+	"call-graph",
+	"control",
+	"max-size",
+	"affinity",
+	"mmap-flush",
+	"synth",
+	"proc-map-timeout",
+	"vmlinux",
+	"switch-max-files",
+	"num-thread-synthesize",
+	"switch-output-event",
+	"clang-path",
+	"clang-opt",
+};
+
+/* Returns the letter of the option that takes a value, '?' if it has none, or 0. */
+static char valued_option(const char *word, const char **value)
+{
+	if (word[1] != '-') {
+		/* After one of these, the rest of the word is an optional value. */
+		size_t flags = strcspn(word + 1, "SIz");
+		const char *letter = strpbrk(word + 1, valued_letters);
+
+		if (!letter || letter > word + flags)
+			return 0;
+		*value = letter[1] ? letter + 1 : NULL;
+		return *letter;
+	}
+
+	size_t len = strcspn(word + 2, "=");
+
+	*value = word[2 + len] ? word + 3 + len : NULL;
+	for (size_t i = 0; i < COUNT(valued_names); i++)
+		if (strlen(valued_names[i]) == len && strncmp(word + 2, valued_names[i], len) == 0)
+			return i < strlen(valued_letters) ? valued_letters[i] : '?';
+	return 0;
+}
+
+static void take_option(struct perf_input *in, char letter, const char *value)
+{
+	strings pids = { 0 };
+	u64 pid;
+
+	in->cpus_chosen |= letter == 'C';
+	in->per_task |= letter == 'p' || letter == 't' || letter == 'u';
+	if (letter == 'p' && !in->side.size)
+		strings_split(&pids, value, ",");
+	vec_each(text, &pids)
+		if (parse_number(*text, INT32_MAX, &pid))
+			vec_push(&in->source.node->roots, (struct program_root){ (s32)pid, NO_ID });
+	strings_free(&pids);
+}
+
+static void read_command_line(struct perf_input *in)
+{
+	struct bytes words = in->file.features[FEATURE_CMDLINE];
+	u32 left = take32(&words);
+	const char *word = "", *value;
+
+	while (left && words.size && !streq(word, "record"))
+		word = take_feature_string(&words), left--;
+	for (bool options = true; left && words.size;) {
+		word = take_feature_string(&words), left--;
+		if (!options || *word != '-') {
+			in->source.node->command = in->source.node->command ?: word;
+			return;
+		}
+		options = !streq(word, "--");
+
+		char letter = valued_option(word, &value);
+
+		if (letter && !value && left)
+			value = take_feature_string(&words), left--;
+		if (letter && value)
+			take_option(in, letter, value);
+	}
+}
+
+void perf_describe(struct perf_input *in)
+{
+	const struct bytes *features = in->file.features;
+	struct node *node = model_node(
+		in->model, feature_name(in, FEATURE_HOSTNAME) ?: perf_side_fact(in, "host"),
+		perf_side_fact(in, "boot"));
+
+	in->source.node = node;
+	node->arch = node->arch ?: feature_name(in, FEATURE_ARCH) ?: perf_side_fact(in, "arch");
+	read_cpus(in);
+	read_build_ids(node, features[FEATURE_BUILD_ID]);
+	read_command_line(in);
+	attrs_name(&in->attrs, features[FEATURE_EVENT_DESC]);
+	if (features[FEATURE_TRACING_DATA].size)
+		formats_add_tracing_data(in->formats, features[FEATURE_TRACING_DATA]);
+	in->per_task |= in->attrs.all.n && in->attrs.all.at[0]->perf.enable_on_exec;
+	perf_side_apply(in);
+	perf_add_classes(in);
+}

@@ -1,0 +1,301 @@
+#include "decode/perf/formats.h"
+
+#include <event-parse.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/map.h"
+#include "lib/name.h"
+
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+#define FORMAT_LIMIT (256 * KIB)
+#define PAYLOAD_LIMIT (64 * KIB)
+#define TRIAL_SECONDS 2
+#define TRIAL_FAILURES 16 /* after which the rest are not worth waiting for */
+#define ARG_DEPTH 16
+
+/* libtraceevent trusts offsets, so it gets a copy with room for any that 16 bits can give. */
+#define SCRATCH_SIZE (4 * PAYLOAD_LIMIT)
+
+struct format {
+	struct formats *owner;
+	const char *system, *name;
+	struct bytes text;
+	struct tep_event *event; /* once parsed */
+};
+
+struct formats {
+	struct map by_id;
+	struct tep_handle *tep;
+	struct bytes printk;
+	unsigned failures;
+	struct trace_seq seq;
+	u8 *scratch;
+};
+
+struct formats *formats_new(void)
+{
+	struct formats *f = NEW(struct formats);
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	f->tep = tep_alloc();
+	tep_set_long_size(f->tep, sizeof(u64));
+	return f;
+}
+
+void formats_free(struct formats *f)
+{
+	if (f->scratch)
+		trace_seq_destroy(&f->seq);
+	free(f->scratch);
+	tep_free(f->tep);
+	map_free_all(&f->by_id);
+	free(f);
+}
+
+static struct bytes take_line(struct bytes *text)
+{
+	const u8 *end = text->size ? memchr(text->at, '\n', text->size) : NULL;
+	struct bytes line = take(text, end ? (size_t)(end - text->at) : text->size);
+
+	take(text, !!end);
+	return line;
+}
+
+static const char *take_value(struct bytes *text, const char *key)
+{
+	struct bytes line = take_line(text);
+
+	if (!bytes_begin_with(line, key))
+		return NULL;
+	take(&line, strlen(key));
+	return name_from(line.at, line.size);
+}
+
+void formats_add(struct formats *f, const char *system, struct bytes text)
+{
+	struct bytes rest = text;
+	const char *name = take_value(&rest, "name: "), *number = take_value(&rest, "ID: ");
+	u64 id = number ? strtoull(number, NULL, 10) : 0;
+
+	if (!name || !id || map_get(&f->by_id, id))
+		return;
+
+	struct format *format = NEW(struct format);
+
+	*format = (struct format){ f, name_of(system), name_format("%s:%s", system, name), text };
+	map_put_ptr(&f->by_id, id, format);
+}
+
+static void add_system(struct formats *f, const char *system, struct bytes *data)
+{
+	for (u32 count = take32(data); count && !data->overrun; count--)
+		formats_add(f, system, take(data, take64(data)));
+}
+
+bool formats_add_tracing_data(struct formats *f, struct bytes data)
+{
+	if (!bytes_begin_with(take(&data, strlen(TRACING_MAGIC)), TRACING_MAGIC))
+		return false;
+	take_string(&data); /* version */
+
+	struct bytes machine = take(&data, 2); /* big-endian?, size of long */
+
+	if (machine.size && machine.at[1] == sizeof(u32))
+		tep_set_long_size(f->tep, sizeof(u32));
+	take32(&data); /* page size */
+	for (int header = 0; header < 2; header++) { /* of ftrace's own buffer */
+		take_string(&data);
+		take(&data, take64(&data));
+	}
+	add_system(f, "ftrace", &data);
+	for (u32 count = take32(&data); count && !data.overrun; count--)
+		add_system(f, take_string(&data), &data);
+	take(&data, take32(&data)); /* kallsyms */
+	f->printk = take(&data, take32(&data));
+	return !data.overrun;
+}
+
+const char *formats_name(const struct formats *f, u64 id)
+{
+	const struct format *format = map_ptr(&f->by_id, id);
+
+	return format ? format->name : NULL;
+}
+
+/* Lines like `0xffffffff81e0 : "text"` say what a field that points at a string means. */
+static void prepare_printing(struct formats *f)
+{
+	f->scratch = xcalloc(1, SCRATCH_SIZE);
+	trace_seq_init(&f->seq);
+	while (f->printk.size) {
+		struct bytes line = take_line(&f->printk);
+		char *copy = xstrndup((const char *)line.at, line.size), *rest;
+		u64 address = strtoull(copy, &rest, 16);
+		const char *text = skip_prefix(rest, " : ");
+
+		if (text && strlen(text) >= sizeof("\"..\""))
+			tep_register_print_string(f->tep, text, address);
+		free(copy);
+	}
+}
+
+/* The payload is in the scratch space. */
+static void print(struct format *format, u32 size)
+{
+	struct formats *f = format->owner;
+	struct tep_record record = { .data = f->scratch, .size = (int)size };
+	u16 id = format->event->id;
+
+	memcpy(f->scratch, &id, sizeof(id));
+	trace_seq_reset(&f->seq);
+	tep_print_event(f->tep, &f->seq, &record, "%s", TEP_PRINT_INFO);
+	memset(f->scratch, 0, MAX(size, sizeof(id)));
+}
+
+static void describe(const struct event *event, buffer *out)
+{
+	struct format *format = event->class->source;
+	struct formats *f = format->owner;
+
+	if (!f->scratch)
+		prepare_printing(f);
+	memcpy(f->scratch, event->data, event->size);
+	print(format, event->size);
+	buffer_add(out, f->seq.buffer,
+		   f->seq.len - (f->seq.len && f->seq.buffer[f->seq.len - 1] == '\n'));
+}
+
+static bool fields_fit(const struct tep_format_field *field)
+{
+	for (; field; field = field->next)
+		if (!field->name || (u32)field->offset > PAYLOAD_LIMIT ||
+		    (u32)field->size > PAYLOAD_LIMIT)
+			return false;
+	return true;
+}
+
+static bool parse(struct format *format)
+{
+	struct tep_event *event = NULL;
+
+	tep_parse_format(format->owner->tep, &event, (const char *)format->text.at,
+			 format->text.size, format->system);
+	format->event = event;
+	return event && event->format.common_fields && fields_fit(event->format.common_fields) &&
+	       fields_fit(event->format.fields);
+}
+
+static _Noreturn void try_in_child(struct format *format)
+{
+	static const u8 fillings[] = { 0x00, 0x01, 0xff };
+	struct formats *f = format->owner;
+	int null = open("/dev/null", O_WRONLY);
+
+	dup2(null, STDOUT_FILENO);
+	dup2(null, STDERR_FILENO);
+	for (int number = 1; number < SIGRTMIN; number++)
+		signal(number, SIG_DFL);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	alarm(TRIAL_SECONDS);
+	if (!parse(format))
+		_exit(EXIT_FAILURE);
+	if (!f->scratch)
+		prepare_printing(f);
+	for (size_t i = 0; i < COUNT(fillings); i++) {
+		memset(f->scratch, fillings[i], KIB);
+		print(format, KIB);
+	}
+	tep_free(f->tep);
+	_exit(EXIT_SUCCESS);
+}
+
+/* libtraceevent can crash or spin on a damaged format, so a child process goes first. */
+static bool survives(struct format *format)
+{
+	int status = 0;
+
+	if (format->text.size > FORMAT_LIMIT || format->owner->failures >= TRIAL_FAILURES)
+		return false;
+
+	pid_t child = fork();
+
+	if (child == 0)
+		try_in_child(format);
+	if (child > 0)
+		waitpid(child, &status, 0);
+	format->owner->failures += WIFSIGNALED(status);
+	return status == 0;
+}
+
+static bool mentions(const struct tep_print_arg *arg, const char *field, int depth)
+{
+	if (!arg || depth > ARG_DEPTH)
+		return false;
+	if (arg->type == TEP_PRINT_TYPE)
+		return mentions(arg->typecast.item, field, depth + 1);
+	if (arg->type == TEP_PRINT_OP)
+		return mentions(arg->op.left, field, depth + 1);
+	return arg->type == TEP_PRINT_FIELD && streq(arg->field.name, field);
+}
+
+/* Collects the table of a __print_flags() or __print_symbolic() about @field. */
+static void find_meanings(struct field *field, const struct tep_print_arg *arg, int depth)
+{
+	const struct tep_print_flag_sym *entry = NULL;
+
+	if (!arg || depth > ARG_DEPTH || field->meanings.n)
+		return;
+	if (arg->type == TEP_PRINT_OP) {
+		find_meanings(field, arg->op.left, depth + 1);
+		find_meanings(field, arg->op.right, depth + 1);
+	} else if (arg->type == TEP_PRINT_FLAGS && mentions(arg->flags.field, field->name, 0)) {
+		entry = arg->flags.flags;
+	} else if (arg->type == TEP_PRINT_SYMBOL && mentions(arg->symbol.field, field->name, 0)) {
+		entry = arg->symbol.symbols;
+	}
+	for (; entry && entry->value && entry->str; entry = entry->next) {
+		char *end;
+		u64 value = strtoull(entry->value, &end, 0);
+
+		/* Old kernels print the names of enumerators, not their values. */
+		if (end != entry->value && *entry->str)
+			vec_push(&field->meanings, (struct meaning){ value, name_of(entry->str) });
+	}
+}
+
+static enum field_kind kind_of(const struct tep_format_field *field)
+{
+	if (field->flags & TEP_FIELD_IS_DYNAMIC)
+		return field->flags & TEP_FIELD_IS_RELATIVE ? FIELD_RELATIVE_LOCATOR
+							    : FIELD_LOCATOR;
+	return field->flags & TEP_FIELD_IS_ARRAY ? FIELD_CHARS : FIELD_NUMBER;
+}
+
+static void add_fields(struct event_class *class, const struct tep_format_field *from)
+{
+	for (; from; from = from->next) {
+		struct field *field = class_add_field(
+			class, (struct field){ from->name, from->offset, from->size, kind_of(from),
+					       from->flags & TEP_FIELD_IS_SIGNED });
+
+		for (struct tep_print_arg *arg = from->event->print_fmt.args; arg; arg = arg->next)
+			find_meanings(field, arg, 0);
+	}
+}
+
+bool formats_apply(struct formats *f, u64 id, struct event_class *class)
+{
+	struct format *format = map_ptr(&f->by_id, id);
+
+	if (!format || (!format->event && !(survives(format) && parse(format))))
+		return false;
+	add_fields(class, format->event->format.common_fields);
+	add_fields(class, format->event->format.fields);
+	class->describe = describe;
+	class->source = format;
+	return true;
+}

@@ -1,0 +1,136 @@
+/* A perf.data file as a source, and what the files of this folder share. */
+#pragma once
+
+#include "decode/perf/attr.h"
+#include "decode/perf/payload.h"
+#include "decode/source.h"
+#include "lib/heap.h"
+#include "lib/perfdata.h"
+#include "lib/side.h"
+
+struct perf_input;
+
+/* What comes first among events of one instant. A CPU's number is added to it. */
+#define RANK_RESUMED (0ULL << 60)
+#define RANK_RECORD (1ULL << 60)
+#define RANK_PT (2ULL << 60)
+#define RANK_LOST (3ULL << 60)
+
+static inline u64 rank_of(u64 kind, s32 cpu, u64 order)
+{
+	return kind | (u64)(u16)(cpu + 1) << 44 | order;
+}
+
+/* A record as an event. */
+struct parsed {
+	struct event event;
+	struct attr *attr;
+	struct bytes counters, aux; /* a sample's */
+	bool from_pt; /* so that its thread is still to be found */
+	union {
+		struct task_payload task;
+		struct switch_payload sw;
+		struct map_payload map;
+		struct sample_payload sample;
+		struct loss_payload loss;
+		struct pt_payload pt;
+	} payload;
+};
+
+/* One of the ordered streams that are merged. */
+struct cursor {
+	/* Moves to the next event and sets the key. At the end, frees itself and returns false. */
+	bool (*advance)(struct cursor *self, struct perf_input *in, struct heap_entry *key);
+	struct parsed now;
+};
+
+/* Records that stand in time order in the file. */
+struct run {
+	u64 time, rank; /* of the first */
+	struct segment *segment;
+	struct bytes records;
+};
+
+struct occupant {
+	s32 pid, tid;
+	bool known;
+};
+
+struct perf_input {
+	struct source source;
+	struct model *model;
+	struct perfdata file;
+	struct attrs attrs;
+	struct formats *formats;
+
+	struct mapping side_file;
+	struct bytes side;
+	VEC(struct side_clocks) clocks;
+
+	bool per_task; /* events follow some processes, not CPUs */
+	bool cpus_chosen; /* by -C */
+	u64 formats_missing;
+	struct {
+		struct event_class *fork, *exit, *name, *exec, *map, *sw, *pt_start;
+		struct loss_classes loss;
+	} classes;
+	struct event_class *payloads[PT_PAYLOAD_KINDS];
+
+	VEC(struct run) runs;
+	size_t next_run;
+	u64 first_time, last_time;
+	struct losses *losses;
+	struct aux *aux;
+
+	heap cursors;
+	bool started;
+	bool first_taken; /* the first cursor's event has been handed out */
+	struct parsed member; /* of a group read */
+	VEC(struct occupant) occupants; /* by CPU, as PT is to be told */
+};
+
+struct source *perf_input_open(const char *path, struct model *model);
+
+/* describe.c: what the file says about its host and how it was recorded. Makes the node. */
+void perf_describe(struct perf_input *in);
+
+/* side.c */
+int perf_side_find(struct perf_input *in, const char *path);
+/* The value of a SIDE_FACT as a name, or NULL. */
+const char *perf_side_fact(const struct perf_input *in, const char *key);
+void perf_side_apply(struct perf_input *in);
+
+/* record.c */
+enum parse_result {
+	PARSED_EVENT,
+	PARSED_OTHER,
+	PARSED_DAMAGED
+};
+void perf_add_classes(struct perf_input *in);
+struct event_class *perf_attr_class(struct perf_input *in, struct attr *attr);
+/* Parses one of the kernel's records. Time and ids are filled in for PARSED_OTHER too. */
+enum parse_result perf_parse(struct perf_input *in, const u8 *record, struct parsed *out);
+
+/* scan.c: the first pass. */
+int perf_scan(struct perf_input *in);
+
+/* losses.c: where the kernel's records are missing. */
+void losses_note(struct perf_input *in, const u8 *record, const struct parsed *parsed);
+void losses_end_round(struct perf_input *in);
+void losses_add(struct perf_input *in, s32 cpu, u64 from, u64 to, struct loss_payload what);
+void losses_finish(struct perf_input *in, bool cut_short);
+void losses_start(struct perf_input *in);
+void losses_free(struct perf_input *in);
+
+/* aux.c: Intel PT. */
+void aux_note(struct perf_input *in, struct segment *segment, const u8 *record, struct bytes extra,
+	      const struct parsed *parsed);
+void aux_finish(struct perf_input *in, bool cut_short);
+void aux_start(struct perf_input *in);
+/* Keeps track of who runs where as events go by, and tells those from PT. */
+void aux_follow_threads(struct perf_input *in, struct parsed *parsed);
+void aux_free(struct perf_input *in);
+
+/* merge.c: the second pass. */
+void perf_add_cursor(struct perf_input *in, struct cursor *cursor);
+const struct event *perf_next(struct source *source);

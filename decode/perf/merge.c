@@ -1,0 +1,140 @@
+/* The second pass: sorted runs of records, PT and gaps, merged in place. */
+#include "decode/perf/input.h"
+
+struct run_cursor {
+	struct cursor cursor;
+	struct run run; /* what is left of it */
+	const u8 *noted;
+};
+
+static void note_progress(struct perf_input *in, struct run_cursor *c)
+{
+	size_t size = c->run.records.at - c->noted;
+
+	mapping_consumed(&c->run.segment->mapping, c->noted, size);
+	in->source.done += size;
+	c->noted += size;
+}
+
+static bool advance_run(struct cursor *self, struct perf_input *in, struct heap_entry *key)
+{
+	struct run_cursor *c = container_of(self, struct run_cursor, cursor);
+	struct bytes *rest = &c->run.records;
+
+	if (unlikely((size_t)(rest->at - c->noted) >= MAPPING_STEP))
+		note_progress(in, c);
+	while (rest->size >= RECORD_HEADER) {
+		const u8 *record = take(rest, MAX(record_size(rest->at), RECORD_HEADER)).at;
+
+		__builtin_prefetch(record + 512);
+		if (!rest->overrun && record_type(record) < PERF_RECORD_USER_TYPE_START &&
+		    perf_parse(in, record, &self->now) == PARSED_EVENT) {
+			key->time = self->now.event.time;
+			key->rank = rank_of(RANK_RECORD, self->now.event.cpu, (u32)c->run.rank);
+			return true;
+		}
+	}
+	note_progress(in, c);
+	free(c);
+	return false;
+}
+
+void perf_add_cursor(struct perf_input *in, struct cursor *cursor)
+{
+	struct heap_entry key = { .item = cursor };
+
+	if (cursor->advance(cursor, in, &key))
+		heap_push(&in->cursors, key);
+}
+
+/* Only the runs that overlap the present are open. */
+static inline void open_due_runs(struct perf_input *in)
+{
+	while (in->next_run < in->runs.n) {
+		const struct run *run = &in->runs.at[in->next_run];
+
+		if (likely(in->cursors.n && in->cursors.at->time < run->time))
+			return;
+
+		struct run_cursor *c = NEW(struct run_cursor);
+
+		*c = (struct run_cursor){ { advance_run }, *run, run->records.at };
+		in->next_run++;
+		perf_add_cursor(in, &c->cursor);
+	}
+}
+
+/* A group read is a sample of each member that has counted since it was last read. */
+static const struct event *next_member(struct perf_input *in, struct parsed *group)
+{
+	bool has_lost = group->attr->perf.read_format & PERF_FORMAT_LOST;
+
+	while (group->counters.size) {
+		u64 count = take64(&group->counters);
+		struct attr_id *id = map_ptr(&in->attrs.by_id, take64(&group->counters));
+
+		take(&group->counters, has_lost ? sizeof(u64) : 0);
+		if (!id || id->count == count)
+			continue;
+
+		struct parsed *member = &in->member;
+
+		member->event = group->event;
+		member->payload.sample =
+			(struct sample_payload){ count - id->count, group->event.ip };
+		id->count = count;
+		if (id->attr->class->flags & CLASS_SAMPLE) {
+			member->event.class = id->attr->class;
+			member->event.data = (const u8 *)&member->payload;
+			member->event.size = sizeof(member->payload.sample);
+		} else if (id->attr != group->attr) {
+			continue;
+		}
+		return &member->event;
+	}
+	return NULL;
+}
+
+static inline void advance_first(struct perf_input *in)
+{
+	struct heap_entry key = *in->cursors.at;
+	struct cursor *cursor = key.item;
+
+	if (cursor->advance(cursor, in, &key))
+		heap_replace(&in->cursors, key);
+	else
+		heap_pop(&in->cursors);
+}
+
+const struct event *perf_next(struct source *source)
+{
+	struct perf_input *in = container_of(source, struct perf_input, source);
+
+	if (unlikely(!in->started)) {
+		in->started = true;
+		losses_start(in);
+		aux_start(in);
+	}
+	for (;;) {
+		if (in->first_taken)
+			advance_first(in);
+		open_due_runs(in);
+		in->first_taken = in->cursors.n;
+		if (!in->cursors.n)
+			return NULL;
+
+		struct parsed *first = &((struct cursor *)in->cursors.at->item)->now;
+
+		if (unlikely(first->counters.size)) {
+			const struct event *member = next_member(in, first);
+
+			in->first_taken = !first->counters.size;
+			if (member)
+				return member;
+			continue;
+		}
+		if (in->aux)
+			aux_follow_threads(in, first);
+		return &first->event;
+	}
+}

@@ -1,0 +1,13 @@
+/* PT's events, laid out as the raw data of the samples that perf makes of them. */
+#pragma once
+
+#include "intelpt/decoder.h"
+#include "views/event.h"
+
+struct __attribute__((packed)) pt_payload {
+	u32 flags; /* bit 0: the address is exact. For CBR: the ratio in byte 0, the base in byte 2
+		    */
+	u64 value; /* for CBR: kHz in the low half */
+};
+
+struct event_class *payload_class_new(struct node *node, enum pt_kind kind);

@@ -1,0 +1,339 @@
+/* The kernel's records as events. */
+#include "decode/perf/formats.h"
+#include "decode/perf/input.h"
+#include "lib/diag.h"
+#include "lib/name.h"
+#include "views/model/census.h"
+
+#define WORD sizeof(u64)
+#define BRANCH_SIZE (3 * WORD)
+#define BRANCH_COUNTERS BIT(19) /* in branch_sample_type, since Linux 6.8 */
+
+static struct event_class *add_class(struct perf_input *in, const char *name, unsigned flags)
+{
+	struct event_class *class = class_new(in->source.node, name, flags);
+
+	census_prepare(class);
+	return class;
+}
+
+void perf_add_classes(struct perf_input *in)
+{
+	const unsigned setup = CLASS_SILENT | CLASS_SETUP;
+
+	in->classes.fork = add_class(in, "task:fork", setup);
+	in->classes.exit = add_class(in, "task:exit", setup);
+	in->classes.name = add_class(in, "task:name", setup);
+	in->classes.exec = add_class(in, "task:exec", setup);
+	in->classes.map = add_class(in, "task:map", setup);
+	in->classes.pt_start = add_class(in, "task:pt_start", setup);
+	in->classes.sw = add_class(in, "task:switch", CLASS_SILENT);
+	in->classes.loss = loss_classes_new(in->source.node);
+}
+
+static struct event_class *synthetic_class(struct perf_input *in, const struct attr *attr)
+{
+	u64 kind = attr->perf.config;
+
+	if (kind >= PT_PAYLOAD_KINDS)
+		return add_class(in, attr->name ?: "psb", CLASS_SILENT | CLASS_SETUP);
+	if (!in->payloads[kind])
+		in->payloads[kind] = payload_class_new(in->source.node, kind);
+	return in->payloads[kind];
+}
+
+struct event_class *perf_attr_class(struct perf_input *in, struct attr *attr)
+{
+	const unsigned flags = CLASS_ON_CPU | (in->per_task ? 0 : CLASS_EVERY_THREAD);
+	struct node *node = in->source.node;
+	const char *name = attr->name ?: attr_default_name(attr);
+
+	if (attr->class)
+		return attr->class;
+	if (attr->perf.type == ATTR_TYPE_SYNTH)
+		return attr->class = synthetic_class(in, attr);
+	if (attr->perf.type == PERF_TYPE_TRACEPOINT)
+		return attr->class = class_new(
+			       node, formats_name(in->formats, attr->perf.config) ?: name, flags);
+
+	attr->class =
+		class_new(node, name, flags | CLASS_SAMPLE | (attr->sample.ip ? CLASS_LOCATED : 0));
+	class_add_field(attr->class, (struct field){ "period", 0, WORD });
+	class_add_field(attr->class, (struct field){ "ip", WORD, WORD });
+	return attr->class;
+}
+
+/* Only a tracepoint that has samples needs its format parsed. */
+static void prepare_attr(struct perf_input *in, struct attr *attr)
+{
+	struct event_class *class = perf_attr_class(in, attr);
+
+	attr->prepared = true;
+	if (attr->perf.type == PERF_TYPE_TRACEPOINT && (attr->perf.sample_type & PERF_SAMPLE_RAW) &&
+	    !formats_apply(in->formats, attr->perf.config, class)) {
+		class->flags |= CLASS_COMPLAINED;
+		if (!in->formats_missing++)
+			diag_warn(
+				"%s: the format of %s is missing or damaged, so it cannot be drawn; "
+				"others may be too",
+				in->source.name, class->name);
+		in->source.damaged = true;
+	}
+
+	const struct field *pid = class_field(class, "common_pid");
+
+	attr->kernel_tid_at = pid && pid->size == sizeof(s32) ? pid->offset : 0;
+	census_prepare(class);
+}
+
+/* All events of a file keep their id in the same place, so the first can say where that is. */
+static inline struct attr *attr_of(struct perf_input *in, const u8 *id_at, struct event *event)
+{
+	u64 number = id_at ? load64(id_at) : 0;
+	const struct attr_id *id = map_ptr(&in->attrs.by_id, number);
+
+	event->cpu = id ? id->cpu : NO_ID;
+	/* What perf itself writes has id 0. */
+	return id ? id->attr : !number || in->attrs.all.n == 1 ? in->attrs.all.at[0] : NULL;
+}
+
+static inline void read_ids(struct event *event, const u8 *tid, const u8 *time, const u8 *cpu)
+{
+	event->pid = tid ? (s32)load32(tid) : NO_ID;
+	event->tid = tid ? (s32)load32(tid + sizeof(u32)) : NO_ID;
+	event->time = time && load64(time) != U64_MAX ? load64(time) : 0;
+	if (cpu)
+		event->cpu = MAX((s32)load32(cpu), NO_ID);
+	event->kernel_tid = NO_ID;
+}
+
+static struct bytes take_counters(struct bytes *rest, u64 format)
+{
+	u64 times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
+		    !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	u64 each = 1 + !!(format & PERF_FORMAT_ID) + !!(format & PERF_FORMAT_LOST);
+
+	if (!(format & PERF_FORMAT_GROUP)) {
+		take_array(rest, times + each, WORD);
+		return (struct bytes){ 0 };
+	}
+
+	u64 count = take64(rest);
+
+	take_array(rest, times, WORD);
+
+	struct bytes values = take_array(rest, count, each * WORD);
+
+	return format & PERF_FORMAT_ID ? values : (struct bytes){ 0 };
+}
+
+static void skip_registers(struct bytes *rest, u64 mask)
+{
+	if (take64(rest))
+		take_array(rest, __builtin_popcountll(mask), WORD);
+}
+
+/* AUX data comes last, after everything that nothing here reads. */
+static struct bytes take_aux(struct bytes *rest, const struct perf_event_attr *attr)
+{
+	const u64 before = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION;
+	const u64 after = PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
+			  PERF_SAMPLE_CODE_PAGE_SIZE;
+	u64 type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		u64 count = take64(rest);
+
+		take(rest, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? WORD : 0);
+		take_array(rest, count,
+			   BRANCH_SIZE + (attr->branch_sample_type & BRANCH_COUNTERS ? WORD : 0));
+	}
+	if (type & PERF_SAMPLE_REGS_USER)
+		skip_registers(rest, attr->sample_regs_user);
+	if ((type & PERF_SAMPLE_STACK_USER) && take(rest, take64(rest)).size)
+		take64(rest);
+	take_array(rest, !!(type & PERF_SAMPLE_WEIGHT_TYPE) + __builtin_popcountll(type & before),
+		   WORD);
+	if (type & PERF_SAMPLE_REGS_INTR)
+		skip_registers(rest, attr->sample_regs_intr);
+	take_array(rest, __builtin_popcountll(type & after), WORD);
+	return take(rest, take64(rest));
+}
+
+#define AT(offset) ((offset) ? record + (offset) : NULL)
+
+static inline enum parse_result parse_sample(struct perf_input *in, const u8 *record,
+					     struct parsed *out)
+{
+	struct event *event = &out->event;
+	u32 size = record_size(record), id_at = in->attrs.all.at[0]->sample.id;
+	struct attr *attr = size >= id_at + WORD ? attr_of(in, AT(id_at), event) : NULL;
+
+	if (unlikely(!attr || size < attr->sample.size))
+		return PARSED_DAMAGED;
+	if (unlikely(!attr->prepared))
+		prepare_attr(in, attr);
+
+	const struct places *at = &attr->sample;
+	struct bytes rest = bytes_at(record + at->size, size - at->size), raw = { 0 };
+	u64 type = attr->perf.sample_type;
+
+	out->attr = attr;
+	event->class = attr->class;
+	event->ip = at->ip ? load64(record + at->ip) : 0;
+	read_ids(event, AT(at->tid), AT(at->time), AT(at->cpu));
+	if (unlikely(type & PERF_SAMPLE_READ))
+		out->counters = take_counters(&rest, attr->perf.read_format);
+	if (unlikely(type & PERF_SAMPLE_CALLCHAIN))
+		take_array(&rest, take64(&rest), WORD);
+	if (type & PERF_SAMPLE_RAW)
+		raw = take(&rest, take32(&rest));
+	if (unlikely(type & PERF_SAMPLE_AUX))
+		out->aux = take_aux(&rest, &attr->perf);
+	if (event->class->flags & CLASS_SAMPLE) {
+		u64 fixed = attr->perf.freq ? 1 : attr->perf.sample_period;
+
+		out->payload.sample = (struct sample_payload){
+			.period = at->period ? load64(record + at->period) : fixed, .ip = event->ip
+		};
+		raw = bytes_at(&out->payload, sizeof(out->payload.sample));
+	}
+	if (unlikely(rest.overrun || raw.size < event->class->min_size))
+		return PARSED_DAMAGED;
+	event->data = raw.at ?: record;
+	event->size = raw.size;
+	if (attr->kernel_tid_at) {
+		s32 kernel_tid = (s32)load32(raw.at + attr->kernel_tid_at);
+
+		if (kernel_tid > 0 || (!kernel_tid && event->tid <= 0))
+			event->kernel_tid = kernel_tid;
+	}
+	return PARSED_EVENT;
+}
+
+static const char *rest_as_name(struct bytes *body)
+{
+	return body->size ? name_from(body->at, body->size) : name_of("");
+}
+
+static void take_task(struct event *event, struct bytes *body)
+{
+	event->pid = (s32)take32(body);
+	event->tid = (s32)take32(body);
+}
+
+static struct event_class *parse_map(struct perf_input *in, const u8 *record, struct bytes *body,
+				     struct parsed *out)
+{
+	struct map_payload *map = &out->payload.map;
+	u16 misc = record_misc(record);
+	bool is_code = !(misc & PERF_RECORD_MISC_MMAP_DATA);
+
+	take_task(&out->event, body);
+	*map = (struct map_payload){ .where.address = take64(body) };
+	map->where.size = take64(body);
+	map->where.offset = take64(body);
+	if (record_type(record) == PERF_RECORD_MMAP2) {
+		struct bytes file = take(body, sizeof(u32) + sizeof(map->build_id.bytes));
+		u8 id_size = take32(&file);
+
+		if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+			map->build_id.size = MIN(id_size, file.size);
+			bytes_copy(map->build_id.bytes, map->build_id.size, file);
+		}
+		take64(body); /* protection and flags */
+	}
+	map->path = rest_as_name(body);
+	return is_code && out->event.pid > 0 ? in->classes.map : NULL;
+}
+
+static struct event_class *parse_task(struct perf_input *in, const u8 *record, struct bytes *body,
+				      struct parsed *out)
+{
+	struct event *event = &out->event;
+
+	event->pid = (s32)take32(body);
+	out->payload.task.parent_pid = (s32)take32(body);
+	event->tid = (s32)take32(body);
+	out->payload.task.parent_tid = (s32)take32(body);
+	if (!out->attr->trailer.time)
+		event->time = take64(body);
+	return record_type(record) == PERF_RECORD_FORK ? in->classes.fork : in->classes.exit;
+}
+
+static struct event_class *parse_switch(struct perf_input *in, const u8 *record, struct bytes *body,
+					struct parsed *out)
+{
+	struct switch_payload *sw = &out->payload.sw;
+
+	*sw = (struct switch_payload){
+		.out = record_misc(record) & PERF_RECORD_MISC_SWITCH_OUT,
+		.preempted = record_misc(record) & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
+		.other_pid = NO_ID,
+		.other_tid = NO_ID,
+	};
+	if (record_type(record) == PERF_RECORD_SWITCH_CPU_WIDE) {
+		in->classes.sw->flags |= CLASS_EVERY_THREAD;
+		sw->other_pid = (s32)take32(body);
+		sw->other_tid = (s32)take32(body);
+	}
+	return in->classes.sw;
+}
+
+static struct event_class *parse_body(struct perf_input *in, const u8 *record, struct bytes *body,
+				      struct parsed *out)
+{
+	switch (record_type(record)) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return parse_map(in, record, body, out);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return parse_task(in, record, body, out);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return parse_switch(in, record, body, out);
+	case PERF_RECORD_COMM:
+		take_task(&out->event, body);
+		out->payload.task.name = rest_as_name(body);
+		return record_misc(record) & PERF_RECORD_MISC_COMM_EXEC ? in->classes.exec
+									: in->classes.name;
+	case PERF_RECORD_ITRACE_START:
+		take_task(&out->event, body);
+		return in->classes.pt_start;
+	default:
+		return NULL;
+	}
+}
+
+#define BACK(offset) ((offset) ? end - (offset) : NULL)
+
+static enum parse_result parse_other(struct perf_input *in, const u8 *record, struct parsed *out)
+{
+	struct event *event = &out->event;
+	struct bytes body = record_body(record);
+	const u8 *end = body.at + body.size;
+	u32 id_at = in->attrs.all.at[0]->trailer.id;
+
+	out->attr = body.size >= id_at ? attr_of(in, BACK(id_at), event) : NULL;
+	if (!out->attr || body.size < out->attr->trailer.size)
+		return PARSED_DAMAGED;
+
+	const struct places *at = &out->attr->trailer;
+
+	read_ids(event, BACK(at->tid), BACK(at->time), BACK(at->cpu));
+	body.size -= at->size;
+	event->ip = 0;
+	event->data = (const u8 *)&out->payload;
+	event->size = sizeof(out->payload);
+	event->class = parse_body(in, record, &body, out);
+	return body.overrun ? PARSED_DAMAGED : event->class ? PARSED_EVENT : PARSED_OTHER;
+}
+
+enum parse_result perf_parse(struct perf_input *in, const u8 *record, struct parsed *out)
+{
+	out->counters.size = out->aux.size = 0;
+	if (likely(record_type(record) == PERF_RECORD_SAMPLE))
+		return parse_sample(in, record, out);
+	return parse_other(in, record, out);
+}

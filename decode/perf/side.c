@@ -1,0 +1,150 @@
+/* Reading what pt-record stored beside perf's data. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "decode/perf/formats.h"
+#include "decode/perf/input.h"
+#include "lib/diag.h"
+#include "lib/name.h"
+#include "views/model/space.h"
+
+/* If pt-record was killed, its data is still in the folder where it grew. */
+static enum side_status find_in_folder(struct perf_input *in, const char *path)
+{
+	char *file = xformat("%s" SIDE_FOLDER_SUFFIX "/" SIDE_FILE, path);
+	int fd = open(file, O_RDONLY | O_CLOEXEC);
+	enum side_status status = SIDE_ABSENT;
+
+	if (fd >= 0 && mapping_open(&in->side_file, fd, file) == 0)
+		status = side_in_file(in->side_file.bytes, &in->side);
+	if (fd >= 0)
+		close(fd);
+	free(file);
+	return status;
+}
+
+static void warn_damaged(struct perf_input *in)
+{
+	diag_warn(
+		"%s: pt-record's side data is damaged, so the program, C-states or symbols may go "
+		"unnamed",
+		in->source.name);
+	in->source.damaged = true;
+}
+
+int perf_side_find(struct perf_input *in, const char *path)
+{
+	enum side_status status = side_in_recording(in->file.file, &in->side);
+
+	if (status == SIDE_ABSENT)
+		status = find_in_folder(in, path);
+	if (status == SIDE_TOO_NEW)
+		return fail("%s was recorded by a newer pt-record than this pt-report reads\n"
+			    "  Use the pt-report of that release, or a later one.",
+			    in->source.name);
+	if (status == SIDE_DAMAGED)
+		warn_damaged(in);
+	if (status != SIDE_FOUND)
+		in->side = (struct bytes){ 0 };
+	return 0;
+}
+
+const char *perf_side_fact(const struct perf_input *in, const char *key)
+{
+	struct bytes records = in->side, payload;
+
+	/* Facts stand before everything that is written as the recording runs. */
+	for (u32 type; side_next(&records, &type, &payload) && type != SIDE_CLOCKS;)
+		if (type == SIDE_FACT && streq(take_string(&payload), key))
+			return name_of(take_string(&payload));
+	return NULL;
+}
+
+#define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))
+
+static void read_program(struct perf_input *in, struct bytes *payload)
+{
+	struct side_program program;
+
+	take_struct(&program, payload);
+	vec_push(&in->source.node->roots,
+		 (struct program_root){ program.pid, MAX(program.rank, NO_ID) });
+}
+
+static void read_cpuidle(struct perf_input *in, struct bytes *payload)
+{
+	u32 index = take32(payload);
+	const char *name = name_of(take_string(payload));
+	/* intel_idle says "MWAIT 0x20", and acpi_idle "ACPI FFH MWAIT 0x20". */
+	const char *hint = strstr(take_string(payload), "MWAIT 0x");
+
+	if (*name && in->source.node->idle_states.n < UINT8_MAX)
+		vec_push(&in->source.node->idle_states,
+			 (struct idle_state){ index,
+					      hint ? (u8)strtoul(hint + strlen("MWAIT "), NULL, 16)
+						   : NO_ID,
+					      name });
+}
+
+static void read_format(struct perf_input *in, struct bytes *payload)
+{
+	const char *system = take_string(payload);
+
+	formats_add(in->formats, system, *payload);
+}
+
+static void read_clocks(struct perf_input *in, struct bytes *payload)
+{
+	struct side_clocks clocks;
+
+	take_struct(&clocks, payload);
+	if (!payload->overrun)
+		vec_push(&in->clocks, clocks);
+}
+
+static void read_symbols(struct perf_input *in, struct bytes *payload)
+{
+	const char *path = name_of(take_string(payload));
+	struct symtab *table = symtab_unpack(*payload);
+
+	if (table)
+		objects_store(in->source.node, path, table);
+	payload->overrun |= !table;
+}
+
+static void read_cpu(struct perf_input *in, struct bytes *payload)
+{
+	struct side_cpu place;
+
+	take_struct(&place, payload);
+	payload->overrun |= (u32)place.cpu >= CPUS_LIMIT;
+	if (payload->overrun)
+		return;
+
+	struct cpu *cpu = node_add_cpu(in->source.node, place.cpu);
+
+	cpu->socket = place.socket;
+	cpu->core = place.core;
+	cpu->numa = place.numa;
+}
+
+static void (*const readers[])(struct perf_input *in, struct bytes *payload) = {
+	[SIDE_PROGRAM] = read_program, [SIDE_CPUIDLE] = read_cpuidle, [SIDE_FORMAT] = read_format,
+	[SIDE_CLOCKS] = read_clocks,   [SIDE_SYMBOLS] = read_symbols, [SIDE_CPU] = read_cpu,
+};
+
+void perf_side_apply(struct perf_input *in)
+{
+	struct bytes records = in->side, payload;
+	bool damaged = false;
+
+	in->cpus_chosen |= !!perf_side_fact(in, "cpus");
+	for (u32 type; side_next(&records, &type, &payload);) {
+		if (type < COUNT(readers) && readers[type])
+			readers[type](in, &payload);
+		damaged |= payload.overrun;
+	}
+	/* A file that was still growing may end in half a record. */
+	if (damaged || (records.overrun && !in->side_file.bytes.size))
+		warn_damaged(in);
+}

@@ -1,0 +1,8 @@
+#include "decode/source.h"
+
+#include "decode/perf/input.h"
+
+struct source *source_open(const char *path, struct model *model)
+{
+	return perf_input_open(path, model);
+}

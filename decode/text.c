@@ -1,0 +1,81 @@
+#include "decode/text.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/sys.h"
+#include "views/model/space.h"
+
+#define WORTH_WRITING (64 * KIB)
+#define COMM_WIDTH 16
+
+static void flush(struct text *text)
+{
+	if (!text->failed && write_all(STDOUT_FILENO, text->out.at, text->out.n)) {
+		diag_error("cannot write to standard output: %s", strerror(errno));
+		text->failed = true;
+	}
+	text->out.n = 0;
+}
+
+static void add_comm(struct text *text, const struct step *step)
+{
+	const struct thread *thread = step->thread;
+	buffer *comm = &text->detail;
+
+	comm->n = 0;
+	if (thread && thread->comm)
+		buffer_add_name(comm, thread->comm);
+	else
+		buffer_printf(comm, step->event->tid ? ":%d" : "swapper", step->event->tid);
+	buffer_printf(&text->out, "%*s", COMM_WIDTH, buffer_text(comm));
+}
+
+static void add_place(buffer *out, const struct step *step)
+{
+	struct place place = space_function(step->thread, step->event->ip);
+
+	buffer_printf(out, " %16llx ", step->event->ip);
+	buffer_add_name(out, place.symbol ?: "[unknown]");
+	buffer_printf(out, " (");
+	buffer_add_name(out, place.object ?: "[unknown]");
+	buffer_printf(out, ")");
+}
+
+void text_print(struct text *text, const struct step *step)
+{
+	const struct event *event = step->event;
+	const struct event_class *class = event->class;
+	buffer *out = &text->out;
+
+	if ((class->flags & CLASS_SILENT) || event->silent)
+		return;
+	add_comm(text, step);
+	buffer_printf(out, " %5d/%-5d [%03d] %9llu.%09llu ", event->pid, event->tid, event->cpu,
+		      event->time / NS_PER_S, event->time % NS_PER_S);
+	text->detail.n = 0;
+	buffer_add_name(&text->detail, class->name);
+	buffer_printf(out, "%7s: ", buffer_text(&text->detail));
+
+	text->detail.n = 0;
+	if (class->describe)
+		class->describe(event, &text->detail);
+	vec_reserve(out, text->detail.n * ESCAPE_GROWTH);
+	out->n =
+		(u8 *)escape((char *)out->at + out->n, buffer_text(&text->detail), text->detail.n) -
+		out->at;
+	if (class->flags & CLASS_LOCATED)
+		add_place(out, step);
+	vec_push(out, '\n');
+	if (out->n >= WORTH_WRITING)
+		flush(text);
+}
+
+int text_finish(struct text *text)
+{
+	flush(text);
+	vec_free(&text->out);
+	vec_free(&text->detail);
+	return text->failed ? -1 : 0;
+}

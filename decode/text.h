@@ -1,0 +1,14 @@
+/* --text: one line for each event. */
+#pragma once
+
+#include "views/view.h"
+
+struct text {
+	buffer out, detail;
+	bool failed;
+};
+
+/* Call before the event's hooks, so that names are as they were when it happened. */
+void text_print(struct text *text, const struct step *step);
+/* Writes what is left and frees the rest. Returns -1 if anything could not be written. */
+int text_finish(struct text *text);

@@ -1,0 +1,104 @@
+#include "decode/verdict.h"
+
+#include "lib/diag.h"
+#include "lib/sys.h"
+#include "views/out/paraver.h"
+
+int verdict_on_inputs(const source_list *sources)
+{
+	const struct source *first = sources->at[0];
+	bool drawable = false;
+
+	vec_each(source, sources)
+		drawable |= (*source)->timed_events > 0;
+	if (!drawable && first->untimed)
+		return fail("%s has nothing to draw: %s", first->name, first->untimed);
+	if (!drawable)
+		return fail("%s has nothing to draw: it holds no sample, switch or PT event\n"
+			    "  Record with pt-record, which says what this host can offer.",
+			    first->name);
+	vec_each(source, sources)
+		if ((*source)->untimed)
+			diag_warn("part of %s is not drawn: %s", (*source)->name,
+				  (*source)->untimed);
+	return 0;
+}
+
+static bool report_gaps(const struct model *model)
+{
+	static const char *const advice[LOSS_KINDS] = {
+		[LOSS_RECORDS] = "\n  Record with larger buffers (-m), or with fewer events.",
+		[LOSS_OVERFLOW] = "\n  Record with fewer PT packets: branch=0, or no cyc.",
+		[LOSS_TRUNCATED] = "\n  Record with a larger AUX buffer (-m DATA,AUX).",
+		[LOSS_UNSAMPLED] = "",
+		[LOSS_BAD_DATA] = "",
+	};
+	bool any = false;
+
+	for (enum loss_kind kind = LOSS_RECORDS; kind < LOSS_KINDS; kind++) {
+		const struct loss_total *loss = &model->loss[kind];
+		buffer records = { 0 };
+
+		if (!loss->gaps)
+			continue;
+		if (loss->records)
+			buffer_printf(&records, "%llu record%s in ", loss->records,
+				      plural(loss->records));
+		diag_warn("%s: %s%llu gap%s, %s of CPU time%s", loss_names[kind],
+			  buffer_text(&records), loss->gaps, plural(loss->gaps),
+			  amount_ns(loss->ns).text,
+			  kind == LOSS_RECORDS && !loss->records ? "" : advice[kind]);
+		vec_free(&records);
+		any = true;
+	}
+	return any;
+}
+
+static bool report_model(const struct model *model)
+{
+	u64 missed = 0, rowless = 0, too_deep = model->timeline.too_deep;
+
+	vec_each(node, &model->nodes) {
+		missed += (*node)->missed_switches;
+		rowless += (*node)->rowless_threads;
+	}
+	if (missed)
+		diag_warn(
+			"%llu time%s an event showed another thread on a CPU than the last switch had "
+			"put there; the switch is drawn at that event",
+			missed, plural(missed));
+	if (rowless)
+		diag_warn("%llu thread%s found every shared row taken, and show only on CPU rows",
+			  rowless, plural(rowless));
+	if (too_deep)
+		diag_warn("%llu level%s past the nesting limit of %d are not drawn", too_deep,
+			  plural(too_deep), NESTING_LIMIT);
+	return missed;
+}
+
+int verdict_on_loss(const struct model *model, const source_list *sources, bool strict)
+{
+	bool lossy = report_gaps(model);
+
+	lossy |= report_model(model);
+	vec_each(source, sources)
+		lossy |= (*source)->damaged;
+	if (lossy && strict)
+		return fail("data is lost or damaged, and --strict was given\n"
+			    "  Without it, the gaps are drawn as such.");
+	return 0;
+}
+
+void verdict_on_output(const struct output *output, const struct model *model)
+{
+	const struct layout *layout = &model->timeline.layout;
+	char *stem = paraver_stem(output->path);
+	size_t cpus = layout_cpus(layout), threads = layout->rows.n - cpus;
+
+	diag_note("wrote %s (%s): %s on %zu CPU%s, %zu thread%s\n"
+		  "  Open it with: wxparaver %s %s.cfg/overview.cfg",
+		  output->path, amount_bytes(output->size).text,
+		  amount_ns(model->timeline.now).text, cpus, plural(cpus), threads, plural(threads),
+		  output->path, stem);
+	free(stem);
+}

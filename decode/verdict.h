@@ -1,0 +1,12 @@
+/* What pt-report tells the user about its inputs and its result. Errors return -1. */
+#pragma once
+
+#include "decode/source.h"
+
+typedef VEC(struct source *) source_list;
+
+/* Fails if there is nothing to draw. */
+int verdict_on_inputs(const source_list *sources);
+/* Totals what is missing from the timeline, and fails for it if @strict. */
+int verdict_on_loss(const struct model *model, const source_list *sources, bool strict);
+void verdict_on_output(const struct output *output, const struct model *model);
