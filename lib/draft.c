@@ -24,7 +24,7 @@ static struct draft *_Atomic drafts;
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE };
 
-static void remove_hidden(void)
+void drafts_abandon(void)
 {
 	for (struct draft *d = drafts; d; d = d->next)
 		if (d->named)
@@ -33,7 +33,7 @@ static void remove_hidden(void)
 
 static void die_tidily(int signal)
 {
-	remove_hidden();
+	drafts_abandon();
 	raise(signal);
 }
 
@@ -156,7 +156,7 @@ int drafts_publish(void)
 
 void drafts_discard(void)
 {
-	remove_hidden();
+	drafts_abandon();
 	for (struct draft *d = atomic_exchange(&drafts, NULL), *next; d; d = next) {
 		next = d->next;
 		if (d->fd >= 0)

@@ -18,3 +18,5 @@ int draft_failed(const char *path);
 int drafts_publish(void);
 /* Does nothing after drafts_publish(). */
 void drafts_discard(void);
+/* The same for a signal handler that ends the process. */
+void drafts_abandon(void);

@@ -8,10 +8,18 @@
 
 #include "lib/diag.h"
 #include "lib/mem.h"
+#include "lib/name.h"
 #include "lib/sys.h"
 
 #define RESIDENT_BUDGET (16 * MIB)
 #define FAULT_REACH (2 * MIB) /* a fault may map this much around its address */
+
+struct mapped_file {
+	struct bytes bytes;
+	const char *name;
+};
+
+static VEC(struct mapped_file) mapped;
 
 static const char *spool_folder(void)
 {
@@ -55,6 +63,8 @@ static int map_file(struct mapping *m, int fd, const char *name)
 			    "  Copy it to a local disk, or raise `ulimit -v`.",
 			    name, strerror(errno));
 	m->bytes = bytes_at(at, size);
+	if (size)
+		vec_push(&mapped, (struct mapped_file){ m->bytes, name_of(name) });
 	return 0;
 }
 
@@ -90,10 +100,29 @@ int mapping_open(struct mapping *m, int fd, const char *name)
 	return err;
 }
 
+static struct mapped_file *file_at(const void *address)
+{
+	vec_each(file, &mapped)
+		if ((uintptr_t)address - (uintptr_t)file->bytes.at < file->bytes.size)
+			return file;
+	return NULL;
+}
+
+const char *mapping_name_at(const void *address)
+{
+	const struct mapped_file *file = file_at(address);
+
+	return file ? file->name : NULL;
+}
+
 void mapping_close(struct mapping *m)
 {
-	if (m->bytes.size)
+	struct mapped_file *file = file_at(m->bytes.at);
+
+	if (file) {
 		munmap((void *)m->bytes.at, m->bytes.size);
+		*file = mapped.at[--mapped.n];
+	}
 	*m = (struct mapping){ 0 };
 }
 

@@ -12,6 +12,8 @@ struct mapping {
 /* Maps what @fd holds, by way of a spool if it is not a plain file. Reports errors about @name. */
 int mapping_open(struct mapping *m, int fd, const char *name);
 void mapping_close(struct mapping *m);
+/* The name of the input that is mapped at @address, or NULL. */
+const char *mapping_name_at(const void *address);
 
 /* Notes that some bytes have been read. They stay valid, but may leave memory. */
 void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
