@@ -36,7 +36,7 @@ static void add_place(buffer *out, const struct step *step)
 {
 	struct place place = space_function(step->thread, step->event->ip);
 
-	buffer_printf(out, " %16llx ", step->event->ip);
+	buffer_printf(out, "%16llx ", step->event->ip);
 	buffer_add_name(out, place.symbol ?: "[unknown]");
 	buffer_printf(out, " (");
 	buffer_add_name(out, place.object ?: "[unknown]");
@@ -65,8 +65,11 @@ void text_print(struct text *text, const struct step *step)
 	out->n =
 		(u8 *)escape((char *)out->at + out->n, buffer_text(&text->detail), text->detail.n) -
 		out->at;
-	if (class->flags & CLASS_LOCATED)
+	if (class->flags & CLASS_LOCATED) {
+		if (text->detail.n)
+			vec_push(out, ' ');
 		add_place(out, step);
+	}
 	vec_push(out, '\n');
 	if (out->n >= WORTH_WRITING)
 		flush(text);

@@ -5,14 +5,27 @@
 #include <limits.h>
 #include <stdio.h>
 
+#define SEE_HELP "\n  See `%s --help`."
+
+/* optind stays on a group of letters until its last, so the word before may be innocent. */
+static bool is_given_a_value(const char *word, const char *next)
+{
+	bool in_group = optopt <= CHAR_MAX && next && next[0] == '-' && strchr(next, optopt);
+
+	return optopt && !in_group && strncmp(word, "--", 2) == 0 && strchr(word, '=');
+}
+
 int usage_bad_option(int option, char **argv)
 {
-	const char letter[] = { '-', (char)optopt, '\0' };
-	bool is_long = !optopt || optopt > CHAR_MAX || option == ':';
+	const char letter[] = { '-', (char)optopt, '\0' }, *word = argv[optind - 1];
 
-	return usage_error(option == ':' ? "option '%s' needs a value\n  See `%s --help`."
-					 : "unknown option '%s'\n  See `%s --help`.",
-			   is_long ? argv[optind - 1] : letter, diag_program);
+	if (option == ':')
+		return usage_error("option '%s' needs a value" SEE_HELP, word, diag_program);
+	if (is_given_a_value(word, argv[optind]))
+		return usage_error("option '%.*s' takes no value" SEE_HELP, (int)strcspn(word, "="),
+				   word, diag_program);
+	return usage_error("unknown option '%s'" SEE_HELP,
+			   optopt && optopt <= CHAR_MAX ? letter : word, diag_program);
 }
 
 int usage_flush(void)
