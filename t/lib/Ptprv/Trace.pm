@@ -13,7 +13,7 @@ use List::Util qw(sum0);
 
 my $ROWS_LIMIT = 65_535;
 my $INT32_MAX = 2**31 - 1;
-my $EXACT_IN_DOUBLE = 2**53;
+my $EXACT_IN_DOUBLE = 1 << 53;
 my $FAULTS_SHOWN = 10;
 
 sub text_of ($path) {
@@ -32,6 +32,7 @@ sub load ($class, $path) {
 	$self->fault('the last line is cut') if $text !~ /\n\z/;
 	my ($header, $origin, @records) = split /\n/, $text;
 	($self->{origin}) = $origin =~ /^# origin_ns (\d+)\z/ or $self->fault('no origin');
+	$self->{origin} //= 0;
 	$self->read_header($header);
 	$self->read_names(text_of("$stem.row"));
 	$self->read_labels(text_of("$stem.pcf"));
@@ -95,14 +96,18 @@ sub read_names ($self, $text) {
 	my @lines = split /\n/, $text;
 	while (defined(my $line = shift @lines)) {
 		next if $line eq '';
-		my ($level, $size) = $line =~ /^LEVEL (\w+) SIZE (\d+)\z/
-			or return $self->fault("stray line in .row: $line");
+		my ($level, $size) = $line =~ /^LEVEL (\w+) SIZE (\d+)\z/;
+		if (!$level) {
+			$self->fault("stray line in .row: $line");
+			last;
+		}
 		my @names = splice @lines, 0, $size;
 		$self->fault("wrong names for level $level")
 			if $self->{sizes}{$level} != grep { length } @names;
 		$self->{names}{$level} = \@names;
 	}
-	$self->{rows}[$_]{name} = $self->{names}{THREAD}[$_] for keys @{ $self->{rows} };
+	$self->{names}{$_} or $self->fault("no names for level $_") for qw(CPU THREAD);
+	$self->{rows}[$_]{name} = $self->{names}{THREAD}[$_] // '' for keys @{ $self->{rows} };
 	return;
 }
 
