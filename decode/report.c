@@ -155,7 +155,8 @@ int report_run(const struct report_options *options)
 
 	if (!err && options->outputs.n)
 		err = open_outputs(&r);
-	err = err ?: convert(&r) ?: verdict_on_loss(&r.model, &r.sources, options->strict) ?: publish(&r);
+	err = err ?: convert(&r);
+	err = err ?: verdict_on_loss(&r.model, &r.sources, options->strict) ?: publish(&r);
 
 	vec_each(output, &r.outputs)
 		(*output)->release(*output, !err);

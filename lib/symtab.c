@@ -120,9 +120,9 @@ static int by_address(const void *pa, const void *pb, void *names)
 {
 	const struct symbol *a = pa, *b = pb;
 	const char *x = (char *)names + a->name, *y = (char *)names + b->name;
+	int order = COMPARE(a->address, b->address) ?: COMPARE(strspn(x, "_"), strspn(y, "_"));
 
-	return COMPARE(a->address, b->address) ?: COMPARE(strspn(x, "_"), strspn(y, "_")) ?:
-	       COMPARE(strlen(x), strlen(y))   ?: strcmp(x, y);
+	return order ?: COMPARE(strlen(x), strlen(y)) ?: strcmp(x, y);
 }
 
 static void sort_and_drop_aliases(struct symtab *table)

@@ -1,7 +1,6 @@
 #include "views/stream.h"
 
-/* Small enough to stay in cache, unless there are so many rows that most states would outlast it.
- */
+/* Small enough to stay in cache, unless with so many rows most states would outlast it. */
 #define RING_MIN (16ULL * BATCH)
 #define RING_MAX (256ULL * BATCH)
 #define RECORDS_PER_ROW 32

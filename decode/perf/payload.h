@@ -5,9 +5,9 @@
 #include "views/event.h"
 
 struct __attribute__((packed)) pt_payload {
-	u32 flags; /* bit 0: the address is exact. For CBR: the ratio in byte 0, the base in byte 2
-		    */
+	/* Bit 0: the address is exact. For CBR: the ratio in byte 0, the base in byte 2. */
+	u32 flags;
 	u64 value; /* for CBR: kHz in the low half */
 };
 
-struct event_class *payload_class_new(struct node *node, enum pt_kind kind);
+struct event_class *payload_class_new(struct node *node, enum pt_kind which);

@@ -203,7 +203,7 @@ static inline enum parse_result parse_sample(struct perf_input *in, const u8 *re
 	event->data = raw.at ?: record;
 	event->size = raw.size;
 	if (attr->kernel_tid_at) {
-		s32 kernel_tid = (s32)load32(raw.at + attr->kernel_tid_at);
+		s32 kernel_tid = (s32)load32(event->data + attr->kernel_tid_at);
 
 		if (kernel_tid > 0 || (!kernel_tid && event->tid <= 0))
 			event->kernel_tid = kernel_tid;

@@ -356,9 +356,9 @@ static void apply(struct node *node, const struct fact *fact)
 static int by_time(const void *pa, const void *pb)
 {
 	const struct fact *a = pa, *b = pb;
+	int order = COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind);
 
-	return COMPARE(a->time, b->time)       ?: COMPARE(a->kind, b->kind) ?:
-	       COMPARE(a->ids.tid, b->ids.tid) ?: COMPARE(a->order, b->order);
+	return order ?: COMPARE(a->ids.tid, b->ids.tid) ?: COMPARE(a->order, b->order);
 }
 
 static void forget_counts(struct census *census)

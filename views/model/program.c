@@ -54,8 +54,7 @@ static bool mark_wanted(struct node *node, const char *wanted)
 	return found;
 }
 
-/* Others may run the same command: perf's is the one that it started, or else the first to start.
- */
+/* Others may run the same command: perf's is the one that it started, or else the first. */
 static void mark_command(struct node *node)
 {
 	const char *comm = as_comm(node->command), *child = name_of(PERF_CHILD);
@@ -80,8 +79,7 @@ static void mark_descendants(struct node *node)
 	bool *settled = xcalloc(node->processes.n, sizeof(*settled));
 	VEC(struct process *) line = { 0 };
 
-	/* A parent may come later in the list than its child, and damaged input may form a circle.
-	 */
+	/* A parent may be listed after its child, and damaged input may form a circle. */
 	vec_each(each, &node->processes) {
 		for (struct process *p = *each; p && !settled[p->serial]; p = p->parent) {
 			settled[p->serial] = true;

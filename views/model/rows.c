@@ -77,36 +77,31 @@ static int in_display_order(const void *pa, const void *pb)
 {
 	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
 	const struct process *p = a->process, *q = b->process;
+	int order = COMPARE(q->in_program, p->in_program) ?: COMPARE((u32)p->rank, (u32)q->rank);
 
-	if (p != q)
-		return COMPARE(q->in_program, p->in_program) ?: COMPARE((u32)p->rank, (u32)q->rank) ?:
-		       COMPARE(p->node->number, q->node->number) ?:
-		       COMPARE((u32)p->pid, (u32)q->pid)	 ?: COMPARE(p->serial, q->serial);
-	return COMPARE(b == p->leader, a == p->leader) ?: COMPARE(a->born, b->born) ?:
-	       COMPARE(a->tid, b->tid)		       ?: COMPARE(a->outside, b->outside);
+	order = order ?: COMPARE(p->node->number, q->node->number);
+	order = order ?: COMPARE((u32)p->pid, (u32)q->pid) ?: COMPARE(p->serial, q->serial);
+	order = order ?: COMPARE(b == p->leader, a == p->leader) ?: COMPARE(a->born, b->born);
+	return order ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->outside, b->outside);
 }
 
 static int by_claim_to_a_row(const void *pa, const void *pb)
 {
 	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
+	int order = COMPARE(thread_in_program(b), thread_in_program(a));
 
-	return COMPARE(thread_in_program(b), thread_in_program(a)) ?: COMPARE(a->born, b->born) ?:
-									     in_display_order(pa, pb);
+	return order ?: COMPARE(a->born, b->born) ?: in_display_order(pa, pb);
 }
 
 static void add_threads(struct layout *layout, thread_list *threads)
 {
-	const struct process *process = NULL;
-
 	vec_sort(threads, in_display_order);
 	vec_each(each, threads) {
 		struct thread *thread = *each;
 
-		if (thread->process != process) {
-			process = thread->process;
-			layout_add_task(layout, process_name(process, thread),
-					process->node->number);
-		}
+		if (each == threads->at || thread->process != each[-1]->process)
+			layout_add_task(layout, process_name(thread->process, thread),
+					thread->process->node->number);
 		thread->lane.row = layout_add_row(layout, thread_name(thread), 0);
 	}
 }

@@ -9,7 +9,7 @@
 #define LINE_MAX_SIZE 160
 #define TYPE_CACHE 64 /* a power of two */
 
-_Static_assert(BATCH *LINE_MAX_SIZE <= SINK_RESERVE, "a batch fits between two flushes");
+_Static_assert(BATCH <= SINK_RESERVE / LINE_MAX_SIZE, "a batch fits between two flushes");
 
 /* Text that is copied whole, whatever its length. */
 struct snippet {
