@@ -217,7 +217,7 @@ sub attr_bytes ($self, $attr) {
 
 sub id_bytes ($self, $attr) { return pack 'Q<*', map { $attr->{id} + $_ } 0 .. $self->{cpus} - 1 }
 
-sub string ($text) { return pack 'V/a', pack 'Z* x!8', $text }
+sub string ($text) { return pack 'V/a', pack 'Z* x!64', $text }
 sub strings (@texts) { return pack('V', scalar @texts) . join '', map { string($_) } @texts }
 
 # CPUs that have the same values in these columns of the topology: [first value, list] for each.
