@@ -25,9 +25,9 @@ like(report('--version')->{out}, qr/^pt-report \(ptprv\) \d+\.\d+\S*\n\z/, '--ve
 my $listing = report('--list-views')->{out};
 my %listed = $listing =~ /^ +(\d+) (.+)$/mg;
 my $trace = convert();
-is_deeply({ map { $_ => $trace->{types}{$_}{title} } keys %{ $trace->{types} } },
-	{ %listed{ 6_400_100 .. 6_400_102, 75_000_011 } },
-	'the views with data are drawn, under the titles that --list-views gives');
+my %drawn = map { $_ => $trace->{types}{$_}{title} } keys %{ $trace->{types} };
+my %with_data = map { $_ => $listed{$_} } 6_400_100 .. 6_400_102, 75_000_011;
+is_deeply(\%drawn, \%with_data, 'views with data are drawn, titled as in --list-views');
 is_deeply(types('--views', join ',', $listing =~ /^(\S+)/mg), types(), 'each name is accepted');
 is_deeply(types('--views=syscalls,thread-id'), [6_400_100, 6_400_102], '--views chooses');
 ok(-e 'out.cfg/syscalls.cfg' && !-e 'out.cfg/preemptions.cfg', 'and stale views are removed');

@@ -1,0 +1,164 @@
+# Paraver's own loader, paramedir, takes each trace and each of its views without a complaint, and
+# computes what is in the trace: every burst of a timeline, every time and count of a table.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use File::Basename qw(basename);
+use File::Path qw(remove_tree);
+use List::Util qw(first max);
+use Test::More;
+
+use Ptprv::Script;
+use Ptprv::Test;
+
+my $PARAMEDIR = $ENV{PARAMEDIR} || first { -x } map { "$_/paramedir" } split /:/, $ENV{PATH};
+plan skip_all => 'paramedir, from paraver-kernel, is neither on PATH nor named by $PARAMEDIR'
+	if !$PARAMEDIR;
+
+# Takes names and texts of views, and gives each one's rows of cells. paramedir succeeds even when
+# it drops records or refuses a view, so only its silence counts. Two tests.
+sub compute ($prv, %views) {
+	remove_tree('csv');
+	mkdir 'csv';
+	my @names = sort keys %views;
+	my $result = run('sh', '-c', 'ulimit -f 400000 && exec "$@"', 'sh', $PARAMEDIR, $prv,
+		map { (spew("csv/$_.cfg", $views{$_}), "csv/$_.csv") } @names);
+	is_deeply([$result->@{qw(status err)}], [0, ''], 'paramedir has no complaint');
+	is_deeply([grep { !-s "csv/$_.csv" } @names], [], 'and computes ' . @names . ' views');
+	return map { $_ => [map { [split /\t/] } split /\n/, slurp("csv/$_.csv")] } @names;
+}
+
+# Microseconds are printed to 10 ns only.
+sub exact ($view) { return $view =~ s/^window_units \K.*/Nanoseconds/mgr }
+
+sub type_of ($view) { return $view =~ /^window_filter_module evt_type 1 (\d+)$/m ? $1 : 0 }
+sub rows_of ($trace, $view) { return $trace->rows($view =~ /^window_level cpu$/m ? 1 : 2) }
+
+# [start, duration, value] for all of a row.
+sub stretches ($trace, $row, $type) {
+	my @starts = $type ? @{ $row->{events}{$type} // [] } : map { [@$_[0, 2]] } $trace->states($row);
+	my @ends = ((map { $_->[0] } @starts[1 .. $#starts]), $trace->end);
+	return map { [$starts[$_][0] - $trace->{origin}, $ends[$_] - $starts[$_][0], $starts[$_][1]] }
+		keys @starts;
+}
+
+sub check_timeline ($trace, $name, $view, $lines) {
+	my (@got, @want);
+	for my $line (@$lines) {
+		push @got, [] if !@got || $line->[0] ne $got[-1][0][0];
+		push @{ $got[-1] }, $line;
+	}
+	# A timeline's file holds the hidden rows too, and at CPU level names its rows wrongly.
+	my @rows = rows_of($trace, $view);
+	splice @got, 0, @got - @rows;
+	for my $i (keys @rows) {
+		$got[$i] = [map { [$i, map { 0 + $_ } @$_[1 .. 3]] } @{ $got[$i] }];
+		push @want, map { [$i, @$_] } stretches($trace, $rows[$i], type_of($view));
+	}
+	return same_list([grep { $_->[2] && $_->[3] } map { @$_ } @got],
+		[grep { $_->[2] && $_->[3] } @want], "$name: every burst");
+}
+
+# Row, column and amount for the cells of a table that are not 0.
+sub cells ($table) {
+	my ($columns, @lines) = @$table;
+	my %cells;
+	for my $line (@lines) {
+		last if !@$line;
+		$cells{ $line->[0] }{ $columns->[$_] } += $line->[$_]
+			for grep { $line->[$_] != 0 } 1 .. $#$line;
+	}
+	return \%cells;
+}
+
+# A quantity has no labels: its columns are ranges, or its only value.
+sub column_of ($trace, $type, $value, $columns) {
+	my $labels = $type ? $trace->{types}{$type}{labels} : $trace->{states};
+	return $labels->{$value} if $labels;
+	return first {
+		my ($low, $high) = tr/,//dr =~ /(\d+\.\d+)/g;
+		defined $high ? $value >= $low && $value < $high : $value == ($low // -1);
+	} @$columns;
+}
+
+sub check_table ($trace, $name, $view, $table) {
+	my ($type, %want) = type_of($view);
+	my $counts = $view =~ /Statistic: # Bursts/;
+	for my $row (rows_of($trace, $view)) {
+		for my $stretch (grep { $_->[2] || !$type } stretches($trace, $row, $type)) {
+			my $column = column_of($trace, $type, $stretch->[2], $table->[0]) // 'none';
+			$want{ $row->{name} }{$column} += $counts ? 1 : $stretch->[1];
+		}
+	}
+	return is_deeply(cells($table), \%want, "$name: every " . ($counts ? 'count' : 'time'));
+}
+
+# Gives what paramedir computed, by view; a table of times has a twin NAME-counts.
+sub check_views ($trace, $prv = 'out.prv') {
+	my %views = map { basename($_, '.cfg') => slurp($_) } glob 'out.cfg/*.cfg';
+	compute($prv, %views);
+
+	# paramedir loads all of the overview's timelines, and writes the last.
+	$views{overview} =~ s/^window_name .*(?=^window_name )//ms;
+	$_ = exact($_) for values %views;
+	$views{"$_-counts"} = $views{$_} =~ s/Statistic: \KTime/# Bursts/r
+		for grep { $views{$_} =~ /Statistic: Time/ } keys %views;
+	my %computed = compute($prv, %views);
+	for my $name (sort keys %views) {
+		my $check = $name =~ /-table/ ? \&check_table : \&check_timeline;
+		$check->($trace, $name, $views{$name}, $computed{$name});
+	}
+	return \%computed;
+}
+
+subtest 'two hosts, with records that were completed late' => sub {
+	my $calls = 10_000;
+	my $late = 2000 + 20 * $calls;
+	my $data = Ptprv::Script->new(host => 'alpha')->process(app => 10, 11);
+	$data->run(1000, 0, 10)->run(1000, 1, 11)->run(1100, 1, 0)->wake(1400, 0, 11);
+	$data->calls(2000, 0, $calls)->run($late, 1, 11)->run($late + 100, 1, 0)->save('alpha.data');
+	$data = Ptprv::Script->new(host => 'beta', cpus => 3)->process('a: "b", {c} #' => 10);
+	$data->run(1500, 2, 10)->calls(1600, 2, 2)->run(1700, 2, 0, 'D')->save('beta.data');
+
+	my $trace = convert(qw(alpha.data beta.data));
+	report(qw(alpha.data beta.data -o out.prv.gz));
+	like(slurp('out.prv'), qr/^3:[\d:]+:0\d{19}:1:\d$/m, 'an arrow outlasts the window');
+	my $computed = check_views($trace, 'out.prv.gz');
+
+	my $waiter = $trace->thread(11)->{name};
+	is_deeply(cells($computed->{'thread-state-table'})->{$waiter},
+		{ Running => 200, Runnable => $late - 1400, Blocked => 301 }, "the script's times");
+	is_deeply(cells($computed->{'thread-state-table-counts'})->{$waiter},
+		{ Running => 2, Runnable => 1, Blocked => 2 }, 'its counts');
+	is(0 + max(map { $_->[2] } grep { $_->[3] == 7 } @{ $computed->{'thread-state'} }),
+		$late - 1400, 'its longest wait');
+
+	my %sends = map {
+		$_ => exact(slurp("out.cfg/$_-state-table.cfg")) =~ s/Statistic: \KTime/#Sends/r
+	} qw(cpu thread);
+	my %sent = compute('out.prv', %sends);
+	is_deeply(cells($sent{thread}), { $trace->thread(10)->{name} => { $waiter => 1 } },
+		'its arrow between threads');
+	is_deeply(cells($sent{cpu}), { $trace->cpu(0)->{name} => { $trace->cpu(1)->{name} => 1 } },
+		'and between CPUs');
+};
+
+subtest 'a live recording' => sub {
+	my $why_not = why_not_live();
+	plan skip_all => $why_not if $why_not;
+	run(qw(perf record -a -m 1024 -e sched:sched_switch -e sched:sched_waking -e irq:*),
+		qw(-e power:cpu_idle -e raw_syscalls:* --filter), 'comm != "perf"',
+		qw(-- sh -c), 'ls / | wc; sleep 0.01');
+	check_views(convert('perf.data'));
+};
+
+for my $pattern (qw(pt/synthetic-overflow.data perf/ms-sched-*.data)) {
+	subtest $pattern => sub {
+		my ($file) = shared($pattern) or plan skip_all => 'the public recordings are absent';
+		check_views(convert($file));
+	};
+}
+
+done_testing;
