@@ -6,6 +6,7 @@
 #include "lib/name.h"
 #include "lib/sys.h"
 #include "views/model/space.h"
+#include "lib/perfopt.h"
 
 #define BUILD_ID_HAS_SIZE BIT(15)
 
@@ -86,62 +87,6 @@ static void read_build_ids(struct node *node, struct bytes section)
 	}
 }
 
-/* The options of `perf record` whose value may be the next word. */
-static const char valued_letters[] = "CDFGcejkmoprtu";
-static const char *const valued_names[] = {
-	"cpu",
-	"delay",
-	"freq",
-	"cgroup",
-	"count",
-	"event",
-	"branch-filter",
-	"clockid",
-	"mmap-pages",
-	"output",
-	"pid",
-	"realtime",
-	"tid",
-	"uid",
-	"filter",
-	"call-graph",
-	"control",
-	"max-size",
-	"affinity",
-	"mmap-flush",
-	"synth",
-	"proc-map-timeout",
-	"vmlinux",
-	"switch-max-files",
-	"num-thread-synthesize",
-	"switch-output-event",
-	"clang-path",
-	"clang-opt",
-};
-
-/* Returns the letter of the option that takes a value, '?' if it has none, or 0. */
-static char valued_option(const char *word, const char **value)
-{
-	if (word[1] != '-') {
-		/* After one of these, the rest of the word is an optional value. */
-		size_t flags = strcspn(word + 1, "SIz");
-		const char *letter = strpbrk(word + 1, valued_letters);
-
-		if (!letter || letter > word + flags)
-			return 0;
-		*value = letter[1] ? letter + 1 : NULL;
-		return *letter;
-	}
-
-	size_t len = strcspn(word + 2, "=");
-
-	*value = word[2 + len] ? word + 3 + len : NULL;
-	for (size_t i = 0; i < COUNT(valued_names); i++)
-		if (strlen(valued_names[i]) == len && strncmp(word + 2, valued_names[i], len) == 0)
-			return i < strlen(valued_letters) ? valued_letters[i] : '?';
-	return 0;
-}
-
 static void take_option(struct perf_input *in, char letter, const char *value)
 {
 	strings pids = { 0 };
@@ -159,27 +104,26 @@ static void take_option(struct perf_input *in, char letter, const char *value)
 
 static void read_command_line(struct perf_input *in)
 {
-	struct bytes words = in->file.features[FEATURE_CMDLINE];
-	u32 left = take32(&words);
-	const char *word = "", *value;
+	struct bytes section = in->file.features[FEATURE_CMDLINE];
+	VEC(const char *) words = { 0 };
+	bool recording = false;
 
-	while (left && words.size && !streq(word, "record"))
-		word = take_feature_string(&words), left--;
-	for (bool options = true; left && words.size;) {
-		word = take_feature_string(&words), left--;
-		if (!options || *word != '-') {
-			in->source.node->command = in->source.node->command ?: word;
-			return;
-		}
-		options = !streq(word, "--");
+	for (u32 left = take32(&section); left && section.size; left--) {
+		const char *word = take_feature_string(&section);
 
-		char letter = valued_option(word, &value);
-
-		if (letter && !value && left)
-			value = take_feature_string(&words), left--;
-		if (letter && value)
-			take_option(in, letter, value);
+		if (recording)
+			vec_push(&words, word);
+		recording |= streq(word, "record");
 	}
+	vec_push(&words, NULL);
+
+	struct perf_words line = { words.at };
+
+	for (struct perf_option option; perf_option_next(&line, &option);)
+		if (option.value)
+			take_option(in, option.letter, option.value);
+	in->source.node->command = in->source.node->command ?: *line.at;
+	vec_free(&words);
 }
 
 void perf_describe(struct perf_input *in)
