@@ -1,0 +1,18 @@
+/*
+ * perf's clock against the system's. No call reads it, so pt-record samples a page fault of its
+ * own, between two readings of the others.
+ */
+#pragma once
+
+#include "lib/side.h"
+#include "record/trial.h"
+
+struct clocks {
+	struct trial faults;
+	volatile u8 *page; /* NULL if there is no way to read perf's clock */
+};
+
+void clocks_open(struct clocks *clocks);
+/* perf's clock is 0 in the result if it could not be read. */
+struct side_clocks clocks_read(struct clocks *clocks);
+void clocks_close(struct clocks *clocks);

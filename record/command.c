@@ -1,0 +1,138 @@
+#include "record/command.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define COMM_LENGTH 15
+
+static void add_option(strings *argv, const char *option, const char *value)
+{
+	strings_add(argv, "%s", option);
+	strings_add(argv, "%s", value);
+}
+
+static void add_all(strings *argv, const strings *words)
+{
+	vec_each(word, words)
+		strings_add(argv, "%s", *word);
+}
+
+/* Writing down perf's own writes would never end. Its switches stay: they are noise like any. */
+static void hide_recorder(strings *argv, const struct host *host)
+{
+	strings_add(argv, "--filter");
+	/* Filters go by the kernel's pids, which a namespace hides. */
+	if (host->in_pid_namespace) {
+		strings_add(argv, "comm != \"perf\" && comm != \"%.*s\" && comm != \"pt-record\"",
+			    COMM_LENGTH, base_name(*vec_last(&host->perf)));
+	} else {
+		strings_add(argv, "common_pid != %d", getpid());
+		strings_add(argv, "--exclude-perf");
+	}
+}
+
+static void add_tracepoints(strings *argv, const struct plan *plan, enum group group)
+{
+	strings names = { 0 };
+	buffer list = { 0 };
+
+	plan_tracepoints(plan, group, &names);
+	vec_each(name, &names)
+		buffer_printf(&list, "%s%s", list.n ? "," : "", *name);
+	if (names.n)
+		add_option(argv, "-e", buffer_text(&list));
+	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
+		hide_recorder(argv, plan->host);
+	strings_free(&names);
+	vec_free(&list);
+}
+
+static void add_events(strings *argv, const struct plan *plan)
+{
+	if (plan->groups & BIT(GROUP_PT)) {
+		char *event =
+			pt_event(&plan->pt, plan->groups, !host_allows(plan->host, TO_SEE_KERNEL));
+
+		add_option(argv, "-e", event);
+		free(event);
+	}
+	for (enum group group = 0; group < GROUPS; group++)
+		add_tracepoints(argv, plan, group);
+	/* With no event at all, perf would sample cycles. */
+	if (!plan->groups)
+		add_option(argv, "-e", "dummy:u");
+	if (plan_has_switch_records(plan))
+		strings_add(argv, "--switch-events");
+}
+
+static void add_target(strings *argv, const struct plan *plan, const char *program)
+{
+	const struct record_options *options = plan->options;
+
+	if (plan->on_cpus && options->cpus)
+		add_option(argv, "-C", options->cpus);
+	else if (plan->on_cpus)
+		strings_add(argv, "-a");
+	else if (options->target.n)
+		add_all(argv, &options->target);
+	else
+		add_option(argv, "-p", program);
+}
+
+/* The user may give either size, or both. */
+static void add_buffers(strings *argv, const struct plan *plan)
+{
+	const char *given = plan->options->buffers ?: "";
+	buffer sizes = { 0 };
+
+	if (!*given || *given == ',')
+		buffer_printf(&sizes, "%llu", plan->data_pages);
+	buffer_printf(&sizes, "%s", given);
+	if (plan->aux_pages && !strchr(given, ',') &&
+	    ((plan->groups & BIT(GROUP_PT)) || plan->options->events.n))
+		buffer_printf(&sizes, ",%llu", plan->aux_pages);
+	add_option(argv, "-m", buffer_text(&sizes));
+	vec_free(&sizes);
+}
+
+strings command_build(const struct plan *plan, const char *output, const char *program)
+{
+	strings argv = { 0 };
+
+	add_all(&argv, &plan->host->perf);
+	strings_add(&argv, "record");
+	add_option(&argv, "-o", output);
+	add_target(&argv, plan, program);
+	add_events(&argv, plan);
+	add_buffers(&argv, plan);
+	/* Build ids come with the mappings, so that perf neither rereads its file nor fills
+	 * ~/.debug. */
+	strings_split(&argv, "-T --sample-cpu -N --buildid-mmap --no-bpf-event", " ");
+	/* Standard input and output are the only descriptors that sudo lets through. */
+	strings_split(&argv, "-D -1 --control fd:0,1", " ");
+	add_all(&argv, &plan->options->perf_words);
+	return argv;
+}
+
+static void print_quoted(const char *word)
+{
+	static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+				    "0123456789_-+=/.,:@%";
+
+	if (*word && !word[strspn(word, plain)]) {
+		fputs(word, stdout);
+		return;
+	}
+	putchar('\'');
+	for (; *word; word++)
+		printf(*word == '\'' ? "'\\%c'" : "%c", *word);
+	putchar('\'');
+}
+
+void command_print(const strings *argv)
+{
+	vec_each(word, argv) {
+		print_quoted(*word);
+		putchar(word[1] ? ' ' : '\n');
+	}
+}

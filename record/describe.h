@@ -1,0 +1,9 @@
+/* The side data that is known at the start: the host, the program, and the tracepoints' formats. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "record/output.h"
+#include "record/plan.h"
+
+void describe_recording(struct output *output, const struct plan *plan, pid_t program);

@@ -1,0 +1,38 @@
+/* What can be recorded, in groups that are switched on and off together. */
+#pragma once
+
+#include "lib/mem.h"
+
+enum group {
+	GROUP_SCHED,
+	GROUP_IRQ,
+	GROUP_SOFTIRQ,
+	GROUP_VECTORS,
+	GROUP_SYSCALLS,
+	GROUP_POWER,
+	GROUP_PT,
+	GROUP_PTWRITE,
+	GROUP_PT_POWER,
+	GROUPS,
+};
+
+typedef u32 group_set; /* a bit for each */
+
+#define ALL_GROUPS ((group_set)BIT(GROUPS) - 1)
+#define PT_GROUPS ((group_set)(BIT(GROUP_PT) | BIT(GROUP_PTWRITE) | BIT(GROUP_PT_POWER)))
+
+struct group_info {
+	const char *name, *about;
+	const char *tracepoints; /* shell patterns between spaces, or NULL */
+	bool needs_cpus; /* is about the idle task, which no process's events follow */
+	bool rare; /* most hosts lack it, so that is no news */
+};
+
+extern const struct group_info groups[GROUPS];
+
+/* Parses a list like "sched,irq". Returns false if some name is not a group's. */
+bool groups_parse(const char *list, group_set *set);
+/* Appends the names, with commas between. */
+void groups_print(buffer *out, group_set set);
+/* Adds those of the @offered tracepoints that belong to a group. */
+void group_select(enum group group, const strings *offered, strings *chosen);

@@ -1,0 +1,111 @@
+#include "record/launch.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "lib/diag.h"
+#include "lib/name.h"
+#include "record/command.h"
+
+#define PERF_EXIT_USAGE 129
+
+struct launcher {
+	struct perf *perf;
+	const struct output *output;
+	char program[16];
+	const char *complaint; /* of the latest attempt, as a name */
+};
+
+static bool start_once(struct launcher *l, const struct plan *plan)
+{
+	strings argv = command_build(plan, l->output->perf_path, l->program);
+
+	output_prepare(l->output, plan->options->sudo);
+
+	bool started = perf_start(l->perf, &argv, plan->options->sudo);
+
+	if (!started) {
+		char *complaint = perf_complaint(l->perf);
+
+		l->complaint = name_of(complaint);
+		free(complaint);
+		perf_close(l->perf);
+	}
+	strings_free(&argv);
+	return started;
+}
+
+/* Locked memory is shared among a user's processes, so less may be left than the limit says. */
+static bool start_fitting(struct launcher *l, struct plan *plan)
+{
+	while (!start_once(l, plan)) {
+		bool no_memory = strstr(l->complaint, "mapping pages") ||
+				 strstr(l->complaint, "failed to mmap");
+
+		if (!no_memory || plan->options->buffers || !plan_shrink(plan))
+			return false;
+	}
+	return true;
+}
+
+static struct obstacle refusal(const char *complaint)
+{
+	const char *line = skip_prefix(complaint, "\n  Error:") ?: complaint;
+
+	line += strspn(line, "\n ");
+	return (struct obstacle){
+		name_format("perf says: %.*s", (int)strcspn(line, "\n"), line),
+		strstr(line, "busy") ? "Someone else is using Intel PT or LBR; try again later."
+				     : "Run the command that --dry-run prints to see all it says."
+	};
+}
+
+/* perf gives up on everything if one event fails, and does not reliably say which. */
+static bool start_with_less(struct launcher *l, struct plan *plan)
+{
+	const group_set kernel = tracepoint_groups();
+	const struct {
+		group_set groups;
+		bool cpus;
+	} sacrifices[] = {
+		{ PT_GROUPS },	{ BIT(GROUP_VECTORS) }, { kernel },
+		{ ALL_GROUPS }, { ALL_GROUPS, true },
+	};
+	struct obstacle obstacle = refusal(l->complaint);
+	struct plan tried = *plan;
+
+	for (size_t i = 0; i < COUNT(sacrifices); i++) {
+		struct plan less = *plan;
+
+		plan_drop(&less, sacrifices[i].groups, obstacle);
+		if (sacrifices[i].cpus && less.on_cpus && plan->options->command)
+			plan_drop_cpus(&less, obstacle);
+		if (less.on_cpus == tried.on_cpus &&
+		    (less.groups == tried.groups || less.groups == plan->groups))
+			continue;
+		tried = less;
+		if (start_fitting(l, &less)) {
+			*plan = less;
+			return true;
+		}
+	}
+	return false;
+}
+
+int launch(struct perf *perf, struct plan *plan, const struct output *output, pid_t program)
+{
+	struct launcher l = { perf, output };
+
+	snprintf(l.program, sizeof(l.program), "%d", program);
+	if (start_fitting(&l, plan))
+		return 0;
+
+	const char *complaint = l.complaint;
+	bool misused = WIFEXITED(perf->status) && WEXITSTATUS(perf->status) == PERF_EXIT_USAGE;
+
+	if (misused || !start_with_less(&l, plan))
+		return fail("perf record did not start%s\n"
+			    "  --dry-run prints the command, and --help the options.",
+			    complaint);
+	return 0;
+}

@@ -1,0 +1,9 @@
+/* Getting perf to run, with as much of a plan as it will take. */
+#pragma once
+
+#include "record/output.h"
+#include "record/perf.h"
+#include "record/plan.h"
+
+/* Leaves in @plan what perf did take. Returns -1 after reporting that it took nothing. */
+int launch(struct perf *perf, struct plan *plan, const struct output *output, pid_t program);

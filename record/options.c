@@ -1,0 +1,288 @@
+#include "record/options.h"
+
+#include <stdio.h>
+
+#include "lib/diag.h"
+#include "lib/perfopt.h"
+#include "lib/sys.h"
+#include "lib/usage.h"
+
+static const char help[] =
+	"Usage: pt-record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+	"       pt-record [OPTION]... -a | -C CPUS | -p PIDS\n"
+	"Record what a program, the kernel and the CPUs do, for pt-report.\n"
+	"\n"
+	"  -a, --all-cpus        record everything on every CPU, not only the program\n"
+	"  -C, --cpu LIST        the same on these CPUs\n"
+	"  -p, --pid LIST        record processes that are already running\n"
+	"  -o, --output FILE     default perf.data; an earlier one is kept as FILE.old\n"
+	"  -m, --mmap-pages SIZE[,AUX]\n"
+	"                        each CPU's buffers, in pages or with K, M or G\n"
+	"  -z[LEVEL]             compress with zstd\n"
+	"  -e, --event EVENT     record one more event, by perf's name for it\n"
+	"      --without GROUPS  leave these groups out\n"
+	"      --only GROUPS     leave the others out\n"
+	"      --with GROUPS     record these even where they are off by default\n"
+	"      --require[=GROUPS]\n"
+	"                        fail if a group is missing, in place of recording less\n"
+	"      --sudo            run perf, and only perf, through sudo\n"
+	"      --perf PATH       the perf to run\n"
+	"      --probe           print what this host offers each view, and stop\n"
+	"      --dry-run         print the perf command, and stop\n"
+	"  -q, --quiet           print only warnings and errors\n"
+	"  -h, --help            print this help\n"
+	"  -V, --version         print the version\n"
+	"\n"
+	"Any other option goes to perf record. The exit status is the command's, or 1 if\n"
+	"recording failed, or 2 after wrong usage.\n"
+	"\n"
+	"Groups:\n";
+
+static int print_help(void)
+{
+	fputs(help, stdout);
+	for (enum group group = 0; group < GROUPS; group++)
+		printf("  %-10s %s\n", groups[group].name, groups[group].about);
+	return usage_flush();
+}
+
+static int take_groups(const char *list, group_set *set)
+{
+	buffer names = { 0 };
+	group_set more;
+
+	if (groups_parse(list, &more)) {
+		*set |= more;
+		return OPTIONS_OK;
+	}
+	groups_print(&names, ALL_GROUPS);
+	diag_error("'%s' is not a list of groups\n  The groups are %s.", list, buffer_text(&names));
+	vec_free(&names);
+	return EXIT_USAGE;
+}
+
+struct parser {
+	struct record_options *o;
+	struct perf_words words;
+	group_set only, without;
+};
+
+static int take_with(struct parser *p, const char *value)
+{
+	return take_groups(value, &p->o->named);
+}
+
+static int take_without(struct parser *p, const char *value)
+{
+	return take_groups(value, &p->without);
+}
+
+static int take_only(struct parser *p, const char *value)
+{
+	return take_groups(value, &p->only);
+}
+
+static int take_perf(struct parser *p, const char *value)
+{
+	p->o->perf = value;
+	return OPTIONS_OK;
+}
+
+static const struct valued {
+	const char *name;
+	int (*take)(struct parser *p, const char *value);
+} valued[] = {
+	{ "with", take_with },
+	{ "without", take_without },
+	{ "only", take_only },
+	{ "perf", take_perf },
+};
+
+static int take_require(struct parser *p, const char *value)
+{
+	group_set next;
+
+	if (!value && *p->words.at && groups_parse(*p->words.at, &next))
+		value = *p->words.at++;
+	p->o->require_all |= !value;
+	return value ? take_groups(value, &p->o->required) : OPTIONS_OK;
+}
+
+static bool *flag_named(struct record_options *o, const char *name)
+{
+	const struct {
+		const char *name;
+		bool *flag;
+	} flags[] = { { "sudo", &o->sudo }, { "probe", &o->probe }, { "dry-run", &o->dry_run } };
+
+	for (size_t i = 0; i < COUNT(flags); i++)
+		if (streq(name, flags[i].name))
+			return flags[i].flag;
+	return NULL;
+}
+
+static void pass_on(strings *words, const struct perf_option *option)
+{
+	if (*option->name && option->value) {
+		strings_add(words, "--%s=%s", option->name, option->value);
+	} else if (*option->name) {
+		strings_add(words, "--%s", option->name);
+	} else if (option->value && !strchr("ISz", option->letter)) {
+		strings_add(words, "-%c", option->letter);
+		strings_add(words, "%s", option->value);
+	} else {
+		strings_add(words, "-%c%s", option->letter, option->value ?: "");
+	}
+}
+
+static int needs_value(const struct perf_option *option)
+{
+	const char letter[] = { option->letter, '\0' };
+
+	return usage_error("option '-%s%s' needs a value\n  See `pt-record --help`.",
+			   *option->name ? "-" : letter, option->name);
+}
+
+static int take_long(struct parser *p, const struct perf_option *option)
+{
+	const char *name = option->name;
+	bool *flag = flag_named(p->o, name);
+
+	for (const struct valued *v = valued; v < valued + COUNT(valued); v++) {
+		if (!streq(name, v->name))
+			continue;
+		if (!option->value && !*p->words.at)
+			return needs_value(option);
+		return v->take(p, option->value ?: *p->words.at++);
+	}
+	if (streq(name, "require"))
+		return take_require(p, option->value);
+	if (streq(name, "control"))
+		return usage_error("--control is taken: pt-record controls perf through it");
+	if (flag && option->value)
+		return usage_error("option '--%s' takes no value", name);
+	if (flag)
+		*flag = true;
+	else
+		pass_on(&p->o->perf_words, option);
+	p->o->perf_names_files |=
+		skip_prefix(name, "switch-output") || streq(name, "timestamp-filename");
+	return OPTIONS_OK;
+}
+
+static int take_pids(struct record_options *o, const char *list)
+{
+	strings pids = { 0 };
+	bool sound = true;
+	u64 pid;
+
+	strings_split(&pids, list, ",");
+	vec_each(text, &pids) {
+		sound &= parse_number(*text, INT32_MAX, &pid) && pid;
+		vec_push(&o->pids, (s32)pid);
+	}
+	sound &= pids.n > 0;
+	strings_free(&pids);
+	return sound ? OPTIONS_OK : usage_error("-p takes a list of pids, not '%s'", list);
+}
+
+static int take_option(struct parser *p, const struct perf_option *option)
+{
+	struct record_options *o = p->o;
+
+	if (option->lacks_value)
+		return needs_value(option);
+	switch (option->letter) {
+	case 0:
+		return take_long(p, option);
+	case 'a':
+		o->all_cpus = true;
+		break;
+	case 'C':
+		o->cpus = option->value;
+		break;
+	case 'p':
+	case 't':
+	case 'u':
+		pass_on(&o->target, option);
+		return option->letter == 'p' ? take_pids(o, option->value) : OPTIONS_OK;
+	case 'o':
+		o->output = option->value;
+		break;
+	case 'm':
+		o->buffers = option->value;
+		break;
+	case 'q':
+		o->quiet = true;
+		break;
+	case 'h':
+		return print_help();
+	case 'V':
+		return usage_version();
+	case 'e':
+		strings_add(&o->events, "%s", option->value);
+		/* fall through */
+	default:
+		pass_on(&o->perf_words, option);
+	}
+	return OPTIONS_OK;
+}
+
+static int settle_groups(struct parser *p)
+{
+	struct record_options *o = p->o;
+
+	o->named |= p->only | o->required;
+	if (o->named & PT_GROUPS)
+		o->named |= BIT(GROUP_PT);
+	if (p->without & o->named)
+		return usage_error("--without names a group that another option asks for");
+	o->wanted = ((p->only ?: ALL_GROUPS) | o->named) & ~p->without;
+	if (!(o->wanted & BIT(GROUP_PT)))
+		o->wanted &= ~PT_GROUPS;
+	for (enum group group = 0; o->require_all && group < GROUPS; group++)
+		if (!groups[group].rare || (o->named & BIT(group)))
+			o->required |= o->wanted & BIT(group);
+	return OPTIONS_OK;
+}
+
+static int settle_target(struct record_options *o)
+{
+	if (o->target.n && options_ask_for_cpus(o)) {
+		diag_warn("as in perf, %s overrides %s\n"
+			  "  To see both, record CPUs and give pt-report --program.",
+			  o->target.at[0], o->cpus ? "-C" : "-a");
+		o->all_cpus = false;
+		o->cpus = NULL;
+	}
+	if (o->command || o->target.n || options_ask_for_cpus(o))
+		return OPTIONS_OK;
+	if (!o->probe && !o->dry_run)
+		return usage_error("nothing to record\n"
+				   "  Give a command, -a or -p, as in: pt-record -a -- ./app");
+	o->all_cpus = true;
+	return OPTIONS_OK;
+}
+
+int options_parse(struct record_options *o, char **argv)
+{
+	struct parser p = { o, { (const char *const *)argv + 1 } };
+	struct perf_option option;
+	int status = OPTIONS_OK;
+
+	*o = (struct record_options){ .output = "perf.data", .perf = "perf" };
+	while (status == OPTIONS_OK && perf_option_next(&p.words, &option))
+		status = take_option(&p, &option);
+	o->command = *p.words.at ? p.words.at : NULL;
+	if (status == OPTIONS_OK)
+		status = settle_groups(&p);
+	return status == OPTIONS_OK ? settle_target(o) : status;
+}
+
+void options_free(struct record_options *o)
+{
+	strings_free(&o->target);
+	strings_free(&o->events);
+	strings_free(&o->perf_words);
+	vec_free(&o->pids);
+}

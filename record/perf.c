@@ -1,0 +1,146 @@
+#include "record/perf.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/sys.h"
+#include "record/spawn.h"
+
+/* The kernel sends no signal to a set-uid program when its parent dies, so this does the job. */
+static void post_guard(struct perf *perf)
+{
+	int ends[2];
+	char nothing;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return;
+	if (fork() == 0) {
+		setpgid(0, 0);
+		dup2(ends[0], STDIN_FILENO);
+		dup2(perf->control, STDOUT_FILENO);
+		close(STDERR_FILENO);
+		close_others(perf->acks);
+		if (read(STDIN_FILENO, &nothing, 1) == 0 && dprintf(STDOUT_FILENO, "stop\n") > 0)
+			free(read_to_end(perf->acks));
+		_exit(EXIT_SUCCESS);
+	}
+	close(ends[0]);
+	perf->lifeline = ends[1];
+}
+
+bool perf_start(struct perf *perf, const strings *argv, bool through_sudo)
+{
+	int control[2] = { -1, -1 }, acks[2] = { -1, -1 };
+
+	*perf = (struct perf){ .log = memfd_create("perf's messages", MFD_CLOEXEC),
+			       .lifeline = -1 };
+	if (perf->log >= 0 && pipe2(control, O_CLOEXEC) == 0 && pipe2(acks, O_CLOEXEC) == 0)
+		perf->pid = spawn(argv, (int[]){ control[0], acks[1], perf->log }, true);
+	if (perf->pid <= 0) {
+		dprintf(perf->log, "cannot start a process: %s\n", strerror(errno));
+		perf->pid = 0;
+	}
+	close(control[0]);
+	close(acks[1]);
+	perf->control = control[1];
+	perf->acks = acks[0];
+	if (through_sudo)
+		post_guard(perf);
+	return perf_tell(perf, "ping");
+}
+
+static void send_command(struct perf *perf, const char *command)
+{
+	perf->unanswered++;
+	dprintf(perf->control, "%s\n", command);
+}
+
+bool perf_listen(struct perf *perf)
+{
+	char text[256];
+	ssize_t size = perf->pid ? read(perf->acks, text, sizeof(text)) : 0;
+
+	for (ssize_t i = 0; i < size; i++)
+		perf->unanswered -= perf->unanswered && text[i] == '\n';
+	if (size > 0 || (size < 0 && errno == EINTR))
+		return true;
+	if (perf->pid)
+		waitpid(perf->pid, &perf->status, 0);
+	perf->pid = 0;
+	return false;
+}
+
+bool perf_tell(struct perf *perf, const char *command)
+{
+	send_command(perf, command);
+	while (perf->unanswered)
+		if (!perf_listen(perf))
+			return false;
+	return true;
+}
+
+void perf_nudge(struct perf *perf)
+{
+	if (perf->pid && !perf->unanswered)
+		send_command(perf, "ping");
+}
+
+bool perf_stop(struct perf *perf)
+{
+	if (perf->pid)
+		send_command(perf, "stop");
+	while (perf_listen(perf))
+		continue;
+	/* It finishes its file on these, and then raises them again. */
+	return perf->status == 0 ||
+	       (WIFSIGNALED(perf->status) &&
+		(WTERMSIG(perf->status) == SIGINT || WTERMSIG(perf->status) == SIGTERM));
+}
+
+static bool is_routine(const char *line)
+{
+	static const char *const starts[] = {
+		"[ perf record:",	 "Events disabled",
+		"Events enabled",	 "Couldn't record kernel reloc",
+		"Symbol resolution may", "Check /proc/kallsyms"
+	};
+
+	for (size_t i = 0; i < COUNT(starts); i++)
+		if (skip_prefix(line, starts[i]))
+			return true;
+	return !line[strspn(line, " \t")];
+}
+
+char *perf_complaint(const struct perf *perf)
+{
+	char *log = lseek(perf->log, 0, SEEK_SET) == 0 ? read_to_end(perf->log) : NULL;
+	buffer text = { 0 };
+	bool in_lecture = false;
+
+	for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
+		if (skip_prefix(line, " Usage: perf"))
+			break;
+		/* Three paragraphs on the kernel's symbols, which nothing here uses. */
+		in_lecture |= !!skip_prefix(line, "WARNING: Kernel address maps");
+		if (!in_lecture && !is_routine(line))
+			buffer_printf(&text, "\n  %s", line);
+		in_lecture &= !skip_prefix(line, "even with a suitable vmlinux");
+	}
+	if (WIFSIGNALED(perf->status) && !text.n)
+		buffer_printf(&text, "\n  %s", strsignal(WTERMSIG(perf->status)));
+	free(log);
+	return (char *)text.at ?: xstrdup("");
+}
+
+void perf_close(struct perf *perf)
+{
+	close(perf->control);
+	close(perf->acks);
+	close(perf->log);
+	close(perf->lifeline);
+}

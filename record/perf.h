@@ -1,0 +1,31 @@
+/* A running `perf record`, and the pipes that control it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/mem.h"
+
+struct perf {
+	pid_t pid; /* 0 once it has ended */
+	int status; /* as from waitpid() */
+	int control, acks; /* @acks hangs up when it ends */
+	int log; /* its standard error */
+	int lifeline; /* to the process that stops it if pt-record dies, or -1 */
+	unsigned unanswered;
+};
+
+/* Returns once its events are open, but off. False if it ended in place of that. */
+bool perf_start(struct perf *perf, const strings *argv, bool through_sudo);
+
+/* Sends a command, and waits until it is carried out. False if perf has ended. */
+bool perf_tell(struct perf *perf, const char *command);
+/* Has it write what its buffers hold, and does not wait. */
+void perf_nudge(struct perf *perf);
+/* Call when @acks is ready. False if perf has ended. */
+bool perf_listen(struct perf *perf);
+/* Lets it finish its file. Returns whether it did. */
+bool perf_stop(struct perf *perf);
+
+/* What it has said that is not routine, each line after "\n  ". The caller frees. */
+char *perf_complaint(const struct perf *perf);
+void perf_close(struct perf *perf);

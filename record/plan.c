@@ -1,0 +1,246 @@
+#include "record/plan.h"
+
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/name.h"
+
+/* Enough for 50 ms of the worst syscall storm, during which perf may be kept off its CPU. */
+#define DATA_WISH (32 * MIB)
+#define AUX_WISH (4 * MIB)
+#define ALL_CPUS_WISH (512 * MIB)
+#define DATA_FAIR (4 * MIB) /* on each CPU, however many there are */
+#define AUX_LEAST_PAGES 2
+#define OWN_PAGES 2 /* pt-record's, for reading perf's clock */
+
+#define USE_SUDO "Run with --sudo, or ask for: "
+
+group_set tracepoint_groups(void)
+{
+	group_set set = 0;
+
+	for (enum group group = 0; group < GROUPS; group++)
+		set |= groups[group].tracepoints ? BIT(group) : 0;
+	return set;
+}
+
+void plan_tracepoints(const struct plan *plan, enum group group, strings *names)
+{
+	if (plan->groups & BIT(group))
+		group_select(group, &plan->host->tracepoints, names);
+}
+
+void plan_drop(struct plan *plan, group_set set, struct obstacle obstacle)
+{
+	for (enum group group = 0; group < GROUPS; group++)
+		if (plan->groups & set & BIT(group))
+			plan->obstacles[group] = obstacle;
+	plan->groups &= ~set;
+}
+
+void plan_drop_cpus(struct plan *plan, struct obstacle obstacle)
+{
+	plan->on_cpus = false;
+	plan->to_cpus = obstacle;
+	for (enum group group = 0; group < GROUPS; group++)
+		if (groups[group].needs_cpus)
+			plan_drop(plan, BIT(group), obstacle);
+}
+
+static struct obstacle paranoia(const struct host *host)
+{
+	return (struct obstacle){ name_format("kernel.perf_event_paranoid is %d", host->paranoid),
+				  USE_SUDO "sysctl kernel.perf_event_paranoid=-1" };
+}
+
+static struct obstacle closed_tracefs(const struct host *host)
+{
+	if (!host->tracefs)
+		return (struct obstacle){ "tracefs is not mounted", USE_SUDO
+					  "mount -t tracefs -o mode=755 none /sys/kernel/tracing" };
+	return (struct obstacle){ name_format("%s is readable by root only", host->tracefs),
+				  name_format(USE_SUDO "mount -o remount,mode=755,gid=%d %s",
+					      getgid(), host->tracefs) };
+}
+
+static void plan_kernel(struct plan *plan)
+{
+	const struct host *host = plan->host;
+
+	if (!host->tracepoints.n)
+		plan_drop(plan, tracepoint_groups(), closed_tracefs(host));
+	if (!host_allows(host, TO_TRACE))
+		plan_drop(plan, tracepoint_groups(), paranoia(host));
+	for (enum group group = 0; group < GROUPS; group++) {
+		strings names = { 0 };
+
+		plan_tracepoints(plan, group, &names);
+		if (groups[group].tracepoints && !names.n)
+			plan_drop(
+				plan, BIT(group),
+				(struct obstacle){ "this kernel lacks the tracepoints",
+						   "Use a kernel that has them, or leave the group "
+						   "out with --without." });
+		strings_free(&names);
+	}
+}
+
+static bool user_has_pt(const struct record_options *options)
+{
+	vec_each(event, &options->events)
+		if (strstr(*event, "intel_pt"))
+			return true;
+	return false;
+}
+
+static void plan_pt(struct plan *plan)
+{
+	if (user_has_pt(plan->options)) {
+		plan->groups &= ~PT_GROUPS;
+		return;
+	}
+	if (!(plan->groups & PT_GROUPS))
+		return;
+	plan->pt = pt_examine();
+	if (!plan->pt.offers)
+		plan_drop(
+			plan, PT_GROUPS,
+			(struct obstacle){ "this host has no Intel PT",
+					   "It takes an Intel CPU, outside a virtual machine as a "
+					   "rule. See --probe." });
+	if (plan->pt.timeless)
+		plan_drop(
+			plan, PT_GROUPS,
+			(struct obstacle){ "perf's clock is not tied to the TSC, so Intel PT would "
+					   "have no time",
+					   "It takes a host whose clocksource is a stable TSC." });
+	if (!plan->pt.has_mtc && !(plan->options->named & BIT(GROUP_PT)))
+		plan_drop(plan, PT_GROUPS,
+			  (struct obstacle){
+				  "this CPU's Intel PT traces every branch, at hundreds of "
+				  "MB/s",
+				  "To have it all the same, give --with pt." });
+	plan_drop(
+		plan, BIT(GROUP_PTWRITE) & ~plan->pt.offers,
+		(struct obstacle){ "this CPU has no PTWRITE",
+				   "It takes Sapphire Rapids, Alder Lake, Gemini Lake or later." });
+	plan_drop(plan, BIT(GROUP_PT_POWER) & ~plan->pt.offers,
+		  (struct obstacle){ "this CPU has no power event trace",
+				     "It takes an Atom from Gemini Lake on, or Alder Lake-N." });
+}
+
+static u64 power_of_two_below(u64 n)
+{
+	return n ? BIT(63 - __builtin_clzll(n)) : 1;
+}
+
+static void plan_buffers(struct plan *plan)
+{
+	const struct host *host = plan->host;
+	u64 page = sysconf(_SC_PAGESIZE);
+	u64 wish = MIN(DATA_WISH, MAX(DATA_FAIR, ALL_CPUS_WISH / host->cpus)) / page;
+	/* Each buffer has a page of header. */
+	u64 room = MAX((host->lockable - MIN(host->lockable, OWN_PAGES)) / host->cpus, 2) - 1;
+
+	if ((plan->groups & BIT(GROUP_PT)) || user_has_pt(plan->options)) {
+		plan->aux_pages = power_of_two_below(MIN(AUX_WISH / page, room / 2));
+		plan->aux_pages = MAX(plan->aux_pages, AUX_LEAST_PAGES);
+		room -= MIN(room, plan->aux_pages);
+	}
+	plan->data_pages = power_of_two_below(MIN(wish, room));
+}
+
+bool plan_shrink(struct plan *plan)
+{
+	u64 before = plan->data_pages + plan->aux_pages;
+
+	plan->data_pages = MAX(plan->data_pages / 2, 1);
+	if (plan->aux_pages > AUX_LEAST_PAGES)
+		plan->aux_pages /= 2;
+	return plan->data_pages + plan->aux_pages < before;
+}
+
+struct plan plan_make(const struct record_options *options, const struct host *host)
+{
+	struct plan plan = { options, host, .on_cpus = true, .groups = options->wanted };
+
+	plan_kernel(&plan);
+	plan_pt(&plan);
+	if (!options_ask_for_cpus(options))
+		plan_drop_cpus(&plan, (struct obstacle){ "only the program is followed",
+							 "Give -a, which needs privilege." });
+	else if (!host_allows(host, TO_WATCH_CPUS))
+		plan_drop_cpus(&plan, paranoia(host));
+	plan_buffers(&plan);
+	return plan;
+}
+
+bool plan_has_switch_records(const struct plan *plan)
+{
+	return (plan->options->wanted & BIT(GROUP_SCHED)) &&
+	       (!plan->on_cpus || !(plan->groups & BIT(GROUP_SCHED)));
+}
+
+bool plan_has_addresses(const struct plan *plan)
+{
+	return (plan->groups & BIT(GROUP_PT)) || plan->options->events.n;
+}
+
+/* One message for each obstacle, naming all that it stands in the way of. Returns how many. */
+static int tell(const struct plan *plan, group_set which, bool cpus, bool is_error)
+{
+	int told = 0;
+
+	which &= ~plan->groups;
+	for (enum group first = 0; first <= GROUPS; first++) {
+		struct obstacle obstacle = first < GROUPS ? plan->obstacles[first] : plan->to_cpus;
+		bool with_cpus = cpus && obstacle.cause == plan->to_cpus.cause;
+		group_set same = 0;
+		buffer what = { 0 };
+
+		for (enum group group = 0; group < GROUPS; group++)
+			same |= plan->obstacles[group].cause == obstacle.cause ? which & BIT(group)
+									       : 0;
+		if (!obstacle.cause || (!same && !with_cpus))
+			continue;
+		if (with_cpus)
+			buffer_printf(&what, "other processes, idle CPUs%s", same ? ", " : "");
+		groups_print(&what, same);
+		diag_note("%s %s: %s\n  %s", is_error ? "cannot record" : "not recording",
+			  buffer_text(&what), obstacle.cause, obstacle.way_out);
+		vec_free(&what);
+		which &= ~same;
+		cpus &= !with_cpus;
+		told++;
+	}
+	return told;
+}
+
+int plan_check(const struct plan *plan)
+{
+	const struct record_options *options = plan->options;
+	const struct host *host = plan->host;
+	bool needs_cpus =
+		options_ask_for_cpus(options) && (options->require_all || !options->command);
+
+	if (host->refusal && host->paranoid > TO_SEE_KERNEL && !host->privileged)
+		return fail("cannot record anything: %s\n  %s", paranoia(host).cause,
+			    paranoia(host).way_out);
+	if (host->refusal)
+		return fail("cannot record anything: perf_event_open: %s\n"
+			    "  A container needs CAP_PERFMON, and a kernel CONFIG_PERF_EVENTS.",
+			    strerror(host->refusal));
+	return tell(plan, options->required, needs_cpus, true) ? -1 : 0;
+}
+
+void plan_tell(const struct plan *plan)
+{
+	group_set news = plan->options->named;
+
+	for (enum group group = 0; group < GROUPS; group++)
+		news |= groups[group].rare ? 0 : BIT(group);
+	tell(plan, news, true, false);
+	if (!(plan->groups & tracepoint_groups()) && plan_has_switch_records(plan))
+		diag_note("of the kernel's events, recording %s context switches only",
+			  plan->on_cpus ? "the CPUs'" : "the program's");
+}

@@ -1,0 +1,6 @@
+/* --probe: what this host offers, group by group and view by view. */
+#pragma once
+
+#include "record/plan.h"
+
+void probe_print(const struct plan *plan);
