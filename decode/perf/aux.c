@@ -10,6 +10,7 @@
 #define SHIFT_MAX 32
 #define MTC_PERIOD_MAX 15
 #define QUEUES_LIMIT 65536
+#define CONFIG_PWR_EVT BIT(4)
 
 /* How much of a trace is decoded to learn which events it has. */
 #define PROBE_SIZE (256 * KIB)
@@ -122,6 +123,7 @@ static void configure(struct perf_input *in)
 			config = (*attr)->perf.config;
 	if (info[INFO_TIME_SHIFT] > SHIFT_MAX)
 		info[INFO_TIME_SHIFT] = info[INFO_TIME_MULT] = 0;
+	aux->power_events = config & CONFIG_PWR_EVT;
 	aux->config = (struct pt_config){ .base_ratio = info[INFO_BASE_RATIO] };
 	if (period_bits && (u32)info[INFO_CRYSTAL_D]) {
 		bool whole = (u32)info[INFO_CRYSTAL_N] % (u32)info[INFO_CRYSTAL_D] == 0;
@@ -237,6 +239,25 @@ static void probe(struct perf_input *in, const struct queue *queue)
 	in->source.timed_events += in->aux->timed && decoder.clock.now;
 }
 
+/* CPUs may be busy for long before one sleeps, and the choice of MWAIT must not hang on that. */
+static bool has_mwait(const struct aux *aux, const struct queue *queue)
+{
+	const struct pt_span *read = queue->spans.at;
+	const struct pt_event *event;
+	struct pt_decoder decoder;
+
+	if (!queue->spans.n)
+		return false;
+	pt_decoder_init(&decoder, &aux->config, queue->spans.at, queue->spans.n);
+	do {
+		event = pt_decoder_next(&decoder);
+		for (; read < decoder.stream.span; read++)
+			mapping_consumed(&((struct segment *)read->owner)->mapping, read->data,
+					 read->size);
+	} while (event && event->kind != PT_MWAIT);
+	return event;
+}
+
 static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_short)
 {
 	struct aux *aux = in->aux;
@@ -303,6 +324,9 @@ void aux_finish(struct perf_input *in, bool cut_short)
 		in->payloads[kind] = in->payloads[kind] ?: payload_class_new(in->source.node, kind);
 	vec_each(queue, &aux->queues)
 		prepare_queue(in, *queue, cut_short);
+	vec_each(queue, &aux->queues)
+		if (aux->power_events && aux->timed && !in->payloads[PT_MWAIT]->occurs)
+			in->payloads[PT_MWAIT]->occurs = has_mwait(aux, *queue);
 }
 
 void aux_free(struct perf_input *in)

@@ -47,8 +47,10 @@ static void change_ratio(const struct step *step)
 
 static void see_running(const struct step *step)
 {
-	if (step->cpu && (step->event->class->flags & CLASS_ON_CPU) &&
-	    step->node->model->now - step->cpu->asleep_since > COARSEST_MTC_NS)
+	const struct cpu *cpu = step->cpu;
+
+	if (cpu && cpu->halting && (step->event->class->flags & CLASS_ON_CPU) &&
+	    (!cpu->asleep_since || step->node->model->now - cpu->asleep_since > COARSEST_MTC_NS))
 		wake(step);
 }
 

@@ -190,6 +190,24 @@ sub auxtrace ($self, $cpu, $bytes, %with) {
 
 sub round ($self) { return $self->append(framed(FINISHED_ROUND => 0, '')) }
 
+# Gives the records that the code adds, and leaves them out.
+sub withhold ($self, $code) {
+	local $self->{records} = [];
+	$code->();
+	return @{ $self->{records} };
+}
+
+# Adds such records, as if written some ns later. They must have the default sample type.
+sub append_later ($self, $ns, $records) {
+	my $bytes = '';
+	for my $record (@$records) {
+		my $time_at = length($bytes) + (ord $record == $RECORD{SAMPLE} ? 32 : length($record) - 24);
+		$bytes .= $record;
+		substr $bytes, $time_at, 8, pack 'Q<', $ns + unpack 'Q<', substr $bytes, $time_at, 8;
+	}
+	return $self->append($bytes);
+}
+
 # A record of pt-record's side data, such as side(cpuidle => 1, 'C1', 'MWAIT 0x00').
 sub side ($self, $kind, @values) {
 	my ($type, $template) = @{ $SIDE{$kind} // [$kind, 'a*'] };
