@@ -89,12 +89,25 @@ int verdict_on_loss(const struct model *model, const source_list *sources, bool 
 	return 0;
 }
 
+static void note_covered(const struct track *track)
+{
+	u64 covered = MAX(track->live.covered[LANE_CPU], track->live.covered[LANE_THREAD]);
+
+	if (covered)
+		diag_note(
+			"%s: Paraver's tables leave out %llu event%s with the same time as the next\n"
+			"  The trace and --text have all. PT recorded with cyc has finer times.",
+			track->title, covered, plural(covered));
+}
+
 void verdict_on_output(const struct output *output, const struct model *model)
 {
 	const struct layout *layout = &model->timeline.layout;
 	char *stem = paraver_stem(output->path);
 	size_t cpus = layout_cpus(layout), threads = layout->rows.n - cpus;
 
+	vec_each(track, &model->timeline.tracks)
+		note_covered(*track);
 	diag_note("wrote %s (%s): %s on %zu CPU%s, %zu thread%s\n"
 		  "  Open it with: wxparaver %s %s.cfg/overview.cfg",
 		  output->path, amount_bytes(output->size).text,

@@ -6,7 +6,7 @@ use feature 'signatures';
 no warnings qw(experimental::signatures portable);
 
 use File::Basename qw(basename);
-use List::Util qw(max);
+use List::Util qw(max uniq);
 use Test::More;
 
 use Ptprv::Test;
@@ -41,6 +41,9 @@ sub agrees_with_perf ($file, $trace) {
 	same_list([map { [$low->[$_][0], $high->[$_][1] << 32 | $low->[$_][1]] } keys @$low],
 		[map { [$_->{ns}, hex($_->{text} =~ s/.* //r)] } @written],
 		"each PTWRITE is on its thread's row");
+
+	my $covered = @written - uniq map { $_->{ns} } @written;
+	like($trace->{err}, qr/tables leave out $covered events/, 'those that share a time are told');
 	return;
 }
 

@@ -54,6 +54,11 @@ $data->attr('cycles', type => 0, config => 0);
 $data->sample($data->at(2100, 0), 'cycles')->save('sample.data');
 like((events('sample.data'))[-1]{text}, qr/^ffffffff81000000 /, 'an address follows the name');
 
+$data->ptwrite($_, 0, 7) for 2200, 2200, 2200, 2300;
+like(convert($data->save('points.data'))->{err}, qr/PTWRITE site: .* leave out 2 events/,
+	'points that Paraver cannot count are told');
+like(slurp('out.cfg/ptwrite-site-table.cfg'), qr/Name: .*only the last/, 'in the table too');
+
 $data->lost($data->at(3000, 0), 7)->run(4000, 0, 10)->save('lossy.data');
 fails_with(report('lossy.data'), 0, qr/warning: .*7 records/, 'loss is a warning');
 fails_with(report(qw(lossy.data --strict -o strict.prv)), 1, qr/--strict/, 'or with --strict fatal');

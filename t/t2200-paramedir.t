@@ -11,7 +11,9 @@ use List::Util qw(first max);
 use Test::More;
 
 use Ptprv::Script;
+use Ptprv::Simulator;
 use Ptprv::Test;
+use Ptprv::Truth;
 
 my $PARAMEDIR = $ENV{PARAMEDIR} || first { -x } map { "$_/paramedir" } split /:/, $ENV{PATH};
 plan skip_all => 'paramedir, from paraver-kernel, is neither on PATH nor named by $PARAMEDIR'
@@ -78,7 +80,7 @@ sub column_of ($trace, $type, $value, $columns) {
 	my $labels = $type ? $trace->{types}{$type}{labels} : $trace->{states};
 	return $labels->{$value} if $labels;
 	return first {
-		my ($low, $high) = tr/,//dr =~ /(\d+\.\d+)/g;
+		my ($low, $high) = tr/,//dr =~ /(\d+(?:\.\d+)?)/g;
 		defined $high ? $value >= $low && $value < $high : $value == ($low // -1);
 	} @$columns;
 }
@@ -87,7 +89,8 @@ sub check_table ($trace, $name, $view, $table) {
 	my ($type, %want) = type_of($view);
 	my $counts = $view =~ /Statistic: # Bursts/;
 	for my $row (rows_of($trace, $view)) {
-		for my $stretch (grep { $_->[2] || !$type } stretches($trace, $row, $type)) {
+		for my $stretch (grep { $_->[1] } stretches($trace, $row, $type)) {
+			next if $type && !$stretch->[2];
 			my $column = column_of($trace, $type, $stretch->[2], $table->[0]) // 'none';
 			$want{ $row->{name} }{$column} += $counts ? 1 : $stretch->[1];
 		}
@@ -120,7 +123,9 @@ subtest 'two hosts, with records that were completed late' => sub {
 	$data->run(1000, 0, 10)->run(1000, 1, 11)->run(1100, 1, 0)->wake(1400, 0, 11);
 	$data->calls(2000, 0, $calls)->run($late, 1, 11)->run($late + 100, 1, 0)->save('alpha.data');
 	$data = Ptprv::Script->new(host => 'beta', cpus => 3)->process('a: "b", {c} #' => 10);
-	$data->run(1500, 2, 10)->calls(1600, 2, 2)->run(1700, 2, 0, 'D')->save('beta.data');
+	$data->run(1500, 2, 10)->calls(1600, 2, 2);
+	$data->ptwrite($_, 2, 5 << 32 | 7) for 1650, 1650, 1660;
+	$data->run(1700, 2, 0, 'D')->save('beta.data');
 
 	my $trace = convert(qw(alpha.data beta.data));
 	report(qw(alpha.data beta.data -o out.prv.gz));
@@ -145,16 +150,21 @@ subtest 'two hosts, with records that were completed late' => sub {
 		'and between CPUs');
 };
 
+subtest 'a simulated machine, with the power views' => sub {
+	my $simulator = Ptprv::Simulator->new(pt => { timing => 'mtc' }, overflows => 1);
+	my $trace = convert($simulator->run(2000)->finish->data->save('perf.data'));
+	Ptprv::Truth->new($simulator)->check_trace($trace);
+	check_views($trace);
+};
+
 subtest 'a live recording' => sub {
 	my $why_not = why_not_live();
 	plan skip_all => $why_not if $why_not;
-	run(qw(perf record -a -m 1024 -e sched:sched_switch -e sched:sched_waking -e irq:*),
-		qw(-e power:cpu_idle -e raw_syscalls:* --filter), 'comm != "perf"',
-		qw(-- sh -c), 'ls / | wc; sleep 0.01');
+	record(qw(-a -- sh -c), 'ls / | wc; sleep 0.01');
 	check_views(convert('perf.data'));
 };
 
-for my $pattern (qw(pt/synthetic-overflow.data perf/ms-sched-*.data)) {
+for my $pattern (qw(pt/quipper-*.data perf/ms-sched-*.data)) {
 	subtest $pattern => sub {
 		my ($file) = shared($pattern) or plan skip_all => 'the public recordings are absent';
 		check_views(convert($file));

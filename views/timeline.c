@@ -9,7 +9,7 @@ void timeline_add_track(struct timeline *t, struct track *track)
 	vec_push(&t->tracks, track);
 	if (track->flags & FOLLOWS_THREAD)
 		vec_push(&t->followers, track);
-	if (track->flags & TRACK_POINTS)
+	if ((track->flags & TRACK_POINTS) && !(track->flags & TRACK_MAIN))
 		return;
 	track->live.slot[LANE_CPU] = t->slots[LANE_CPU]++;
 	if (track->flags & (ON_THREADS | FOLLOWS_THREAD))
@@ -272,10 +272,23 @@ bool chan_pop(struct track *track, struct lane *lane, u64 key)
 	return false;
 }
 
+/* Paraver's tables skip what has no duration, and so count only the last point of an instant. */
+static void count_covered(struct track *track, struct lane *lane)
+{
+	struct chan *chan = chan_of(track, lane);
+	u64 after = track->live.timeline->now + 1;
+
+	track->live.covered[lane->kind] += chan->base == after;
+	chan->base = after;
+}
+
 void chan_point(struct track *track, struct lane *lane, u64 value)
 {
-	if (lane && lane->row)
-		draw_value(track->live.timeline, change_of(track, lane), value);
+	if (!lane || !lane->row)
+		return;
+	if (track->flags & TRACK_MAIN)
+		count_covered(track, lane);
+	draw_value(track->live.timeline, change_of(track, lane), value);
 }
 
 void lane_host(struct timeline *t, struct lane *cpu, struct lane *guest)

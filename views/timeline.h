@@ -33,7 +33,7 @@ struct level {
 /* One track on one lane. */
 struct chan {
 	u64 value, shown;
-	u64 base; /* the value when the stack is empty */
+	u64 base; /* the value when the stack is empty; for points, just after the last one */
 	struct level *stack;
 	u32 depth; /* may exceed NESTING_LIMIT, beyond which levels are only counted */
 	u16 room;

@@ -21,8 +21,7 @@ u64 track_value(struct track *track, const char *text)
 
 void track_start(struct track *track)
 {
-	/* A process that calls itself "IRQ" gets a value of its own: these are not found by text.
-	 */
+	/* These are not found by text, so that a process named "IRQ" gets a value of its own. */
 	for (size_t i = 0; track->fixed && track->fixed[i]; i++)
 		track_label(track, i, name_of(track->fixed[i]));
 }

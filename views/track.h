@@ -40,6 +40,7 @@ struct track {
 		struct timeline *timeline;
 		u32 slot[LANE_KINDS];
 		unsigned drawn; /* ON_CPUS, ON_THREADS: where it has records */
+		u64 covered[LANE_KINDS]; /* points with another at the same time after them */
 		VEC(struct label) labels;
 		struct map by_text, by_key;
 	} live;

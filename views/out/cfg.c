@@ -52,11 +52,11 @@ static const char *file_name(struct window w, bool table)
 			   table ? "-table" : "");
 }
 
-static void add_title(buffer *text, const char *key, struct window w)
+static void add_title(buffer *text, const char *key, struct window w, const char *remark)
 {
 	buffer_printf(text, "%s ", key);
 	buffer_add_name(text, w.track ? w.track->title : "State");
-	buffer_printf(text, w.rows == LANE_CPU ? " by CPU\n" : " by thread\n");
+	buffer_printf(text, " by %s%s\n", w.rows == LANE_CPU ? "CPU" : "thread", remark);
 }
 
 /* Timelines go by the first line, and tables by the others. */
@@ -89,7 +89,7 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 	bool on_cpus = w.rows == LANE_CPU;
 
 	buffer_printf(text, "\n");
-	add_title(text, "window_name", w);
+	add_title(text, "window_name", w, "");
 	buffer_printf(text,
 		      "window_type single\n"
 		      "window_width %d\nwindow_height %zu\n"
@@ -118,8 +118,10 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 
 static void add_table(buffer *text, struct window w)
 {
+	bool partial = w.track && w.track->live.covered[w.rows];
+
 	buffer_printf(text, "\n< NEW ANALYZER2D >\n");
-	add_title(text, "Analyzer2D.Name:", w);
+	add_title(text, "Analyzer2D.Name:", w, partial ? " (only the last of each instant)" : "");
 	buffer_printf(text,
 		      "Analyzer2D.ControlWindow: 1\nAnalyzer2D.DataWindow: 1\n"
 		      "Analyzer2D.Statistic: %s\nAnalyzer2D.CalculateAll: True\n"

@@ -11,6 +11,7 @@ use parent 'Ptprv::PerfData';
 
 my %PREV_STATE = (R => 0, S => 1, D => 2);
 my @SOME_CALLS = (0, 1, 39);
+my $SYNTHESIZED = 1 << 31;
 
 # Threads that are there from the start: comm, pid, and the tids besides the pid.
 sub process ($self, $comm, $pid, @tids) {
@@ -57,6 +58,12 @@ sub calls ($self, $ns, $cpu, $count) {
 		$self->trace($self->at($start + 10, $cpu), 'raw_syscalls:sys_exit', id => $id);
 	}
 	return $self;
+}
+
+# A PTWRITE as `perf inject` leaves it.
+sub ptwrite ($self, $ns, $cpu, $payload) {
+	$self->attr('ptwrite', type => $SYNTHESIZED, config => 0, sample => ['RAW']);
+	return $self->sample($self->at($ns, $cpu), 'ptwrite', raw => pack 'V Q<', 0, $payload);
 }
 
 1;
