@@ -48,7 +48,7 @@ struct aux {
 	u32 type; /* 0 until AUXTRACE_INFO says */
 	u64 info[INFO_WORDS];
 	struct pt_config config;
-	bool timed, sampled;
+	bool timed, sampled, power_events;
 	u32 khz_per_ratio;
 	VEC(struct queue *) queues;
 	struct map by_buffer;
