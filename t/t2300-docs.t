@@ -1,0 +1,32 @@
+# The manual says what the tools do: its views and options are theirs, and its links lead somewhere.
+use v5.32;
+use warnings;
+
+use File::Basename qw(dirname);
+use Test::More;
+
+use Ptprv::Test;
+
+my ($view, @listed);
+for my $line (split /\n/, report('--list-views')->{out}) {
+	$view = $1 if $line =~ /^(\S+)/;
+	push @listed, "$view $1 $2" if $line =~ /^ +(\d+) (.*)/;
+}
+same_list [map { /^\| `(\S+)` \| (\d+) \| (.*?) \|/ ? "$1 $2 $3" : () }
+		split /\n/, slurp(source('docs/views.md'))], \@listed, 'every view, type and label';
+
+my @pages = (source('README.md'), glob source('docs/*.md'));
+my $manual = join '', map { slurp($_) } @pages;
+my $help = report('--help')->{out} . record('--help')->{out};
+my @options = $help =~ /^ {6}(--[a-z-]+)/mg;
+ok @options > 10, 'the tools have options';
+is_deeply [grep { $manual !~ /\Q$_\E\b/ } @options], [], 'each of which is in the manual';
+
+for my $page (@pages) {
+	my @links = slurp($page) =~ /\]\((?!https:)([^)#]+)/g or next;
+	is_deeply [grep { !-e dirname($page) . "/$_" } @links], [], 'the links of ' . $page =~ s{.*/}{}r;
+}
+is_deeply [grep { index(slurp($pages[0]), s{.*/(?=docs/)}{}r) < 0 } @pages[1 .. $#pages]], [],
+	'the README lists every page';
+
+done_testing;
