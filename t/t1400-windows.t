@@ -16,7 +16,7 @@ use Ptprv::Tracer;
 my $WINDOW = 6000;
 my $LOST = 75000040;
 # PTWRITEs between two windows: some overlap much, some a little, some not at all.
-my @STRIDES = (400, 10, 1, 100, 900, 50, 150, 2000, 30, 700);
+my @STRIDES = (600, 10, 1, 100, 900, 50, 150, 2000, 30, 700);
 
 # Gives the windows, as [TSC, offset, bytes], and the PTWRITEs that they show, as [ns, text].
 sub windows ($setup) {
@@ -25,7 +25,9 @@ sub windows ($setup) {
 	for my $stride (@STRIDES) {
 		my @fresh;
 		for (1 .. $stride) {
-			$tracer->ptwrite($tsc += 1000, 0x8000_0000 + ++$count, 0x40_1000);
+			# MTC alone tells the time exactly only when it comes.
+			($tsc) = $tracer->next_mtc($tsc + 500);
+			$tracer->ptwrite($tsc, 0x8000_0000 + ++$count, 0x40_1000);
 			$trace .= ($tracer->take)[0];
 			push @fresh, [length $trace, ns_of($setup, $tsc), $count];
 		}

@@ -40,7 +40,7 @@ END
 
 # Builds and runs it, and gives the options with which a simulation runs it too.
 sub built_with (@flags) {
-	my $cc = run(qw(cc app.c -o app -Wl,--build-id=0x0123456789abcdef), @flags);
+	my $cc = run(qw(cc app.c -o app), '-Wl,--build-id=0x0123456789abcdef', @flags);
 	BAIL_OUT("cc failed: $cc->{err}") if $cc->{status};
 	my ($out, %options) = run('./app')->{out};
 	$options{$1}{$2} = hex $3 while $out =~ /^(functions|variables) (\w+) (\w+)$/mg;
@@ -50,7 +50,7 @@ sub built_with (@flags) {
 }
 
 my $path;
-for my $flags ([qw(-no-pie)], [qw(-pie -fPIE -Wl,-z,noseparate-code)], [qw(-pie -fPIE)]) {
+for my $flags ([qw(-no-pie)], [qw(-pie -fPIE -z noseparate-code)], [qw(-pie -fPIE)]) {
 	subtest "built with @$flags" => sub {
 		my %options = built_with(@$flags);
 		my $simulator = Ptprv::Simulator->new(%options, pt => { timing => 'tsc' });
