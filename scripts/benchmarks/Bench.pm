@@ -1,0 +1,122 @@
+# What benchmarks share: inputs that are made once, and commands timed side by side.
+# Like a test, a benchmark runs in a scratch folder.
+package Bench;
+
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use Cwd qw(abs_path);
+use Exporter qw(import);
+use File::Path qw(make_path remove_tree);
+use List::Util qw(any max min pairs);
+use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime);
+
+my $BENCHMARK;
+BEGIN { $BENCHMARK = abs_path($0) }
+
+use Ptprv::Simulator;
+use Ptprv::Test;
+
+our @EXPORT = qw(must_run cached simulated race race_conversion);
+
+my $RUNS = $ENV{BENCH_RUNS} || 5;
+my $EVENTS = 2_000_000;
+my $TARGET = 2;
+my $STEPS_PER_ROUND = 20_000;
+# The MTC period is the one that pt-record asks for with CYC.
+my %MACHINE = (cpus => 8, threads => 12, pt => { mtc_period => 9 });
+
+STDOUT->autoflush;
+
+# As Ptprv::Test's run(), but a failure ends the benchmark.
+sub must_run (@command) {
+	my $result = run(@command);
+	die "  failed with status $result->{status}: @{[ grep { !ref } @command ]}\n$result->{err}"
+		if $result->{status};
+	return $result;
+}
+
+# Gives a file's path under the build folder. The code writes it, at the path that it is given,
+# unless the file is there and newer than the benchmark and the project's modules.
+sub cached ($name, $make) {
+	my $path = built("bench/$name");
+	my @recipes = ($BENCHMARK, @INC{ grep { m{^(?:Ptprv/|Bench\.pm)} } keys %INC });
+	return $path if -e $path && !any { -M $_ < -M $path } @recipes;
+	say "  making $path";
+	make_path(built('bench'));
+	$make->("$path.part");
+	rename "$path.part", $path or die "cannot write $path: $!\n";
+	return $path;
+}
+
+# A cached recording of enough events, from Ptprv::Simulator with these options.
+sub simulated ($name, %options) {
+	return cached($name, sub ($path) {
+		my $simulator = Ptprv::Simulator->new(%MACHINE, %options);
+		$simulator->tile($STEPS_PER_ROUND, $EVENTS);
+		$simulator->data->save($path);
+	});
+}
+
+# One run, with stdout thrown away, in an empty folder so that no output has to be replaced.
+sub measure (@command) {
+	my $setup = sub { chdir 'run' and open STDOUT, '>', '/dev/null' or die "cannot set up: $!\n" };
+	make_path('run');
+	my $start = clock_gettime(CLOCK_MONOTONIC);
+	must_run({ setup => $setup }, qw(time -o ../usage -f), '%U %S %M', @command);
+	my $wall = clock_gettime(CLOCK_MONOTONIC) - $start;
+	remove_tree('run');
+	my ($user, $system, $kib) = split ' ', slurp('usage');
+	return { wall => $wall, cpu => $user + $system, mib => $kib / 1024 };
+}
+
+sub best (@runs) {
+	return { wall => min(map { $_->{wall} } @runs), cpu => min(map { $_->{cpu} } @runs),
+		mib => max(map { $_->{mib} } @runs) };
+}
+
+# Takes pairs of a name and a command, and runs them in turns, so that a change in the machine's
+# load meets them all. Prints each one's best times against the first's, and its peak memory, and
+# gives those by name: wall, cpu, mib.
+sub race (@entries) {
+	my (%runs, %best);
+	for (1 .. $RUNS) {
+		push @{ $runs{ $_->key } }, measure(@{ $_->value }) for pairs @entries;
+	}
+	printf "  %-14s %8s %7s %8s %7s %9s\n", "best of $RUNS", 'wall s', 'ratio', 'CPU s', 'ratio',
+		'peak MiB';
+	for my $name (map { $_->key } pairs @entries) {
+		my $own = $best{$name} = best(@{ $runs{$name} });
+		my $first = $best{ $entries[0] };
+		printf "  %-14s %8.2f %7.2f %8.2f %7.2f %9.0f\n", $name,
+			map({ ($own->{$_}, $own->{$_} / max($first->{$_}, 0.01)) } qw(wall cpu)),
+			$own->{mib};
+	}
+	return \%best;
+}
+
+sub count_events ($input) {
+	my $count = '"$0" --text "$1" | wc -l';
+	return 0 + must_run(qw(bash -o pipefail -c), $count, built('bin/pt-report'), $input)->{out};
+}
+
+# Times the conversion of a recording against perf's own decoding of it, without and with printing.
+sub race_conversion ($input) {
+	my $events = count_events($input);
+	die "  $input has only $events events; remove it and try again\n" if $events < $EVENTS;
+	printf "  %.2f million events in %.0f MB\n", $events / 1e6, (-s $input) / 1e6;
+
+	must_run(qw(cc -O2 -shared -fPIC -o discard.so), source('scripts/benchmarks/discard.c'));
+	my @script = (qw(perf script --itrace=qpw -f -i), $input);
+	my $best = race(
+		yardstick => [@script, '--dlfilter', abs_path('discard.so')],
+		'pt-report' => [built('bin/pt-report'), $input, qw(-o out.prv)],
+		'perf script' => \@script);
+	my $ratio = $best->{'pt-report'}{wall} / $best->{yardstick}{wall};
+	say "  target of $TARGET times the yardstick: ", $ratio <= $TARGET ? 'met' : 'MISSED';
+	return;
+}
+
+1;

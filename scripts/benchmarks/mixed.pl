@@ -1,0 +1,7 @@
+# convert generated PT and tracepoints together
+use v5.32;
+use warnings;
+
+use Bench;
+
+race_conversion(simulated('mixed.data', ptwrites => 16));
