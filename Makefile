@@ -89,7 +89,7 @@ test: all test-tools
 	@PTPRV_BUILD=$(abspath $(B)) prove -I t/lib $(T)
 
 bench:
-	@scripts/deps install build run test
+	@scripts/deps install build run test bench
 	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
 	@PTPRV_BUILD=$(abspath $(B)) scripts/bench $(BENCH)
 
