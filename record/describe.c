@@ -3,11 +3,9 @@
 #include <glob.h>
 #include <sys/utsname.h>
 
-#include "lib/cpulist.h"
 #include "lib/sys.h"
 
 #define CPUS "%s/devices/system/cpu"
-#define CPU_NUMBERS 65536
 
 static void add_fact(struct output *output, const char *key, const char *value)
 {
@@ -65,8 +63,7 @@ static void add_idle_states(struct output *output, s32 cpu)
 
 static void add_cpus(struct output *output)
 {
-	char *list = read_text(CPUS "/online", sysfs());
-	struct perf_cpu_map *online = list ? cpulist_parse(list, CPU_NUMBERS) : NULL;
+	struct perf_cpu_map *online = online_cpus();
 
 	for (int i = 0; online && i < perf_cpu_map__nr(online); i++) {
 		s32 cpu = perf_cpu_map__cpu(online, i).cpu;
@@ -82,7 +79,6 @@ static void add_cpus(struct output *output)
 	}
 	add_idle_states(output, online ? perf_cpu_map__cpu(online, 0).cpu : 0);
 	perf_cpu_map__put(online);
-	free(list);
 }
 
 /* @event is system:name as -e takes it: either may be a pattern, and terms may follow. */

@@ -17,6 +17,7 @@
 #include "record/trial.h"
 
 #define ROOT_PID_NAMESPACE 0xeffffffc /* its inode, fixed by the kernel */
+#define ONLINE "%s/devices/system/cpu/online"
 #define USUAL_PARANOID 2
 #define USUAL_MLOCK_KB 516
 
@@ -25,6 +26,34 @@ const char *sysfs(void)
 	const char *path = getenv("SYSFS_PATH");
 
 	return path && *path ? path : "/sys";
+}
+
+struct perf_cpu_map *online_cpus(void)
+{
+	char *list = read_text(ONLINE, sysfs());
+	struct perf_cpu_map *online = list ? cpulist_parse(list, CPU_NUMBERS) : NULL;
+
+	free(list);
+	return online;
+}
+
+/* perf's own complaint does not mention CPUs. */
+static int check_online(const char *list)
+{
+	struct perf_cpu_map *asked = cpulist_parse(list, CPU_NUMBERS), *online = online_cpus();
+	int err = 0;
+
+	for (int i = 0; online && !err && i < perf_cpu_map__nr(asked); i++) {
+		struct perf_cpu cpu = perf_cpu_map__cpu(asked, i);
+
+		if (!perf_cpu_map__has(online, cpu))
+			err = fail("cannot record CPU %d: it is not online\n"
+				   "  Give -C some of those in " ONLINE ".",
+				   cpu.cpu, sysfs());
+	}
+	perf_cpu_map__put(asked);
+	perf_cpu_map__put(online);
+	return err;
 }
 
 /* What setcap has granted a program. */
@@ -160,11 +189,15 @@ static int elevate(struct host *host, const char *perf)
 
 int host_examine(struct host *host, const struct record_options *options)
 {
-	char *perf = find_program(options->perf);
 	struct stat ns;
 	int err = 0;
 
 	*host = (struct host){ .cpus = sysconf(_SC_NPROCESSORS_ONLN) };
+	if (options->cpus && check_online(options->cpus))
+		return -1;
+
+	char *perf = find_program(options->perf);
+
 	if (!perf)
 		return fail(
 			"cannot run %s: %s\n"

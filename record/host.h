@@ -1,6 +1,7 @@
 /* What this host lets perf record. */
 #pragma once
 
+#include "lib/cpulist.h"
 #include "record/options.h"
 
 /* The least perf_event_paranoid that forbids each thing to ordinary users. */
@@ -24,7 +25,7 @@ struct host {
 	bool in_pid_namespace;
 };
 
-/* Returns -1 after reporting that perf cannot be run. */
+/* Returns -1 after reporting that perf cannot be run, or that -C names an absent CPU. */
 int host_examine(struct host *host, const struct record_options *options);
 void host_free(struct host *host);
 
@@ -35,3 +36,5 @@ static inline bool host_allows(const struct host *host, enum privilege what)
 
 /* Where sysfs is, which SYSFS_PATH changes as it does for perf. */
 const char *sysfs(void);
+/* NULL if sysfs does not say. The caller puts it. */
+struct perf_cpu_map *online_cpus(void);

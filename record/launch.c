@@ -60,6 +60,12 @@ static struct obstacle refusal(const char *complaint)
 	};
 }
 
+/* For any other cause, following the program in place of CPUs would only hide a mistake. */
+static bool is_denial(const char *complaint)
+{
+	return strcasestr(complaint, "permission") || strstr(complaint, "perf_event_paranoid");
+}
+
 /* perf gives up on everything if one event fails, and does not reliably say which. */
 static bool start_with_less(struct launcher *l, struct plan *plan)
 {
@@ -78,7 +84,8 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 		struct plan less = *plan;
 
 		plan_drop(&less, sacrifices[i].groups, obstacle);
-		if (sacrifices[i].cpus && less.on_cpus && plan->options->command)
+		if (sacrifices[i].cpus && less.on_cpus && plan->options->command &&
+		    is_denial(l->complaint))
 			plan_drop_cpus(&less, obstacle);
 		if (less.on_cpus == tried.on_cpus &&
 		    (less.groups == tried.groups || less.groups == plan->groups))

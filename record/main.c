@@ -32,7 +32,7 @@ static int explain(const struct record_options *options)
 	if (!err && options->dry_run) {
 		strings argv = command_build(&plan, options->output, "PID");
 
-		if (!options->quiet && !options->probe)
+		if (!options->probe)
 			plan_tell(&plan);
 		command_print(&argv);
 		strings_free(&argv);

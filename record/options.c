@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/perfopt.h"
 #include "lib/sys.h"
@@ -18,6 +19,7 @@ static const char help[] =
 	"  -o, --output FILE     default perf.data; an earlier one is kept as FILE.old\n"
 	"  -m, --mmap-pages SIZE[,AUX]\n"
 	"                        each CPU's buffers, in pages or with K, M or G\n"
+	"  -D, --delay MS        begin this long after the command does\n"
 	"  -z[LEVEL]             compress with zstd\n"
 	"  -e, --event EVENT     record one more event, by perf's name for it\n"
 	"      --without GROUPS  leave these groups out\n"
@@ -143,6 +145,19 @@ static int needs_value(const struct perf_option *option)
 			   *option->name ? "-" : letter, option->name);
 }
 
+/* perf takes the beginning of a name for the whole, and would act on these unbeknown to us. */
+static const char *shortened(const char *name)
+{
+	static const char *const ours[] = { "all-cpus", "control", "cpu",	 "delay",
+					    "dry-run",	"event",   "mmap-pages", "output",
+					    "pid",	"tid",	   "uid" };
+
+	for (size_t i = 0; i < COUNT(ours); i++)
+		if (skip_prefix(ours[i], name) && !streq(ours[i], name))
+			return ours[i];
+	return NULL;
+}
+
 static int take_long(struct parser *p, const struct perf_option *option)
 {
 	const char *name = option->name;
@@ -159,6 +174,9 @@ static int take_long(struct parser *p, const struct perf_option *option)
 		return take_require(p, option->value);
 	if (streq(name, "control"))
 		return usage_error("--control is taken: pt-record controls perf through it");
+	if (shortened(name))
+		return usage_error("option '--%s' is cut short\n  Write it in full, as in --%s.",
+				   name, shortened(name));
 	if (flag && option->value)
 		return usage_error("option '--%s' takes no value", name);
 	if (flag)
@@ -186,6 +204,17 @@ static int take_pids(struct record_options *o, const char *list)
 	return sound ? OPTIONS_OK : usage_error("-p takes a list of pids, not '%s'", list);
 }
 
+static int take_cpus(struct record_options *o, const char *list)
+{
+	struct perf_cpu_map *cpus = cpulist_parse(list, CPU_NUMBERS);
+
+	if (!cpus)
+		return usage_error("-C takes a list of CPUs like 0-3,8, not '%s'", list);
+	perf_cpu_map__put(cpus);
+	o->cpus = list;
+	return OPTIONS_OK;
+}
+
 static int take_option(struct parser *p, const struct perf_option *option)
 {
 	struct record_options *o = p->o;
@@ -199,8 +228,7 @@ static int take_option(struct parser *p, const struct perf_option *option)
 		o->all_cpus = true;
 		break;
 	case 'C':
-		o->cpus = option->value;
-		break;
+		return take_cpus(o, option->value);
 	case 'p':
 	case 't':
 	case 'u':
@@ -211,6 +239,10 @@ static int take_option(struct parser *p, const struct perf_option *option)
 		break;
 	case 'm':
 		o->buffers = option->value;
+		break;
+	case 'D':
+		if (!parse_number(option->value, INT32_MAX, &o->delay_ms))
+			return usage_error("-D takes milliseconds, not '%s'", option->value);
 		break;
 	case 'q':
 		o->quiet = true;

@@ -3,6 +3,8 @@
 
 #include "record/groups.h"
 
+#define CPU_NUMBERS 65536
+
 struct record_options {
 	const char *const *command; /* NULL if there is none */
 	const char *output, *perf;
@@ -19,6 +21,7 @@ struct record_options {
 	strings events; /* the user's own */
 	strings perf_words; /* passed through in their order, -e among them */
 	const char *buffers; /* -m */
+	u64 delay_ms;
 	bool perf_names_files; /* adding the time to the output's name */
 
 	bool sudo, probe, dry_run, quiet;

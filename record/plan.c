@@ -107,7 +107,7 @@ static void plan_pt(struct plan *plan)
 			plan, PT_GROUPS,
 			(struct obstacle){ "this host has no Intel PT",
 					   "It takes an Intel CPU, outside a virtual machine as a "
-					   "rule. See --probe." });
+					   "rule." });
 	if (plan->pt.timeless)
 		plan_drop(
 			plan, PT_GROUPS,

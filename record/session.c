@@ -29,7 +29,7 @@ struct session {
 	int signals;
 	pid_t program_pid; /* also once it has ended */
 	u64 began, ended;
-	bool keep_folder;
+	bool enabled, keep_folder;
 };
 
 /* Job control stops and continues pt-record along with the program. */
@@ -80,10 +80,18 @@ static void note_clocks(struct session *s)
 	output_add(&s->output, SIDE_CLOCKS, &now, sizeof(now));
 }
 
+static bool enable(struct session *s)
+{
+	s->enabled = perf_tell(&s->perf, "enable");
+	s->began = clock_ns(CLOCK_MONOTONIC);
+	return s->enabled;
+}
+
 /* If perf ends early, the program runs on undisturbed. */
 static void watch(struct session *s)
 {
-	u64 due = clock_ns(CLOCK_MONOTONIC) + TICK_NS;
+	u64 due = clock_ns(CLOCK_MONOTONIC) +
+		  (s->enabled ? TICK_NS : s->options->delay_ms * NS_PER_MS);
 
 	while (take_signals(s) && (s->perf.pid || s->options->command)) {
 		struct pollfd ready[] = { { s->signals, POLLIN },
@@ -93,6 +101,8 @@ static void watch(struct session *s)
 		if (now >= due) {
 			due = now + TICK_NS;
 			note_clocks(s);
+			if (!s->enabled && s->perf.pid)
+				enable(s);
 			perf_nudge(&s->perf);
 		}
 		poll(ready, COUNT(ready), s->perf.pid ? (int)((due - now) / NS_PER_MS) + 1 : -1);
@@ -149,12 +159,11 @@ static int record(struct session *s)
 		perf_stop(&s->perf);
 		return -1;
 	}
-	if (!s->options->quiet)
-		plan_tell(&s->plan);
+	plan_tell(&s->plan);
 	describe_recording(&s->output, &s->plan, s->program_pid);
 	note_clocks(s);
-	if (perf_tell(&s->perf, "enable")) {
-		s->began = clock_ns(CLOCK_MONOTONIC);
+	s->began = clock_ns(CLOCK_MONOTONIC);
+	if (s->options->delay_ms || enable(s)) {
 		if (!s->options->command && !s->options->quiet)
 			diag_note("recording; Ctrl-C stops");
 		/* One that came while perf was starting is for a program that has yet to run. */
@@ -166,6 +175,9 @@ static int record(struct session *s)
 	s->ended = MAX(s->ended, s->began);
 	if (stop_perf(s))
 		return -1;
+	if (!s->enabled)
+		diag_warn(
+			"no events were recorded: the end came before the delay was over\n  Give a shorter one with -D.");
 	complete(s);
 	return 0;
 }
