@@ -1,0 +1,96 @@
+# What pt-record leaves: one file that perf reads too, the earlier one, and nothing after a failure.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use List::Util qw(uniq);
+use Test::More;
+
+use Ptprv::Test;
+
+plan skip_all => why_not_live() if why_not_live();
+
+my @sched = qw(--only sched);
+my $example = built('examples/pipeline');
+
+sub perf_sees ($field, @args) {
+	return run(qw(perf script -F), $field, @args)->{out} =~ /(\S+)/g;
+}
+
+sub files () {
+	return { map { $_ => -f $_ && slurp($_) } glob '*' };
+}
+
+my $result = record('-a', $example);
+fails_with($result, 0, qr/wrote perf\.data .*\n  Convert it with: pt-report /, 'the example');
+unlike($result->{err}, qr/warning/, 'brings no warning');
+my $stats = run(qw(perf report --stats));
+like($stats->{out}, qr/SAMPLE events/, 'perf reads the file');
+unlike($stats->{out}, qr/LOST\w* events: +[1-9]/, 'and finds no loss');
+is(scalar convert('perf.data')->rows(2), 4, "the program is the example's four threads");
+
+my $first = slurp('perf.data');
+my ($magic, $size) = unpack 'a8 x8 Q<', substr $first, -24;
+is($magic, 'PTPRVSID', 'side data ends the file');
+spew('bare', substr $first, 0, -$size - 48);
+same_list([perf_sees('tid,time,event')], [perf_sees('tid,time,event', qw(-i bare))],
+	'perf reads the same without it');
+unlink 'bare';
+
+is(record('-aq', @sched, 'true')->{err}, '', '-q is silent when all is well');
+ok(slurp('perf.data.old') eq $first, 'the earlier recording is kept');
+is_deeply([glob 'perf.data* .debug/*'], [qw(perf.data perf.data.old)], 'and nothing else');
+
+mkdir 'folder';
+for my $case (
+	[qr/did not start.*absent/s, qw(-a -e absent)],
+	[qr/did not start.*unknown option/s, qw(-a --absent)],
+	[qr/did not start.*mmap_pages/s, qw(-a -m x)],
+	[qr/did not start.*No such process/s, '-p', 2**31 - 1],
+	[qr/cannot write no\/x: No such/, qw(-o no/x)],
+	[qr/folder: it exists, and is not a recording/, qw(-o folder)],
+	[qr/standard output/, qw(-o -)],
+) {
+	my ($message, @args) = @$case;
+	my $before = files();
+	fails_with(record(@sched, @args, qw(touch ran)), 1, $message, "@args fails");
+	ok(eq_hash(files(), $before), 'before anything runs or changes');
+}
+fails_with(record(@sched, built('bin/pt-record'), @sched, 'true'), 1, qr/another pt-record/,
+	'two recorders do not share a file');
+
+my ($cpu) = slurp('/proc/self/status') =~ /^Cpus_allowed_list:.*?(\d+)$/m;
+record(@sched, '-C', $cpu, 'taskset', '-c', $cpu, $example);
+is_deeply([uniq perf_sees('cpu')], [sprintf '[%03d]', $cpu], '-C records that CPU alone');
+
+record(@sched, qw(-e page-faults -c 1 -m 1M -k mono -o), 'a name', 'true');
+ok((grep { /^page-faults/ } perf_sees('event', '-i', 'a name')), '-e and -o');
+like(run(qw(perf evlist -v -i), 'a name')->{out}, qr/use_clockid: 1/, "an option of perf's own");
+
+SKIP: {
+	skip 'this perf has no zstd', 2 if run(qw(perf version --build-options))->{out} !~ /zstd: \[ on/;
+	record(@sched, '-z', $example);
+	like(run(qw(perf report --stats))->{out}, qr/COMPRESSED2? events/, '-z compresses');
+	is(scalar convert('perf.data')->rows(2), 4, 'and keeps the threads');
+}
+
+my $napper = start($^X, '-e', 'select undef, undef, undef, 0.01 until -e "enough"');
+record(@sched, '-p', $napper->{pid}, qw(sleep 1));
+is_deeply([uniq perf_sees('pid')], [$napper->{pid}], '-p records that process, not the command');
+my $job = start(built('bin/pt-record'), @sched, '-p', $napper->{pid});
+wait_until(sub { slurp("$job->{log}.err") =~ /Ctrl-C stops/ });
+spew('enough');
+finish($napper);
+is(finish($job)->{status}, 0, 'without a command, it ends with the process');
+
+# The program goes on until the path of one of its execs is in the file.
+record(@sched, qw(-D 1 sh -c), 'until grep -qF /bin/./true perf.data; do /bin/./true; sleep 0.1; done');
+ok((grep { /sched_process_exec/ } perf_sees('event')), '-D begins after its delay');
+fails_with(record(@sched, qw(-D 600000 true)), 0, qr/before the delay was over/, 'or says so');
+is_deeply([perf_sees('event')], [], 'and records nothing before');
+
+fails_with(record(qw(--only syscalls -m 1 dd if=/dev/zero of=/dev/null bs=1 count=300000)),
+	0, qr/warning: \d+ records were lost.*-m/s, 'loss is reported');
+
+done_testing;

@@ -1,0 +1,109 @@
+# Where privilege or perf falls short, pt-record records what it can and says why. And sudo.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use Cwd qw(getcwd);
+use File::Copy qw(cp);
+use Test::More;
+
+use Ptprv::Test;
+
+plan skip_all => why_not_live() if why_not_live();
+
+my $NOBODY = 65534;
+
+sub script ($path, $text) {
+	chmod 0755, spew($path, "#!/bin/sh\n$text\n");
+	return "./$path";
+}
+
+# A perf that complains if its command line fits a shell pattern.
+sub picky ($pattern, $complaint) {
+	return '--perf', script('picky', <<~"END");
+		case "\$*" in $pattern) echo '$complaint' >&2; exit 255 ;; esac
+		exec perf "\$@"
+		END
+}
+
+sub recorded () { return run(qw(perf evlist))->{out} }
+
+my @two = ('-a', '--only', 'sched,vectors');
+fails_with(record(picky('*_entry*', 'No vectors.'), @two, 'true'), 0,
+	qr/not recording vectors: perf says: No vectors/, 'a group that perf refuses is left out');
+like(recorded(), qr/sched_switch/, 'and the others stay');
+fails_with(record(picky('*_entry*', 'No vectors.'), @two, qw(--require touch ran)), 1,
+	qr/cannot record vectors: perf says/, 'unless it is required');
+fails_with(record(picky('*" -a "*', 'No permission.'), @two, 'true'), 0,
+	qr/not recording other processes.*No permission/, 'CPUs are given up if they are forbidden');
+fails_with(record(picky('*" -a "*', 'A mistake.'), @two, qw(touch ran)), 1,
+	qr/did not start\n  A mistake/, 'but for no other cause');
+ok(!-e 'ran', 'the program does not run after a refusal');
+is(record(picky('*" -m "[0-9][0-9][0-9][0-9]*', 'failed to mmap'), qw(-aq --only sched true))->{err}, '',
+	'buffers shrink until they fit');
+like(run(qw(perf report --header-only))->{out}, qr/ -m 512\b/, 'and no further');
+
+my $telling = script('telling', 'echo $$ >perf.pid; exec perf "$@"');
+my $result = record('--perf', $telling, qw(-a --only sched sh -c),
+	'kill -KILL "$(cat perf.pid)"; sleep 0.2; echo survived');
+fails_with($result, 1, qr/perf failed.*perf\.data\.side/s, "perf's death is a failure");
+is($result->{out}, "survived\n", 'that the program outlives');
+
+# This sudo raises nobody. It notes what it runs, and the file that perf will write.
+mkdir 'bin';
+script('bin/sudo', <<'END');
+	echo "$*" >>sudo.log
+	[ ! -e forbidden ] || exit 1
+	[ "$1" != -n ] || shift
+	[ "$3" != -o ] || ln "$4" before-perf
+	ELEVATED=yes exec "$@"
+END
+my $sudo = { env => { PATH => getcwd() . "/bin:$ENV{PATH}" } };
+$result = record($sudo, qw(--sudo -aq --only sched sh -c), 'echo "${ELEVATED-no}"');
+is_deeply([@$result{qw(status out err)}], [0, "no\n", ''], '--sudo leaves the program out of it');
+like(slurp('sudo.log'), qr{\A\S+/perf list .*\n-n \S+/perf record .*\n\z},
+	'it runs perf alone, and may ask for a password only at first');
+like(recorded(), qr/sched_switch/, 'tracepoints are recorded');
+is((stat 'perf.data')[1], (stat 'before-perf')[1], 'into a file that the user has made');
+spew('forbidden');
+fails_with(record($sudo, qw(--sudo true)), 1, qr/sudo did not run.*leave out --sudo/s,
+	'a refusal by sudo');
+
+SKIP: {
+	skip 'only root can stand in for other users', 1 if $>;
+	record({ env => { SUDO_UID => $NOBODY, SUDO_GID => 100 } }, qw(--only sched -o theirs true));
+	is_deeply([(stat 'theirs')[4, 5]], [$NOBODY, 100], "under sudo, the output is the user's");
+
+	my @nobody = ('setpriv', "--reuid=$NOBODY", "--regid=$NOBODY", '--clear-groups');
+	skip 'setpriv cannot become nobody', 1 if run(@nobody, 'true')->{status};
+	skip 'perf_event_paranoid is not the usual 2', 1
+		if slurp('/proc/sys/kernel/perf_event_paranoid') != 2;
+
+	# The build may be where nobody cannot go.
+	chmod 0755, '.';
+	mkdir 'home';
+	chown $NOBODY, $NOBODY, 'home';
+	chdir 'home' or die "cannot enter home: $!\n";
+	cp(built($_), '.') for qw(bin/pt-record examples/pipeline);
+	chmod 0755, qw(pt-record pipeline);
+
+	$result = run(@nobody, qw(./pt-record -a ./pipeline));
+	fails_with($result, 0, qr/not recording other processes.*paranoid is 2\n  Run with --sudo/,
+		'without privilege, it says what is missing, why, and how to get it');
+	like($result->{err}, qr/the program's context switches only/, 'and what is left');
+	unlike($result->{err}, qr/warning/, 'with no noise from perf');
+	is((stat 'perf.data')[4], $NOBODY, "the file is the user's");
+	my $trace = convert('perf.data');
+	my @blocked = grep { grep { $_->[2] == 9 } $trace->states($_) } $trace->rows(2);
+	is(scalar @blocked, 4, "the example's four threads are seen to wait");
+
+	fails_with(run(@nobody, qw(./pt-record -a)), 1, qr/cannot record other processes.*paranoid/,
+		'with no command, nothing is left to fall back on');
+	fails_with(run(@nobody, qw(./pt-record --require=sched true)), 1, qr/cannot record sched/,
+		'--require');
+	like(run(@nobody, qw(./pt-record --probe))->{out},
+		qr/^  thread-id +yes switch records\n.*^  syscalls +no/ms, '--probe agrees');
+}
+
+done_testing;
