@@ -65,8 +65,11 @@ char *pt_event(const struct pt_caps *caps, group_set chosen, bool user_only)
 	buffer event = { 0 };
 
 	strings_add(&terms, "tsc=1");
-	if (caps->has_mtc) {
-		strings_split(&terms, "branch=0 mtc=1", " ");
+	if (caps->has_mtc)
+		strings_add(&terms, "branch=0");
+	/* Unlike the other periods, this has no value that the kernel always takes. */
+	if (caps->has_mtc && caps->mtc_periods) {
+		strings_add(&terms, "mtc=1");
 		add_term(&terms, "mtc_period", caps->mtc_periods,
 			 caps->has_cyc ? MTC_PERIOD_WITH_CYC : MTC_PERIOD_ALONE);
 	}
