@@ -113,7 +113,7 @@ static void plan_pt(struct plan *plan)
 			plan, PT_GROUPS,
 			(struct obstacle){ "perf's clock is not tied to the TSC, so Intel PT would "
 					   "have no time",
-					   "It takes a host whose clocksource is a stable TSC." });
+					   "It takes a stable TSC, and no hypervisor's clock." });
 	if (!plan->pt.has_mtc && !(plan->options->named & BIT(GROUP_PT)))
 		plan_drop(plan, PT_GROUPS,
 			  (struct obstacle){
