@@ -33,6 +33,11 @@ INTELPT := $(call objects,intelpt/*.c)
 REPORT := $(call objects,decode/*.c decode/*/*.c views/*.c views/*/*.c) $(INTELPT) $(LIB)
 RECORD := $(call objects,record/*.c) $(LIB)
 
+# Laid out as perf's own folder, so that it can be PERF_EXEC_PATH.
+PERF_EXEC := $(B)/libexec/ptprv
+EXTENSION := $(PERF_EXEC)/dlfilters/ptprv.so \
+	$(patsubst scripts/perf/%,$(PERF_EXEC)/scripts/ptprv/bin/%,$(wildcard scripts/perf/*))
+
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
@@ -40,7 +45,7 @@ TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXAMPLES)
+all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(EXAMPLES)
 
 prerequisites:
 	@scripts/deps check build
@@ -53,6 +58,13 @@ $(B)/obj/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
 	@echo "  CC    $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+# Code that other programs load. Those have no sanitizer's run time.
+GUEST_CFLAGS := $(filter-out -fsanitize%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
+$(B)/guest/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(CC) $(GUEST_CFLAGS) -MMD -MP -c $< -o $@
+
 define link
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
@@ -64,6 +76,15 @@ $(B)/bin/pt-report: $(B)/obj/decode/main.o $(REPORT)
 
 $(B)/bin/pt-record: $(B)/obj/record/main.o $(RECORD)
 	$(call link,$(LIBS))
+
+$(PERF_EXEC)/dlfilters/ptprv.so: $(patsubst %,$(B)/guest/%.o,decode/extension/main \
+		lib/diag lib/map lib/mem lib/name)
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs $^ -ldl -o $@
+
+$(PERF_EXEC)/scripts/ptprv/bin/%: scripts/perf/%
+	@install -D $< $@
 
 $(B)/examples/%: $(B)/obj/examples/%.o
 	$(call link,-lm)
@@ -102,4 +123,4 @@ format:
 clean:
 	rm -rf $(B)
 
--include $(shell find $(B)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(B)/obj $(B)/guest -name '*.d' 2>/dev/null)

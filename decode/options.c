@@ -8,6 +8,7 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "views/out/paraver.h"
+#include "views/chosen.h"
 
 #define JOBS_LIMIT 1024
 
@@ -22,8 +23,13 @@ static const char help[] =
 	"                        descendants; may be repeated\n"
 	"      --all-threads     give every thread a row, not only the program's\n"
 	"      --views LIST      draw only these views, or all but those given as -NAME\n"
+	"      --event NAME[.FIELD]\n"
+	"                       draw each such event, with that field as its value; may be\n"
+	"                       repeated\n"
 	"      --list-views      list the views and their Paraver types\n"
 	"      --symfs DIR       look for the recorded binaries under DIR\n"
+	"      --engine WHICH   what decodes PT: native (default), or perf\n"
+	"      --perf PATH      the perf for that\n"
 	"      --strict          fail if any data was lost or damaged\n"
 	"  -j, --jobs N          use up to N threads (default: the CPUs available)\n"
 	"  -q, --quiet           print only warnings and errors\n"
@@ -38,8 +44,12 @@ enum {
 	ALL_THREADS,
 	VIEWS,
 	LIST_VIEWS,
+	EVENT,
 	SYMFS,
-	STRICT
+	STRICT,
+	ENGINE,
+	PERF,
+	DECODED_BY_PERF
 };
 
 static const struct option long_options[] = {
@@ -51,6 +61,10 @@ static const struct option long_options[] = {
 	{ "list-views", no_argument, NULL, LIST_VIEWS },
 	{ "symfs", required_argument, NULL, SYMFS },
 	{ "strict", no_argument, NULL, STRICT },
+	{ "event", required_argument, NULL, EVENT },
+	{ "engine", required_argument, NULL, ENGINE },
+	{ "perf", required_argument, NULL, PERF },
+	{ "decoded-by-perf", required_argument, NULL, DECODED_BY_PERF },
 	{ "jobs", required_argument, NULL, 'j' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
@@ -121,6 +135,27 @@ static int take_option(struct report_options *o, int option, strings *views)
 		break;
 	case STRICT:
 		o->strict = true;
+		break;
+	case EVENT:
+		if (o->events.n == CHOSEN_LIMIT)
+			return usage_error("--event may be given %d times at most", CHOSEN_LIMIT);
+		strings_add(&o->events, "%s", optarg);
+		break;
+	case ENGINE:
+		o->perf_engine = streq(optarg, "perf");
+		if (!o->perf_engine && !streq(optarg, "native"))
+			return usage_error("--engine takes native or perf, not '%s'", optarg);
+		break;
+	case PERF:
+		o->perf = optarg;
+		break;
+	case DECODED_BY_PERF:
+		if (streq(optarg, "-"))
+			return usage_error(
+				"the extension reads the recording again, so perf cannot take it from a pipe\n"
+				"  Save it to a file, or use pt-report --engine perf -.");
+		o->decoded_by_perf = optarg;
+		strings_add(&o->inputs, "%s", optarg);
 		break;
 	case 'j':
 		if (!parse_number(optarg, JOBS_LIMIT, &number) || !number)
@@ -193,7 +228,7 @@ int options_parse(struct report_options *o, int argc, char **argv)
 	int status = OPTIONS_OK;
 	cpu_set_t cpus;
 
-	*o = (struct report_options){ .symfs = "" };
+	*o = (struct report_options){ .symfs = "", .perf = "perf" };
 	o->jobs = sched_getaffinity(0, sizeof(cpus), &cpus) ? JOBS_LIMIT : CPU_COUNT(&cpus);
 	optind = 0;
 	for (int option; status == OPTIONS_OK &&
@@ -206,8 +241,9 @@ int options_parse(struct report_options *o, int argc, char **argv)
 	if (status != OPTIONS_OK)
 		return status;
 
-	while (optind < argc)
-		strings_add(&o->inputs, "%s", argv[optind++]);
+	for (char **input = argv + optind; *input; input++)
+		if (!o->decoded_by_perf || !same_file(*input, o->decoded_by_perf))
+			strings_add(&o->inputs, "%s", *input);
 	if (!o->inputs.n)
 		strings_add(&o->inputs, "perf.data");
 	if (!o->outputs.n && !o->text)
@@ -220,5 +256,6 @@ void options_free(struct report_options *o)
 	strings_free(&o->inputs);
 	strings_free(&o->outputs);
 	strings_free(&o->programs);
+	strings_free(&o->events);
 	vec_free(&o->views);
 }

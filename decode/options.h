@@ -5,9 +5,11 @@
 #include "views/dispatch.h"
 
 struct report_options {
-	strings inputs, outputs, programs;
+	strings inputs, outputs, programs, events;
 	view_list views;
-	const char *symfs;
+	const char *symfs, *perf;
+	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */
+	bool perf_engine;
 	bool text, all_threads, strict, quiet;
 	unsigned jobs;
 };

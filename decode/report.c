@@ -12,6 +12,7 @@
 #include "views/model/program.h"
 #include "views/model/rows.h"
 #include "views/out/paraver.h"
+#include "views/chosen.h"
 
 #define CHECK_EVERY 16384 /* events */
 
@@ -19,6 +20,8 @@ struct report {
 	const struct report_options *options;
 	struct model model;
 	source_list sources;
+	view_list views;
+	VEC(struct view *) chosen;
 	VEC(struct output *) outputs;
 	struct text text;
 	u64 events;
@@ -33,7 +36,7 @@ struct feed {
 static int open_sources(struct report *r)
 {
 	vec_each(path, &r->options->inputs) {
-		struct source *source = source_open(*path, &r->model);
+		struct source *source = source_open(*path, &r->model, r->options);
 
 		if (!source)
 			return -1;
@@ -47,9 +50,25 @@ static int open_sources(struct report *r)
 	return program_choose(&r->model, &r->options->programs);
 }
 
+static int choose_views(struct report *r)
+{
+	vec_each(view, &r->options->views)
+		vec_push(&r->views, *view);
+	vec_each(wanted, &r->options->events) {
+		struct view *view = chosen_view_new(&r->model, *wanted, r->chosen.n);
+
+		if (!view)
+			return -1;
+		vec_push(&r->chosen, view);
+		vec_push(&r->views, view);
+	}
+	return 0;
+}
+
 static int open_outputs(struct report *r)
 {
-	if (verdict_on_inputs(&r->sources) || rows_assign(&r->model, r->options->all_threads))
+	if (verdict_on_inputs(&r->sources) || choose_views(r) ||
+	    rows_assign(&r->model, r->options->all_threads))
 		return -1;
 	vec_each(path, &r->options->outputs) {
 		struct output *output = prv_open(*path, &r->model);
@@ -116,10 +135,9 @@ static void merge_sources(struct report *r)
 
 static int convert(struct report *r)
 {
-	const view_list none = { 0 };
 	struct model *model = &r->model;
 
-	dispatch_bind(model, r->outputs.n ? &r->options->views : &none);
+	dispatch_bind(model, &r->views);
 	timeline_open(&model->timeline, r->outputs.n && r->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
@@ -164,6 +182,10 @@ int report_run(const struct report_options *options)
 	model_free(&r.model);
 	vec_each(source, &r.sources)
 		(*source)->close(*source);
+	vec_each(view, &r.chosen)
+		free(*view);
+	vec_free(&r.chosen);
+	vec_free(&r.views);
 	vec_free(&r.outputs);
 	vec_free(&r.sources);
 	return err;

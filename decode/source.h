@@ -2,6 +2,7 @@
 #pragma once
 
 #include "views/model/model.h"
+#include "decode/options.h"
 
 struct source {
 	/* The next event, valid until the next call, or NULL at the end. */
@@ -16,4 +17,5 @@ struct source {
 };
 
 /* Knows the format by the content. Returns NULL after reporting an error. */
-struct source *source_open(const char *path, struct model *model);
+struct source *source_open(const char *path, struct model *model,
+			   const struct report_options *options);

@@ -118,6 +118,20 @@ bool parse_number(const char *text, u64 max, u64 *value)
 	return isdigit((u8)*text) && !*end && !errno && *value <= max;
 }
 
+char *installed_file(const char *path)
+{
+	char self[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", self))
+		return NULL;
+
+	char *rough = xformat("%.*s../%s", (int)(base_name(self) - self), self, path);
+	char *found = realpath(rough, NULL);
+
+	free(rough);
+	return found;
+}
+
 static struct amount scaled(u64 value, const char *const units[4])
 {
 	struct amount amount;

@@ -29,6 +29,10 @@ s64 read_number(int base, s64 otherwise, const char *format, ...) PRINTF(3, 4);
 
 /* Parses the whole of @text as a decimal number from 0 to @max. */
 bool parse_number(const char *text, u64 max, u64 *value);
+
+/* A file of this installation, by its path from the folder above bin/, or NULL. The caller frees.
+ */
+char *installed_file(const char *path);
 /* "12.3 MB" and "4.56 ms". */
 struct amount {
 	char text[32];

@@ -60,7 +60,7 @@ static bool applies(const struct hook *hook, struct event_class *class)
 static void bind_view(binding_list *list, const struct view *view, struct event_class *class)
 {
 	for (const struct hook *hook = view->hooks; hook < view->hooks + view->n_hooks; hook++) {
-		struct binding binding = { .call = hook->call };
+		struct binding binding = { .call = hook->call, .context = hook->context };
 
 		if (!applies(hook, class))
 			continue;

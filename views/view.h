@@ -12,6 +12,7 @@ struct binding {
 	void (*call)(const struct step *step);
 	const struct field *fields[HOOK_FIELDS];
 	u64 memo; /* the hook's own, for this class of event */
+	void *context; /* from the table */
 };
 
 /* What a hook is called with. */
@@ -33,6 +34,7 @@ struct hook {
 	const char *when; /* only where one that fits this has events */
 	const char *unless; /* and the opposite */
 	bool paired; /* only where the exit that goes with this entry was recorded */
+	void *context; /* for a function that serves many lines */
 };
 
 #define HOOKS(table) .hooks = (table), .n_hooks = COUNT(table)

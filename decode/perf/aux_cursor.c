@@ -52,6 +52,10 @@ static bool advance(struct cursor *self, struct perf_input *in, struct heap_entr
 	struct event *event = &self->now.event;
 	u64 rank = RANK_PT;
 
+	while (unlikely(in->decoded) && pt && decoded_replaces(in, pt)) {
+		note_progress(in, c);
+		pt = pt_decoder_next(&c->decoder);
+	}
 	note_progress(in, c);
 	if (!pt) {
 		free(c);

@@ -15,6 +15,7 @@ static void close_input(struct source *source)
 	vec_free(&in->clocks);
 	vec_free(&in->occupants);
 	aux_free(in);
+	decoded_free(in);
 	losses_free(in);
 	formats_free(in->formats);
 	attrs_free(&in->attrs);
@@ -23,7 +24,8 @@ static void close_input(struct source *source)
 	free(in);
 }
 
-struct source *perf_input_open(const char *path, struct model *model)
+struct source *perf_input_open(const char *path, struct model *model,
+			       const struct report_options *options)
 {
 	struct perf_input *in = NEW(struct perf_input);
 	struct stat st;
@@ -37,7 +39,8 @@ struct source *perf_input_open(const char *path, struct model *model)
 	int err = perfdata_open(&in->file, path);
 
 	in->source.name = in->file.name;
-	if (err || attrs_read(&in->attrs, &in->file) || perf_side_find(in, path) || perf_scan(in)) {
+	if (err || attrs_read(&in->attrs, &in->file) || perf_side_find(in, path) || perf_scan(in) ||
+	    engine_run(in, path, options)) {
 		close_input(&in->source);
 		return NULL;
 	}

@@ -81,6 +81,7 @@ struct perf_input {
 	u64 first_time, last_time;
 	struct losses *losses;
 	struct aux *aux;
+	struct decoded *decoded; /* NULL unless perf decodes PT */
 
 	heap cursors;
 	bool started;
@@ -89,7 +90,8 @@ struct perf_input {
 	VEC(struct occupant) occupants; /* by CPU, as PT is to be told */
 };
 
-struct source *perf_input_open(const char *path, struct model *model);
+struct source *perf_input_open(const char *path, struct model *model,
+			       const struct report_options *options);
 
 /* describe.c: what the file says about its host and how it was recorded. Makes the node. */
 void perf_describe(struct perf_input *in);
@@ -130,6 +132,19 @@ void aux_start(struct perf_input *in);
 /* Keeps track of who runs where as events go by, and tells those from PT. */
 void aux_follow_threads(struct perf_input *in, struct parsed *parsed);
 void aux_free(struct perf_input *in);
+
+/* engine.c: has perf decode PT, if the options say so. */
+int engine_run(struct perf_input *in, const char *path, const struct report_options *options);
+
+/* decoded.c: what it makes of it. Receiving yields 1 if all came, 0 if not, or -1 after an error.
+ */
+int decoded_receive(struct perf_input *in, int fd);
+void decoded_start(struct perf_input *in);
+/* Whether one of our own decoder's events gives way to perf's. Gaps and restated ratios do not. */
+bool decoded_replaces(struct perf_input *in, const struct pt_event *own);
+/* At the end, warns if perf gave fewer than that. */
+void decoded_compare(struct perf_input *in);
+void decoded_free(struct perf_input *in);
 
 /* merge.c: the second pass. */
 void perf_add_cursor(struct perf_input *in, struct cursor *cursor);

@@ -114,14 +114,17 @@ const struct event *perf_next(struct source *source)
 		in->started = true;
 		losses_start(in);
 		aux_start(in);
+		decoded_start(in);
 	}
 	for (;;) {
 		if (in->first_taken)
 			advance_first(in);
 		open_due_runs(in);
 		in->first_taken = in->cursors.n;
-		if (!in->cursors.n)
+		if (!in->cursors.n) {
+			decoded_compare(in);
 			return NULL;
+		}
 
 		struct parsed *first = &((struct cursor *)in->cursors.at->item)->now;
 

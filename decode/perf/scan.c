@@ -14,7 +14,8 @@ struct scan {
 	struct parsed parsed;
 	struct heap_entry last; /* the key of the latest event in the open run */
 	struct run *run; /* NULL if none is open */
-	u64 damaged, unknown, untimed;
+	u64 damaged, unknown, untimed, lone_pwres;
+	const struct event_class *last_payload;
 	u32 unknown_type;
 	bool cut_in_extra;
 };
@@ -55,6 +56,15 @@ static void note_time(struct scan *scan, const struct event *event)
 	in->last_time = MAX(in->last_time, event->time);
 }
 
+/* A sample that `perf inject` made of PT. */
+static void note_payload(struct scan *scan, const struct event_class *class)
+{
+	struct event_class *const *payloads = scan->in->payloads;
+
+	scan->lone_pwres += class == payloads[PT_PWRE] && scan->last_payload != payloads[PT_MWAIT];
+	scan->last_payload = class;
+}
+
 static void note_unknown(struct scan *scan, u32 type)
 {
 	if (!scan->unknown++)
@@ -87,6 +97,8 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 	if (result != PARSED_EVENT)
 		return 0;
 	note_time(scan, &parsed->event);
+	if (unlikely(parsed->attr->perf.type == ATTR_TYPE_SYNTH))
+		note_payload(scan, parsed->event.class);
 	return census_count(&parsed->event, in->source.name) ?: extend_runs(scan, segment, record);
 }
 
@@ -187,6 +199,11 @@ static bool report_damage(const struct scan *scan)
 	if (scan->damaged)
 		diag_warn("%s: skipped %llu damaged record%s", name, scan->damaged,
 			  plural(scan->damaged));
+	if (scan->lone_pwres)
+		diag_warn(
+			"%s: perf inject writes an older C-state for a PWRE without an MWAIT, and this file has %llu of those\n"
+			"  Convert the file that it was made from.",
+			name, scan->lone_pwres);
 	if (scan->unknown)
 		diag_note("%s: skipped %llu record%s of unknown types, the first being %u", name,
 			  scan->unknown, plural(scan->unknown), scan->unknown_type);

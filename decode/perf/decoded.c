@@ -1,0 +1,216 @@
+/*
+ * PT's payloads as perf has decoded them, in place of our own. perf keeps time order only within a
+ * CPU or a thread, so they are sorted into those on their way to a spool.
+ */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "decode/extension/wire.h"
+#include "decode/perf/aux.h"
+#include "decode/perf/input.h"
+#include "lib/diag.h"
+
+#define BLOCK 128 /* records */
+#define SAME_MOMENT_NS 1000 /* perf rounds cycles in its own way */
+
+struct line {
+	VEC(u64) blocks; /* their places in the spool, counted in records */
+	VEC(struct wire_record) rest;
+	size_t next;
+	u32 number;
+	enum pt_kind last_kind;
+	struct pt_decoder *own; /* NULL until it is needed */
+};
+
+struct decoded {
+	struct map by_owner;
+	VEC(struct line *) lines;
+	struct mapping spool;
+	u64 spooled;
+	u64 from_perf[PT_PAYLOAD_KINDS], own[PT_PAYLOAD_KINDS];
+};
+
+static struct line *line_of(struct decoded *d, const struct wire_record *record)
+{
+	u64 key = key_pair(record->cpu, record->cpu < 0 ? record->tid : 0);
+	struct line *line = map_ptr(&d->by_owner, key);
+
+	if (!line) {
+		line = NEW(struct line);
+		line->number = d->lines.n;
+		vec_push(&d->lines, line);
+		map_put_ptr(&d->by_owner, key, line);
+	}
+	return line;
+}
+
+static const struct queue *queue_of(const struct aux *aux, const struct wire_record *record)
+{
+	vec_each(each, &aux->queues)
+		if ((*each)->cpu == record->cpu &&
+		    (record->cpu >= 0 || (*each)->tid == record->tid) && (*each)->spans.n)
+			return *each;
+	return NULL;
+}
+
+/* For a PWRE with no MWAIT just before it, perf (6.1 to 6.12 at least) repeats an older payload. */
+static void correct_lone_pwre(const struct aux *aux, struct line *line, struct wire_record *record)
+{
+	const struct queue *queue = line->own ? NULL : queue_of(aux, record);
+	enum pt_kind before = PT_PWRE;
+
+	if (queue) {
+		line->own = NEW(struct pt_decoder);
+		pt_decoder_init(line->own, &aux->config, queue->spans.at, queue->spans.n);
+	}
+	for (const struct pt_event *pt; line->own && (pt = pt_decoder_next(line->own));
+	     before = pt->kind) {
+		if (pt->kind == PT_PWRE && before != PT_MWAIT &&
+		    (!aux->timed || aux_ns(aux, pt->tsc) + SAME_MOMENT_NS >= record->time)) {
+			record->payload.value = pt->payload;
+			return;
+		}
+	}
+}
+
+static int keep(struct perf_input *in, int spool, struct wire_record *record)
+{
+	struct decoded *d = in->decoded;
+
+	/* perf makes up a ratio of 0 until a trace gives one. */
+	if (!d || record->kind >= PT_PAYLOAD_KINDS ||
+	    (record->kind == PT_CBR && !(u8)record->payload.flags))
+		return 0;
+
+	struct line *line = line_of(d, record);
+
+	if (record->kind == PT_PWRE && line->last_kind != PT_MWAIT)
+		correct_lone_pwre(in->aux, line, record);
+	line->last_kind = record->kind;
+	d->from_perf[record->kind]++;
+	vec_push(&line->rest, *record);
+	if (line->rest.n < BLOCK)
+		return 0;
+	vec_push(&line->blocks, d->spooled);
+	d->spooled += BLOCK;
+	line->rest.n = 0;
+	return spool_write(spool, line->rest.at, BLOCK * sizeof(*record), in->source.name);
+}
+
+int decoded_receive(struct perf_input *in, int fd)
+{
+	struct wire_record record = { 0 };
+	int spool = spool_open(in->source.name), err = MIN(spool, 0);
+	FILE *wire = err ? NULL : fdopen(dup(fd), "r");
+
+	/* After `perf inject`, the payloads are in the file like any other sample. */
+	if (in->aux && in->aux->queues.n)
+		in->decoded = NEW(struct decoded);
+	while (!err && wire && fread(&record, sizeof(record), 1, wire) && record.kind != WIRE_END)
+		err = keep(in, spool, &record);
+	if (!err && in->decoded)
+		err = mapping_open(&in->decoded->spool, spool, in->source.name);
+	if (wire)
+		fclose(wire);
+	close(spool);
+	return err ?: record.kind == WIRE_END;
+}
+
+static const struct wire_record *next_record(struct decoded *d, struct line *line)
+{
+	const struct wire_record *spooled = (const void *)d->spool.bytes.at;
+	size_t block = line->next / BLOCK, at = line->next % BLOCK;
+
+	line->next++;
+	if (block == line->blocks.n)
+		return at < line->rest.n ? &line->rest.at[at] : NULL;
+	spooled += line->blocks.at[block];
+	if (at == BLOCK - 1)
+		mapping_consumed(&d->spool, (const u8 *)spooled, BLOCK * sizeof(*spooled));
+	return &spooled[at];
+}
+
+struct line_cursor {
+	struct cursor cursor;
+	struct line *line;
+};
+
+static bool advance(struct cursor *self, struct perf_input *in, struct heap_entry *key)
+{
+	struct line *line = container_of(self, struct line_cursor, cursor)->line;
+	const struct wire_record *record = next_record(in->decoded, line);
+
+	if (!record) {
+		free(self);
+		return false;
+	}
+	self->now.payload.pt = record->payload;
+	self->now.event = (struct event){
+		.time = in->aux->timed ? MAX(self->now.event.time, record->time) : 0,
+		.class = in->payloads[record->kind],
+		.data = (const u8 *)&self->now.payload,
+		.size = sizeof(record->payload),
+		.cpu = MAX(record->cpu, NO_ID),
+		.pid = record->pid,
+		.tid = record->tid,
+		.kernel_tid = NO_ID,
+		.ip = record->ip,
+	};
+	key->time = self->now.event.time;
+	/* After the ratios that our own decoder restates. */
+	key->rank = rank_of(RANK_PT, self->now.event.cpu, BIT(32) + line->number);
+	return true;
+}
+
+void decoded_start(struct perf_input *in)
+{
+	for (size_t i = 0; in->decoded && i < in->decoded->lines.n; i++) {
+		struct line_cursor *c = NEW(struct line_cursor);
+
+		*c = (struct line_cursor){ { advance }, in->decoded->lines.at[i] };
+		perf_add_cursor(in, &c->cursor);
+	}
+}
+
+bool decoded_replaces(struct perf_input *in, const struct pt_event *own)
+{
+	if (own->kind >= PT_PAYLOAD_KINDS || own->repeat)
+		return false;
+	in->decoded->own[own->kind]++;
+	return true;
+}
+
+void decoded_compare(struct perf_input *in)
+{
+	const struct decoded *d = in->decoded;
+
+	/* More is no fault: only perf can find the PTWRITEs that are emulated by branches. */
+	for (enum pt_kind kind = 0; d && kind < PT_PAYLOAD_KINDS; kind++) {
+		if (d->from_perf[kind] >= d->own[kind])
+			continue;
+		diag_warn(
+			"%s: perf gave %llu of the %llu %s events, and the others are not drawn\n"
+			"  Give perf --itrace=qpw and no filter, or let pt-report decode PT itself.",
+			in->source.name, d->from_perf[kind], d->own[kind],
+			in->payloads[kind]->name);
+		in->source.damaged = true;
+	}
+}
+
+void decoded_free(struct perf_input *in)
+{
+	struct decoded *d = in->decoded;
+
+	if (!d)
+		return;
+	vec_each(line, &d->lines) {
+		vec_free(&(*line)->blocks);
+		vec_free(&(*line)->rest);
+		free((*line)->own);
+		free(*line);
+	}
+	vec_free(&d->lines);
+	map_free(&d->by_owner);
+	mapping_close(&d->spool);
+	free(d);
+}

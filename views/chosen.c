@@ -1,0 +1,123 @@
+#include "views/chosen.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "lib/diag.h"
+
+#define FIRST_TYPE 75001000
+
+struct chosen {
+	struct view view; /* first, so that free() takes it */
+	struct hook hook;
+	struct track track, *tracks[2];
+};
+
+static bool is_named(const struct field *field)
+{
+	return !field || field->kind != FIELD_NUMBER || field->meanings.n;
+}
+
+static const char *name_in(const struct step *step)
+{
+	const struct field *field = step_field(step, 0);
+
+	if (!field)
+		return step->event->class->name;
+	if (field->kind != FIELD_NUMBER)
+		return step_name(step, 0);
+	return field_meaning(field, step_number(step, 0))
+		       ?: name_format("%lld", step_number(step, 0));
+}
+
+static void show(const struct step *step)
+{
+	struct track *track = step->binding->context;
+	u64 value = track->fixed ? track_value(track, name_in(step)) : (u64)step_number(step, 0);
+
+	if ((step->event->class->flags & CLASS_SILENT) || step->event->silent)
+		return;
+	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);
+	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
+}
+
+static bool is_shown(const struct event_class *class)
+{
+	return class->occurs && !(class->flags & (CLASS_SILENT | CLASS_NOTICE));
+}
+
+static const struct event_class *find_class(const struct model *model, const char *pattern)
+{
+	vec_each(node, &model->nodes)
+		vec_each(class, &(*node)->classes)
+			if (is_shown(*class) && fnmatch(pattern, (*class)->name, 0) == 0)
+				return *class;
+	return NULL;
+}
+
+static void report_no_class(const struct model *model, const char *wanted)
+{
+	buffer known = { 0 };
+
+	vec_each(class, &model->nodes.at[0]->classes)
+		if (is_shown(*class))
+			buffer_printf(&known, " %s", (*class)->name);
+	diag_error("--event %s: the recording has no such event\n  It has:%s", wanted,
+		   buffer_text(&known));
+	vec_free(&known);
+}
+
+static void report_no_field(const struct event_class *class, const char *field)
+{
+	buffer known = { 0 };
+
+	vec_each(each, &class->fields)
+		buffer_printf(&known, " %s", each->name);
+	diag_error("--event: %s has no field '%s'\n  It has:%s", class->name, field,
+		   known.n ? buffer_text(&known) : " none");
+	vec_free(&known);
+}
+
+static const char *file_name(const char *wanted, unsigned number)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "event%u-%s", number + 1, wanted);
+	for (char *c = name; *c; c++)
+		if (!isalnum((u8)*c) && *c != '_')
+			*c = '-';
+	return name_of(name);
+}
+
+struct view *chosen_view_new(const struct model *model, const char *wanted, unsigned number)
+{
+	static const char *const none[] = { "None", NULL };
+	/* The names of PMU events have dots too. */
+	const char *dot = find_class(model, wanted) ? NULL : strrchr(wanted, '.');
+	const char *pattern = dot ? name_from(wanted, dot - wanted) : wanted;
+	const struct event_class *class = find_class(model, pattern);
+	const struct field *field = class && dot ? class_field(class, dot + 1) : NULL;
+
+	if (!class || (dot && !field)) {
+		class ? report_no_field(class, dot + 1) : report_no_class(model, wanted);
+		return NULL;
+	}
+
+	struct chosen *c = NEW(struct chosen);
+
+	c->track = (struct track){
+		FIRST_TYPE + number,
+		file_name(wanted, number),
+		wanted,
+		ON_CPUS | ON_THREADS | TRACK_POINTS |
+			(is_named(field) ? TRACK_MAIN : TRACK_QUANTITY),
+		is_named(field) ? none : NULL,
+	};
+	c->hook = (struct hook){
+		pattern, show, { field ? field->name : NULL }, .context = &c->track
+	};
+	c->tracks[0] = &c->track;
+	c->view = (struct view){ .hooks = &c->hook, .n_hooks = 1, .tracks = c->tracks };
+	return &c->view;
+}
