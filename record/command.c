@@ -107,7 +107,8 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	add_buffers(&argv, plan);
 	/* Build ids come with the mappings, so that perf neither rereads its file nor fills
 	 * ~/.debug. */
-	strings_split(&argv, "-T --sample-cpu -N --buildid-mmap --no-bpf-event", " ");
+	strings_split(&argv, "-T --sample-cpu -N --no-bpf-event", " ");
+	strings_add(&argv, plan->no_build_ids ? "--no-buildid" : "--buildid-mmap");
 	/* Standard input and output are the only descriptors that sudo lets through. */
 	strings_split(&argv, "-D -1 --control fd:0,1", " ");
 	add_all(&argv, &plan->options->perf_words);

@@ -42,6 +42,10 @@ static bool start_fitting(struct launcher *l, struct plan *plan)
 		bool no_memory = strstr(l->complaint, "mapping pages") ||
 				 strstr(l->complaint, "failed to mmap");
 
+		if (!plan->no_build_ids && strstr(l->complaint, "record build id in mmap")) {
+			plan->no_build_ids = true;
+			continue;
+		}
 		if (!no_memory || plan->options->buffers || !plan_shrink(plan))
 			return false;
 	}

@@ -18,6 +18,7 @@ struct plan {
 	group_set groups;
 	struct obstacle obstacles[GROUPS], to_cpus; /* a NULL cause where there is none */
 	u64 data_pages, aux_pages; /* for each CPU */
+	bool no_build_ids; /* in mappings, as before Linux 5.12 */
 };
 
 struct plan plan_make(const struct record_options *options, const struct host *host);

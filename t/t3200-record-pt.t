@@ -116,4 +116,17 @@ fails_with(record($atom, qw(-a --require -o required.data), @app), 1,
 	qr/cannot record pt: perf says/, 'unless PT is required');
 ok(slurp('runs') eq "ran\n" && !-e 'required.data', '... and then nothing runs or is left');
 
+# This perf answers as on a kernel before 5.12.
+chmod 0755, spew('old-perf', <<'END');
+#!/bin/sh
+case "$*" in *--buildid-mmap*)
+	echo "Failed: no support to record build id in mmap events, update your kernel." >&2
+	exit 234
+esac
+exec perf "$@"
+END
+fails_with(record($atom, qw(-a --perf ./old-perf -o old.data), @app), 7,
+	qr/not recording pt: perf says: .*intel_pt/, 'a kernel without build ids in mappings will do');
+like(run(qw(perf evlist -i old.data))->{out}, qr/sched_switch/, '... and gives its tracepoints');
+
 done_testing;
