@@ -6,6 +6,7 @@
 #include "lib/diag.h"
 #include "lib/name.h"
 #include "record/command.h"
+#include "record/signals.h"
 
 #define PERF_EXIT_USAGE 129
 
@@ -84,7 +85,7 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 	struct obstacle obstacle = refusal(l->complaint);
 	struct plan tried = *plan;
 
-	for (size_t i = 0; i < COUNT(sacrifices); i++) {
+	for (size_t i = 0; i < COUNT(sacrifices) && !signals_pending_stop(); i++) {
 		struct plan less = *plan;
 
 		plan_drop(&less, sacrifices[i].groups, obstacle);
@@ -114,9 +115,11 @@ int launch(struct perf *perf, struct plan *plan, const struct output *output, pi
 	const char *complaint = l.complaint;
 	bool misused = WIFEXITED(perf->status) && WEXITSTATUS(perf->status) == PERF_EXIT_USAGE;
 
-	if (misused || !start_with_less(&l, plan))
-		return fail("perf record did not start%s\n"
-			    "  --dry-run prints the command, and --help the options.",
-			    complaint);
-	return 0;
+	if (!misused && start_with_less(&l, plan))
+		return 0;
+	if (signals_pending_stop())
+		return -1;
+	return fail("perf record did not start%s\n"
+		    "  --dry-run prints the command, and --help the options.",
+		    complaint);
 }

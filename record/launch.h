@@ -5,5 +5,8 @@
 #include "record/perf.h"
 #include "record/plan.h"
 
-/* Leaves in @plan what perf did take. Returns -1 after reporting that it took nothing. */
+/*
+ * Leaves in @plan what perf did take. Returns -1 after reporting that it took nothing, and in
+ * silence after Ctrl-C.
+ */
 int launch(struct perf *perf, struct plan *plan, const struct output *output, pid_t program);

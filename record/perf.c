@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -9,7 +10,10 @@
 #include <unistd.h>
 
 #include "lib/sys.h"
+#include "record/signals.h"
 #include "record/spawn.h"
+
+#define GLANCE_MS 50
 
 /* The kernel sends no signal to a set-uid program when its parent dies, so this does the job. */
 static void post_guard(struct perf *perf)
@@ -33,6 +37,28 @@ static void post_guard(struct perf *perf)
 	perf->lifeline = ends[1];
 }
 
+static void send_command(struct perf *perf, const char *command)
+{
+	perf->unanswered++;
+	dprintf(perf->control, "%s\n", command);
+}
+
+/* On a large host this takes long enough for the user to think better of it. */
+static bool await_start(struct perf *perf)
+{
+	send_command(perf, "ping");
+	while (perf->pid && !signals_pending_stop()) {
+		if (!perf->unanswered)
+			return true;
+		if (poll(&(struct pollfd){ perf->acks, POLLIN }, 1, GLANCE_MS) > 0)
+			perf_listen(perf);
+	}
+	if (perf->pid)
+		kill(perf->pid, SIGTERM);
+	perf_stop(perf);
+	return false;
+}
+
 bool perf_start(struct perf *perf, const strings *argv, bool through_sudo)
 {
 	int control[2] = { -1, -1 }, acks[2] = { -1, -1 };
@@ -51,13 +77,7 @@ bool perf_start(struct perf *perf, const strings *argv, bool through_sudo)
 	perf->acks = acks[0];
 	if (through_sudo)
 		post_guard(perf);
-	return perf_tell(perf, "ping");
-}
-
-static void send_command(struct perf *perf, const char *command)
-{
-	perf->unanswered++;
-	dprintf(perf->control, "%s\n", command);
+	return await_start(perf);
 }
 
 bool perf_listen(struct perf *perf)
@@ -110,6 +130,8 @@ static bool is_routine(const char *line)
 		"Symbol resolution may", "Check /proc/kallsyms"
 	};
 
+	if (strstr(line, "size limit"))
+		return false;
 	for (size_t i = 0; i < COUNT(starts); i++)
 		if (skip_prefix(line, starts[i]))
 			return true;

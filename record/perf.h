@@ -14,7 +14,7 @@ struct perf {
 	unsigned unanswered;
 };
 
-/* Returns once its events are open, but off. False if it ended in place of that. */
+/* Returns once its events are open, but off. False if it ended, or Ctrl-C came, before that. */
 bool perf_start(struct perf *perf, const strings *argv, bool through_sudo);
 
 /* Sends a command, and waits until it is carried out. False if perf has ended. */

@@ -26,6 +26,12 @@ static int visit(void *context, struct segment *segment, const u8 *record, struc
 
 	(void)segment, (void)extra;
 	switch (record_type(record)) {
+	case PERF_RECORD_SAMPLE:
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+	case PERF_RECORD_AUXTRACE:
+		review->has_events = true;
+		break;
 	case PERF_RECORD_LOST:
 		take64(&body);
 		review->lost_records += take64(&body);

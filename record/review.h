@@ -11,6 +11,7 @@ struct mapped_file {
 
 struct review {
 	u64 bytes;
+	bool has_events;
 	u64 lost_records, lost_by_totals, full_aux_buffers;
 	struct map parents; /* by pid */
 	VEC(struct mapped_file) files;

@@ -13,6 +13,7 @@
 #include "record/launch.h"
 #include "record/program.h"
 #include "record/review.h"
+#include "record/signals.h"
 
 /* How much a crash may cost, and how far apart clock readings are. */
 #define TICK_NS (NS_PER_S / 2)
@@ -32,27 +33,6 @@ struct session {
 	bool enabled, keep_folder;
 };
 
-/* Job control stops and continues pt-record along with the program. */
-static int catch_signals(void)
-{
-	static const int left_alone[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT,
-					  SIGSEGV, SIGBUS,  SIGFPE,  SIGILL };
-	sigset_t set;
-
-	sigfillset(&set);
-	for (size_t i = 0; i < COUNT(left_alone); i++)
-		sigdelset(&set, left_alone[i]);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-static bool is_ignored(int signal)
-{
-	struct sigaction action;
-
-	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
 /* Returns whether the recording goes on. */
 static bool take_signals(struct session *s)
 {
@@ -67,8 +47,7 @@ static bool take_signals(struct session *s)
 		if (s->options->command)
 			program_signal(&s->program, signal);
 		else
-			stop |= signal == SIGINT || signal == SIGTERM || signal == SIGQUIT ||
-				(signal == SIGHUP && !is_ignored(signal));
+			stop |= signal_stops(signal);
 	}
 	return s->options->command ? !program_reap(&s->program) : !stop;
 }
@@ -114,6 +93,8 @@ static void watch(struct session *s)
 
 static int stop_perf(struct session *s)
 {
+	/* One that follows processes ends with them. */
+	bool early = !s->perf.pid && s->plan.on_cpus;
 	bool finished = perf_stop(&s->perf);
 	char *complaint = perf_complaint(&s->perf);
 
@@ -125,6 +106,9 @@ static int stop_perf(struct session *s)
 			   s->output.folder);
 	else if (*complaint)
 		diag_warn("perf says:%s", complaint);
+	if (finished && early)
+		diag_warn("perf stopped early, after %s; the rest is not recorded",
+			  amount_ns(s->ended - s->began).text);
 	free(complaint);
 	s->keep_folder = !finished;
 	return finished ? 0 : -1;
@@ -143,6 +127,11 @@ static void complete(struct session *s)
 				     options->pids.n ?: 1, &s->output);
 	vec_each(path, &files)
 		s->keep_folder |= output_complete(&s->output, *path);
+	if (!s->enabled)
+		diag_warn("the end came before the delay was over\n  Give a shorter one with -D.");
+	else if (!review.has_events)
+		diag_warn("no event was recorded\n"
+			  "  Nothing ran that was followed, or an option for perf left all out.");
 	review_warn_of_loss(&review);
 	if (!options->quiet && files.n)
 		diag_note("wrote %s%s (%s in %s)\n  Convert it with: pt-report %s -o out.prv",
@@ -175,9 +164,6 @@ static int record(struct session *s)
 	s->ended = MAX(s->ended, s->began);
 	if (stop_perf(s))
 		return -1;
-	if (!s->enabled)
-		diag_warn(
-			"no events were recorded: the end came before the delay was over\n  Give a shorter one with -D.");
 	complete(s);
 	return 0;
 }
@@ -191,7 +177,7 @@ static int prepare_and_record(struct session *s)
 	s->plan = plan_make(options, &s->host);
 	if (plan_check(&s->plan))
 		return -1;
-	s->signals = catch_signals();
+	s->signals = signals_catch();
 	clocks_open(&s->clocks);
 
 	int err = output_open(&s->output, options->output, options->perf_names_files)
@@ -222,5 +208,7 @@ int session_run(const struct record_options *options)
 
 	program_close(&s.program);
 	host_free(&s.host);
+	if (err && !s.began && signals_pending_stop())
+		return W_EXITCODE(0, signals_pending_stop());
 	return err && !s.program.status ? W_EXITCODE(EXIT_FAILURE, 0) : s.program.status;
 }

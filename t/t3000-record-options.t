@@ -11,7 +11,7 @@ use Text::ParseWords qw(shellwords);
 use Ptprv::Test;
 
 like(record('--help')->{out}, qr/\AUsage: pt-record .*^  syscalls /ms, '--help lists the groups');
-is(record('-V')->{out} =~ s/pt-record/pt-report/r, report('-V')->{out}, 'the tools share a version');
+is(record('-V')->{out} =~ s/pt-record/pt-report/r, report('-V')->{out}, 'the version');
 
 for my $case (
 	[qr/nothing to record/],
@@ -61,7 +61,7 @@ SKIP: {
 	is(systems('--only', 'power,sched'), 'sched power', '--only');
 	is(systems('--without', 'irq,vectors', '--without=softirq'), 'sched raw_syscalls power',
 		'--without adds up');
-	is(systems(qw(--only sched --with syscalls)), 'sched raw_syscalls', '--with adds to --only');
+	is(systems(qw(--only sched --with syscalls)), 'sched raw_syscalls', '--with adds');
 	is(systems(qw(--only sched --require power)), 'sched power', 'and so does --require');
 	unlike(systems('true'), qr/power/, 'the idle task is not asked of a process');
 
@@ -77,8 +77,8 @@ SKIP: {
 	like((values_of('-m', qw(-m 8M)))[0], qr/^8M(,\d+)?\z/, '-m');
 	like((values_of('-m', '-m', ',64'))[0], qr/^\d+,64\z/, '-m with the AUX size alone');
 	my @theirs = ('-e', 'cs', '--filter=a > 1', '-z3', '-g', '-k', 'mono', '--call-graph=fp');
-	is_deeply([(command(qw(-e cs --filter), 'a > 1', qw(-z3 -gk mono --call-graph fp)))[-8 .. -1]],
-		\@theirs, "perf's options come last, in their order");
+	my @words = command(qw(-e cs --filter), 'a > 1', qw(-z3 -gk mono --call-graph fp));
+	is_deeply([@words[-8 .. -1]], \@theirs, "perf's options come last, in their order");
 	symlink +(command())[0], 'my-perf';
 	is((command(qw(--perf ./my-perf)))[0], './my-perf', '--perf');
 	is(run(command('-a'), '--dry-run')->{status}, 0, 'perf parses the command');
@@ -87,7 +87,7 @@ SKIP: {
 	mkdir 'sys';
 	local $ENV{SYSFS_PATH} = 'sys';
 	my $no_pt = qr/pt: this host has no Intel PT\n  It takes /;
-	fails_with(record(qw(--dry-run -a)), 0, qr/not recording $no_pt/, 'what is missing is said');
+	fails_with(record(qw(--dry-run -a)), 0, qr/not recording $no_pt/, 'a gap is explained');
 	fails_with(record(qw(--dry-run -aq)), 0, qr/not recording $no_pt/, 'also with -q');
 	is(record(qw(--dry-run -a --without pt))->{err}, '', 'unless it was not wanted');
 	fails_with(record(qw(-a --require touch ran)), 1, qr/cannot record $no_pt/, '--require');

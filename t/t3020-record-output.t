@@ -69,7 +69,8 @@ ok((grep { /^page-faults/ } perf_sees('event', '-i', 'a name')), '-e and -o');
 like(run(qw(perf evlist -v -i), 'a name')->{out}, qr/use_clockid: 1/, "an option of perf's own");
 
 SKIP: {
-	skip 'this perf has no zstd', 2 if run(qw(perf version --build-options))->{out} !~ /zstd: \[ on/;
+	skip 'this perf has no zstd', 2
+		if run(qw(perf version --build-options))->{out} !~ /zstd: \[ on/;
 	record(@sched, '-z', $example);
 	like(run(qw(perf report --stats))->{out}, qr/COMPRESSED2? events/, '-z compresses');
 	is(scalar convert('perf.data')->rows(2), 4, 'and keeps the threads');
@@ -85,12 +86,15 @@ finish($napper);
 is(finish($job)->{status}, 0, 'without a command, it ends with the process');
 
 # The program goes on until the path of one of its execs is in the file.
-record(@sched, qw(-D 1 sh -c), 'until grep -qF /bin/./true perf.data; do /bin/./true; sleep 0.1; done');
+record(@sched, qw(-D 1 sh -c),
+	'until grep -qF /bin/./true perf.data; do /bin/./true; sleep 0.1; done');
 ok((grep { /sched_process_exec/ } perf_sees('event')), '-D begins after its delay');
 fails_with(record(@sched, qw(-D 600000 true)), 0, qr/before the delay was over/, 'or says so');
 is_deeply([perf_sees('event')], [], 'and records nothing before');
 
 fails_with(record(qw(--only syscalls -m 1 dd if=/dev/zero of=/dev/null bs=1 count=300000)),
 	0, qr/warning: \d+ records were lost.*-m/s, 'loss is reported');
+
+fails_with(record(@sched, qw(-a --no-samples true)), 0, qr/warning: no event/, 'so is emptiness');
 
 done_testing;

@@ -36,12 +36,12 @@ like(recorded(), qr/sched_switch/, 'and the others stay');
 fails_with(record(picky('*_entry*', 'No vectors.'), @two, qw(--require touch ran)), 1,
 	qr/cannot record vectors: perf says/, 'unless it is required');
 fails_with(record(picky('*" -a "*', 'No permission.'), @two, 'true'), 0,
-	qr/not recording other processes.*No permission/, 'CPUs are given up if they are forbidden');
+	qr/not recording other processes.*No permission/, 'forbidden CPUs are given up');
 fails_with(record(picky('*" -a "*', 'A mistake.'), @two, qw(touch ran)), 1,
 	qr/did not start\n  A mistake/, 'but for no other cause');
 ok(!-e 'ran', 'the program does not run after a refusal');
-is(record(picky('*" -m "[0-9][0-9][0-9][0-9]*', 'failed to mmap'), qw(-aq --only sched true))->{err}, '',
-	'buffers shrink until they fit');
+my @cramped = picky('*" -m "[0-9][0-9][0-9][0-9]*', 'failed to mmap');
+is(record(@cramped, qw(-aq --only sched true))->{err}, '', 'buffers shrink until they fit');
 like(run(qw(perf report --header-only))->{out}, qr/ -m 512\b/, 'and no further');
 
 my $telling = script('telling', 'echo $$ >perf.pid; exec perf "$@"');
@@ -49,6 +49,24 @@ my $result = record('--perf', $telling, qw(-a --only sched sh -c),
 	'kill -KILL "$(cat perf.pid)"; sleep 0.2; echo survived');
 fails_with($result, 1, qr/perf failed.*perf\.data\.side/s, "perf's death is a failure");
 is($result->{out}, "survived\n", 'that the program outlives');
+
+$result = record('--perf', $telling, qw(-a --only sched sh -c),
+	'read -r pid <perf.pid; kill $pid; while [ -e /proc/$pid ]; do sleep 0.1; done');
+fails_with($result, 0, qr/warning: perf stopped early/, 'an orderly end that is early is said');
+
+record('--perf', $telling, qw(-a --only sched sh -c), 'kill -KILL $PPID');
+my $orphan = 0 + slurp('perf.pid');
+wait_until(sub { (eval { slurp("/proc/$orphan/stat") } // ') Z') =~ /\) Z/ });
+is(scalar convert('perf.data')->rows(2), 1, "after pt-record's death the program is still known");
+
+my $before = slurp('perf.data');
+my $stuck = script('stuck', ': >begun; exec sleep 600');
+my $job = start(built('bin/pt-record'), '--perf', $stuck, qw(-a touch ran));
+wait_until(sub { -e 'begun' });
+kill INT => -$job->{pid};
+is_deeply([@{ finish($job) }{qw(signal err)}], [2, ''], 'Ctrl-C ends a start that hangs');
+ok(slurp('perf.data') eq $before && !-e 'ran', 'before anything runs or changes');
+is_deeply([glob '*.side-*'], [], 'and leaves no folder');
 
 # This sudo raises nobody. It notes what it runs, and the file that perf will write.
 mkdir 'bin';
@@ -72,7 +90,8 @@ fails_with(record($sudo, qw(--sudo true)), 1, qr/sudo did not run.*leave out --s
 
 SKIP: {
 	skip 'only root can stand in for other users', 1 if $>;
-	record({ env => { SUDO_UID => $NOBODY, SUDO_GID => 100 } }, qw(--only sched -o theirs true));
+	record({ env => { SUDO_UID => $NOBODY, SUDO_GID => 100 } },
+		qw(--only sched -o theirs true));
 	is_deeply([(stat 'theirs')[4, 5]], [$NOBODY, 100], "under sudo, the output is the user's");
 
 	my @nobody = ('setpriv', "--reuid=$NOBODY", "--regid=$NOBODY", '--clear-groups');

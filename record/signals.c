@@ -1,0 +1,43 @@
+#include "record/signals.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+int signals_catch(void)
+{
+	/* Job control stops and continues pt-record along with the program. */
+	static const int left_alone[] = { SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT,
+					  SIGSEGV, SIGBUS,  SIGFPE,  SIGILL };
+	sigset_t set;
+
+	sigfillset(&set);
+	for (size_t i = 0; i < COUNT(left_alone); i++)
+		sigdelset(&set, left_alone[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool signal_stops(int signal)
+{
+	return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT ||
+	       (signal == SIGHUP && !is_ignored(signal));
+}
+
+int signals_pending_stop(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (int signal = 1; signal < SIGRTMIN; signal++)
+		if (sigismember(&pending, signal) == 1 && signal_stops(signal) &&
+		    !is_ignored(signal))
+			return signal;
+	return 0;
+}
