@@ -13,9 +13,16 @@ plan skip_all => why_not_live() if why_not_live();
 
 my @sched = qw(--only sched);
 my $example = built('examples/pipeline');
+my $threads = 'pipeline worker-0 worker-1 worker-2';
 
 sub perf_sees ($field, @args) {
 	return run(qw(perf script -F), $field, @args)->{out} =~ /(\S+)/g;
+}
+
+# A sanitizer adds a second one by the program's name.
+sub threads () {
+	my @names = map { $_->{name} =~ /([a-z][\w-]*)/ } convert('perf.data')->rows(2);
+	return join ' ', uniq sort @names;
 }
 
 sub files () {
@@ -28,7 +35,7 @@ unlike($result->{err}, qr/warning/, 'brings no warning');
 my $stats = run(qw(perf report --stats));
 like($stats->{out}, qr/SAMPLE events/, 'perf reads the file');
 unlike($stats->{out}, qr/LOST\w* events: +[1-9]/, 'and finds no loss');
-is(scalar convert('perf.data')->rows(2), 4, "the program is the example's four threads");
+is(threads(), $threads, "the program is the example's threads");
 
 my $first = slurp('perf.data');
 my ($magic, $size) = unpack 'a8 x8 Q<', substr $first, -24;
@@ -73,7 +80,7 @@ SKIP: {
 		if run(qw(perf version --build-options))->{out} !~ /zstd: \[ on/;
 	record(@sched, '-z', $example);
 	like(run(qw(perf report --stats))->{out}, qr/COMPRESSED2? events/, '-z compresses');
-	is(scalar convert('perf.data')->rows(2), 4, 'and keeps the threads');
+	is(threads(), $threads, 'and keeps the threads');
 }
 
 my $napper = start($^X, '-e', 'select undef, undef, undef, 0.01 until -e "enough"');

@@ -115,7 +115,7 @@ SKIP: {
 	is((stat 'perf.data')[4], $NOBODY, "the file is the user's");
 	my $trace = convert('perf.data');
 	my @blocked = grep { grep { $_->[2] == 9 } $trace->states($_) } $trace->rows(2);
-	is(scalar @blocked, 4, "the example's four threads are seen to wait");
+	is(scalar(grep { $_->{name} =~ /worker/ } @blocked), 3, 'the workers are seen to wait');
 
 	fails_with(run(@nobody, qw(./pt-record -a)), 1, qr/cannot record other processes.*paranoid/,
 		'with no command, nothing is left to fall back on');
