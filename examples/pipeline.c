@@ -49,7 +49,7 @@ int main(void)
 	sem_init(&work, 0, 0);
 	sem_init(&done, 0, 0);
 	for (int i = 0; i < WORKERS; i++) {
-		snprintf(names[i], sizeof(names[i]), "worker-%d", i);
+		snprintf(names[i], sizeof(names[i]), "worker-%c", '0' + i);
 		pthread_create(&threads[i], NULL, worker, names[i]);
 	}
 	for (int burst = 0; burst < BURSTS; burst++) {
