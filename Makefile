@@ -2,6 +2,7 @@
 # make demo   installs what is missing, then records and converts an example
 # make check  installs what is missing, then runs the tests
 # make bench  measures speed and memory against perf
+# make fuzz   runs the fuzz targets: FUZZ=name picks one, SECONDS=n says for how long
 # make lint   runs the formatter and the linters
 
 B ?= build
@@ -41,7 +42,7 @@ EXTENSION := $(PERF_EXEC)/dlfilters/ptprv.so \
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
-.PHONY: all demo check test test-tools bench lint format clean prerequisites
+.PHONY: all demo check test test-tools fuzz bench lint format clean prerequisites
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -108,6 +109,20 @@ check:
 T ?= t/*.t
 test: all test-tools
 	@PTPRV_BUILD=$(abspath $(B)) prove -I t/lib $(T)
+
+FUZZ ?= $(basename $(notdir $(wildcard t/fuzz/*.c)))
+SECONDS ?= 60
+FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined \
+	-fno-sanitize-recover=all
+
+$(B)/fuzzers/%: $(B)/obj/t/fuzz/%.o $(REPORT)
+	$(call link,-fsanitize=fuzzer $(LIBS))
+
+fuzz:
+	@scripts/deps install build test lint
+	@$(MAKE) --no-print-directory -j$(JOBS) B=$(B)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
+		$(FUZZ:%=$(B)/fuzz/fuzzers/%)
+	@scripts/fuzz $(B)/fuzz $(SECONDS) $(FUZZ)
 
 bench:
 	@scripts/deps install build run test bench

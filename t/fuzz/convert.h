@@ -1,0 +1,74 @@
+/* For targets whose input is a file: all that pt-report does with it, within this process. */
+#pragma once
+
+#include <fcntl.h>
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "decode/report.h"
+#include "lib/name.h"
+#include "lib/sys.h"
+#include "lib/usage.h"
+#include "t/fuzz/fuzz.h"
+
+static char *folder;
+static pid_t fuzzer;
+
+/* The child that tries a tracepoint's format is there to die of a bad one. */
+void __asan_on_error(void)
+{
+	if (fuzzer && getpid() != fuzzer)
+		_exit(EXIT_FAILURE);
+}
+
+/* It loses a few bytes over a damaged format. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libtraceevent.so";
+}
+
+static void remove_files(void)
+{
+	remove_folder(name_format("%s/out.cfg", folder));
+	remove_folder(folder);
+}
+
+static void make_folder(void)
+{
+	fuzzer = getpid();
+	folder = xformat("%s/ptprv-fuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	require(mkdtemp(folder));
+	atexit(remove_files);
+}
+
+static const char *save_input(struct bytes input)
+{
+	const char *path = name_format("%s/input", folder);
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	require(fd >= 0 && write_all(fd, input.at, input.size) == 0 && close(fd) == 0);
+	return path;
+}
+
+/* The input's size picks the options. No path that it names is opened. */
+static void convert(struct bytes input)
+{
+	static const char *const choices[] = { "--all-threads", "--quiet", "--event=*", "--text" };
+	struct report_options options;
+	strings argv = { 0 };
+
+	if (!folder)
+		make_folder();
+	strings_split(&argv, "pt-report --jobs=1 --text", " ");
+	strings_add(&argv, "%s", choices[input.size / sizeof(u64) % COUNT(choices)]);
+	strings_add(&argv, "--symfs=%s/nothing", folder);
+	strings_add(&argv, "%s", save_input(input));
+	strings_add(&argv, "--output=%s/out.prv", folder);
+	require(options_parse(&options, (int)argv.n, argv.at) == OPTIONS_OK);
+	report_run(&options);
+	options_free(&options);
+	strings_free(&argv);
+	names_free();
+}

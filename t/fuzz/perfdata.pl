@@ -1,0 +1,42 @@
+# Seeds for perfdata.c: small recordings of every kind, as files and as pipes.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use Ptprv::PT qw(ns_of script setup);
+use Ptprv::Script;
+use Ptprv::Simulator;
+use Ptprv::Test;
+
+my $folder = shift;
+my $SMALL = 32_768;
+
+sub seed ($name, $data) {
+	$data->save("$folder/$name-$_", pipe => $_) for 0, 1;
+	return;
+}
+
+sub simulated (%options) {
+	return Ptprv::Simulator->new(cpus => 2, threads => 2, round => 20, %options)->run(60)->finish->data;
+}
+
+seed(tracepoints => simulated(pt => undef, switch_records => 0));
+seed("pt-$_", simulated(pt => { timing => $_ }, tracepoints => 0, overflows => 1)) for qw(tsc mtc cyc);
+
+my $loss = Ptprv::Script->new->process(app => 10, 11)->run(100, 0, 10)->wake(110, 0, 11);
+$loss->spawn(120, 0, child => 12)->run(130, 1, 11)->round->lost([200, 1, 10, 11], 3);
+seed(loss => $loss->ptwrite(210, 0, 5)->run(300, 1, 12, 'D')->exits([310, 1, 12]));
+
+my $setup = setup(timing => 'tsc', snapshot => 1);
+my $window = script("psb; tsc $setup->{start}; cbr 24; psbend; ptw8 1; ptw4 2");
+my $at = [ns_of($setup, $setup->{start}), 0, 10];
+my $snapshots = Ptprv::PerfData->new(cpus => 1, pt => $setup)->itrace_start($at);
+seed(snapshots => $snapshots->auxtrace(0, $window)->auxtrace(0, $window x 2)->aux($at, 0, 8, 1));
+
+my $sampled = Ptprv::PerfData->new(cpus => 1, pt => setup(timing => 'tsc'), thread => 10);
+$sampled->attr('cycles', type => 0, config => 0, sample => [qw(CALLCHAIN RAW AUX)], aux_size => 64);
+seed(sampled => $sampled->mmap($at, '/app', start => 4096, size => 4096)
+	->sample($at, 'cycles', aux => $window, ip => 5000)->switches($at, 'out'));
+
+spew("$folder/" . s{.*/}{}r, slurp($_)) for grep { -s $_ <= $SMALL } shared('perf/*.data');
