@@ -11,6 +11,7 @@
 #define MTC_PERIOD_MAX 15
 #define QUEUES_LIMIT 65536
 #define CONFIG_PWR_EVT BIT(4)
+#define BUS_HZ 100000000
 
 /* How much of a trace is decoded to learn which events it has. */
 #define PROBE_SIZE (256 * KIB)
@@ -124,7 +125,10 @@ static void configure(struct perf_input *in)
 	if (info[INFO_TIME_SHIFT] > SHIFT_MAX)
 		info[INFO_TIME_SHIFT] = info[INFO_TIME_MULT] = 0;
 	aux->power_events = config & CONFIG_PWR_EVT;
-	aux->config = (struct pt_config){ .base_ratio = info[INFO_BASE_RATIO] };
+	/* Older kernels do not give the ratio, and older files have no word for it. */
+	aux->config = (struct pt_config){
+		.base_ratio = info[INFO_BASE_RATIO] ?: (to_tsc(aux, NS_PER_S) + BUS_HZ / 2) / BUS_HZ
+	};
 	if (period_bits && (u32)info[INFO_CRYSTAL_D]) {
 		bool whole = (u32)info[INFO_CRYSTAL_N] % (u32)info[INFO_CRYSTAL_D] == 0;
 		u32 common = whole ? info[INFO_CRYSTAL_D] : 1;
