@@ -22,13 +22,25 @@ struct line {
 	struct pt_decoder *own; /* NULL until it is needed */
 };
 
+struct tally {
+	u64 count, digest; /* of the payloads, in any order */
+};
+
 struct decoded {
 	struct map by_owner;
 	VEC(struct line *) lines;
 	struct mapping spool;
 	u64 spooled;
-	u64 from_perf[PT_PAYLOAD_KINDS], own[PT_PAYLOAD_KINDS];
+	struct tally from_perf[PT_PAYLOAD_KINDS], own[PT_PAYLOAD_KINDS];
 };
+
+static void tally_add(struct tally *tallies, enum pt_kind kind, u64 payload)
+{
+	tallies[kind].count++;
+	/* perf's CBR holds a frequency in place of the packet's payload. */
+	if (kind != PT_CBR)
+		tallies[kind].digest += payload;
+}
 
 static struct line *line_of(struct decoded *d, const struct wire_record *record)
 {
@@ -87,7 +99,7 @@ static int keep(struct perf_input *in, int spool, struct wire_record *record)
 	if (record->kind == PT_PWRE && line->last_kind != PT_MWAIT)
 		correct_lone_pwre(in->aux, line, record);
 	line->last_kind = record->kind;
-	d->from_perf[record->kind]++;
+	tally_add(d->from_perf, record->kind, record->payload.value);
 	vec_push(&line->rest, *record);
 	if (line->rest.n < BLOCK)
 		return 0;
@@ -97,15 +109,29 @@ static int keep(struct perf_input *in, int spool, struct wire_record *record)
 	return spool_write(spool, line->rest.at, BLOCK * sizeof(*record), in->source.name);
 }
 
+/* perf ignores the times in a PT trace if any event of the file has none. */
+static int check_perf_has_times(const struct perf_input *in)
+{
+	vec_each(attr, &in->attrs.all)
+		if (in->aux && in->aux->timed && !((*attr)->perf.sample_type & PERF_SAMPLE_TIME))
+			return fail("perf gives the PT events of %s no times, as its other records "
+				    "have none\n"
+				    "  Let pt-report decode PT itself, or record with -T.",
+				    in->source.name);
+	return 0;
+}
+
 int decoded_receive(struct perf_input *in, int fd)
 {
+	if (check_perf_has_times(in))
+		return -1;
+
 	struct wire_record record = { 0 };
 	int spool = spool_open(in->source.name), err = MIN(spool, 0);
 	FILE *wire = err ? NULL : fdopen(dup(fd), "r");
 
 	/* After `perf inject`, the payloads are in the file like any other sample. */
-	if (in->aux && in->aux->queues.n)
-		in->decoded = NEW(struct decoded);
+	in->decoded = in->aux && in->aux->queues.n ? NEW(struct decoded) : NULL;
 	while (!err && wire && fread(&record, sizeof(record), 1, wire) && record.kind != WIRE_END)
 		err = keep(in, spool, &record);
 	if (!err && in->decoded)
@@ -176,7 +202,7 @@ bool decoded_replaces(struct perf_input *in, const struct pt_event *own)
 {
 	if (own->kind >= PT_PAYLOAD_KINDS || own->repeat)
 		return false;
-	in->decoded->own[own->kind]++;
+	tally_add(in->decoded->own, own->kind, own->payload);
 	return true;
 }
 
@@ -184,15 +210,25 @@ void decoded_compare(struct perf_input *in)
 {
 	const struct decoded *d = in->decoded;
 
-	/* More is no fault: only perf can find the PTWRITEs that are emulated by branches. */
+	/* More is no fault in a whole trace: only perf finds PTWRITEs emulated by branches. */
 	for (enum pt_kind kind = 0; d && kind < PT_PAYLOAD_KINDS; kind++) {
-		if (d->from_perf[kind] >= d->own[kind])
+		const struct tally *theirs = &d->from_perf[kind], *own = &d->own[kind];
+		const char *name = in->payloads[kind]->name;
+
+		if (theirs->count < own->count)
+			diag_warn(
+				"%s: perf gave %llu of the %llu %s events, and the others are not drawn\n"
+				"  Give perf --itrace=qpw and no filter, or let pt-report decode PT itself.",
+				in->source.name, theirs->count, own->count, name);
+		else if (theirs->digest != own->digest &&
+			 (theirs->count == own->count || in->aux->cuts.n))
+			diag_warn(
+				"%s: perf gave other %s payloads than the trace holds, as it does "
+				"where a full buffer cut a packet\n"
+				"  Let pt-report decode PT itself.",
+				in->source.name, name);
+		else
 			continue;
-		diag_warn(
-			"%s: perf gave %llu of the %llu %s events, and the others are not drawn\n"
-			"  Give perf --itrace=qpw and no filter, or let pt-report decode PT itself.",
-			in->source.name, d->from_perf[kind], d->own[kind],
-			in->payloads[kind]->name);
 		in->source.damaged = true;
 	}
 }
