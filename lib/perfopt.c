@@ -22,6 +22,7 @@ static const struct spec {
 	{ "intr-regs", 'I', OPTIONAL },
 	{ "snapshot", 'S', OPTIONAL },
 	{ "compression-level", 'z', OPTIONAL },
+	{ "switch-output", 0, OPTIONAL },
 	{ "cpu", 'C', NEEDED },
 	{ "delay", 'D', NEEDED },
 	{ "freq", 'F', NEEDED },
@@ -56,14 +57,19 @@ static const struct spec {
 
 static enum value look_up(struct perf_option *option)
 {
+	enum value abbreviated = NONE;
+
 	for (const struct spec *spec = specs; spec < specs + COUNT(specs); spec++) {
 		if (option->letter ? option->letter == spec->letter
 				   : streq(option->name, spec->name)) {
 			option->letter = spec->letter;
 			return spec->value;
 		}
+		/* perf takes the beginning of a name for the whole, and refuses it if two fit. */
+		if (!option->letter && skip_prefix(spec->name, option->name))
+			abbreviated = spec->value;
 	}
-	return NONE;
+	return abbreviated;
 }
 
 static enum value take_letter(struct perf_words *words, struct perf_option *option)

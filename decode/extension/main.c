@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define DISCARD 1
+#define PLAIN_LETTERS "DGILadflv" /* perf script's options without a value */
 
 EXPORT struct perf_dlfilter_fns perf_dlfilter_fns;
 
@@ -53,23 +55,44 @@ static void put(struct wire_record record)
 		flush();
 }
 
+/*
+ * If @word is perf's -i, gives the name in it, or "" where the next word has it. perf also takes
+ * -fi, and --inp for --input.
+ */
+static const char *input_in(const char *word)
+{
+	const char *rest = skip_prefix(word, "--inp");
+
+	if (rest) {
+		rest += strcspn(rest, "=");
+		return rest + (*rest == '=');
+	}
+	return *word == '-' ? skip_prefix(word + 1 + strspn(word + 1, PLAIN_LETTERS), "i") : NULL;
+}
+
+static const char *default_input(void)
+{
+	struct stat st;
+
+	return fstat(STDIN_FILENO, &st) == 0 && S_ISFIFO(st.st_mode) ? "-" : "perf.data";
+}
+
 /* perf does not tell a filter which file it reads. */
 static void add_input(strings *argv)
 {
 	FILE *words = fopen("/proc/self/cmdline", "re");
-	char *word = NULL, *input = xstrdup("perf.data");
+	char *word = NULL, *input = xstrdup(default_input());
 	bool is_input = false, is_dlarg = false;
 
 	for (size_t room = 0; words && getdelim(&word, &room, '\0', words) > 0;) {
-		const char *name = is_input ? word :
-					      skip_prefix(word, "--input=") ?: skip_prefix(word, "-i");
+		const char *name = is_input ? word : is_dlarg ? NULL : input_in(word);
 
-		if (!is_dlarg && name && *name) {
+		is_dlarg = streq(word, "--dlarg");
+		if (name && *name) {
 			free(input);
 			input = xstrdup(name);
 		}
-		is_input = !is_dlarg && (streq(word, "-i") || streq(word, "--input"));
-		is_dlarg = streq(word, "--dlarg");
+		is_input = name && !*name;
 	}
 	strings_add(argv, "--decoded-by-perf=%s", input);
 	if (words)
