@@ -10,6 +10,7 @@
 
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_BITS 256
+#define ABSENT_PARTS_LIMIT 1024 /* in a row, before a directory is taken to have no more */
 
 /* Real recordings shrink 5 to 50 times, and some hundred times when they hold empty stacks. */
 #define EXPANSION_LIMIT 2000
@@ -130,20 +131,32 @@ static int open_main(struct perfdata *pd, const char *path)
 }
 
 /* `perf record --threads` leaves the header in DIR/data and the records in DIR/data.N. */
+static int open_parts(struct perfdata *pd, const char *header)
+{
+	int err = 0;
+
+	for (unsigned i = 0, absent = 0; !err && absent < ABSENT_PARTS_LIMIT; i++) {
+		char *path = xformat("%s.%u", header, i);
+
+		if (access(path, F_OK)) {
+			absent++;
+		} else {
+			err = open_segment(pd, path) ? 0 : -1;
+			pd->missing_parts += absent;
+			absent = 0;
+		}
+		free(path);
+	}
+	return err;
+}
+
 static int open_directory(struct perfdata *pd, const char *folder)
 {
 	char *path = xformat("%s/data", folder);
 	int err = access(path, F_OK) && errno == ENOENT
 			  ? fail("%s is a directory without a recording" WAY_OUT, folder)
-			  : open_main(pd, path);
+			  : open_main(pd, path) ?: open_parts(pd, path);
 
-	for (unsigned i = 0; !err; i++) {
-		free(path);
-		path = xformat("%s/data.%u", folder, i);
-		if (access(path, F_OK))
-			break;
-		err = open_segment(pd, path) ? 0 : -1;
-	}
 	free(path);
 	return err;
 }
@@ -157,7 +170,9 @@ int perfdata_open(struct perfdata *pd, const char *path)
 		return fail("standard input is a terminal" WAY_OUT);
 	if (!streq(path, "-") && stat(path, &st) == 0 && S_ISDIR(st.st_mode))
 		return open_directory(pd, path);
-	return open_main(pd, path);
+	if (open_main(pd, path))
+		return -1;
+	return pd->features[FEATURE_DIR_FORMAT].size ? open_parts(pd, path) : 0;
 }
 
 void perfdata_close(struct perfdata *pd)

@@ -42,6 +42,7 @@ struct perfdata {
 	bool is_pipe; /* attributes and features come as records */
 	bool unfinished; /* perf never wrote the data's size, nor any feature */
 	u64 missing; /* bytes of records that the header promises and the file lacks */
+	unsigned missing_parts; /* of a directory, as far as their numbers show */
 	u64 unread; /* bytes at the end of segments that are not whole records */
 	struct bytes attrs;
 	u64 attr_size;

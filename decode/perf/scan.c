@@ -191,6 +191,10 @@ static bool report_damage(const struct scan *scan)
 			"%s is cut short or damaged: the last %s are not whole records. Converting as "
 			"far as it goes",
 			name, amount_bytes(file->unread).text);
+	if (file->missing_parts)
+		diag_warn("%s lacks %u of its data.N files, so some CPUs have no records\n"
+			  "  Copy the whole directory.",
+			  name, file->missing_parts);
 	if (file->damaged_features)
 		diag_warn(
 			"%s is cut short or damaged after its records: %u of its descriptions are "
@@ -210,7 +214,8 @@ static bool report_damage(const struct scan *scan)
 	if (file->unknown_features)
 		diag_note("%s: skipped %u feature section%s of a newer perf", name,
 			  file->unknown_features, plural(file->unknown_features));
-	in->source.damaged |= cut_short || file->damaged_features || scan->damaged;
+	in->source.damaged |=
+		cut_short || file->missing_parts || file->damaged_features || scan->damaged;
 	return cut_short;
 }
 
@@ -246,7 +251,8 @@ int perf_scan(struct perf_input *in)
 		perf_attr_class(in, *attr);
 	aux_finish(in, cut_short);
 	losses_finish(in, cut_short);
-	in->source.node->some_cpus_only |= in->cpus_chosen && has_idle_cpus(in->source.node);
+	in->source.node->some_cpus_only |=
+		(in->cpus_chosen || in->file.missing_parts) && has_idle_cpus(in->source.node);
 	if (scan.untimed && !in->source.untimed)
 		in->source.untimed = "its samples were recorded without timestamps\n"
 				     "  Record again with perf record -T.";

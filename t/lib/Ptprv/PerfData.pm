@@ -42,7 +42,7 @@ my %FLAG_BIT = (disabled => 0, inherit => 1, mmap => 8, comm => 9, task => 13, s
 my %RECORD = (LOST => 2, COMM => 3, EXIT => 4, FORK => 7, SAMPLE => 9, MMAP2 => 10, AUX => 11,
 	ITRACE_START => 12, LOST_SAMPLES => 13, SWITCH => 14, SWITCH_CPU_WIDE => 15, ATTR => 64,
 	TRACING_DATA => 66, FINISHED_ROUND => 68, ID_INDEX => 69, AUXTRACE_INFO => 70,
-	AUXTRACE => 71, FEATURE => 80);
+	AUXTRACE => 71, FEATURE => 80, COMPRESSED => 81, COMPRESSED2 => 83);
 my %FEATURE = (TRACING_DATA => 1, HOSTNAME => 3, OSRELEASE => 4, ARCH => 6, NRCPUS => 7,
 	CMDLINE => 11, EVENT_DESC => 12, CPU_TOPOLOGY => 13, NUMA_TOPOLOGY => 14,
 	PMU_MAPPINGS => 16, AUXTRACE => 18);
@@ -188,7 +188,23 @@ sub auxtrace ($self, $cpu, $bytes, %with) {
 	return $self->append(framed(AUXTRACE => 0, $body) . padded($bytes));
 }
 
+# perf's total, at the end, of the records that a CPU's buffer had no room for.
+sub lost_in_all ($self, $cpu, $count) {
+	return $self->record([0, $cpu, 0], LOST_SAMPLES => 0, pack 'Q<', $count);
+}
+
 sub round ($self) { return $self->append(framed(FINISHED_ROUND => 0, '')) }
+
+# Packs the records so far into one zstd stream, cut every $size bytes into records of that $type.
+# Its blocks are of the kind that is stored as it is, and like perf's it has no end.
+sub compress ($self, $type, $size) {
+	my $stream = pack 'V C C', 0xfd2f_b528, 0, 0x38;
+	$stream .= substr(pack('V', length() << 3), 0, 3) . $_
+		for unpack '(a1000)*', join '', splice @{ $self->{records} };
+	$self->append(framed($type, 0, $type eq 'COMPRESSED2' ? padded(pack 'Q</a', $_) : $_))
+		for unpack "(a$size)*", $stream;
+	return $self;
+}
 
 # Gives the records that the code adds, and leaves them out.
 sub withhold ($self, $code) {

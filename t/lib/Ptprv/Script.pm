@@ -9,7 +9,7 @@ no warnings 'experimental::signatures';
 
 use parent 'Ptprv::PerfData';
 
-my %PREV_STATE = (R => 0, S => 1, D => 2);
+my %PREV_STATE = (R => 0, S => 1, D => 2, X => 0x10, Z => 0x20);
 my @SOME_CALLS = (0, 1, 39);
 my $SYNTHESIZED = 1 << 31;
 
