@@ -89,6 +89,10 @@ void losses_note(struct perf_input *in, const u8 *record, const struct parsed *p
 		struct bytes body = record_body(record);
 		u64 count = (take64(&body), take64(&body));
 
+		/* Records without a CPU hide whose buffer it was, but it filled in the last round.
+		 */
+		if (event->cpu < 0 && in->losses->safe_time)
+			before = MIN(before, in->losses->safe_time);
 		ring->told += count;
 		losses_add(in, event->cpu, before, event->time ?: before + 1,
 			   (struct loss_payload){ LOSS_RECORDS, count });

@@ -222,14 +222,33 @@ static void traced_switch(const struct step *step)
 		  node->sees_all_switches ? next : NULL);
 }
 
+/* Unless it is asked to, perf does not say on which CPU a process's own switches happen. */
+static void switch_somewhere(struct node *node, struct thread *thread,
+			     const struct switch_payload *sw)
+{
+	if (!thread || thread->exiting || node->record_gaps)
+		return;
+	if (thread->cpu)
+		seat(node, thread->cpu, NULL);
+	end_arrows(node, thread, NULL);
+	sched_set_state(node, thread,
+			!sw->out	? STATE_RUNNING
+			: sw->preempted ? STATE_RUNNABLE
+					: STATE_BLOCKED);
+}
+
 static void recorded_switch(const struct step *step)
 {
 	const struct switch_payload *sw = step_payload(step, struct switch_payload);
 	struct thread *thread = step->thread;
 	struct cpu *cpu = step->cpu;
 
-	if (step->node->trusts_tracepoint || !cpu || cpu->gaps[LOSS_RECORDS])
+	if (step->node->trusts_tracepoint || (cpu && cpu->gaps[LOSS_RECORDS]))
 		return;
+	if (!cpu) {
+		switch_somewhere(step->node, thread, sw);
+		return;
+	}
 	if (!sw->out) {
 		if (thread && thread->state == STATE_NOT_ALIVE && thread->exiting)
 			return;
