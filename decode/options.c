@@ -24,12 +24,12 @@ static const char help[] =
 	"      --all-threads     give every thread a row, not only the program's\n"
 	"      --views LIST      draw only these views, or all but those given as -NAME\n"
 	"      --event NAME[.FIELD]\n"
-	"                       draw each such event, with that field as its value; may be\n"
-	"                       repeated\n"
+	"                        draw each such event, with that field as its value; may\n"
+	"                        be repeated\n"
 	"      --list-views      list the views and their Paraver types\n"
 	"      --symfs DIR       look for the recorded binaries under DIR\n"
-	"      --engine WHICH   what decodes PT: native (default), or perf\n"
-	"      --perf PATH      the perf for that\n"
+	"      --engine WHICH    what decodes PT: native (default), or perf\n"
+	"      --perf PATH       the perf for that\n"
 	"      --strict          fail if any data was lost or damaged\n"
 	"  -j, --jobs N          use up to N threads (default: the CPUs available)\n"
 	"  -q, --quiet           print only warnings and errors\n"
@@ -64,7 +64,7 @@ static const struct option long_options[] = {
 	{ "event", required_argument, NULL, EVENT },
 	{ "engine", required_argument, NULL, ENGINE },
 	{ "perf", required_argument, NULL, PERF },
-	{ "decoded-by-perf", required_argument, NULL, DECODED_BY_PERF },
+	{ "decoded-by-perf", required_argument, NULL, DECODED_BY_PERF }, /* the extension's */
 	{ "jobs", required_argument, NULL, 'j' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
@@ -76,7 +76,7 @@ static int list_views(void)
 {
 	for (const struct view *const *view = all_views; *view; view++) {
 		printf("%-17s %s\n", (*view)->name, (*view)->about);
-		for (struct track *const *track = (*view)->tracks; *track; track++)
+		for (struct track *const *track = (*view)->tracks; track && *track; track++)
 			printf("%-17s   %8u %s\n", "", (*track)->type, (*track)->title);
 	}
 	return usage_flush();

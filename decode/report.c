@@ -7,7 +7,6 @@
 #include "decode/verdict.h"
 #include "lib/draft.h"
 #include "lib/heap.h"
-#include "views/model/census.h"
 #include "views/model/parts.h"
 #include "views/model/program.h"
 #include "views/model/rows.h"
@@ -35,15 +34,9 @@ struct feed {
 
 static int open_sources(struct report *r)
 {
-	vec_each(path, &r->options->inputs) {
-		struct source *source = source_open(*path, &r->model, r->options);
-
-		if (!source)
-			return -1;
-		vec_push(&r->sources, source);
-	}
+	if (sources_open(&(struct opening){ r->options, &r->model, &r->sources }))
+		return -1;
 	vec_each(node, &r->model.nodes) {
-		census_finish(*node);
 		vec_each(class, &(*node)->classes)
 			(*node)->needs_symbols |= !!((*class)->flags & CLASS_LOCATED);
 	}
@@ -94,10 +87,24 @@ static bool keep_going(struct report *r)
 	return !r->text.failed && !r->model.timeline.stream.failed;
 }
 
+static void state_origin(struct report *r)
+{
+	struct stream *stream = &r->model.timeline.stream;
+	struct source **first = r->sources.at;
+
+	while ((*first)->path != r->options->inputs.at[0])
+		first++;
+	stream->own_origin =
+		(*first)->own_time ? (*first)->own_time(*first, stream->origin) : stream->origin;
+}
+
 static inline bool take_event(struct report *r, const struct event *event)
 {
+	bool started = r->model.timeline.started;
 	struct step step = dispatch_begin(&r->model, event);
 
+	if (unlikely(!started) && r->model.timeline.started)
+		state_origin(r);
 	if (unlikely(r->options->text))
 		text_print(&r->text, &step);
 	dispatch_run(&step);

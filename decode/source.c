@@ -1,9 +1,44 @@
 #include "decode/source.h"
 
-#include "decode/perf/input.h"
+#include <sys/stat.h>
+#include <time.h>
 
-struct source *source_open(const char *path, struct model *model,
-			   const struct report_options *options)
+#include "views/model/census.h"
+
+/* In the order of opening: a later one is tied to the nodes of those before. perf takes the rest.
+ */
+static const struct source_format *const formats[] = { &format_perf };
+
+static const struct source_format *format_of(const char *path)
 {
-	return perf_input_open(path, model, options);
+	for (size_t i = 1; i < COUNT(formats); i++)
+		if (formats[i]->recognises(path))
+			return formats[i];
+	return formats[0];
+}
+
+int sources_open(const struct opening *opening)
+{
+	const strings *inputs = &opening->options->inputs;
+	struct stat st;
+	int err = 0;
+
+	opening->model->date = stat(inputs->at[0], &st) == 0 ? st.st_mtime : time(NULL);
+	for (size_t i = 0; i < COUNT(formats) && !err; i++) {
+		strings paths = { 0 }; /* borrowed */
+
+		vec_each(path, inputs)
+			if (format_of(*path) == formats[i])
+				vec_push(&paths, *path);
+		err = paths.n ? formats[i]->open(opening, &paths) : 0;
+		vec_free(&paths);
+	}
+	if (err)
+		return err;
+	vec_each(node, &opening->model->nodes)
+		census_finish(*node);
+	vec_each(source, opening->sources)
+		if ((*source)->settle)
+			(*source)->settle(*source);
+	return 0;
 }

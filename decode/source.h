@@ -1,21 +1,46 @@
 /* An input of any format. Opening it is the first pass; then it yields its events in time order. */
 #pragma once
 
-#include "views/model/model.h"
 #include "decode/options.h"
+#include "views/model/model.h"
 
 struct source {
 	/* The next event, valid until the next call, or NULL at the end. */
 	const struct event *(*next)(struct source *self);
 	void (*close)(struct source *self);
+
+	/* These may be NULL. The first is called once every node's threads are known. */
+	void (*settle)(struct source *self);
+	u64 (*own_time)(const struct source *self, u64 node_time);
+
+	const char *path; /* as the user gave it */
 	const char *name;
 	struct node *node;
 	u64 done, total; /* for the progress bar */
 	u64 timed_events; /* at least; those that could be drawn */
+	u64 first_time, last_time; /* of those, by the node's clock */
 	const char *untimed; /* why some events have no time, or NULL */
 	bool damaged; /* a warning has said how */
 };
 
-/* Knows the format by the content. Returns NULL after reporting an error. */
-struct source *source_open(const char *path, struct model *model,
-			   const struct report_options *options);
+typedef VEC(struct source *) source_list;
+
+/* What is being opened. */
+struct opening {
+	const struct report_options *options;
+	struct model *model;
+	source_list *
+		sources; /* those of earlier formats; the caller closes all, also after a failure */
+};
+
+struct source_format {
+	bool (*recognises)(const char *path); /* by its content */
+
+	/* Adds sources for all inputs of the format. Returns -1 after reporting an error. */
+	int (*open)(const struct opening *opening, const strings *paths);
+};
+
+extern const struct source_format format_perf;
+
+/* Opens every input, and completes the model's threads. Returns -1 after reporting an error. */
+int sources_open(const struct opening *opening);

@@ -48,12 +48,13 @@ void text_print(struct text *text, const struct step *step)
 	const struct event *event = step->event;
 	const struct event_class *class = event->class;
 	buffer *out = &text->out;
+	u64 time = event->time + event->skew;
 
 	if ((class->flags & CLASS_SILENT) || event->silent)
 		return;
 	add_comm(text, step);
 	buffer_printf(out, " %5d/%-5d [%03d] %9llu.%09llu ", event->pid, event->tid, event->cpu,
-		      event->time / NS_PER_S, event->time % NS_PER_S);
+		      time / NS_PER_S, time % NS_PER_S);
 	text->detail.n = 0;
 	buffer_add_name(&text->detail, class->name);
 	buffer_printf(out, "%7s: ", buffer_text(&text->detail));

@@ -3,8 +3,6 @@
 
 #include "decode/source.h"
 
-typedef VEC(struct source *) source_list;
-
 /* Fails if there is nothing to draw. */
 int verdict_on_inputs(const source_list *sources);
 /* Totals what is missing from the timeline, and fails for it if @strict. */

@@ -40,8 +40,9 @@ static bool applies(const struct hook *hook, struct event_class *class)
 {
 	bool is_notice = class->flags & CLASS_NOTICE;
 
-	if (is_notice ? !streq(hook->event, class->name)
-		      : fnmatch(hook->event, class->name, 0) != 0)
+	if (is_notice ? !streq(hook->event, class->name) : !class_fits(class, hook->event))
+		return false;
+	if (hook->suits && !hook->suits(class))
 		return false;
 	if ((hook->needs && !node_class(class->node, hook->needs, false)) ||
 	    (hook->when && !node_class(class->node, hook->when, true)) ||
@@ -60,7 +61,9 @@ static bool applies(const struct hook *hook, struct event_class *class)
 static void bind_view(binding_list *list, const struct view *view, struct event_class *class)
 {
 	for (const struct hook *hook = view->hooks; hook < view->hooks + view->n_hooks; hook++) {
-		struct binding binding = { .call = hook->call, .context = hook->context };
+		struct binding binding = { .call = hook->call,
+					   .context = hook->context,
+					   .memo = hook->value };
 
 		if (!applies(hook, class))
 			continue;
@@ -86,14 +89,30 @@ static void bind_class(struct event_class *class, const view_list *views)
 	class->bindings = list.at;
 }
 
+/* Every lane has room for every track, so a view that no event can reach gets none. */
+static bool can_draw(const struct model *model, const struct view *view)
+{
+	vec_each(node, &model->nodes)
+		if (!view->needs || node_class(*node, view->needs, false))
+			return true;
+	return false;
+}
+
 void dispatch_bind(struct model *model, const view_list *views)
 {
-	vec_each(view, views)
+	view_list useful = { 0 };
+
+	vec_each(view, views) {
+		if (!can_draw(model, *view))
+			continue;
+		vec_push(&useful, *view);
 		for (struct track *const *track = (*view)->tracks; track && *track; track++)
 			timeline_add_track(&model->timeline, *track);
+	}
 	vec_each(node, &model->nodes)
 		vec_each(class, &(*node)->classes)
-			bind_class(*class, views);
+			bind_class(*class, &useful);
+	vec_free(&useful);
 }
 
 struct step dispatch_begin(struct model *model, const struct event *event)
@@ -107,7 +126,9 @@ struct step dispatch_begin(struct model *model, const struct event *event)
 	    (event->time && !(event->class->flags & CLASS_SETUP)))
 		timeline_advance(&model->timeline, event->time);
 
-	if (event->kernel_tid == NO_ID)
+	if (event->thread)
+		step.thread = node_in_play(node, event->thread);
+	else if (event->kernel_tid == NO_ID)
 		step.thread = node_thread(node, step.cpu, event->tid);
 	else if (likely(current && current->kernel_tid == event->kernel_tid))
 		step.thread = current;

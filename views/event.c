@@ -1,5 +1,7 @@
 #include "views/event.h"
 
+#include <fnmatch.h>
+
 #include "lib/name.h"
 #include "views/model/model.h"
 
@@ -28,6 +30,12 @@ struct field *class_add_field(struct event_class *class, struct field field)
 	class->min_size = MAX(class->min_size, field.offset + field.size);
 	vec_push(&class->fields, field);
 	return vec_last(&class->fields);
+}
+
+bool class_fits(const struct event_class *class, const char *pattern)
+{
+	return fnmatch(pattern, class->name, 0) == 0 ||
+	       (class->role && fnmatch(pattern, class->role, 0) == 0);
 }
 
 const struct field *class_field(const struct event_class *class, const char *name)
@@ -84,6 +92,21 @@ const char *field_meaning(const struct field *f, u64 value)
 		if (meaning->value == value)
 			return meaning->name;
 	return NULL;
+}
+
+void describe_fields(const struct event *event, buffer *out)
+{
+	vec_each(f, &event->class->fields) {
+		buffer_printf(out, f == event->class->fields.at ? "%s=" : " %s=", f->name);
+		if (f->kind == FIELD_NUMBER) {
+			buffer_printf(out, f->is_signed ? "%lld" : "%llu", field_number(f, event));
+		} else {
+			struct bytes text = field_bytes(f, event);
+
+			buffer_printf(out, "%.*s", (int)text.size,
+				      text.size ? (char *)text.at : "");
+		}
+	}
 }
 
 static void describe_loss(const struct event *event, buffer *out)

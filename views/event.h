@@ -8,6 +8,7 @@
 struct binding;
 struct event;
 struct node;
+struct thread;
 
 enum field_kind {
 	FIELD_NUMBER,
@@ -44,6 +45,7 @@ enum class_flags {
 
 struct event_class {
 	const char *name;
+	const char *role; /* the name that hooks know it by, if not that; else NULL */
 	struct node *node;
 	unsigned flags;
 	VEC(struct field) fields;
@@ -69,11 +71,16 @@ struct event {
 	s32 kernel_tid; /* as tracepoint fields have it, outside any PID namespace, or NO_ID */
 	bool silent;
 	u64 ip;
+	struct thread *thread; /* where the source knows better than the ids say, else NULL */
+	s64 skew; /* from the time, which is the node's, to the input's own */
 };
 
 /* A new class of @node, which owns it. */
 struct event_class *class_new(struct node *node, const char *name, unsigned flags);
 struct field *class_add_field(struct event_class *class, struct field field);
+
+/* Whether its name or its role fits a shell pattern. */
+bool class_fits(const struct event_class *class, const char *pattern);
 const struct field *class_field(const struct event_class *class, const char *name);
 /* Looks up names, up to @count or a NULL. A missing one is a failure unless it ends in "?". */
 const char *class_bind(const struct event_class *class, const char *const *names, size_t count,
@@ -99,6 +106,9 @@ struct bytes field_bytes(const struct field *f, const struct event *event);
 const char *field_name(const struct field *f, const struct event *event);
 /* What the field's format calls a value, or NULL. */
 const char *field_meaning(const struct field *f, u64 value);
+
+/* A describe() that gives each field as name=value. */
+void describe_fields(const struct event *event, buffer *out);
 
 /*
  * Events that no tracer defines, and their payloads.

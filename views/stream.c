@@ -13,7 +13,7 @@ static void feed_outputs(struct stream *s, u64 from, u64 to)
 			struct output *out = *each;
 
 			if (!s->failed && !at)
-				s->failed = out->begin(out, s->origin);
+				s->failed = out->begin(out, s->own_origin);
 			if (!s->failed)
 				s->failed = out->write(out, &s->ring[at & s->mask],
 						       MIN(BATCH, to - at), at + 1);

@@ -54,6 +54,7 @@ struct stream {
 	u64 mask, window;
 	u64 written, handed; /* counts of records */
 	u64 origin;
+	u64 own_origin; /* the same moment by the first input's clock */
 	VEC(struct output *) outputs;
 
 	bool threaded, closing;

@@ -1,19 +1,31 @@
 #include "views/timeline.h"
 
 #define REPEAT_NS (NS_PER_S / 10)
+#define HAS_THREAD_CHANS (ON_THREADS | FOLLOWS_THREAD | FOLLOWS_WORKER)
 
 void timeline_add_track(struct timeline *t, struct track *track)
 {
 	track->live.timeline = t;
 	track_start(track);
 	vec_push(&t->tracks, track);
-	if (track->flags & FOLLOWS_THREAD)
-		vec_push(&t->followers, track);
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		if (track->flags & FOLLOWS(by))
+			vec_push(&t->followers[by], track);
 	if ((track->flags & TRACK_POINTS) && !(track->flags & TRACK_MAIN))
 		return;
 	track->live.slot[LANE_CPU] = t->slots[LANE_CPU]++;
-	if (track->flags & (ON_THREADS | FOLLOWS_THREAD))
+	if (track->flags & HAS_THREAD_CHANS)
 		track->live.slot[LANE_THREAD] = t->slots[LANE_THREAD]++;
+}
+
+struct track *timeline_new_track(struct timeline *t, struct track track)
+{
+	struct track *copy = NEW(struct track);
+
+	*copy = track;
+	copy->flags |= TRACK_OWNED;
+	timeline_add_track(t, copy);
+	return copy;
 }
 
 static void set_row_state(struct timeline *t, u32 row, enum state state)
@@ -113,12 +125,13 @@ static void repeat_values(struct timeline *t)
 	}
 }
 
-void lane_free(struct timeline *t, struct lane *lane)
+void lane_free(struct lane *lane)
 {
-	for (u32 i = 0; lane->chans && i < t->slots[lane->kind]; i++)
+	for (u32 i = 0; i < lane->n_chans; i++)
 		free(lane->chans[i].stack);
 	free(lane->chans);
 	lane->chans = NULL;
+	lane->n_chans = 0;
 }
 
 static void free_retired(struct timeline *t)
@@ -127,10 +140,10 @@ static void free_retired(struct timeline *t)
 		struct lane *lane = *each;
 		bool in_use = false;
 
-		for (u32 i = 0; lane->chans && i < t->slots[lane->kind]; i++)
+		for (u32 i = 0; i < lane->n_chans; i++)
 			in_use |= lane->chans[i].value || lane->chans[i].depth;
 		if (!in_use)
-			lane_free(t, lane);
+			lane_free(lane);
 	}
 	t->retired.n = 0;
 }
@@ -172,29 +185,43 @@ void timeline_free(struct timeline *t)
 {
 	t->stream.failed = true;
 	stream_close(&t->stream);
-	vec_each(track, &t->tracks)
+	vec_each(track, &t->tracks) {
 		track_stop(*track);
+		if ((*track)->flags & TRACK_OWNED)
+			free(*track);
+	}
 	layout_free(&t->layout);
 	free(t->states);
 	vec_free(&t->tracks);
-	vec_free(&t->followers);
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		vec_free(&t->followers[by]);
 	vec_free(&t->changed_rows);
 	vec_free(&t->changes);
 	vec_free(&t->repeating);
 	vec_free(&t->retired);
 }
 
+static inline bool has_chan(const struct track *track, const struct lane *lane)
+{
+	return track->live.slot[lane->kind] < lane->n_chans;
+}
+
 static void add_chans(struct timeline *t, struct lane *lane)
 {
-	lane->chans = xcalloc(t->slots[lane->kind], sizeof(*lane->chans));
+	u32 count = t->slots[lane->kind];
+
 	vec_each(track, &t->tracks)
-		if (lane->kind == LANE_CPU && ((*track)->flags & TRACK_REPEATS))
+		if (lane->kind == LANE_CPU && ((*track)->flags & TRACK_REPEATS) &&
+		    !has_chan(*track, lane))
 			vec_push(&t->repeating, change_of(*track, lane));
+	lane->chans = xrealloc(lane->chans, count, sizeof(*lane->chans));
+	memset(lane->chans + lane->n_chans, 0, (count - lane->n_chans) * sizeof(*lane->chans));
+	lane->n_chans = count;
 }
 
 static inline struct chan *chan_of(struct track *track, struct lane *lane)
 {
-	if (unlikely(!lane->chans))
+	if (unlikely(!has_chan(track, lane)))
 		add_chans(track->live.timeline, lane);
 	return chan_at(track, lane);
 }
@@ -216,8 +243,9 @@ static inline void show(struct track *track, struct lane *lane, struct chan *cha
 	if (value == chan->value)
 		return;
 	show_here(track, lane, chan, value);
-	if (lane->host && (track->flags & FOLLOWS_THREAD))
-		show_here(track, lane->host, chan_of(track, lane->host), value);
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		if ((track->flags & FOLLOWS(by)) && lane->hosts[by])
+			show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
 }
 
 void chan_set(struct track *track, struct lane *lane, u64 value)
@@ -230,12 +258,19 @@ void chan_set(struct track *track, struct lane *lane, u64 value)
 
 u64 chan_get(const struct track *track, const struct lane *lane)
 {
-	return lane->chans ? chan_at(track, lane)->value : 0;
+	return has_chan(track, lane) ? chan_at(track, lane)->value : 0;
+}
+
+u64 chan_top_key(const struct track *track, const struct lane *lane)
+{
+	const struct chan *chan = has_chan(track, lane) ? chan_at(track, lane) : NULL;
+
+	return chan && chan->depth ? chan->stack[MIN(chan->depth, NESTING_LIMIT) - 1].key : 0;
 }
 
 void chan_reset(struct track *track, struct lane *lane, u64 value)
 {
-	if (!lane->chans && !value)
+	if (!has_chan(track, lane) && !value)
 		return;
 	chan_of(track, lane)->depth = 0;
 	chan_set(track, lane, value);
@@ -291,11 +326,11 @@ void chan_point(struct track *track, struct lane *lane, u64 value)
 	draw_value(track->live.timeline, change_of(track, lane), value);
 }
 
-void lane_host(struct timeline *t, struct lane *cpu, struct lane *guest)
+void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest)
 {
 	if (guest)
-		guest->host = cpu;
-	vec_each(each, &t->followers) {
+		guest->hosts[by] = cpu;
+	vec_each(each, &t->followers[by]) {
 		struct chan *chan = chan_of(*each, cpu);
 		u64 value = guest ? chan_get(*each, guest) : 0;
 
@@ -307,8 +342,7 @@ void lane_host(struct timeline *t, struct lane *cpu, struct lane *guest)
 void lane_retire(struct timeline *t, struct lane *lane)
 {
 	vec_each(track, &t->tracks)
-		if (((*track)->flags & (ON_THREADS | FOLLOWS_THREAD)) &&
-		    !((*track)->flags & TRACK_POINTS))
+		if (((*track)->flags & HAS_THREAD_CHANS) && !((*track)->flags & TRACK_POINTS))
 			chan_reset(*track, lane, 0);
 	vec_push(&t->retired, lane);
 }

@@ -43,7 +43,8 @@ struct chan {
 /* All channels of a thread or a CPU. */
 struct lane {
 	struct chan *chans; /* NULL until one is used */
-	struct lane *host; /* of the CPU that runs this thread */
+	struct lane *hosts[HOSTINGS]; /* of the CPU that this thread is on */
+	u32 n_chans;
 	u32 row; /* 0 if it is not drawn */
 	enum lane_kind kind;
 };
@@ -65,7 +66,7 @@ struct timeline {
 	bool started;
 	struct stream stream;
 	struct layout layout;
-	VEC(struct track *) tracks, followers;
+	VEC(struct track *) tracks, followers[HOSTINGS];
 	u32 slots[LANE_KINDS];
 	struct row_state *states; /* by row number */
 	VEC(u32) changed_rows;
@@ -75,8 +76,11 @@ struct timeline {
 	u64 too_deep; /* pushes beyond NESTING_LIMIT */
 };
 
-/* Tracks, rows and outputs are added before timeline_open(). Every row starts as unknown. */
+/* Tracks may be added at any time. The second function adds a copy, and returns it. */
 void timeline_add_track(struct timeline *t, struct track *track);
+struct track *timeline_new_track(struct timeline *t, struct track track);
+
+/* Rows and outputs are in place. Every row starts as unknown. */
 void timeline_open(struct timeline *t, bool threaded);
 /* Ends every state just after the last moment. Returns -1 if an output failed. */
 int timeline_close(struct timeline *t);
@@ -95,10 +99,10 @@ void lane_set_state(struct timeline *t, const struct lane *lane, enum state stat
 /* Changes the present state as of when it began. */
 void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state);
 /* Makes a CPU's lane show a thread's channels, or none if @guest is NULL. */
-void lane_host(struct timeline *t, struct lane *cpu, struct lane *guest);
+void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest);
 /* Zeroes every channel, and frees them once that is drawn. The lane may be used again. */
 void lane_retire(struct timeline *t, struct lane *lane);
-void lane_free(struct timeline *t, struct lane *lane);
+void lane_free(struct lane *lane);
 
 /* Sets the value that shows when nothing is pushed. */
 void chan_set(struct track *track, struct lane *lane, u64 value);
@@ -106,6 +110,9 @@ u64 chan_get(const struct track *track, const struct lane *lane);
 void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
 /* Pops down to and including the latest push with @key. Does nothing if there is none. */
 bool chan_pop(struct track *track, struct lane *lane, u64 key);
+/* The key of the latest push, or 0 if the stack is empty. */
+u64 chan_top_key(const struct track *track, const struct lane *lane);
+
 /* Empties the stack and sets the value. */
 void chan_reset(struct track *track, struct lane *lane, u64 value);
 /* Draws a value at this instant, even if it is the same as the last. @lane may be NULL. */

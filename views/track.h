@@ -10,14 +10,25 @@ enum lane_kind {
 	LANE_KINDS
 };
 
+/* Whose word it is that a thread is on a CPU. */
+enum hosting {
+	BY_KERNEL,
+	BY_RUNTIME,
+	HOSTINGS
+};
+#define FOLLOWS(hosting) (FOLLOWS_THREAD << (hosting))
+
 enum track_flags {
 	ON_CPUS = 1 << LANE_CPU,
 	ON_THREADS = 1 << LANE_THREAD,
 	FOLLOWS_THREAD = 1 << 2, /* a CPU shows the value of the thread that it runs */
-	TRACK_POINTS = 1 << 3,
-	TRACK_QUANTITY = 1 << 4, /* values are amounts, not names */
-	TRACK_REPEATS = 1 << 5, /* restated now and then, since Paraver's cutter forgets */
-	TRACK_MAIN = 1 << 6, /* gets a table, and a place in the overview */
+	FOLLOWS_WORKER = 1 << 3, /* or of the one that a task runtime has put there */
+	TRACK_POINTS = 1 << 4,
+	TRACK_BACKWARD = 1 << 5, /* a point tells of the time since the one before */
+	TRACK_OWNED = 1 << 6, /* by the timeline */
+	TRACK_QUANTITY = 1 << 7, /* values are amounts, not names */
+	TRACK_REPEATS = 1 << 8, /* restated now and then, since Paraver's cutter forgets */
+	TRACK_MAIN = 1 << 9, /* gets a table, and a place in the overview */
 };
 
 struct label {

@@ -34,6 +34,8 @@ struct hook {
 	const char *when; /* only where one that fits this has events */
 	const char *unless; /* and the opposite */
 	bool paired; /* only where the exit that goes with this entry was recorded */
+	bool (*suits)(const struct event_class *class); /* a further condition */
+	u64 value; /* what the memo starts as */
 	void *context; /* for a function that serves many lines */
 };
 
@@ -46,6 +48,7 @@ struct view {
 	const struct hook *hooks;
 	size_t n_hooks;
 	struct track *const *tracks;
+	const char *needs; /* the view is left out unless some class fits this pattern */
 };
 
 /* The hook's fields, by their place in FIELDS(). */

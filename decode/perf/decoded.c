@@ -1,6 +1,6 @@
 /*
  * PT's payloads as perf has decoded them, in place of our own. perf keeps time order only within a
- * CPU or a thread, so they are sorted into those on their way to a spool.
+ * CPU or a thread, so they go through a sorter.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -9,15 +9,12 @@
 #include "decode/perf/aux.h"
 #include "decode/perf/input.h"
 #include "lib/diag.h"
+#include "lib/sorter.h"
 
-#define BLOCK 128 /* records */
 #define SAME_MOMENT_NS 1000 /* perf rounds cycles in its own way */
 
 struct line {
-	VEC(u64) blocks; /* their places in the spool, counted in records */
-	VEC(struct wire_record) rest;
-	size_t next;
-	u32 number;
+	u64 rank;
 	enum pt_kind last_kind;
 	struct pt_decoder *own; /* NULL until it is needed */
 };
@@ -27,10 +24,8 @@ struct tally {
 };
 
 struct decoded {
-	struct map by_owner;
-	VEC(struct line *) lines;
-	struct mapping spool;
-	u64 spooled;
+	struct map lines;
+	struct sorter sorter;
 	struct tally from_perf[PT_PAYLOAD_KINDS], own[PT_PAYLOAD_KINDS];
 };
 
@@ -45,13 +40,13 @@ static void tally_add(struct tally *tallies, enum pt_kind kind, u64 payload)
 static struct line *line_of(struct decoded *d, const struct wire_record *record)
 {
 	u64 key = key_pair(record->cpu, record->cpu < 0 ? record->tid : 0);
-	struct line *line = map_ptr(&d->by_owner, key);
+	struct line *line = map_ptr(&d->lines, key);
 
 	if (!line) {
 		line = NEW(struct line);
-		line->number = d->lines.n;
-		vec_push(&d->lines, line);
-		map_put_ptr(&d->by_owner, key, line);
+		/* After the ratios that our own decoder restates. */
+		line->rank = rank_of(RANK_PT, MAX(record->cpu, NO_ID), BIT(32) + d->lines.n);
+		map_put_ptr(&d->lines, key, line);
 	}
 	return line;
 }
@@ -85,14 +80,14 @@ static void correct_lone_pwre(const struct aux *aux, struct line *line, struct w
 	}
 }
 
-static int keep(struct perf_input *in, int spool, struct wire_record *record)
+static void keep(struct perf_input *in, struct wire_record *record)
 {
 	struct decoded *d = in->decoded;
 
 	/* perf makes up a ratio of 0 until a trace gives one. */
 	if (!d || record->kind >= PT_PAYLOAD_KINDS ||
 	    (record->kind == PT_CBR && !(u8)record->payload.flags))
-		return 0;
+		return;
 
 	struct line *line = line_of(d, record);
 
@@ -100,13 +95,9 @@ static int keep(struct perf_input *in, int spool, struct wire_record *record)
 		correct_lone_pwre(in->aux, line, record);
 	line->last_kind = record->kind;
 	tally_add(d->from_perf, record->kind, record->payload.value);
-	vec_push(&line->rest, *record);
-	if (line->rest.n < BLOCK)
-		return 0;
-	vec_push(&line->blocks, d->spooled);
-	d->spooled += BLOCK;
-	line->rest.n = 0;
-	return spool_write(spool, line->rest.at, BLOCK * sizeof(*record), in->source.name);
+	memcpy(sorter_add(&d->sorter, line->rank, in->aux->timed ? record->time : 0,
+			  sizeof(*record)),
+	       record, sizeof(*record));
 }
 
 /* perf ignores the times in a PT trace if any event of the file has none. */
@@ -127,54 +118,35 @@ int decoded_receive(struct perf_input *in, int fd)
 		return -1;
 
 	struct wire_record record = { 0 };
-	int spool = spool_open(in->source.name), err = MIN(spool, 0);
-	FILE *wire = err ? NULL : fdopen(dup(fd), "r");
+	FILE *wire = fdopen(dup(fd), "r");
 
 	/* After `perf inject`, the payloads are in the file like any other sample. */
-	in->decoded = in->aux && in->aux->queues.n ? NEW(struct decoded) : NULL;
-	while (!err && wire && fread(&record, sizeof(record), 1, wire) && record.kind != WIRE_END)
-		err = keep(in, spool, &record);
-	if (!err && in->decoded)
-		err = mapping_open(&in->decoded->spool, spool, in->source.name);
+	if (in->aux && in->aux->queues.n) {
+		in->decoded = NEW(struct decoded);
+		in->decoded->sorter.name = in->source.name;
+	}
+	while (wire && fread(&record, sizeof(record), 1, wire) && record.kind != WIRE_END)
+		keep(in, &record);
 	if (wire)
 		fclose(wire);
-	close(spool);
-	return err ?: record.kind == WIRE_END;
+	return in->decoded && sorter_finish(&in->decoded->sorter) ? -1 : record.kind == WIRE_END;
 }
-
-static const struct wire_record *next_record(struct decoded *d, struct line *line)
-{
-	const struct wire_record *spooled = (const void *)d->spool.bytes.at;
-	size_t block = line->next / BLOCK, at = line->next % BLOCK;
-
-	line->next++;
-	if (block == line->blocks.n)
-		return at < line->rest.n ? &line->rest.at[at] : NULL;
-	spooled += line->blocks.at[block];
-	if (at == BLOCK - 1)
-		mapping_consumed(&d->spool, (const u8 *)spooled, BLOCK * sizeof(*spooled));
-	return &spooled[at];
-}
-
-struct line_cursor {
-	struct cursor cursor;
-	struct line *line;
-};
 
 static bool advance(struct cursor *self, struct perf_input *in, struct heap_entry *key)
 {
-	struct line *line = container_of(self, struct line_cursor, cursor)->line;
-	const struct wire_record *record = next_record(in->decoded, line);
+	struct sorted next;
 
-	if (!record) {
+	if (!sorter_next(&in->decoded->sorter, &next)) {
 		free(self);
 		return false;
 	}
-	self->now.payload.pt = record->payload;
+
+	const struct wire_record *record = (const void *)next.data.at;
+
 	self->now.event = (struct event){
-		.time = in->aux->timed ? MAX(self->now.event.time, record->time) : 0,
+		.time = next.time,
 		.class = in->payloads[record->kind],
-		.data = (const u8 *)&self->now.payload,
+		.data = (const u8 *)&record->payload,
 		.size = sizeof(record->payload),
 		.cpu = MAX(record->cpu, NO_ID),
 		.pid = record->pid,
@@ -182,20 +154,20 @@ static bool advance(struct cursor *self, struct perf_input *in, struct heap_entr
 		.kernel_tid = NO_ID,
 		.ip = record->ip,
 	};
-	key->time = self->now.event.time;
-	/* After the ratios that our own decoder restates. */
-	key->rank = rank_of(RANK_PT, self->now.event.cpu, BIT(32) + line->number);
+	key->time = next.time;
+	key->rank = next.key;
 	return true;
 }
 
 void decoded_start(struct perf_input *in)
 {
-	for (size_t i = 0; in->decoded && i < in->decoded->lines.n; i++) {
-		struct line_cursor *c = NEW(struct line_cursor);
+	if (!in->decoded)
+		return;
 
-		*c = (struct line_cursor){ { advance }, in->decoded->lines.at[i] };
-		perf_add_cursor(in, &c->cursor);
-	}
+	struct cursor *cursor = NEW(struct cursor);
+
+	cursor->advance = advance;
+	perf_add_cursor(in, cursor);
 }
 
 bool decoded_replaces(struct perf_input *in, const struct pt_event *own)
@@ -239,14 +211,9 @@ void decoded_free(struct perf_input *in)
 
 	if (!d)
 		return;
-	vec_each(line, &d->lines) {
-		vec_free(&(*line)->blocks);
-		vec_free(&(*line)->rest);
-		free((*line)->own);
-		free(*line);
-	}
-	vec_free(&d->lines);
-	map_free(&d->by_owner);
-	mapping_close(&d->spool);
+	map_each(slot, &d->lines)
+		free(((struct line *)slot->ptr)->own);
+	map_free_all(&d->lines);
+	sorter_free(&d->sorter);
 	free(d);
 }

@@ -7,6 +7,7 @@
 #include "lib/sys.h"
 #include "views/model/space.h"
 #include "lib/perfopt.h"
+#include <time.h>
 
 #define BUILD_ID_HAS_SIZE BIT(15)
 
@@ -126,6 +127,18 @@ static void read_command_line(struct perf_input *in)
 	vec_free(&words);
 }
 
+static enum host_clock clock_of(const struct perf_input *in)
+{
+	const struct perf_event_attr *attr = in->attrs.all.n ? &in->attrs.all.at[0]->perf : NULL;
+
+	if (!attr || !attr->use_clockid)
+		return HOST_PERF;
+	return attr->clockid == CLOCK_MONOTONIC	      ? HOST_MONOTONIC
+	       : attr->clockid == CLOCK_MONOTONIC_RAW ? HOST_RAW
+	       : attr->clockid == CLOCK_REALTIME      ? HOST_REALTIME
+						      : HOST_OTHER;
+}
+
 void perf_describe(struct perf_input *in)
 {
 	const struct bytes *features = in->file.features;
@@ -134,6 +147,7 @@ void perf_describe(struct perf_input *in)
 		perf_side_fact(in, "boot"));
 
 	in->source.node = node;
+	node->clock.id = clock_of(in);
 	node->arch = node->arch ?: feature_name(in, FEATURE_ARCH) ?: perf_side_fact(in, "arch");
 	read_cpus(in);
 	read_build_ids(node, features[FEATURE_BUILD_ID]);

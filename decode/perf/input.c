@@ -1,7 +1,5 @@
 #include "decode/perf/input.h"
 
-#include <sys/stat.h>
-
 #include "decode/perf/formats.h"
 
 static void close_input(struct source *source)
@@ -12,7 +10,6 @@ static void close_input(struct source *source)
 		free(entry->item);
 	vec_free(&in->cursors);
 	vec_free(&in->runs);
-	vec_free(&in->clocks);
 	vec_free(&in->occupants);
 	aux_free(in);
 	decoded_free(in);
@@ -24,25 +21,28 @@ static void close_input(struct source *source)
 	free(in);
 }
 
-struct source *perf_input_open(const char *path, struct model *model,
-			       const struct report_options *options)
+static int open_input(const struct opening *opening, const char *path)
 {
 	struct perf_input *in = NEW(struct perf_input);
-	struct stat st;
 
-	in->source = (struct source){ .next = perf_next, .close = close_input };
-	in->model = model;
+	in->source = (struct source){ .next = perf_next, .close = close_input, .path = path };
+	in->model = opening->model;
 	in->formats = formats_new();
-	if (!model->date)
-		model->date = stat(path, &st) == 0 ? st.st_mtime : time(NULL);
+	vec_push(opening->sources, &in->source);
 
 	int err = perfdata_open(&in->file, path);
 
 	in->source.name = in->file.name;
-	if (err || attrs_read(&in->attrs, &in->file) || perf_side_find(in, path) || perf_scan(in) ||
-	    engine_run(in, path, options)) {
-		close_input(&in->source);
-		return NULL;
-	}
-	return &in->source;
+	err = err ?: attrs_read(&in->attrs, &in->file) ?: perf_side_find(in, path);
+	return err ?: perf_scan(in) ?: engine_run(in, path, opening->options);
 }
+
+static int open_inputs(const struct opening *opening, const strings *paths)
+{
+	vec_each(path, paths)
+		if (open_input(opening, *path))
+			return -1;
+	return 0;
+}
+
+const struct source_format format_perf = { .open = open_inputs };

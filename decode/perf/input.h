@@ -65,7 +65,6 @@ struct perf_input {
 
 	struct mapping side_file;
 	struct bytes side;
-	VEC(struct side_clocks) clocks;
 
 	bool per_task; /* events follow some processes, not CPUs */
 	bool cpus_chosen; /* by -C */
@@ -78,7 +77,6 @@ struct perf_input {
 
 	VEC(struct run) runs;
 	size_t next_run;
-	u64 first_time, last_time;
 	struct losses *losses;
 	struct aux *aux;
 	struct decoded *decoded; /* NULL unless perf decodes PT */
@@ -89,9 +87,6 @@ struct perf_input {
 	struct parsed member; /* of a group read */
 	VEC(struct occupant) occupants; /* by CPU, as PT is to be told */
 };
-
-struct source *perf_input_open(const char *path, struct model *model,
-			       const struct report_options *options);
 
 /* describe.c: what the file says about its host and how it was recorded. Makes the node. */
 void perf_describe(struct perf_input *in);

@@ -104,7 +104,7 @@ void losses_end_round(struct perf_input *in)
 	struct losses *l = losses_of(in);
 
 	l->safe_time = l->round_time;
-	l->round_time = in->last_time;
+	l->round_time = in->source.last_time;
 }
 
 static int by_time(const void *pa, const void *pb)
@@ -131,7 +131,7 @@ static void add_final_gaps(struct perf_input *in, bool cut_short)
 				     : 0;
 		u64 from = untold ? ring->last_time : MAX(ring->last_time, l->safe_time);
 
-		if (untold || (cut_short && ring->last_time && from < in->last_time))
+		if (untold || (cut_short && ring->last_time && from < in->source.last_time))
 			losses_add(in, cpu, from, U64_MAX,
 				   (struct loss_payload){ LOSS_RECORDS, untold });
 	}
@@ -140,7 +140,7 @@ static void add_final_gaps(struct perf_input *in, bool cut_short)
 void losses_finish(struct perf_input *in, bool cut_short)
 {
 	struct losses *l = losses_of(in);
-	u64 start = in->first_time == U64_MAX ? 0 : in->first_time;
+	u64 start = in->source.first_time == U64_MAX ? 0 : in->source.first_time;
 
 	add_final_gaps(in, cut_short);
 	vec_each(edge, &l->edges)

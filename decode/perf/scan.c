@@ -52,8 +52,8 @@ static void note_time(struct scan *scan, const struct event *event)
 		return;
 	}
 	in->source.timed_events++;
-	in->first_time = MIN(in->first_time, event->time);
-	in->last_time = MAX(in->last_time, event->time);
+	in->source.first_time = MIN(in->source.first_time, event->time);
+	in->source.last_time = MAX(in->source.last_time, event->time);
 }
 
 /* A sample that `perf inject` made of PT. */
@@ -238,7 +238,7 @@ int perf_scan(struct perf_input *in)
 {
 	struct scan scan = { .in = in };
 
-	in->first_time = U64_MAX;
+	in->source.first_time = U64_MAX;
 	if (perfdata_walk(&in->file, visit, &scan))
 		return -1;
 	if (!in->source.node)

@@ -99,7 +99,9 @@ static void read_clocks(struct perf_input *in, struct bytes *payload)
 
 	take_struct(&clocks, payload);
 	if (!payload->overrun)
-		vec_push(&in->clocks, clocks);
+		clock_add_reading(&in->source.node->clock,
+				  (struct reading){ { clocks.perf, clocks.monotonic, clocks.raw,
+						      clocks.realtime } });
 }
 
 static void read_symbols(struct perf_input *in, struct bytes *payload)

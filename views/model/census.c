@@ -205,6 +205,16 @@ int census_count(const struct event *event, const char *input)
 	return 0;
 }
 
+bool census_has_pid(const struct node *node, s32 pid)
+{
+	if (node->census) {
+		map_each(slot, &node->census->sightings)
+			if (((const struct sighting *)slot->ptr)->ids.pid == pid)
+				return true;
+	}
+	return false;
+}
+
 u64 census_key(const struct node *node, s32 kernel_tid, u64 time)
 {
 	const struct alias *alias = map_ptr(&node->by_kernel_tid, kernel_tid);
@@ -244,12 +254,8 @@ static u64 key_of(const struct node *node, struct ids ids, u64 time)
 
 static struct process *process_new(struct node *node, s32 pid)
 {
-	struct process *process = NEW(struct process);
+	struct process *process = node_add_process(node, pid);
 
-	*process = (struct process){
-		.node = node, .pid = pid, .rank = NO_ID, .serial = node->processes.n
-	};
-	vec_push(&node->processes, process);
 	map_put_ptr(&node->census->processes, pid, process);
 	return process;
 }
@@ -261,18 +267,13 @@ static struct process *process_of(struct node *node, s32 pid)
 
 static struct thread *thread_new(struct node *node, u64 key, u64 born)
 {
-	struct thread *thread = NEW(struct thread), *before = map_ptr(&node->census->threads, key);
+	struct thread *thread = node_add_thread(node, node->unknown_process, (s32)key);
+	struct thread *before = map_ptr(&node->census->threads, key);
 
-	*thread = (struct thread){
-		.tid = (s32)key,
-		.kernel_tid = NO_ID,
-		.outside = key >> 32,
-		.born = born,
-		.state = born ? STATE_NOT_ALIVE : STATE_UNKNOWN,
-		.process = node->unknown_process,
-		.lane.kind = LANE_THREAD,
-	};
-	vec_push(&node->threads, thread);
+	thread->outside = key >> 32;
+	thread->born = born;
+	if (born)
+		thread->state = STATE_NOT_ALIVE;
 	map_put_ptr(&node->census->threads, key, thread);
 	if (before)
 		before->successor = thread;

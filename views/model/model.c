@@ -1,13 +1,11 @@
 #include "views/model/model.h"
 
-#include <fnmatch.h>
-
 #include "lib/name.h"
 #include "views/model/census.h"
 #include "views/model/rows.h"
 #include "views/model/space.h"
 
-static struct node *node_new(struct model *model, const char *host, const char *boot)
+struct node *model_new_node(struct model *model, const char *host, const char *boot)
 {
 	struct node *node = NEW(struct node);
 
@@ -19,9 +17,7 @@ static struct node *node_new(struct model *model, const char *host, const char *
 	node->notices[NOTICE_SWITCH] = class_new(node, ON_SWITCH, CLASS_NOTICE);
 	node->notices[NOTICE_FORGET] = class_new(node, ON_FORGET, CLASS_NOTICE);
 	node->notices[NOTICE_AWAKE] = class_new(node, ON_AWAKE, CLASS_NOTICE);
-	node->unknown_process = NEW(struct process);
-	*node->unknown_process = (struct process){ .node = node, .pid = NO_ID, .rank = NO_ID };
-	vec_push(&node->processes, node->unknown_process);
+	node->unknown_process = node_add_process(node, NO_ID);
 	return node;
 }
 
@@ -35,7 +31,37 @@ struct node *model_node(struct model *model, const char *host, const char *boot)
 			return node;
 		}
 	}
-	return node_new(model, host, boot);
+	return model_new_node(model, host, boot);
+}
+
+struct process *node_add_process(struct node *node, s32 pid)
+{
+	struct process *process = NEW(struct process);
+
+	*process = (struct process){
+		.node = node,
+		.pid = pid,
+		.rank = NO_ID,
+		.serial = node->processes.n,
+		.lane.kind = LANE_THREAD,
+	};
+	vec_push(&node->processes, process);
+	return process;
+}
+
+struct thread *node_add_thread(struct node *node, struct process *process, s32 tid)
+{
+	struct thread *thread = NEW(struct thread);
+
+	*thread = (struct thread){
+		.tid = tid,
+		.kernel_tid = NO_ID,
+		.state = STATE_UNKNOWN,
+		.process = process,
+		.lane.kind = LANE_THREAD,
+	};
+	vec_push(&node->threads, thread);
+	return thread;
 }
 
 struct cpu *node_add_cpu(struct node *node, s32 number)
@@ -62,9 +88,17 @@ struct cpu *node_add_cpu(struct node *node, s32 number)
 struct event_class *node_class(const struct node *node, const char *pattern, bool must_occur)
 {
 	vec_each(class, &node->classes)
-		if (((*class)->occurs || !must_occur) && fnmatch(pattern, (*class)->name, 0) == 0)
+		if (((*class)->occurs || !must_occur) && class_fits(*class, pattern))
 			return *class;
 	return NULL;
+}
+
+void node_enlist(struct node *node, struct thread *thread)
+{
+	thread->listed = true;
+	vec_push(&node->in_play, thread);
+	if (thread->folded)
+		rows_lend(thread);
 }
 
 static struct thread *look_up(struct node *node, u64 key)
@@ -75,13 +109,7 @@ static struct thread *look_up(struct node *node, u64 key)
 		return NULL;
 	while (unlikely(thread->successor) && thread->successor->born <= node->model->now)
 		map_put_ptr(&node->by_tid, key, thread = thread->successor);
-	if (unlikely(!thread->listed)) {
-		thread->listed = true;
-		vec_push(&node->in_play, thread);
-		if (thread->folded)
-			rows_lend(thread);
-	}
-	return thread;
+	return node_in_play(node, thread);
 }
 
 struct thread *node_thread(struct node *node, struct cpu *cpu, s32 tid)
@@ -106,20 +134,19 @@ struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel
 
 static void node_free(struct node *node)
 {
-	struct timeline *timeline = &node->model->timeline;
-
 	vec_each(cpu, &node->cpus) {
 		if (*cpu) {
-			lane_free(timeline, &(*cpu)->lane);
-			lane_free(timeline, &(*cpu)->idle.lane);
+			lane_free(&(*cpu)->lane);
+			lane_free(&(*cpu)->idle.lane);
 		}
 		free(*cpu);
 	}
 	vec_each(thread, &node->threads) {
-		lane_free(timeline, &(*thread)->lane);
+		lane_free(&(*thread)->lane);
 		free(*thread);
 	}
 	vec_each(process, &node->processes) {
+		lane_free(&(*process)->lane);
 		space_drop(*process);
 		free(*process);
 	}
@@ -128,6 +155,7 @@ static void node_free(struct node *node)
 	census_free(node);
 	objects_free(node);
 	vec_free(&node->cpus);
+	vec_free(&node->clock.readings);
 	vec_free(&node->classes);
 	vec_free(&node->idle_states);
 	vec_free(&node->processes);

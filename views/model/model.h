@@ -3,6 +3,7 @@
 
 #include "views/event.h"
 #include "views/timeline.h"
+#include "views/model/clock.h"
 
 #define CPUS_LIMIT 16384 /* on one node */
 #define THREADS_LIMIT (4 << 20) /* on one node, in the whole recording */
@@ -18,6 +19,8 @@ struct process {
 	struct process *parent;
 	struct thread *leader; /* may be NULL */
 	struct space *space;
+	struct lane lane; /* for what is true of it as a whole, on its first row */
+	struct runtime *runtime; /* NULL until its task runtime has an event */
 };
 
 struct thread {
@@ -28,6 +31,7 @@ struct thread {
 	const char *comm; /* its name now, or NULL */
 	struct lane lane;
 	enum state state;
+	struct worker *worker; /* NULL unless a task runtime knows it */
 	bool idle; /* a CPU's idle task */
 	bool exiting;
 	bool folded; /* is still to get a shared row */
@@ -88,6 +92,7 @@ struct node {
 	struct model *model;
 	u32 number; /* from 1 */
 	const char *host, *boot, *arch; /* names; NULL where unknown */
+	struct node_clock clock;
 	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
 	VEC(struct event_class *) classes;
 	struct event_class *notices[NOTICES];
@@ -140,6 +145,14 @@ void model_free(struct model *model);
 
 /* The node of a host's boot, new if need be. Either may be NULL. */
 struct node *model_node(struct model *model, const char *host, const char *boot);
+/* One that is no other input's. */
+struct node *model_new_node(struct model *model, const char *host, const char *boot);
+
+struct process *node_add_process(struct node *node, s32 pid);
+
+/* A thread that no id leads to, as yet. */
+struct thread *node_add_thread(struct node *node, struct process *process, s32 tid);
+
 /* A CPU, new if need be. @number is below CPUS_LIMIT. */
 struct cpu *node_add_cpu(struct node *node, s32 number);
 /* The first class whose name fits a shell pattern, or NULL. */
@@ -148,6 +161,16 @@ struct event_class *node_class(const struct node *node, const char *pattern, boo
 static inline struct cpu *node_cpu(const struct node *node, s64 number)
 {
 	return (u64)number < node->cpus.n ? node->cpus.at[number] : NULL;
+}
+
+/* Every thread that an event is about passes through here. */
+void node_enlist(struct node *node, struct thread *thread);
+
+static inline struct thread *node_in_play(struct node *node, struct thread *thread)
+{
+	if (unlikely(!thread->listed))
+		node_enlist(node, thread);
+	return thread;
 }
 
 #define OUTSIDE_KEY(kernel_tid) key_pair(1, kernel_tid)

@@ -103,6 +103,7 @@ static void add_threads(struct layout *layout, thread_list *threads)
 			layout_add_task(layout, process_name(thread->process, thread),
 					thread->process->node->number);
 		thread->lane.row = layout_add_row(layout, thread_name(thread), 0);
+		thread->process->lane.row = thread->process->lane.row ?: thread->lane.row;
 	}
 }
 

@@ -47,11 +47,11 @@ static void seat(struct node *node, struct cpu *cpu, struct thread *next)
 
 	if (prev) {
 		prev->cpu = NULL;
-		prev->lane.host = NULL;
+		prev->lane.hosts[BY_KERNEL] = NULL;
 	}
 	cpu->previous = prev;
 	cpu->current = next;
-	lane_host(timeline, &cpu->lane, next ? &next->lane : NULL);
+	lane_host(timeline, BY_KERNEL, &cpu->lane, next ? &next->lane : NULL);
 	lane_set_state(timeline, &cpu->lane,
 		       !next	    ? STATE_UNKNOWN
 		       : next->idle ? STATE_IDLE

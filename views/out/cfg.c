@@ -107,8 +107,10 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 	buffer_printf(text,
 		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "
 		      "{evt_type, %s}, {tag_msg, %s} } }\n",
-		      w.track ? "Last Evt Val" : "State As Is", w.track ? "=" : "All",
-		      w.track ? "All" : "=");
+		      !w.track		       ? "State As Is"
+		      : flags & TRACK_BACKWARD ? "Next Evt Val"
+					       : "Last Evt Val",
+		      w.track ? "=" : "All", w.track ? "All" : "=");
 	if (w.track)
 		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->type);
 	else
