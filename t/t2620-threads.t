@@ -49,17 +49,30 @@ subtest 'a rename' => sub {
 		'and so has --text');
 };
 
-subtest 'an exec by another thread than the first' => sub {
+sub check_exec ($data) {
+	my $trace = drawn($data);
+	is_deeply(history($trace, $trace->thread(11)), [1000, $RUNNING, 1200, $NOT_ALIVE], 'ends it');
+	return is_deeply(history($trace, $trace->thread(10)),
+		[1000, $RUNNING, 1110, $NOT_ALIVE, 1200, $RUNNING, 1300, $BLOCKED, 1400, $RUNNING],
+		'and goes on as the first');
+}
+
+for my $traced (0, 1) {
 	my $data = Ptprv::Script->new->process(app => 10, 11)->run(1000, 0, 10)->run(1000, 1, 11);
 	$data->exits([1100, 0, 10])->run(1110, 0, 0, 'Z')->comm([1200, 1, 10], 'next', 1);
-	$data->trace([1210, 1, 10], 'sched:sched_process_exec', pid => 10, old_pid => 11);
+	$data->trace([1210, 1, 10], 'sched:sched_process_exec', pid => 10, old_pid => 11) if $traced;
 	$data->{running}[1] = 10;
-	my $trace = drawn($data->run(1300, 1, 0)->run(1400, 1, 10));
-	is_deeply(history($trace, $trace->thread(11)), [1000, $RUNNING, 1210, $NOT_ALIVE], 'ends it');
-	is_deeply(history($trace, $trace->thread(10)),
-		[1000, $RUNNING, 1110, $NOT_ALIVE, 1210, $RUNNING, 1300, $BLOCKED, 1400, $RUNNING],
-		'and goes on as the first');
-};
+	subtest "an exec by another thread than the first, traced $traced" => \&check_exec,
+		$data->run(1300, 1, 0)->run(1400, 1, 10);
+}
+
+for my $fields ('TID TIME CPU', 'TID TIME') {
+	my $data = Ptprv::PerfData->new(sample_type => [split ' ', $fields]);
+	$data->switches([1000, 0, 10], 'in')->switches([1000, 1, 10, 11], 'in')->exits([1110, 0, 10]);
+	$data->comm([1200, 1, 10], 'next', 1)->switches([1300, 1, 10], 'out');
+	subtest "the same in switch records with $fields" => \&check_exec,
+		$data->switches([1400, 1, 10], 'in');
+}
 
 subtest 'a PID namespace' => sub {
 	# The kernel's 500 and 501 are 2 and 3 inside. Its own 3 is outside, where samples say 0.

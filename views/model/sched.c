@@ -327,14 +327,33 @@ static void exit_thread(const struct step *step)
 		sched_bury(step->node, step->thread);
 }
 
-static void exec_thread(const struct step *step)
+/* After the first thread's exit, an exec is by the last of the others, which takes over its id. */
+static void recorded_exec(const struct step *step)
+{
+	struct node *node = step->node;
+	struct thread *heir = step->thread;
+
+	if (!heir || !heir->exiting)
+		return;
+	heir->exiting = false;
+	confirm(step);
+	vec_each(other, &node->in_play)
+		if (*other != heir && (*other)->process == heir->process &&
+		    (*other)->state != STATE_NOT_ALIVE && !(*other)->exiting)
+			sched_bury(node, *other);
+	if (!heir->cpu)
+		sched_set_state(node, heir,
+				step->cpu || blind(node) ? STATE_UNKNOWN : STATE_RUNNING);
+}
+
+static void traced_exec(const struct step *step)
 {
 	struct thread *old = node_kernel_thread(step->node, NULL, (s32)step_number(step, 0));
 
 	confirm(step);
 	if (step->thread)
 		step->thread->exiting = false;
-	if (old && old != step->thread)
+	if (old && old != step->thread && old->state != STATE_NOT_ALIVE)
 		sched_bury(step->node, old);
 }
 
@@ -348,7 +367,8 @@ static const struct hook hooks[] = {
 	{ "sched:sched_wakeup_new", wake, FIELDS("pid", "common_flags?") },
 	{ "task:fork", recorded_fork },
 	{ "sched:sched_process_fork", traced_fork, FIELDS("child_pid") },
-	{ "sched:sched_process_exec", exec_thread, FIELDS("old_pid") },
+	{ "task:exec", recorded_exec },
+	{ "sched:sched_process_exec", traced_exec, FIELDS("old_pid") },
 	{ "task:exit", exit_thread },
 	/* None of these can fire in the middle of a switch. */
 	{ "*syscalls:sys_*", confirm },
