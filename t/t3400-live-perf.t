@@ -18,6 +18,7 @@ my @NOBODY = qw(setpriv --reuid 65534 --regid 65534 --clear-groups);
 
 sub agrees_with_perf ($path) {
 	my $perf = run(qw(perf script -f --ns -F), 'tid,time,event', '-i', $path);
+	diag "perf script ended with $perf->{status}: $perf->{err}" if $perf->{status};
 	my @want = map { /(-?\d+) +(\d+)\.(\d{9}): +(\S+):/ ? join ' ', 0 + "$2$3", $1, $4 : $_ }
 		split /\n/, $perf->{out};
 	my @got = map { "@$_{qw(ns tid name)}" } grep { $_->{name} ne 'lost' } events($path);
