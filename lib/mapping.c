@@ -11,6 +11,13 @@
 #include "lib/name.h"
 #include "lib/sys.h"
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(at, size) ((void)(at), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
+#endif
+
 #define RESIDENT_BUDGET (16 * MIB)
 #define FAULT_REACH (2 * MIB) /* a fault may map this much around its address */
 
@@ -53,6 +60,12 @@ int spool_write(int spool, const void *data, size_t size, const char *name)
 	return write_all(spool, data, size) ? spool_failed(name) : 0;
 }
 
+/* The zeros that fill the last page, in which a read past the end would go unnoticed. */
+static size_t slack_after(struct bytes file)
+{
+	return -file.size % getpagesize();
+}
+
 static int map_file(struct mapping *m, int fd, const char *name)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
@@ -63,8 +76,10 @@ static int map_file(struct mapping *m, int fd, const char *name)
 			    "  Copy it to a local disk, or raise `ulimit -v`.",
 			    name, strerror(errno));
 	m->bytes = bytes_at(at, size);
-	if (size)
-		vec_push(&mapped, (struct mapped_file){ m->bytes, name_of(name) });
+	if (!size)
+		return 0;
+	vec_push(&mapped, (struct mapped_file){ m->bytes, name_of(name) });
+	ASAN_POISON_MEMORY_REGION(m->bytes.at + size, slack_after(m->bytes));
 	return 0;
 }
 
@@ -120,6 +135,7 @@ void mapping_close(struct mapping *m)
 	struct mapped_file *file = file_at(m->bytes.at);
 
 	if (file) {
+		ASAN_UNPOISON_MEMORY_REGION(m->bytes.at + m->bytes.size, slack_after(m->bytes));
 		munmap((void *)m->bytes.at, m->bytes.size);
 		*file = mapped.at[--mapped.n];
 	}

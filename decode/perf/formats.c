@@ -4,21 +4,25 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include "decode/perf/guards.h"
 #include "lib/map.h"
 #include "lib/name.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define FORMAT_LIMIT (256 * KIB)
 #define PAYLOAD_LIMIT (64 * KIB)
-#define TRIAL_SECONDS 2
+#define TRIAL_US 250000 /* of CPU time, so that a busy machine fails no format */
 #define TRIAL_FAILURES 16 /* after which the rest are not worth waiting for */
 #define ARG_DEPTH 16
 
 /* libtraceevent trusts offsets, so it gets a copy with room for any that 16 bits can give. */
 #define SCRATCH_SIZE (4 * PAYLOAD_LIMIT)
+_Static_assert(SCRATCH_SIZE > 2 * PAYLOAD_LIMIT + GUARD_MASK * sizeof(u64), "and for any array");
 
 struct format {
 	struct formats *owner;
@@ -30,6 +34,7 @@ struct format {
 struct formats {
 	struct map by_id;
 	struct tep_handle *tep;
+	guard_list guards;
 	struct bytes printk;
 	unsigned failures;
 	struct trace_seq seq;
@@ -51,6 +56,7 @@ void formats_free(struct formats *f)
 	if (f->scratch)
 		trace_seq_destroy(&f->seq);
 	free(f->scratch);
+	guards_remove(&f->guards);
 	tep_free(f->tep);
 	map_free_all(&f->by_id);
 	free(f);
@@ -185,6 +191,8 @@ static bool parse(struct format *format)
 	tep_parse_format(format->owner->tep, &event, (const char *)format->text.at,
 			 format->text.size, format->system);
 	format->event = event;
+	if (event)
+		guards_add(&format->owner->guards, event);
 	return event && event->format.common_fields && fields_fit(event->format.common_fields) &&
 	       fields_fit(event->format.fields);
 }
@@ -200,7 +208,7 @@ static _Noreturn void try_in_child(struct format *format)
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-	alarm(TRIAL_SECONDS);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = TRIAL_US }, NULL);
 	if (!parse(format))
 		_exit(EXIT_FAILURE);
 	if (!f->scratch)
@@ -209,18 +217,14 @@ static _Noreturn void try_in_child(struct format *format)
 		memset(f->scratch, fillings[i], KIB);
 		print(format, KIB);
 	}
-	tep_free(f->tep);
+	formats_free(f);
 	_exit(EXIT_SUCCESS);
 }
 
 /* libtraceevent can crash or spin on a damaged format, so a child process goes first. */
-static bool survives(struct format *format)
+static int try_format(struct format *format)
 {
 	int status = 0;
-
-	if (format->text.size > FORMAT_LIMIT || format->owner->failures >= TRIAL_FAILURES)
-		return false;
-
 	pid_t child = fork();
 
 	if (child == 0)
@@ -228,7 +232,30 @@ static bool survives(struct format *format)
 	if (child > 0)
 		waitpid(child, &status, 0);
 	format->owner->failures += WIFSIGNALED(status);
-	return status == 0;
+	return status;
+}
+
+/* A fork costs more with each input that is open, and the nodes of a cluster share their formats.
+ */
+static bool survives(struct format *format)
+{
+	enum {
+		UNTRIED,
+		SOUND,
+		DAMAGED
+	};
+	static struct map verdicts;
+	struct bytes text = format->text;
+
+	if (text.size > FORMAT_LIMIT || format->owner->failures >= TRIAL_FAILURES)
+		return false;
+
+	u32 seed = crc32(0, (const u8 *)format->system, strlen(format->system));
+	u64 key = key_pair(text.size, crc32(seed, text.at, text.size));
+
+	if (map_get(&verdicts, key) == UNTRIED)
+		map_put(&verdicts, key, try_format(format) ? DAMAGED : SOUND);
+	return map_get(&verdicts, key) == SOUND;
 }
 
 static bool mentions(const struct tep_print_arg *arg, const char *field, int depth)

@@ -28,6 +28,13 @@ my $loss = Ptprv::Script->new->process(app => 10, 11)->run(100, 0, 10)->wake(110
 $loss->spawn(120, 0, child => 12)->run(130, 1, 11)->round->lost([200, 1, 10, 11], 3);
 seed(loss => $loss->ptwrite(210, 0, 5)->run(300, 1, 12, 'D')->exits([310, 1, 12]));
 
+my $formats = Ptprv::PerfData->new(formats => { 'a:b' => ['n int s string a args c comm', <<'END' =~ s/\n//gr] });
+"%.*s %s %s %d %lx %pM %pI4 %*ph %s", @n, __get_str(s), __print_hex(@c, @n),
+ __print_array(__get_dynamic_array(s), @n, 2), @n ? 100 / @n % 7 : -1, @a[@n], @c, @c, @n, @c,
+ __get_bitmask(s)
+END
+seed(formats => $formats->trace([1, 0, 10], 'a:b', n => 2, s => 'text', c => 'name'));
+
 my $setup = setup(timing => 'tsc', snapshot => 1);
 my $window = script("psb; tsc $setup->{start}; cbr 24; psbend; ptw8 1; ptw4 2");
 my $at = [ns_of($setup, $setup->{start}), 0, 10];
