@@ -104,7 +104,7 @@ void verdict_on_output(const struct output *output, const struct model *model)
 {
 	const struct layout *layout = &model->timeline.layout;
 	char *stem = paraver_stem(output->path);
-	size_t cpus = layout_cpus(layout), threads = layout->rows.n - cpus;
+	size_t cpus = layout_cpus(layout), threads = layout_rows(layout, BIT(APPLICATION_THREADS));
 
 	vec_each(track, &model->timeline.tracks)
 		note_covered(*track);

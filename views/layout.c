@@ -27,13 +27,19 @@ u32 layout_add_row(struct layout *layout, const char *name, u32 cpu)
 	return layout->rows.n;
 }
 
+size_t layout_rows(const struct layout *layout, unsigned applications)
+{
+	size_t rows = 0;
+
+	vec_each(task, &layout->tasks)
+		if (applications & BIT(task->application))
+			rows += task->rows;
+	return rows;
+}
+
 size_t layout_cpus(const struct layout *layout)
 {
-	size_t cpus = 0;
-
-	vec_each(node, &layout->nodes)
-		cpus += node->members;
-	return cpus;
+	return layout_rows(layout, BIT(APPLICATION_CPUS));
 }
 
 void layout_free(struct layout *layout)

@@ -4,6 +4,7 @@
 #include "lib/mem.h"
 
 #define ROWS_LIMIT 65535 /* Paraver's */
+#define APPLICATIONS_LIMIT 9 /* an unfinished arrow leaves one digit for its receiver's */
 
 enum {
 	APPLICATION_CPUS = 1,
@@ -39,4 +40,6 @@ void layout_add_task(struct layout *layout, const char *name, u32 node);
 u32 layout_add_row(struct layout *layout, const char *name, u32 cpu);
 /* How many rows are CPUs. They come first. */
 size_t layout_cpus(const struct layout *layout);
+/* How many rows some applications have. @applications has a bit for each one's number. */
+size_t layout_rows(const struct layout *layout, unsigned applications);
 void layout_free(struct layout *layout);

@@ -42,8 +42,10 @@ static void set_row_state(struct timeline *t, u32 row, enum state state)
 void timeline_open(struct timeline *t, bool threaded)
 {
 	t->states = xcalloc(t->layout.rows.n + 1, sizeof(*t->states));
-	for (u32 row = 1; row <= t->layout.rows.n; row++)
+	for (u32 row = 1; row <= t->layout.rows.n; row++) {
+		t->states[row].application = t->layout.rows.at[row - 1].application;
 		set_row_state(t, row, STATE_UNKNOWN);
+	}
 	stream_open(&t->stream, t->layout.rows.n, threaded);
 }
 
@@ -63,9 +65,10 @@ void lane_amend_state(struct timeline *t, const struct lane *lane, enum state st
 
 static void end_state(struct timeline *t, struct row_state *s)
 {
-	if (s->open)
-		stream_complete(
-			&t->stream, s->open,
+	if (!s->open)
+		return;
+	t->stated |= (s->shown != STATE_UNKNOWN) << s->application;
+	stream_complete(&t->stream, s->open,
 			(struct record){ .kind = RECORD_STATE, .value = t->now, .what = s->shown });
 }
 
@@ -92,7 +95,7 @@ static inline struct change change_of(struct track *track, struct lane *lane)
 
 static inline void draw_value(struct timeline *t, struct change where, u64 value)
 {
-	where.track->live.drawn |= BIT(where.lane->kind);
+	where.track->live.drawn |= BIT(t->states[where.row].application);
 	stream_add(&t->stream, (struct record){ .kind = RECORD_EVENT,
 						.time = t->now,
 						.row = where.row,

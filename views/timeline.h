@@ -20,12 +20,6 @@ enum state {
 	STATE_UNKNOWN = 14,
 };
 
-enum arrow_tag {
-	TAG_THREAD_WAKEUP = 1,
-	TAG_CPU_WAKEUP = 2,
-	TAG_HANDOVER = 3
-};
-
 struct level {
 	u64 value, key;
 };
@@ -58,6 +52,7 @@ struct change {
 struct row_state {
 	ticket open;
 	u8 state, shown;
+	u8 application;
 	bool dirty;
 };
 
@@ -69,6 +64,7 @@ struct timeline {
 	VEC(struct track *) tracks, followers[HOSTINGS];
 	u32 slots[LANE_KINDS];
 	struct row_state *states; /* by row number */
+	unsigned stated; /* a bit for each application that has had a known state */
 	VEC(u32) changed_rows;
 	VEC(struct change) changes, repeating;
 	VEC(struct lane *) retired;

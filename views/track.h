@@ -31,6 +31,15 @@ enum track_flags {
 	TRACK_MAIN = 1 << 9, /* gets a table, and a place in the overview */
 };
 
+enum arrow_tag {
+	TAG_THREAD_WAKEUP = 1,
+	TAG_CPU_WAKEUP = 2,
+	TAG_HANDOVER = 3, /* of a task, between workers' CPUs */
+	TAG_TASK_DEPENDENCE = 4,
+	TAG_JOB_DEPENDENCE = 5,
+	TAG_GPU_LAUNCH = 6,
+};
+
 struct label {
 	u64 value;
 	const char *text;
@@ -38,6 +47,9 @@ struct label {
 
 #define THE_PROGRAM "The program" /* as a label, gives way to the program's name */
 #define LABELS(...) .fixed = ((const char *const[]){ __VA_ARGS__, NULL })
+/* 0xRRGGBB by value. A value that has none, or 0, keeps the trace's palette. */
+#define COLORS(...) \
+	.colors = (const u32[]){ __VA_ARGS__ }, .n_colors = COUNT(((const u32[]){ __VA_ARGS__ }))
 
 struct track {
 	u32 type;
@@ -45,12 +57,15 @@ struct track {
 	const char *title;
 	unsigned flags;
 	const char *const *fixed; /* the labels of the first values */
+	enum arrow_tag arrows; /* that its windows show, or 0 */
+	const u32 *colors;
+	size_t n_colors;
 
 	/* The rest lasts for one timeline. */
 	struct track_state {
 		struct timeline *timeline;
 		u32 slot[LANE_KINDS];
-		unsigned drawn; /* ON_CPUS, ON_THREADS: where it has records */
+		unsigned drawn; /* a bit for each application in which it has records */
 		u64 covered[LANE_KINDS]; /* points with another at the same time after them */
 		VEC(struct label) labels;
 		struct map by_text, by_key;

@@ -174,4 +174,9 @@ void model_free(struct model *model)
 	vec_each(node, &model->nodes)
 		node_free(*node);
 	vec_free(&model->nodes);
+	vec_each(extra, &model->extra_rows) {
+		lane_free(&(*extra)->lane);
+		free(*extra);
+	}
+	vec_free(&model->extra_rows);
 }

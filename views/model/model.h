@@ -132,9 +132,18 @@ struct loss_total {
 	u64 gaps, ns, records;
 };
 
+/* A row that is neither a CPU nor a thread. */
+struct extra_row {
+	struct lane lane;
+	const struct node *node;
+	const char *application, *task, *name;
+	u32 application_rank, task_rank, rank; /* order of appearance */
+};
+
 struct model {
 	u64 now; /* on the first input's clock */
 	VEC(struct node *) nodes;
+	VEC(struct extra_row *) extra_rows;
 	struct timeline timeline;
 	time_t date; /* of the first input */
 	const char *symfs; /* where to look for binaries; "" for here */

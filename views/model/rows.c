@@ -137,6 +137,101 @@ static void fold(struct model *model, thread_list *threads, size_t room)
 		  ROWS_LIMIT, all, all - threads->n);
 }
 
+struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
+			    const char *name)
+{
+	struct extra_row *extra = NEW(struct extra_row);
+
+	*extra = (struct extra_row){
+		.lane.kind = LANE_THREAD,
+		.node = node,
+		.application = name_of(application),
+		.task = name_of(task),
+		.name = name_of(name),
+		.rank = node->model->extra_rows.n,
+	};
+	vec_push(&node->model->extra_rows, extra);
+	return &extra->lane;
+}
+
+/* Counts from 1. */
+static u32 rank_of(struct map *ranks, u64 key)
+{
+	if (!map_get(ranks, key))
+		map_put(ranks, key, ranks->n + 1);
+	return map_get(ranks, key);
+}
+
+static int in_order_of_naming(const void *pa, const void *pb)
+{
+	const struct extra_row *a = *(struct extra_row *const *)pa;
+	const struct extra_row *b = *(struct extra_row *const *)pb;
+	int order = COMPARE(a->application_rank, b->application_rank);
+
+	return order ?: COMPARE(a->task_rank, b->task_rank) ?: COMPARE(a->rank, b->rank);
+}
+
+static void sort_extras(struct model *model)
+{
+	struct map applications = { 0 }, names = { 0 }, tasks = { 0 };
+
+	vec_each(each, &model->extra_rows) {
+		struct extra_row *extra = *each;
+		u32 name = rank_of(&names, (uintptr_t)extra->task);
+
+		extra->application_rank = rank_of(&applications, (uintptr_t)extra->application);
+		extra->task_rank = rank_of(&tasks, key_pair(extra->node->number, name));
+	}
+	vec_sort(&model->extra_rows, in_order_of_naming);
+	map_free(&applications);
+	map_free(&names);
+	map_free(&tasks);
+}
+
+/* The threads' application keeps its number, and Paraver takes no empty one. */
+static void stand_in_for_threads(struct layout *layout)
+{
+	layout_add_application(layout, "Threads");
+	layout_add_task(layout, "no process", 1);
+	layout_add_row(layout, "no thread", 0);
+}
+
+static void add_extra(struct layout *layout, struct extra_row *extra, const struct extra_row *last)
+{
+	bool first = !last || extra->application != last->application;
+	const char *host = host_prefix(extra->node);
+
+	if (layout->applications.n < APPLICATION_THREADS)
+		stand_in_for_threads(layout);
+	if (first)
+		layout_add_application(layout, extra->application);
+	if (first || extra->task_rank != last->task_rank)
+		layout_add_task(layout, name_format("%s%s", host, extra->task),
+				extra->node->number);
+	extra->lane.row = layout_add_row(layout, name_format("%s%s", host, extra->name), 0);
+}
+
+static bool has_room(const struct layout *layout, const struct extra_row *extra)
+{
+	return layout->rows.n + (layout->applications.n < APPLICATION_THREADS) < ROWS_LIMIT &&
+	       APPLICATION_THREADS + extra->application_rank <= APPLICATIONS_LIMIT;
+}
+
+static void add_extras(struct model *model)
+{
+	struct layout *layout = &model->timeline.layout;
+	struct extra_row **extras = model->extra_rows.at;
+	size_t all = model->extra_rows.n, i;
+
+	sort_extras(model);
+	for (i = 0; i < all && has_room(layout, extras[i]); i++)
+		add_extra(layout, extras[i], i ? extras[i - 1] : NULL);
+	if (i < all)
+		diag_warn("Paraver holds %d rows: the last %zu, from \"%s\" on, are not drawn\n"
+			  "  Convert fewer inputs at a time.",
+			  ROWS_LIMIT, all - i, extras[i]->name);
+}
+
 int rows_assign(struct model *model, bool all_threads)
 {
 	struct layout *layout = &model->timeline.layout;
@@ -157,12 +252,18 @@ int rows_assign(struct model *model, bool all_threads)
 		vec_each(thread, &(*node)->threads)
 			if (all_threads || !has_program || thread_in_program(*thread))
 				vec_push(&threads, *thread);
+
+	/* Threads can be folded, so they yield up to half of the room. */
+	size_t room = ROWS_LIMIT - layout->rows.n;
+
+	room -= MIN(model->extra_rows.n, room / 2);
 	if (threads.n)
 		layout_add_application(layout, "Threads");
-	if (threads.n > ROWS_LIMIT - layout->rows.n)
-		fold(model, &threads, ROWS_LIMIT - layout->rows.n);
+	if (threads.n > room)
+		fold(model, &threads, room);
 	else
 		add_threads(layout, &threads);
+	add_extras(model);
 	vec_free(&threads);
 	return 0;
 }

@@ -4,6 +4,14 @@
 #include "views/model/model.h"
 
 /*
+ * Asks, before rows_assign(), for a row in an application after the threads'. Applications, their
+ * tasks and the rows come in the order in which they were first named. The model owns the lane,
+ * which takes the tracks that a thread's does. If Paraver has no room, its row stays 0.
+ */
+struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
+			    const char *name);
+
+/*
  * Fills the timeline's layout. If there are more threads than Paraver can hold, those that begin
  * latest take turns on shared rows.
  */

@@ -20,21 +20,29 @@
 struct window {
 	const struct track *track; /* NULL for states */
 	enum lane_kind rows;
+	unsigned applications; /* that it shows, a bit for each */
 };
 
 typedef VEC(struct window) window_list;
 
+static void list_track(window_list *list, const struct track *track, unsigned applications)
+{
+	unsigned cpus = applications & BIT(APPLICATION_CPUS), others = applications & ~cpus;
+
+	if (cpus)
+		vec_push(list, (struct window){ track, LANE_CPU, cpus });
+	if (others)
+		vec_push(list, (struct window){ track, LANE_THREAD, others });
+}
+
 static window_list list_windows(const struct timeline *timeline)
 {
 	window_list list = { 0 };
+	unsigned threads = timeline->layout.applications.n > 1 ? BIT(APPLICATION_THREADS) : 0;
 
-	vec_push(&list, (struct window){ NULL, LANE_CPU });
-	if (timeline->layout.applications.n > 1)
-		vec_push(&list, (struct window){ NULL, LANE_THREAD });
+	list_track(&list, NULL, BIT(APPLICATION_CPUS) | threads | timeline->stated);
 	vec_each(track, &timeline->tracks)
-		for (enum lane_kind rows = LANE_CPU; rows < LANE_KINDS; rows++)
-			if ((*track)->live.drawn & BIT(rows))
-				vec_push(&list, (struct window){ *track, rows });
+		list_track(&list, *track, (*track)->live.drawn);
 	return list;
 }
 
@@ -54,33 +62,66 @@ static const char *file_name(struct window w, bool table)
 
 static void add_title(buffer *text, const char *key, struct window w, const char *remark)
 {
+	const char *rows = w.rows == LANE_CPU			       ? " by CPU"
+			   : w.applications & BIT(APPLICATION_THREADS) ? " by thread"
+								       : "";
+
 	buffer_printf(text, "%s ", key);
 	buffer_add_name(text, w.track ? w.track->title : "State");
-	buffer_printf(text, " by %s%s\n", w.rows == LANE_CPU ? "CPU" : "thread", remark);
+	buffer_printf(text, "%s%s\n", rows, remark);
 }
 
 /* Timelines go by the first line, and tables by the others. */
-static void hide_cpu_rows(buffer *text, const struct layout *layout)
+static void select_rows(buffer *text, const struct layout *layout, unsigned applications)
 {
-	buffer_printf(text, "window_object appl { %zu, { None", layout->applications.n);
-	for (size_t i = 1; i < layout->applications.n; i++)
-		buffer_printf(text, ", All");
+	const struct row *row = layout->rows.at;
+
+	buffer_printf(text, "window_object appl { %zu, {", layout->applications.n);
+	for (size_t i = 1; i <= layout->applications.n; i++)
+		buffer_printf(text, "%s %s", i > 1 ? "," : "",
+			      applications & BIT(i) ? "All" : "None");
 	buffer_printf(text, " } }\n");
-	vec_each(node, &layout->nodes) {
-		buffer_printf(text, "window_object thread { 0, %td, %u, { 0",
-			      node - layout->nodes.at, node->members);
-		for (u32 i = 1; i < node->members; i++)
-			buffer_printf(text, ", 0");
-		buffer_printf(text, " } }\n");
+	vec_each(task, &layout->tasks) {
+		if (!(applications & BIT(task->application))) {
+			buffer_printf(text, "window_object thread { %u, %u, %u, { 0",
+				      row->application - 1, row->task - 1, task->rows);
+			for (u32 i = 1; i < task->rows; i++)
+				buffer_printf(text, ", 0");
+			buffer_printf(text, " } }\n");
+		}
+		row += task->rows;
 	}
 }
 
 static size_t height_of(const struct layout *layout, struct window w)
 {
-	size_t cpus = layout_cpus(layout);
+	size_t height = HEIGHT_MIN + ROW_HEIGHT * layout_rows(layout, w.applications);
 
-	return MIN(HEIGHT_MAX,
-		   HEIGHT_MIN + ROW_HEIGHT * (w.rows == LANE_CPU ? cpus : layout->rows.n - cpus));
+	return MIN(HEIGHT_MAX, height);
+}
+
+static enum arrow_tag arrows_of(struct window w)
+{
+	if (w.track)
+		return w.track->arrows;
+	return w.rows == LANE_CPU ? TAG_CPU_WAKEUP : TAG_THREAD_WAKEUP;
+}
+
+static void add_colors(buffer *text, const struct track *track)
+{
+	const char *comma = "";
+
+	buffer_printf(text, "window_custom_color_enabled true\nwindow_custom_color_palette ");
+	for (size_t value = 0; value < track->n_colors; value++) {
+		u32 rgb = track->colors[value];
+
+		if (!rgb)
+			continue;
+		buffer_printf(text, "%s{%zu:%u,%u,%u}", comma, value, rgb >> 16, rgb >> 8 & 0xff,
+			      rgb & 0xff);
+		comma = ",";
+	}
+	buffer_printf(text, "\n");
 }
 
 static void add_timeline(buffer *text, const struct layout *layout, struct window w)
@@ -98,24 +139,25 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 		      "window_level %s\nwindow_units Microseconds\n"
 		      "window_begin_time_relative 0\nwindow_end_time_relative 1\n"
 		      "window_compute_y_max true\nwindow_open true\n",
-		      WIDTH, height_of(layout, w), w.track ? "false" : "true",
+		      WIDTH, height_of(layout, w), arrows_of(w) ? "true" : "false",
 		      flags & TRACK_POINTS ? "true" : "false",
 		      flags & TRACK_QUANTITY ? "null_gradient" : "code",
 		      on_cpus ? "cpu" : "thread");
 	if (!on_cpus)
-		hide_cpu_rows(text, layout);
+		select_rows(text, layout, w.applications);
+	if (w.track && w.track->colors)
+		add_colors(text, w.track);
 	buffer_printf(text,
 		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "
 		      "{evt_type, %s}, {tag_msg, %s} } }\n",
 		      !w.track		       ? "State As Is"
 		      : flags & TRACK_BACKWARD ? "Next Evt Val"
 					       : "Last Evt Val",
-		      w.track ? "=" : "All", w.track ? "All" : "=");
+		      w.track ? "=" : "All", arrows_of(w) ? "=" : "All");
 	if (w.track)
 		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->type);
-	else
-		buffer_printf(text, "window_filter_module tag_msg 1 %d\n",
-			      on_cpus ? TAG_CPU_WAKEUP : TAG_THREAD_WAKEUP);
+	if (arrows_of(w))
+		buffer_printf(text, "window_filter_module tag_msg 1 %d\n", arrows_of(w));
 }
 
 static void add_table(buffer *text, struct window w)
@@ -158,19 +200,29 @@ static int write_view(const char *folder, const struct layout *layout, struct wi
 	return save(&text, folder, file_name(w, table));
 }
 
-/* Side by side, and zooming together. */
-static int write_overview(const char *folder, const struct layout *layout, const window_list *all)
+static window_list choose_main(const struct timeline *timeline, const window_list *all)
 {
 	window_list chosen = { 0 };
-	size_t x = 0, y = 0;
 
 	vec_each(w, all) {
 		bool twin = w > all->at && w->track && w[-1].track == w->track;
+		bool blank = !w->track && !(w->applications & timeline->stated);
 
-		if ((flags_of(*w) & TRACK_MAIN) && !twin)
+		if ((flags_of(*w) & TRACK_MAIN) && !twin && !blank)
 			vec_push(&chosen, *w);
 	}
+	if (!chosen.n)
+		vec_push(&chosen, *vec_last(all));
+	return chosen;
+}
 
+/* Side by side, and zooming together. */
+static int write_overview(const char *folder, const struct timeline *timeline,
+			  const window_list *all)
+{
+	const struct layout *layout = &timeline->layout;
+	window_list chosen = choose_main(timeline, all);
+	size_t x = 0, y = 0;
 	buffer text = begin_file(chosen.n);
 
 	vec_each(w, &chosen) {
@@ -191,7 +243,7 @@ int cfg_write(const char *stem, const struct timeline *timeline)
 {
 	window_list windows = list_windows(timeline);
 	char *folder = xformat("%s.cfg", stem);
-	int err = write_overview(folder, &timeline->layout, &windows);
+	int err = write_overview(folder, timeline, &windows);
 
 	vec_each(w, &windows) {
 		err = err ?: write_view(folder, &timeline->layout, *w, false);

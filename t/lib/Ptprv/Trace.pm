@@ -208,6 +208,17 @@ sub rows ($self, $application = undef) {
 	return grep { !$application || $_->{application} == $application } @{ $self->{rows} };
 }
 
+# The rows that a view selects, given its text.
+sub rows_in ($self, $view) {
+	my ($choices) = $view =~ /^window_object appl \{ \d+, \{ (.*) \} \}$/m or return $self->rows(1);
+	my @shown = (undef, map { $_ eq 'All' } split /, /, $choices);
+	return grep { $shown[$_->{application}] } $self->rows;
+}
+
+sub row ($self, $name) {
+	return (grep { $_->{name} eq $name } $self->rows)[0];
+}
+
 sub cpu ($self, $number, $node = 1) {
 	return (grep { $_->{node} == $node && $_->{name} =~ /\bCPU $number\b/ } $self->rows(1))[0];
 }
