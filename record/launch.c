@@ -79,15 +79,16 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 		group_set groups;
 		bool cpus;
 	} sacrifices[] = {
-		{ PT_GROUPS },	{ BIT(GROUP_VECTORS) }, { kernel },
-		{ ALL_GROUPS }, { ALL_GROUPS, true },
+		{ PT_GROUPS }, { BIT(GROUP_VECTORS) }, { PT_GROUPS | BIT(GROUP_VECTORS) },
+		{ kernel },    { ALL_GROUPS },	       { ALL_GROUPS, true },
 	};
-	struct obstacle obstacle = refusal(l->complaint);
+	struct obstacle obstacle = refusal(l->complaint), to_pt = obstacle;
 	struct plan tried = *plan;
 
 	for (size_t i = 0; i < COUNT(sacrifices) && !signals_pending_stop(); i++) {
 		struct plan less = *plan;
 
+		plan_drop(&less, sacrifices[i].groups & PT_GROUPS, to_pt);
 		plan_drop(&less, sacrifices[i].groups, obstacle);
 		if (sacrifices[i].cpus && less.on_cpus && plan->options->command &&
 		    is_denial(l->complaint))
@@ -100,6 +101,11 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 			*plan = less;
 			return true;
 		}
+		/* What perf says without the one is about the other. */
+		if (sacrifices[i].groups == PT_GROUPS)
+			obstacle = refusal(l->complaint);
+		else if (!(sacrifices[i].groups & PT_GROUPS))
+			to_pt = refusal(l->complaint);
 	}
 	return false;
 }

@@ -250,6 +250,8 @@ int output_complete(struct output *output, const char *path)
 			  main, strerror(errno), output->folder);
 		if (fd >= 0 && ftruncate(fd, size))
 			diag_warn("%s ends in a part of it", main);
+	} else {
+		output->appended += lseek(fd, 0, SEEK_END) - size;
 	}
 	if (output->side_error)
 		diag_warn("some of the side data could not be written: %s",

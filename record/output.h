@@ -12,6 +12,7 @@ struct output {
 	char *folder;
 	int side;
 	int side_error; /* the errno of the first write that failed */
+	u64 appended; /* bytes of it, to the finished files */
 	time_t began;
 };
 

@@ -47,10 +47,11 @@ void plan_drop_cpus(struct plan *plan, struct obstacle obstacle)
 			plan_drop(plan, BIT(group), obstacle);
 }
 
-static struct obstacle paranoia(const struct host *host)
+static struct obstacle paranoia(const struct host *host, enum privilege wanted)
 {
 	return (struct obstacle){ name_format("kernel.perf_event_paranoid is %d", host->paranoid),
-				  USE_SUDO "sysctl kernel.perf_event_paranoid=-1" };
+				  name_format(USE_SUDO "sysctl kernel.perf_event_paranoid=%d",
+					      (int)wanted - 1) };
 }
 
 static struct obstacle closed_tracefs(const struct host *host)
@@ -63,14 +64,23 @@ static struct obstacle closed_tracefs(const struct host *host)
 					      getgid(), host->tracefs) };
 }
 
+static struct obstacle both(struct obstacle a, struct obstacle b)
+{
+	return (struct obstacle){ name_format("%s, and %s", a.cause, b.cause),
+				  name_format("%s; %s", a.way_out, b.way_out + strlen(USE_SUDO)) };
+}
+
 static void plan_kernel(struct plan *plan)
 {
 	const struct host *host = plan->host;
 
+	if (!host->tracepoints.n && !host_allows(host, TO_TRACE))
+		plan_drop(plan, tracepoint_groups(),
+			  both(closed_tracefs(host), paranoia(host, TO_TRACE)));
 	if (!host->tracepoints.n)
 		plan_drop(plan, tracepoint_groups(), closed_tracefs(host));
 	if (!host_allows(host, TO_TRACE))
-		plan_drop(plan, tracepoint_groups(), paranoia(host));
+		plan_drop(plan, tracepoint_groups(), paranoia(host, TO_TRACE));
 	for (enum group group = 0; group < GROUPS; group++) {
 		strings names = { 0 };
 
@@ -167,10 +177,13 @@ struct plan plan_make(const struct record_options *options, const struct host *h
 	plan_kernel(&plan);
 	plan_pt(&plan);
 	if (!options_ask_for_cpus(options))
-		plan_drop_cpus(&plan, (struct obstacle){ "only the program is followed",
-							 "Give -a, which needs privilege." });
+		plan_drop_cpus(&plan,
+			       (struct obstacle){ "only the program is followed",
+						  host_allows(host, TO_WATCH_CPUS)
+							  ? "Give -a."
+							  : "Give -a, which needs privilege." });
 	else if (!host_allows(host, TO_WATCH_CPUS))
-		plan_drop_cpus(&plan, paranoia(host));
+		plan_drop_cpus(&plan, paranoia(host, TO_WATCH_CPUS));
 	plan_buffers(&plan);
 	return plan;
 }
@@ -222,15 +235,17 @@ int plan_check(const struct plan *plan)
 	const struct host *host = plan->host;
 	bool needs_cpus =
 		options_ask_for_cpus(options) && (options->require_all || !options->command);
+	bool is_empty = !plan->groups && !plan_has_switch_records(plan) && !options->events.n;
 
 	if (host->refusal && host->paranoid > TO_SEE_KERNEL && !host->privileged)
-		return fail("cannot record anything: %s\n  %s", paranoia(host).cause,
-			    paranoia(host).way_out);
+		return fail("cannot record anything: %s\n  %s", paranoia(host, TO_TRACE).cause,
+			    paranoia(host, TO_TRACE).way_out);
 	if (host->refusal)
 		return fail("cannot record anything: perf_event_open: %s\n"
 			    "  A container needs CAP_PERFMON, and a kernel CONFIG_PERF_EVENTS.",
 			    strerror(host->refusal));
-	return tell(plan, options->required, needs_cpus, true) ? -1 : 0;
+	return tell(plan, is_empty ? options->wanted : options->required, needs_cpus, true) ? -1
+											    : 0;
 }
 
 void plan_tell(const struct plan *plan)

@@ -136,8 +136,8 @@ static void complete(struct session *s)
 	if (!options->quiet && files.n)
 		diag_note("wrote %s%s (%s in %s)\n  Convert it with: pt-report %s -o out.prv",
 			  files.at[0], files.n > 1 ? " and more" : "",
-			  amount_bytes(review.bytes).text, amount_ns(s->ended - s->began).text,
-			  files.at[0]);
+			  amount_bytes(review.bytes + s->output.appended).text,
+			  amount_ns(s->ended - s->began).text, files.at[0]);
 	review_free(&review);
 	strings_free(&files);
 }

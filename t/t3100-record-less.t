@@ -40,6 +40,12 @@ fails_with(record(picky('*" -a "*', 'No permission.'), @two, 'true'), 0,
 fails_with(record(picky('*" -a "*', 'A mistake.'), @two, qw(touch ran)), 1,
 	qr/did not start\n  A mistake/, 'but for no other cause');
 ok(!-e 'ran', 'the program does not run after a refusal');
+my $no_pt = { env => { SYSFS_PATH => getcwd() } };
+fails_with(record($no_pt, qw(--only pt true)), 1, qr/cannot record pt: /, 'nothing that was asked for');
+like(record(qw(--only sched true))->{err}, qr/Give -a\.\n/, 'whoever may give -a is told no more');
+my ($said) = record(qw(--only sched true))->{err} =~ /wrote perf.data \(([\d.]+) kB/;
+cmp_ok(abs($said - (-s 'perf.data') / 1000), '<=', 0.5, "the size that is said is the file's");
+
 my @cramped = picky('*" -m "[0-9][0-9][0-9][0-9]*', 'failed to mmap');
 is(record(@cramped, qw(-aq --only sched true))->{err}, '', 'buffers shrink until they fit');
 like(run(qw(perf report --header-only))->{out}, qr/ -m 512\b/, 'and no further');
@@ -108,7 +114,7 @@ SKIP: {
 	chmod 0755, qw(pt-record pipeline);
 
 	$result = run(@nobody, qw(./pt-record -a ./pipeline));
-	fails_with($result, 0, qr/not recording other processes.*paranoid is 2\n  Run with --sudo/,
+	fails_with($result, 0, qr/not recording other processes.*paranoid is 2\n  Run with --sudo.*paranoid=/,
 		'without privilege, it says what is missing, why, and how to get it');
 	like($result->{err}, qr/the program's context switches only/, 'and what is left');
 	unlike($result->{err}, qr/warning/, 'with no noise from perf');
@@ -123,6 +129,11 @@ SKIP: {
 		'--require');
 	like(run(@nobody, qw(./pt-record --probe))->{out},
 		qr/^  thread-id +yes switch records\n.*^  syscalls +no/ms, '--probe agrees');
+	my $probe = run(@nobody, qw(./pt-record --probe))->{out};
+	like($probe, qr/^  \(-a\) .*\n.*paranoid=0$/m, 'and asks for no more than -a needs');
+	my $closed = run(@nobody, qw(ls /sys/kernel/tracing/events))->{status};
+	like($probe, $closed ? qr/^  sched .*\n.*mount .*paranoid=-1$/m : qr/paranoid=-1$/m,
+		'and for all that tracepoints need');
 }
 
 done_testing;

@@ -129,4 +129,17 @@ fails_with(record($atom, qw(-a --perf ./old-perf -o old.data), @app), 7,
 	qr/not recording pt: perf says: .*intel_pt/, 'a kernel without build ids in mappings will do');
 like(run(qw(perf evlist -i old.data))->{out}, qr/sched_switch/, '... and gives its tracepoints');
 
+chmod 0755, spew('picky', <<'END');
+#!/bin/sh
+case "$*" in
+*intel_pt*) echo 'PT is busy.' >&2; exit 255 ;;
+*_entry*) echo 'No vectors.' >&2; exit 255 ;;
+esac
+exec perf "$@"
+END
+my $twice = record(on('skylake'), qw(--perf ./picky -a --only), 'pt,sched,vectors', 'true');
+like($twice->{err}, qr/not recording $_/, "two refusals: $_")
+	for 'pt: perf says: PT is busy', 'vectors: perf says: No vectors';
+like(run(qw(perf evlist))->{out}, qr/sched_switch/, 'leave the other tracepoints');
+
 done_testing;
