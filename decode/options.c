@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/diag.h"
 #include "lib/sys.h"
@@ -16,6 +17,7 @@ static const char help[] =
 	"Usage: pt-report [OPTION]... [INPUT]...\n"
 	"Turn recordings into a Paraver trace. INPUT is perf.data by default, or - for stdin.\n"
 	"\n"
+	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
 	"                        ready views in NAME.cfg/ (default: named after the input)\n"
 	"      --text            print every event on stdout\n"
@@ -28,6 +30,8 @@ static const char help[] =
 	"                        be repeated\n"
 	"      --list-views      list the views and their Paraver types\n"
 	"      --symfs DIR       look for the recorded binaries under DIR\n"
+	"      --formats FROM    take lost tracepoint formats from another recording of the\n"
+	"                        same kernel, or from its tracefs\n"
 	"      --engine WHICH    what decodes PT: native (default), or perf\n"
 	"      --perf PATH       the perf for that\n"
 	"      --strict          fail if any data was lost or damaged\n"
@@ -46,6 +50,7 @@ enum {
 	LIST_VIEWS,
 	EVENT,
 	SYMFS,
+	FORMATS,
 	STRICT,
 	ENGINE,
 	PERF,
@@ -53,6 +58,7 @@ enum {
 };
 
 static const struct option long_options[] = {
+	{ "input", required_argument, NULL, 'i' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "text", no_argument, NULL, TEXT },
 	{ "program", required_argument, NULL, PROGRAM },
@@ -60,6 +66,7 @@ static const struct option long_options[] = {
 	{ "views", required_argument, NULL, VIEWS },
 	{ "list-views", no_argument, NULL, LIST_VIEWS },
 	{ "symfs", required_argument, NULL, SYMFS },
+	{ "formats", required_argument, NULL, FORMATS },
 	{ "strict", no_argument, NULL, STRICT },
 	{ "event", required_argument, NULL, EVENT },
 	{ "engine", required_argument, NULL, ENGINE },
@@ -105,14 +112,18 @@ static int choose_views(struct report_options *o, const strings *names)
 		if ((all || strings_has(names, (*view)->name)) &&
 		    !strings_has(names, name_format("-%s", (*view)->name)))
 			vec_push(&o->views, *view);
+	o->views_named = !all;
 	return OPTIONS_OK;
 }
 
-static int take_option(struct report_options *o, int option, strings *views)
+static int take_option(struct report_options *o, int option, strings *views, strings *inputs)
 {
 	u64 number;
 
 	switch (option) {
+	case 'i':
+		strings_add(inputs, "%s", optarg);
+		break;
 	case 'o':
 		strings_add(&o->outputs, "%s", optarg);
 		break;
@@ -132,6 +143,9 @@ static int take_option(struct report_options *o, int option, strings *views)
 		return list_views();
 	case SYMFS:
 		o->symfs = optarg;
+		break;
+	case FORMATS:
+		o->formats = optarg;
 		break;
 	case STRICT:
 		o->strict = true;
@@ -195,8 +209,34 @@ static bool same_file(const char *a, const char *b)
 	return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
+static void add_inputs(struct report_options *o, const strings *inputs)
+{
+	vec_each(input, inputs)
+		if (!o->decoded_by_perf || !same_file(*input, o->decoded_by_perf))
+			strings_add(&o->inputs, "%s", *input);
+	if (!o->inputs.n)
+		strings_add(&o->inputs, "perf.data");
+}
+
+static int check_text(const struct report_options *o, const strings *views)
+{
+	if (!o->text || o->outputs.n || !(o->events.n || views->n || o->all_threads))
+		return OPTIONS_OK;
+	return usage_error("%s says what to draw, and --text alone draws nothing\n"
+			   "  Leave it out, or add -o out.prv.",
+			   o->events.n ? "--event"
+			   : views->n  ? "--views"
+				       : "--all-threads");
+}
+
 static int check_files(const struct report_options *o)
 {
+	vec_each(input, &o->inputs)
+		if ((ends_with(*input, ".prv") || ends_with(*input, ".prv.gz")) &&
+		    access(*input, F_OK))
+			return usage_error("there is no input named %s\n"
+					   "  To write it, give -o %s.",
+					   *input, *input);
 	vec_each(output, &o->outputs) {
 		char *stem = paraver_stem(*output);
 		bool known = stem && *base_name(stem);
@@ -224,28 +264,28 @@ static int check_files(const struct report_options *o)
 
 int options_parse(struct report_options *o, int argc, char **argv)
 {
-	strings views = { 0 };
+	strings views = { 0 }, inputs = { 0 };
 	int status = OPTIONS_OK;
 	cpu_set_t cpus;
 
 	*o = (struct report_options){ .symfs = "", .perf = "perf" };
 	o->jobs = sched_getaffinity(0, sizeof(cpus), &cpus) ? JOBS_LIMIT : CPU_COUNT(&cpus);
 	optind = 0;
-	for (int option; status == OPTIONS_OK &&
-			 (option = getopt_long(argc, argv, ":o:j:qhV", long_options, NULL)) != -1;)
+	for (int option; status == OPTIONS_OK && (option = getopt_long(argc, argv, ":i:o:j:qhV",
+								       long_options, NULL)) != -1;)
 		status = option == '?' || option == ':' ? usage_bad_option(option, argv)
-							: take_option(o, option, &views);
+							: take_option(o, option, &views, &inputs);
 	if (status == OPTIONS_OK)
 		status = choose_views(o, &views);
+	if (status == OPTIONS_OK)
+		status = check_text(o, &views);
+	for (int i = optind; i < argc; i++)
+		strings_add(&inputs, "%s", argv[i]);
+	add_inputs(o, &inputs);
+	strings_free(&inputs);
 	strings_free(&views);
 	if (status != OPTIONS_OK)
 		return status;
-
-	for (char **input = argv + optind; *input; input++)
-		if (!o->decoded_by_perf || !same_file(*input, o->decoded_by_perf))
-			strings_add(&o->inputs, "%s", *input);
-	if (!o->inputs.n)
-		strings_add(&o->inputs, "perf.data");
 	if (!o->outputs.n && !o->text)
 		name_default_output(o);
 	return check_files(o);

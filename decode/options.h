@@ -7,7 +7,8 @@
 struct report_options {
 	strings inputs, outputs, programs, events;
 	view_list views;
-	const char *symfs, *perf;
+	bool views_named; /* one by one, as against all or all but some */
+	const char *symfs, *formats, *perf;
 	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */
 	bool perf_engine;
 	bool text, all_threads, strict, quiet;

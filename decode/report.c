@@ -144,6 +144,7 @@ static int convert(struct report *r)
 {
 	struct model *model = &r->model;
 
+	text_start(&r->text, model);
 	dispatch_bind(model, &r->views);
 	timeline_open(&model->timeline, r->outputs.n && r->options->jobs > 1);
 	vec_each(node, &model->nodes)
@@ -167,6 +168,8 @@ static int publish(struct report *r)
 			return -1;
 	if (drafts_publish())
 		return -1;
+	if (r->outputs.n)
+		verdict_on_views(&r->model, r->options);
 	vec_each(output, &r->outputs)
 		if (!r->options->quiet)
 			verdict_on_output(*output, &r->model);

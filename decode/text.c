@@ -43,24 +43,45 @@ static void add_place(buffer *out, const struct step *step)
 	buffer_printf(out, ")");
 }
 
+void text_start(struct text *text, const struct model *model)
+{
+	text->switches = true;
+	vec_each(node, &model->nodes)
+		vec_each(class, &(*node)->classes)
+			if ((*class)->occurs &&
+			    !((*class)->flags & (CLASS_SILENT | CLASS_NOTICE | CLASS_EVERY_CPU)))
+				text->switches = false;
+}
+
+static void describe_switch(const struct switch_payload *sw, buffer *out)
+{
+	buffer_printf(out, "%s%s", sw->out ? "out" : "in", sw->preempted ? " preempted" : "");
+	if (sw->other_tid != NO_ID)
+		buffer_printf(out, " %s: %d/%d", sw->out ? "next" : "prev", sw->other_pid,
+			      sw->other_tid);
+}
+
 void text_print(struct text *text, const struct step *step)
 {
 	const struct event *event = step->event;
 	const struct event_class *class = event->class;
 	buffer *out = &text->out;
 	u64 time = event->time + event->skew;
+	bool is_switch = text->switches && streq(class->name, "task:switch");
 
-	if ((class->flags & CLASS_SILENT) || event->silent)
+	if (((class->flags & CLASS_SILENT) && !is_switch) || event->silent)
 		return;
 	add_comm(text, step);
 	buffer_printf(out, " %5d/%-5d [%03d] %9llu.%09llu ", event->pid, event->tid, event->cpu,
 		      time / NS_PER_S, time % NS_PER_S);
 	text->detail.n = 0;
-	buffer_add_name(&text->detail, class->name);
+	buffer_add_name(&text->detail, is_switch ? "switch" : class->name);
 	buffer_printf(out, "%7s: ", buffer_text(&text->detail));
 
 	text->detail.n = 0;
-	if (class->describe)
+	if (is_switch)
+		describe_switch(step_payload(step, struct switch_payload), &text->detail);
+	else if (class->describe)
 		class->describe(event, &text->detail);
 	vec_reserve(out, text->detail.n * ESCAPE_GROWTH);
 	out->n =

@@ -64,9 +64,10 @@ static bool report_model(const struct model *model)
 	}
 	if (missed)
 		diag_warn(
-			"%llu time%s an event showed another thread on a CPU than the last switch had "
-			"put there; the switch is drawn at that event",
-			missed, plural(missed));
+			"the recording lacks %llu context switch%s: another thread turned up on a CPU without one\n"
+			"  Each is drawn late, at that thread's first event. Some kernels, mostly in virtual\n"
+			"  machines, record nothing while certain threads run; another host may do better.",
+			missed, missed == 1 ? "" : "es");
 	if (rowless)
 		diag_warn("%llu thread%s found every shared row taken, and show only on CPU rows",
 			  rowless, plural(rowless));
@@ -87,6 +88,47 @@ int verdict_on_loss(const struct model *model, const source_list *sources, bool 
 		return fail("data is lost or damaged, and --strict was given\n"
 			    "  Without it, the gaps are drawn as such.");
 	return 0;
+}
+
+static bool has_drawn(const struct view *view)
+{
+	for (struct track *const *track = view->tracks; track && *track; track++)
+		if ((*track)->live.drawn)
+			return true;
+	return false;
+}
+
+/* The first kind of event in the recording, if no view has a hook for any. */
+static const struct event_class *all_ignored(const struct model *model)
+{
+	const struct event_class *first = NULL;
+
+	vec_each(node, &model->nodes) {
+		vec_each(class, &(*node)->classes) {
+			if (!(*class)->occurs ||
+			    ((*class)->flags & (CLASS_SETUP | CLASS_NOTICE | CLASS_EVERY_CPU)))
+				continue;
+			if ((*class)->bindings->call || ((*class)->flags & CLASS_COMPLAINED))
+				return NULL;
+			first = first ?: *class;
+		}
+	}
+	return first;
+}
+
+void verdict_on_views(const struct model *model, const struct report_options *options)
+{
+	const struct event_class *ignored = all_ignored(model);
+
+	vec_each(view, &options->views)
+		if (options->views_named && !has_drawn(*view))
+			diag_warn("the view %s is empty: the recording has no events for it\n"
+				  "  `pt-record --probe` says what each view needs.",
+				  (*view)->name);
+	if (ignored && !options->views_named)
+		diag_warn("no view draws this recording's events, so the trace is nearly empty\n"
+			  "  Draw them with --event '%s', or record with pt-record.",
+			  ignored->name);
 }
 
 static void note_covered(const struct track *track)

@@ -38,6 +38,8 @@ static struct bytes take_section(struct bytes *table, struct bytes file)
 
 static void read_features(struct perfdata *pd, struct bytes bitmap, struct bytes table)
 {
+	const u8 *end = table.at;
+
 	for (unsigned bit = 0; bit < bitmap.size * 8; bit++) {
 		if (!(bitmap.at[bit / 8] & BIT(bit % 8)))
 			continue;
@@ -50,7 +52,11 @@ static void read_features(struct perfdata *pd, struct bytes bitmap, struct bytes
 			pd->features[bit] = section;
 		else
 			pd->unknown_features++;
+		if (!section.overrun)
+			end = MAX(end, MAX(table.at, section.at + section.size));
 	}
+	if (!pd->damaged_features)
+		pd->tail = bytes_at(end, pd->file.at + pd->file.size - end);
 }
 
 static int check_magic(const struct perfdata *pd)
@@ -59,6 +65,8 @@ static int check_magic(const struct perfdata *pd)
 		return 0;
 	if (!pd->file.size)
 		return fail("%s is empty" WAY_OUT, pd->name);
+	if (bytes_begin_with(pd->file, "#Paraver"))
+		return fail("%s is a Paraver trace, not a recording" WAY_OUT, pd->name);
 	if (bytes_begin_with(pd->file, "2ELIFREP"))
 		return fail("%s was recorded on a big-endian machine, which is not supported\n"
 			    "  Read it with perf script.",

@@ -47,6 +47,7 @@ struct perfdata {
 	struct bytes attrs;
 	u64 attr_size;
 	struct bytes features[FEATURES_KNOWN];
+	struct bytes tail; /* what follows the last of them */
 	unsigned unknown_features, damaged_features;
 };
 

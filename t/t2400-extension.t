@@ -85,8 +85,8 @@ like run($PERF, qw(perf script --itrace=qw --dlfilter ptprv.so -i pt.data))->{er
 SKIP: {
 	skip why_not_live(), 4 if why_not_live();
 	my $example = built('examples/pipeline');
-	is run($PERF, qw(perf script record ptprv -a -o live.data), $example)->{status}, 0,
-		'the wrapper records';
+	is run($PERF, qw(perf script -a record ptprv --without irq -e page-faults -o live.data), $example)
+		->{status}, 0, "the wrapper records, with pt-record's options";
 	is scalar convert('live.data')->rows(2), 4, "the example's threads";
 	run($PERF, qw(perf script ptprv), $example);
 	is scalar Ptprv::Trace->load('perf.prv')->rows(2), 4, 'and both run in one command';

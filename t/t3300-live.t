@@ -30,7 +30,7 @@ same_list essence(events('perf.data')), essence(@perf), '--text has the same eve
 sub on_cpu ($cpu, $names) { return grep { $_->{cpu} == $cpu && $_->{name} =~ $names } @perf }
 
 # Some kernels record nothing while certain threads run, and pt-report says how often it saw that.
-my ($unrecorded) = $trace->{err} =~ /(\d+) times? an event showed another thread/;
+my ($unrecorded) = $trace->{err} =~ /lacks (\d+) context switch/;
 $unrecorded //= 0;
 
 subtest switches => sub {

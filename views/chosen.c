@@ -56,6 +56,16 @@ static const struct event_class *find_class(const struct model *model, const cha
 	return NULL;
 }
 
+/* perf adds modifiers to the name of a counter, as in cpu-clock:pppH. */
+static const char *allow_modifiers(const struct model *model, const char *pattern)
+{
+	const char *longer = name_format("%s:*", pattern);
+	const struct event_class *class = find_class(model, longer);
+
+	return class && (class->flags & CLASS_SAMPLE) && !find_class(model, pattern) ? longer
+										     : pattern;
+}
+
 static void report_no_class(const struct model *model, const char *wanted)
 {
 	buffer known = { 0 };
@@ -64,7 +74,7 @@ static void report_no_class(const struct model *model, const char *wanted)
 		if (is_shown(*class))
 			buffer_printf(&known, " %s", (*class)->name);
 	diag_error("--event %s: the recording has no such event\n  It has:%s", wanted,
-		   buffer_text(&known));
+		   known.n ? buffer_text(&known) : " none that --event can draw");
 	vec_free(&known);
 }
 
@@ -82,20 +92,25 @@ static void report_no_field(const struct event_class *class, const char *field)
 static const char *file_name(const char *wanted, unsigned number)
 {
 	char name[64];
+	size_t length = 0;
 
 	snprintf(name, sizeof(name), "event%u-%s", number + 1, wanted);
 	for (char *c = name; *c; c++)
-		if (!isalnum((u8)*c) && *c != '_')
-			*c = '-';
-	return name_of(name);
+		if (isalnum((u8)*c) || *c == '_')
+			name[length++] = *c;
+		else if (length && name[length - 1] != '-')
+			name[length++] = '-';
+	return name_from(name, length - (length && name[length - 1] == '-'));
 }
 
 struct view *chosen_view_new(const struct model *model, const char *wanted, unsigned number)
 {
 	static const char *const none[] = { "None", NULL };
 	/* The names of PMU events have dots too. */
-	const char *dot = find_class(model, wanted) ? NULL : strrchr(wanted, '.');
-	const char *pattern = dot ? name_from(wanted, dot - wanted) : wanted;
+	const char *dot =
+		find_class(model, allow_modifiers(model, wanted)) ? NULL : strrchr(wanted, '.');
+	const char *pattern =
+		allow_modifiers(model, dot ? name_from(wanted, dot - wanted) : wanted);
 	const struct event_class *class = find_class(model, pattern);
 	const struct field *field = class && dot ? class_field(class, dot + 1) : NULL;
 

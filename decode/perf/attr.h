@@ -21,6 +21,7 @@ struct attr {
 	struct event_class *class; /* made on first use */
 	u32 kernel_tid_at; /* in a tracepoint's payload; 0 if absent */
 	bool prepared; /* for its first sample */
+	bool formatless; /* a tracepoint whose samples cannot be read */
 };
 
 /* One open descriptor of an event. */

@@ -107,7 +107,7 @@ static void read_command_line(struct perf_input *in)
 {
 	struct bytes section = in->file.features[FEATURE_CMDLINE];
 	VEC(const char *) words = { 0 };
-	bool recording = false;
+	bool recording = false, may_have_known = false;
 
 	for (u32 left = take32(&section); left && section.size; left--) {
 		const char *word = take_feature_string(&section);
@@ -115,6 +115,8 @@ static void read_command_line(struct perf_input *in)
 		if (recording)
 			vec_push(&words, word);
 		recording |= streq(word, "record");
+		/* pt-record's --control, or the command line that perf inject puts in its place. */
+		may_have_known |= streq(word, recording ? "fd:0,1" : "inject");
 	}
 	vec_push(&words, NULL);
 
@@ -124,6 +126,12 @@ static void read_command_line(struct perf_input *in)
 		if (option.value)
 			take_option(in, option.letter, option.value);
 	in->source.node->command = in->source.node->command ?: *line.at;
+	if (may_have_known && !in->side.size && !in->source.node->roots.n && !*line.at &&
+	    !in->options->programs.n && in->options->outputs.n)
+		diag_note(
+			"%s was rewritten or cut after it was recorded, so the program is unknown\n"
+			"  Name it with --program.",
+			in->source.name);
 	vec_free(&words);
 }
 

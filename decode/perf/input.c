@@ -15,6 +15,7 @@ static void close_input(struct source *source)
 	decoded_free(in);
 	losses_free(in);
 	formats_free(in->formats);
+	borrow_free(in);
 	attrs_free(&in->attrs);
 	mapping_close(&in->side_file);
 	perfdata_close(&in->file);
@@ -26,6 +27,7 @@ static int open_input(const struct opening *opening, const char *path)
 	struct perf_input *in = NEW(struct perf_input);
 
 	in->source = (struct source){ .next = perf_next, .close = close_input, .path = path };
+	in->options = opening->options;
 	in->model = opening->model;
 	in->formats = formats_new();
 	vec_push(opening->sources, &in->source);
@@ -33,7 +35,7 @@ static int open_input(const struct opening *opening, const char *path)
 	int err = perfdata_open(&in->file, path);
 
 	in->source.name = in->file.name;
-	err = err ?: attrs_read(&in->attrs, &in->file) ?: perf_side_find(in, path);
+	err = err ?: attrs_read(&in->attrs, &in->file) ?: perf_side_find(in, path) ?: borrow_open(in);
 	return err ?: perf_scan(in) ?: engine_run(in, path, opening->options);
 }
 

@@ -56,19 +56,30 @@ struct occupant {
 	bool known;
 };
 
+/* Where tracepoint formats come from, if the recording lacks them. */
+struct loan {
+	bool asked;
+	struct perfdata file; /* if --formats names a recording */
+	struct build_id kernel, own_kernel; /* of that, and of the input */
+	strings texts; /* if from tracefs */
+};
+
 struct perf_input {
 	struct source source;
+	const struct report_options *options;
 	struct model *model;
 	struct perfdata file;
 	struct attrs attrs;
 	struct formats *formats;
+	struct loan loan;
 
 	struct mapping side_file;
 	struct bytes side;
+	bool side_open_ended; /* so that it may end in half a record */
 
 	bool per_task; /* events follow some processes, not CPUs */
 	bool cpus_chosen; /* by -C */
-	u64 formats_missing;
+	const char *formatless; /* the first tracepoint that has samples and no format */
 	struct {
 		struct event_class *fork, *exit, *name, *exec, *map, *sw, *pt_start;
 		struct loss_classes loss;
@@ -90,6 +101,13 @@ struct perf_input {
 
 /* describe.c: what the file says about its host and how it was recorded. Makes the node. */
 void perf_describe(struct perf_input *in);
+
+/* borrow.c: formats from what --formats names, or from this host if it runs the same kernel. */
+int borrow_open(struct perf_input *in);
+void borrow_note_map(struct perf_input *in, const u8 *record);
+/* Adds those that the recording lacks. Only the first call does anything. */
+void borrow_formats(struct perf_input *in);
+void borrow_free(struct perf_input *in);
 
 /* side.c */
 int perf_side_find(struct perf_input *in, const char *path);

@@ -52,6 +52,9 @@ struct event_class *perf_attr_class(struct perf_input *in, struct attr *attr)
 		return attr->class;
 	if (attr->perf.type == ATTR_TYPE_SYNTH)
 		return attr->class = synthetic_class(in, attr);
+	if (attr->perf.type == PERF_TYPE_TRACEPOINT &&
+	    !formats_name(in->formats, attr->perf.config))
+		borrow_formats(in);
 	if (attr->perf.type == PERF_TYPE_TRACEPOINT)
 		return attr->class = class_new(
 			       node, formats_name(in->formats, attr->perf.config) ?: name, flags);
@@ -72,11 +75,8 @@ static void prepare_attr(struct perf_input *in, struct attr *attr)
 	if (attr->perf.type == PERF_TYPE_TRACEPOINT && (attr->perf.sample_type & PERF_SAMPLE_RAW) &&
 	    !formats_apply(in->formats, attr->perf.config, class)) {
 		class->flags |= CLASS_COMPLAINED;
-		if (!in->formats_missing++)
-			diag_warn(
-				"%s: the format of %s is missing or damaged, so it cannot be drawn; "
-				"others may be too",
-				in->source.name, class->name);
+		attr->formatless = true;
+		in->formatless = in->formatless ?: class->name;
 		in->source.damaged = true;
 	}
 

@@ -14,7 +14,7 @@ struct scan {
 	struct parsed parsed;
 	struct heap_entry last; /* the key of the latest event in the open run */
 	struct run *run; /* NULL if none is open */
-	u64 damaged, unknown, untimed, lone_pwres;
+	u64 damaged, unknown, untimed, lone_pwres, formatless;
 	const struct event_class *last_payload;
 	u32 unknown_type;
 	bool cut_in_extra;
@@ -94,8 +94,12 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 	losses_note(in, record, parsed);
 	if (unlikely(type == PERF_RECORD_AUX || parsed->aux.size))
 		aux_note(in, segment, record, parsed->aux, parsed);
+	if (unlikely(type == PERF_RECORD_MMAP2))
+		borrow_note_map(in, record);
 	if (result != PARSED_EVENT)
 		return 0;
+	if (unlikely(in->formatless) && type == PERF_RECORD_SAMPLE)
+		scan->formatless += parsed->attr->formatless;
 	note_time(scan, &parsed->event);
 	if (unlikely(parsed->attr->perf.type == ATTR_TYPE_SYNTH))
 		note_payload(scan, parsed->event.class);
@@ -200,6 +204,11 @@ static bool report_damage(const struct scan *scan)
 			"%s is cut short or damaged after its records: %u of its descriptions are "
 			"unreadable",
 			name, file->damaged_features);
+	if (scan->formatless)
+		diag_warn(
+			"%s: %llu event%s cannot be drawn: the format of %s is missing or damaged, and others may be\n"
+			"  Give --formats a whole recording of the same kernel, or its /sys/kernel/tracing.",
+			name, scan->formatless, plural(scan->formatless), in->formatless);
 	if (scan->damaged)
 		diag_warn("%s: skipped %llu damaged record%s", name, scan->damaged,
 			  plural(scan->damaged));

@@ -23,6 +23,25 @@ static enum side_status find_in_folder(struct perf_input *in, const char *path)
 	return status;
 }
 
+/* A file that was cut has no closing mark, but the opening one follows perf's last section. */
+static enum side_status find_remains(struct perf_input *in)
+{
+	struct bytes tail = in->file.tail;
+
+	if (!tail.size || memcmp(tail.at, SIDE_MAGIC, MIN(tail.size, strlen(SIDE_MAGIC))) != 0)
+		return SIDE_ABSENT;
+
+	enum side_status status = side_in_file(tail, &in->side);
+
+	if (status == SIDE_FOUND)
+		diag_warn(
+			"%s is cut short in pt-record's side data, so the program, C-states or symbols may go unnamed\n"
+			"  Copy it again if you can.",
+			in->source.name);
+	in->source.damaged = true;
+	return status;
+}
+
 static void warn_damaged(struct perf_input *in)
 {
 	diag_warn(
@@ -36,8 +55,11 @@ int perf_side_find(struct perf_input *in, const char *path)
 {
 	enum side_status status = side_in_recording(in->file.file, &in->side);
 
+	in->side_open_ended = status == SIDE_ABSENT;
 	if (status == SIDE_ABSENT)
 		status = find_in_folder(in, path);
+	if (status == SIDE_ABSENT)
+		status = find_remains(in);
 	if (status == SIDE_TOO_NEW)
 		return fail("%s was recorded by a newer pt-record than this pt-report reads\n"
 			    "  Use the pt-report of that release, or a later one.",
@@ -146,7 +168,6 @@ void perf_side_apply(struct perf_input *in)
 			readers[type](in, &payload);
 		damaged |= payload.overrun;
 	}
-	/* A file that was still growing may end in half a record. */
-	if (damaged || (records.overrun && !in->side_file.bytes.size))
+	if (damaged || (records.overrun && !in->side_open_ended))
 		warn_damaged(in);
 }
