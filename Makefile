@@ -12,6 +12,10 @@ JOBS := $(shell nproc)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PACKAGES := libtraceevent libelf zlib libzstd libseccomp
+# Without one of these, pt-report refuses the inputs that need it.
+OPTIONAL := $(foreach name,babeltrace2,$(shell pkg-config --exists $(name) && echo $(name)))
+PACKAGES += $(OPTIONAL)
+FEATURES := $(addprefix -DHAVE_,$(shell echo $(OPTIONAL) | tr a-z- A-Z_))
 
 # The system's libperf if it has one, else one built from a kernel's source.
 LIBPERF ?= build/libperf
@@ -24,7 +28,7 @@ LIBPERF_LIBS := $(LIBPERF_BUILT) $(LIBPERF)/libapi.a
 endif
 
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. $(LIBPERF_CFLAGS) $(PACKAGE_CFLAGS) $(WARNINGS)
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE $(FEATURES) -I. $(LIBPERF_CFLAGS) $(PACKAGE_CFLAGS) $(WARNINGS)
 ALL_CFLAGS := $(SOURCE_FLAGS) -pthread $(CPPFLAGS) $(CFLAGS)
 LIBS := -Wl,--as-needed $(LIBPERF_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 

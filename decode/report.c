@@ -12,6 +12,7 @@
 #include "views/model/rows.h"
 #include "views/out/paraver.h"
 #include "views/chosen.h"
+#include "views/model/runtime.h"
 
 #define CHECK_EVERY 16384 /* events */
 
@@ -153,6 +154,7 @@ static int convert(struct report *r)
 	vec_each(node, &model->nodes) {
 		sched_finish(*node);
 		gaps_finish(*node);
+		runtime_finish(*node);
 	}
 
 	int err = timeline_close(&model->timeline);

@@ -32,6 +32,7 @@ static bool report_gaps(const struct model *model)
 		[LOSS_TRUNCATED] = "\n  Record with a larger AUX buffer (-m DATA,AUX).",
 		[LOSS_UNSAMPLED] = "",
 		[LOSS_BAD_DATA] = "",
+		[LOSS_PROGRAM] = "",
 	};
 	bool any = false;
 
@@ -81,7 +82,7 @@ int verdict_on_loss(const struct model *model, const source_list *sources, bool 
 {
 	bool lossy = report_gaps(model);
 
-	lossy |= report_model(model);
+	lossy |= report_model(model) || model->damaged;
 	vec_each(source, sources)
 		lossy |= (*source)->damaged;
 	if (lossy && strict)

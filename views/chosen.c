@@ -1,8 +1,6 @@
 #include "views/chosen.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
-#include <stdio.h>
 
 #include "lib/diag.h"
 
@@ -89,20 +87,6 @@ static void report_no_field(const struct event_class *class, const char *field)
 	vec_free(&known);
 }
 
-static const char *file_name(const char *wanted, unsigned number)
-{
-	char name[64];
-	size_t length = 0;
-
-	snprintf(name, sizeof(name), "event%u-%s", number + 1, wanted);
-	for (char *c = name; *c; c++)
-		if (isalnum((u8)*c) || *c == '_')
-			name[length++] = *c;
-		else if (length && name[length - 1] != '-')
-			name[length++] = '-';
-	return name_from(name, length - (length && name[length - 1] == '-'));
-}
-
 struct view *chosen_view_new(const struct model *model, const char *wanted, unsigned number)
 {
 	static const char *const none[] = { "None", NULL };
@@ -123,7 +107,7 @@ struct view *chosen_view_new(const struct model *model, const char *wanted, unsi
 
 	c->track = (struct track){
 		FIRST_TYPE + number,
-		file_name(wanted, number),
+		track_file_name(name_format("event%u", number + 1), wanted),
 		wanted,
 		ON_CPUS | ON_THREADS | TRACK_POINTS |
 			(is_named(field) ? TRACK_MAIN : TRACK_QUANTITY),

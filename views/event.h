@@ -29,6 +29,7 @@ struct field {
 	enum field_kind kind;
 	bool is_signed;
 	VEC(struct meaning) meanings;
+	struct track *track; /* for a view that has one for each field */
 };
 
 enum class_flags {
@@ -139,6 +140,7 @@ enum loss_kind {
 	LOSS_TRUNCATED,
 	LOSS_UNSAMPLED,
 	LOSS_BAD_DATA,
+	LOSS_PROGRAM, /* what the program or its runtime wrote itself */
 	LOSS_KINDS,
 };
 

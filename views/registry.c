@@ -13,6 +13,14 @@
 	X(view_wake)             \
 	X(view_stopped)          \
 	X(view_ptwrite)          \
+	X(view_activity)         \
+	X(view_tasks)            \
+	X(view_worker_id)        \
+	X(view_subsystems)       \
+	X(view_handovers)        \
+	X(view_flushes)          \
+	X(view_counts)           \
+	X(view_hardware)         \
 	X(view_loss)
 
 #define DECLARE(name) extern const struct view name;
@@ -22,5 +30,5 @@ VIEWS(DECLARE)
 
 const struct view *const all_views[] = { VIEWS(LIST) NULL };
 
-const struct view *const model_before[] = { &model_gaps, &model_tasks, &model_sched, &model_sleep,
-					    NULL };
+const struct view *const model_before[] = { &model_gaps,  &model_tasks,	  &model_sched,
+					    &model_sleep, &model_runtime, NULL };

@@ -259,6 +259,11 @@ void chan_set(struct track *track, struct lane *lane, u64 value)
 	show(track, lane, chan);
 }
 
+void chan_restate(struct track *track, struct lane *lane)
+{
+	show(track, lane, chan_of(track, lane));
+}
+
 u64 chan_get(const struct track *track, const struct lane *lane)
 {
 	return has_chan(track, lane) ? chan_at(track, lane)->value : 0;

@@ -103,6 +103,8 @@ void lane_free(struct lane *lane);
 /* Sets the value that shows when nothing is pushed. */
 void chan_set(struct track *track, struct lane *lane, u64 value);
 u64 chan_get(const struct track *track, const struct lane *lane);
+/* Shows a CPU's own value again, in place of its guest's. */
+void chan_restate(struct track *track, struct lane *lane);
 void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
 /* Pops down to and including the latest push with @key. Does nothing if there is none. */
 bool chan_pop(struct track *track, struct lane *lane, u64 key);

@@ -1,5 +1,8 @@
 #include "views/track.h"
 
+#include <ctype.h>
+#include <stdio.h>
+
 #include "lib/name.h"
 
 void track_label(struct track *track, u64 value, const char *text)
@@ -19,11 +22,25 @@ u64 track_value(struct track *track, const char *text)
 	return value;
 }
 
+const char *track_file_name(const char *prefix, const char *text)
+{
+	char name[64];
+	size_t len = snprintf(name, sizeof(name), "%s-", prefix);
+
+	for (; *text && len < sizeof(name); text++)
+		if (isalnum((u8)*text) || *text == '_')
+			name[len++] = *text;
+		else if (name[len - 1] != '-')
+			name[len++] = '-';
+	return name_from(name, len - (name[len - 1] == '-'));
+}
+
 void track_start(struct track *track)
 {
 	/* These are not found by text, so that a process named "IRQ" gets a value of its own. */
 	for (size_t i = 0; track->fixed && track->fixed[i]; i++)
-		track_label(track, i, name_of(track->fixed[i]));
+		if (*track->fixed[i])
+			track_label(track, i, name_of(track->fixed[i]));
 }
 
 void track_stop(struct track *track)

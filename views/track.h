@@ -56,7 +56,7 @@ struct track {
 	const char *name; /* of its .cfg files */
 	const char *title;
 	unsigned flags;
-	const char *const *fixed; /* the labels of the first values */
+	const char *const *fixed; /* the labels of the first values; "" for one that is not used */
 	enum arrow_tag arrows; /* that its windows show, or 0 */
 	const u32 *colors;
 	size_t n_colors;
@@ -92,6 +92,9 @@ static inline u64 track_memorize(struct track *track, u64 key, u64 value)
 /* The value for @key. Only the first use of a key evaluates @text. */
 #define track_keyed(track, key, text) \
 	(track_recall(track, key) ?: track_memorize(track, key, track_value(track, text)))
+
+/* A name for a track's files that is made of any text. */
+const char *track_file_name(const char *prefix, const char *text);
 
 void track_start(struct track *track);
 void track_stop(struct track *track);

@@ -74,10 +74,16 @@ static inline struct timeline *step_timeline(const struct step *step)
 	return &step->node->model->timeline;
 }
 
-/* Whether "lost" is about PT, as against the kernel's records. */
+/* What "lost" is about. */
+static inline bool step_lost_records(const struct step *step)
+{
+	return step_payload(step, struct loss_payload)->kind == LOSS_RECORDS;
+}
+
 static inline bool step_lost_pt(const struct step *step)
 {
-	return step_payload(step, struct loss_payload)->kind != LOSS_RECORDS;
+	return !step_lost_records(step) &&
+	       step_payload(step, struct loss_payload)->kind != LOSS_PROGRAM;
 }
 
 /* Every view, in the order in which their hooks run, up to a NULL. */

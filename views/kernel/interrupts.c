@@ -97,7 +97,7 @@ static void clear(const struct step *step)
 
 static void clear_if_records_lost(const struct step *step)
 {
-	if (!step_lost_pt(step))
+	if (step_lost_records(step))
 		clear(step);
 }
 

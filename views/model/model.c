@@ -4,6 +4,13 @@
 #include "views/model/census.h"
 #include "views/model/rows.h"
 #include "views/model/space.h"
+#include "views/model/runtime.h"
+
+static const char *const notice_names[NOTICES] = {
+	[NOTICE_SWITCH] = ON_SWITCH,	     [NOTICE_FORGET] = ON_FORGET,
+	[NOTICE_AWAKE] = ON_AWAKE,	     [NOTICE_WORKER_IN] = ON_WORKER_IN,
+	[NOTICE_WORKER_OUT] = ON_WORKER_OUT,
+};
 
 struct node *model_new_node(struct model *model, const char *host, const char *boot)
 {
@@ -14,9 +21,8 @@ struct node *model_new_node(struct model *model, const char *host, const char *b
 	node->number = model->nodes.n;
 	node->host = host;
 	node->boot = boot;
-	node->notices[NOTICE_SWITCH] = class_new(node, ON_SWITCH, CLASS_NOTICE);
-	node->notices[NOTICE_FORGET] = class_new(node, ON_FORGET, CLASS_NOTICE);
-	node->notices[NOTICE_AWAKE] = class_new(node, ON_AWAKE, CLASS_NOTICE);
+	for (enum notice notice = 0; notice < NOTICES; notice++)
+		node->notices[notice] = class_new(node, notice_names[notice], CLASS_NOTICE);
 	node->unknown_process = node_add_process(node, NO_ID);
 	return node;
 }
@@ -134,6 +140,7 @@ struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel
 
 static void node_free(struct node *node)
 {
+	runtime_free(node);
 	vec_each(cpu, &node->cpus) {
 		if (*cpu) {
 			lane_free(&(*cpu)->lane);

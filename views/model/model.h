@@ -50,6 +50,7 @@ struct thread {
 struct cpu {
 	struct thread *current; /* NULL if unknown */
 	struct thread *previous; /* the last to leave */
+	struct thread *worker; /* that a task runtime has put here, or NULL */
 	struct lane lane;
 	s32 number, socket, core, numa; /* NO_ID where unknown */
 	bool active; /* has events */
@@ -81,10 +82,14 @@ struct program_root {
 #define ON_SWITCH "model:switch" /* a CPU has another thread, a renamed one, or an unknown one */
 #define ON_FORGET "model:forget" /* a thread may do things that are not recorded */
 #define ON_AWAKE "model:awake" /* a CPU that PT saw halting runs again, or PT is lost */
+#define ON_WORKER_IN "model:worker_in" /* a thread starts or goes on working for its runtime */
+#define ON_WORKER_OUT "model:worker_out"
 enum notice {
 	NOTICE_SWITCH,
 	NOTICE_FORGET,
 	NOTICE_AWAKE,
+	NOTICE_WORKER_IN,
+	NOTICE_WORKER_OUT,
 	NOTICES
 };
 
@@ -148,6 +153,8 @@ struct model {
 	time_t date; /* of the first input */
 	const char *symfs; /* where to look for binaries; "" for here */
 	struct loss_total loss[LOSS_KINDS];
+	bool damaged; /* events contradict each other, and a warning has said how */
+	u32 workers;
 };
 
 void model_free(struct model *model);

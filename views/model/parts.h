@@ -3,7 +3,7 @@
 
 #include "views/view.h"
 
-extern const struct view model_tasks, model_sched, model_gaps, model_sleep;
+extern const struct view model_tasks, model_sched, model_gaps, model_sleep, model_runtime;
 extern const struct view *const model_before[];
 
 /* Works out how much of the scheduling a node's recording shows, and draws the first states. */

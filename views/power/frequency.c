@@ -33,7 +33,7 @@ static void lose_ratio(const struct step *step)
 /* The lost record may have been about any CPU. */
 static void lose_cpufreq(const struct step *step)
 {
-	if (!step_lost_pt(step))
+	if (step_lost_records(step))
 		vec_each(cpu, &step->node->cpus)
 			show_khz(*cpu, 0);
 }

@@ -41,7 +41,7 @@ static void awake(const struct step *step)
 
 static void lose_cpuidle(const struct step *step)
 {
-	if (!step_lost_pt(step))
+	if (step_lost_records(step))
 		awake(step);
 }
 

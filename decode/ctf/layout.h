@@ -1,0 +1,28 @@
+/* Flattens libbabeltrace2's tree of fields into a payload with named offsets. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+
+#include "decode/ctf/ctf.h"
+
+enum ctf_scope {
+	CTF_STREAM_CONTEXT,
+	CTF_EVENT_CONTEXT,
+	CTF_PAYLOAD
+};
+
+struct ctf_place {
+	enum ctf_scope scope;
+	int outer, inner; /* members' indices; the second is -1 unless it is nested */
+};
+
+struct ctf_layout {
+	struct event_class *class;
+	VEC(struct ctf_place) places; /* one for each of the class's fields */
+};
+
+struct ctf_layout *ctf_layout_new(const bt_event_class *kind, struct ctf_visitor *visitor);
+void ctf_layout_free(struct ctf_layout *layout);
+
+/* Replaces what @payload holds. */
+void ctf_flatten(const struct ctf_layout *layout, const bt_event *event, buffer *payload);

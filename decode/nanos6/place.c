@@ -1,0 +1,192 @@
+/* Which node a rank ran on, and when by that node's clock. Its trace names no host. */
+#include "decode/nanos6/rank.h"
+#include "lib/cpulist.h"
+#include "lib/diag.h"
+#include "lib/sys.h"
+#include "views/model/census.h"
+
+#define SEPARATELY "Convert them one at a time."
+
+static s64 number_of(const struct rank *rank, const char *key, s64 otherwise)
+{
+	const char *text = ctf_fact(&rank->facts, key);
+
+	return text ? strtoll(text, NULL, 10) : otherwise;
+}
+
+static int describe(struct rank *rank)
+{
+	if (ctf_describe(rank->user_folder, &rank->facts))
+		return -1;
+
+	const char *binary = ctf_fact(&rank->facts, "binary_name");
+	bool has_start = ctf_fact(&rank->facts, "start_ts");
+
+	if (!binary || !streq(ctf_fact(&rank->facts, "domain") ?: "", "ust"))
+		return fail("%s is a CTF trace, but not of the Nanos6 runtime\n"
+			    "  Name the folder that Nanos6 wrote, trace_PROGRAM.",
+			    rank->user_folder);
+	rank->binary = name_of(binary);
+	rank->pid = (s32)number_of(rank, "pid", 0);
+	rank->job_size = (s32)number_of(rank, "nranks", 0);
+	rank->number = rank->job_size > 0 ? (s32)number_of(rank, "rank", 0) : NO_ID;
+
+	/* Before 2.6 the clock's offset is the start, and 2.5 alone uses the raw clock. */
+	rank->start = number_of(rank, "start_ts", rank->facts.clock_offset);
+	rank->correction = has_start ? rank->facts.clock_offset : 0;
+	rank->clock = !has_start && ctf_fact(&rank->facts, "cpu_list") ? HOST_RAW : HOST_MONOTONIC;
+	return rank->pid > 0
+		       ? 0
+		       : fail("%s does not name its process\n  Copy it again.", rank->user_folder);
+}
+
+u64 nanos6_node_time(const struct rank *rank, u64 trace_time)
+{
+	const struct rank *anchor = rank->anchor;
+	const struct node_clock *clock = &anchor->source.node->clock;
+
+	return clock_convert(clock, anchor->clock, clock->id,
+			     anchor->start + trace_time + rank->correction - anchor->correction);
+}
+
+u64 nanos6_own_time(const struct source *source, u64 node_time)
+{
+	const struct rank *rank = container_of(source, struct rank, source), *anchor = rank->anchor;
+	const struct node_clock *clock = &anchor->source.node->clock;
+
+	return clock_convert(clock, clock->id, anchor->clock, node_time) - anchor->start +
+	       anchor->correction - rank->correction + rank->start;
+}
+
+static u64 distance(const struct source *recording, u64 time)
+{
+	return time < recording->first_time ? recording->first_time - time
+					    : time - MIN(time, recording->last_time);
+}
+
+/* Hosts of one cluster hand out much the same pids, so the nearest in time wins. */
+static int tie(const struct opening *opening, struct rank *rank)
+{
+	u64 least = U64_MAX;
+
+	vec_each(each, opening->sources) {
+		const struct source *recording = *each;
+		const struct node_clock *clock = recording->node ? &recording->node->clock : NULL;
+
+		if (!clock || !recording->timed_events ||
+		    !census_has_pid(recording->node, rank->pid))
+			continue;
+		if (!clock_is_tied(clock, rank->clock))
+			return fail(
+				"%s and %s cannot be put on one clock: the first is timed by %s, and the second by %s\n"
+				"  Record with pt-record, or with perf record -k %s.",
+				recording->name, rank->source.name, host_clock_names[clock->id],
+				host_clock_names[rank->clock], host_clock_names[rank->clock]);
+
+		u64 apart = distance(recording,
+				     clock_convert(clock, rank->clock, clock->id, rank->start));
+
+		if (apart < least) {
+			least = apart;
+			rank->source.node = recording->node;
+			rank->anchor = rank;
+			rank->tied = true;
+			rank->kernel_is_recorded =
+				node_class(recording->node, "sched:sched_switch", true);
+		}
+	}
+	return 0;
+}
+
+static int check_one_job(const rank_list *ranks)
+{
+	const struct rank *first = ranks->at[0];
+
+	vec_each(each, ranks) {
+		bool twice = false;
+
+		for (struct rank **other = ranks->at; other < each; other++)
+			twice |= (*other)->number == (*each)->number;
+		if (twice || (*each)->job_size != first->job_size)
+			return fail(
+				"%s and %s are not ranks of one job, so nothing ties their clocks\n  " SEPARATELY,
+				first->source.name, (*each)->source.name);
+	}
+	if (ranks->n < (size_t)MAX(first->job_size, 0))
+		diag_note("%s: the job had %d ranks, of which %zu %s here", first->source.path,
+			  first->job_size, ranks->n, ranks->n == 1 ? "is" : "are");
+	return 0;
+}
+
+static void add_cpus(struct rank *rank)
+{
+	struct perf_cpu_map *cpus =
+		cpulist_parse(ctf_fact(&rank->facts, "cpu_list")
+				      ?: name_format("0-%lld", number_of(rank, "ncpus", 1) - 1),
+			      CPUS_LIMIT);
+
+	for (int i = 0; cpus && i < perf_cpu_map__nr(cpus); i++)
+		node_add_cpu(rank->source.node, perf_cpu_map__cpu(cpus, i).cpu);
+	perf_cpu_map__put(cpus);
+}
+
+int nanos6_place(const struct opening *opening, rank_list *ranks)
+{
+	const struct source *recording =
+		opening->sources->at[0]->node ? opening->sources->at[0] : NULL;
+	const struct rank *anchor = NULL;
+	bool all_tied = true;
+
+	vec_each(rank, ranks) {
+		if (describe(*rank) || tie(opening, *rank))
+			return -1;
+		anchor = anchor ?: (*rank)->anchor;
+		all_tied &= (*rank)->tied;
+	}
+	if (recording && !anchor)
+		return fail(
+			"%s and %s are not of one run: the first has no event of process %d, %s\n  " SEPARATELY,
+			recording->name, ranks->at[0]->source.name, ranks->at[0]->pid,
+			ranks->at[0]->binary);
+	if (!all_tied && check_one_job(ranks))
+		return -1;
+	vec_each(each, ranks) {
+		struct rank *rank = *each;
+
+		if (!rank->tied) {
+			rank->source.node = model_new_node(
+				opening->model,
+				rank->number < 0 ? NULL
+						 : name_format("host of rank %d", rank->number),
+				NULL);
+			rank->source.node->clock.id = rank->clock;
+			rank->anchor = anchor = anchor ?: rank;
+		}
+		add_cpus(rank);
+	}
+	return 0;
+}
+
+int nanos6_check_overlap(const struct opening *opening, const struct rank *rank)
+{
+	const struct source *self = &rank->source, *nearest = NULL;
+
+	vec_each(each, opening->sources) {
+		const struct source *recording = *each;
+
+		if (recording->node != self->node || recording->close == self->close)
+			continue;
+		if (recording->first_time <= self->last_time &&
+		    self->first_time <= recording->last_time)
+			return 0;
+		nearest = recording;
+	}
+	if (!nearest)
+		return 0;
+	return fail("%s and %s do not overlap: they are %s apart\n"
+		    "  They are of different runs, or hosts. " SEPARATELY,
+		    nearest->name, self->name,
+		    amount_ns(MIN(distance(nearest, self->first_time),
+				  distance(nearest, self->last_time)))
+			    .text);
+}

@@ -1,0 +1,186 @@
+/* Runtime subsystems: the part of the runtime that a thread is in, as a stack. */
+#include "views/model/runtime.h"
+
+enum {
+	RUNTIME = 1,
+	BUSY_WAIT,
+	TASK,
+	REGISTER,
+	UNREGISTER,
+	ADD_READY,
+	GET_READY,
+	CREATE,
+	ARGUMENTS,
+	SUBMIT,
+	COLLABORATOR,
+	TASKWAIT,
+	WAITFOR,
+	LOCK,
+	UNLOCK,
+	BLOCK,
+	UNBLOCK,
+	SPAWN,
+	LOCK_WAIT,
+	SERVE,
+	DEBUG = 100, /* plus the region's id */
+	DEBUG_SPARE = DEBUG + 256, /* and on, where two processes give one id different names */
+	ANY = UINT32_MAX, /* a key that any exit fits */
+};
+
+static struct track subsystems = {
+	6400017,
+	"subsystems",
+	"Runtime Subsystems",
+	ON_WORKERS | TRACK_MAIN,
+	LABELS("Idle", "Runtime", "Busy Wait", "Task", "Dependency: Register",
+	       "Dependency: Unregister", "Scheduler: Add Ready Task", "Scheduler: Get Ready Task",
+	       "Task: Create", "Task: Arguments Init", "Task: Submit",
+	       "Task: Taskfor Collaborator Init", "Task: TaskWait", "Task: WaitFor",
+	       "Task: User Mutex: Lock", "Task: User Mutex: Unlock", "Task: Blocking API: Block",
+	       "Task: Blocking API: Unblock", "SpawnFunction: Spawn", "Scheduler: Lock: Enter",
+	       "Scheduler: Lock: Serving tasks"),
+	.arrows = TAG_HANDOVER,
+};
+
+static void push(const struct step *step, u64 value, u64 key)
+{
+	if (step->thread)
+		chan_push(&subsystems, &step->thread->lane, value, key);
+}
+
+static u64 top_key(const struct step *step)
+{
+	return step->thread ? chan_top_key(&subsystems, &step->thread->lane) : 0;
+}
+
+/* An exit also ends whatever was left open inside it. */
+static void pop(const struct step *step, u64 key)
+{
+	u64 top = top_key(step);
+
+	if (!step->thread)
+		return;
+	if (top != key && top != ANY)
+		runtime_fault(step, FAULT_UNBALANCED);
+	chan_pop(&subsystems, &step->thread->lane, top == ANY ? top : key);
+}
+
+static void enter(const struct step *step)
+{
+	push(step, step->binding->memo, step->binding->memo);
+}
+
+static void leave(const struct step *step)
+{
+	pop(step, step->binding->memo);
+}
+
+static void next_phase(const struct step *step)
+{
+	pop(step, CREATE);
+	push(step, step->binding->memo, CREATE);
+}
+
+/* A task that pauses takes one level with it, whichever that is, and brings one back. */
+static void pause_task(const struct step *step)
+{
+	pop(step, top_key(step) ?: TASK);
+}
+
+static void start_task(const struct step *step)
+{
+	push(step, TASK, step_worker(step) && step_worker(step)->went_on ? ANY : TASK);
+}
+
+static u64 debug_key(const struct step *step)
+{
+	return (uintptr_t)step->thread->process << 8 | (u8)step_number(step, 0);
+}
+
+static u64 name_debug(const struct step *step, const char *name)
+{
+	const char *label = name_format("Debug: %s", name);
+	u64 value = map_get(&subsystems.live.by_text, (uintptr_t)label);
+
+	if (!value) {
+		value = DEBUG + (u8)step_number(step, 0);
+		if (track_recall(&subsystems, value))
+			value = DEBUG_SPARE + subsystems.live.labels.n;
+		track_label(&subsystems, track_memorize(&subsystems, value, value), label);
+		map_put(&subsystems.live.by_text, (uintptr_t)label, value);
+	}
+	return track_memorize(&subsystems, debug_key(step), value);
+}
+
+static void register_debug(const struct step *step)
+{
+	if (step->thread)
+		name_debug(step, step_name(step, 1));
+}
+
+static void enter_debug(const struct step *step)
+{
+	if (step->thread)
+		push(step,
+		     track_recall(&subsystems, debug_key(step))
+			     ?: name_debug(step, name_format("%u", (u8)step_number(step, 0))),
+		     DEBUG);
+}
+
+static void come(const struct step *step)
+{
+	chan_set(&subsystems, &step->thread->lane, RUNTIME);
+}
+
+/* clang-format off */
+#define PAIR(name, subsystem) \
+	{ "runtime:*" name "_enter", enter, .value = (subsystem) }, \
+	{ "runtime:*" name "_exit", leave, .value = (subsystem) }
+/* clang-format on */
+
+static const struct hook hooks[] = {
+	{ ON_WORKER_IN, come },
+	HIDDEN_WHILE_OUT(&subsystems),
+
+	{ "runtime:task_start", start_task },
+	{ "runtime:task_pause", pause_task },
+	{ "runtime:task_end", leave, .value = TASK },
+
+	{ "runtime:*task_create_enter", enter, .value = CREATE },
+	{ "runtime:*task_create_exit", next_phase, .value = ARGUMENTS },
+	{ "runtime:*task_submit_enter", next_phase, .value = SUBMIT },
+	{ "runtime:*task_submit_exit", leave, .value = CREATE },
+
+	PAIR("busy_wait", BUSY_WAIT),
+	PAIR("dependency_register", REGISTER),
+	PAIR("dependency_unregister", UNREGISTER),
+	PAIR("scheduler_add_task", ADD_READY),
+	PAIR("scheduler_get_task", GET_READY),
+	PAIR("taskfor_init", COLLABORATOR),
+	PAIR("taskwait", TASKWAIT),
+	PAIR("waitfor", WAITFOR),
+	PAIR("mutex_lock", LOCK),
+	PAIR("mutex_unlock", UNLOCK),
+	PAIR("blocking_api_block", BLOCK),
+	PAIR("blocking_api_unblock", UNBLOCK),
+	PAIR("spawn_function", SPAWN),
+
+	/* Waiting for the scheduler's lock ends in being served, or in serving the others. */
+	{ "runtime:scheduler_lock_wait", enter, .value = LOCK_WAIT },
+	{ "runtime:scheduler_lock_client", leave, .value = LOCK_WAIT },
+	{ "runtime:scheduler_lock_server", leave, .value = LOCK_WAIT },
+	{ "runtime:scheduler_lock_server", enter, .value = SERVE },
+	{ "runtime:scheduler_lock_server_exit", leave, .value = SERVE },
+
+	{ "runtime:debug_register", register_debug, FIELDS("id", "name") },
+	{ "runtime:debug_enter", enter_debug, FIELDS("id") },
+	{ "runtime:debug_transition", leave, .value = DEBUG },
+	{ "runtime:debug_transition", enter_debug, FIELDS("id") },
+	{ "runtime:debug_exit", leave, .value = DEBUG },
+};
+
+const struct view view_subsystems = {
+	"subsystems",	      "the part of the runtime that a thread is in",
+	HOOKS(hooks),	      TRACKS(&subsystems),
+	.needs = "runtime:*",
+};
