@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PACKAGES := libtraceevent libelf zlib libzstd libseccomp
 # Without one of these, pt-report refuses the inputs that need it.
-OPTIONAL := $(foreach name,babeltrace2,$(shell pkg-config --exists $(name) && echo $(name)))
+OPTIONAL := $(foreach name,babeltrace2 json-c,$(shell pkg-config --exists $(name) && echo $(name)))
 PACKAGES += $(OPTIONAL)
 FEATURES := $(addprefix -DHAVE_,$(shell echo $(OPTIONAL) | tr a-z- A-Z_))
 

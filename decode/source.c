@@ -7,7 +7,7 @@
 
 /* In the order of opening: a later one is tied to the nodes of those before. perf takes the rest.
  */
-static const struct source_format *const formats[] = { &format_perf, &format_nanos6 };
+static const struct source_format *const formats[] = { &format_perf, &format_nanos6, &format_gpu };
 
 static const struct source_format *format_of(const char *path)
 {

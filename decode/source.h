@@ -40,7 +40,7 @@ struct source_format {
 	int (*open)(const struct opening *opening, const strings *paths);
 };
 
-extern const struct source_format format_perf, format_nanos6;
+extern const struct source_format format_perf, format_nanos6, format_gpu;
 
 /* Opens every input, and completes the model's threads. Returns -1 after reporting an error. */
 int sources_open(const struct opening *opening);

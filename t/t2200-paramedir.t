@@ -10,6 +10,7 @@ use File::Path qw(remove_tree);
 use List::Util qw(first max);
 use Test::More;
 
+use Ptprv::GpuLog qw(random_log);
 use Ptprv::Script;
 use Ptprv::Simulator;
 use Ptprv::Test;
@@ -36,7 +37,6 @@ sub compute ($prv, %views) {
 sub exact ($view) { return $view =~ s/^window_units \K.*/Nanoseconds/mgr }
 
 sub type_of ($view) { return $view =~ /^window_filter_module evt_type 1 (\d+)$/m ? $1 : 0 }
-sub rows_of ($trace, $view) { return $trace->rows($view =~ /^window_level cpu$/m ? 1 : 2) }
 
 # [start, duration, value] for all of a row.
 sub stretches ($trace, $row, $type) {
@@ -53,8 +53,10 @@ sub check_timeline ($trace, $name, $view, $lines) {
 		push @{ $got[-1] }, $line;
 	}
 	# A timeline's file holds the hidden rows too, and at CPU level names its rows wrongly.
-	my @rows = rows_of($trace, $view);
-	splice @got, 0, @got - @rows;
+	my @rows = $trace->rows_in($view);
+	my @all = $trace->rows;
+	my %place = map { $all[$_] => $_ } keys @all;
+	@got = @got[@place{@rows}];
 	for my $i (keys @rows) {
 		$got[$i] = [map { [$i, map { 0 + $_ } @$_[1 .. 3]] } @{ $got[$i] }];
 		push @want, map { [$i, @$_] } stretches($trace, $rows[$i], type_of($view));
@@ -88,7 +90,7 @@ sub column_of ($trace, $type, $value, $columns) {
 sub check_table ($trace, $name, $view, $table) {
 	my ($type, %want) = type_of($view);
 	my $counts = $view =~ /Statistic: # Bursts/;
-	for my $row (rows_of($trace, $view)) {
+	for my $row ($trace->rows_in($view)) {
 		for my $stretch (grep { $_->[1] } stretches($trace, $row, $type)) {
 			next if $type && !$stretch->[2];
 			my $column = column_of($trace, $type, $stretch->[2], $table->[0]) // 'none';
@@ -155,6 +157,11 @@ subtest 'a simulated machine, with the power views' => sub {
 	my $trace = convert($simulator->run(2000)->finish->data->save('perf.data'));
 	Ptprv::Truth->new($simulator)->check_trace($trace);
 	check_views($trace);
+};
+
+subtest 'GPU logs, whose views select further applications' => sub {
+	srand 1;
+	check_views(convert(map { spew("$_.json", random_log({ label => $_, tid => $_ }, 3)) } 1, 2));
 };
 
 subtest 'a live recording' => sub {

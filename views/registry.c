@@ -21,7 +21,10 @@
 	X(view_flushes)          \
 	X(view_counts)           \
 	X(view_hardware)         \
-	X(view_loss)
+	X(view_loss)             \
+	X(view_gpu_benchmarks)   \
+	X(view_gpu_kernels)      \
+	X(view_gpu_occupancy)
 
 #define DECLARE(name) extern const struct view name;
 #define LIST(name) &(name),

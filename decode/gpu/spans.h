@@ -1,0 +1,35 @@
+/* All that the logs of a run tell, as spans of time that each have a place to be drawn. */
+#pragma once
+
+#include "decode/gpu/log.h"
+#include "views/gpu/payload.h"
+#include "views/model/model.h"
+
+enum span_kind {
+	SPAN_WAIT,
+	SPAN_ITERATION,
+	SPAN_COPY_IN,
+	SPAN_EXECUTE,
+	SPAN_COPY_OUT,
+	SPAN_KERNEL,
+	SPAN_LAUNCH,
+	SPAN_BLOCK,
+	SPAN_KINDS
+};
+
+struct span {
+	struct interval time;
+	enum span_kind kind;
+	struct thread *thread;
+	struct gpu_payload payload;
+};
+
+struct spans {
+	VEC(struct span) list; /* of two that meet on a row, the earlier comes first */
+	u64 unwaited, early; /* kernels without an end, and with a block before their launch */
+};
+
+/* Adds a benchmark's spans, and rows for its kernels. They point into @log. */
+void spans_add_log(struct spans *spans, struct gpu_log *log, struct thread *thread);
+/* Adds the rows of blocks and SMs, after the last log. */
+void spans_place_blocks(struct spans *spans, struct node *node);

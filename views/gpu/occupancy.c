@@ -1,0 +1,35 @@
+/* GPU occupancy: how many threads are resident on each SM. */
+#include "views/gpu/payload.h"
+#include "views/view.h"
+
+static struct track resident = {
+	75000205,
+	"gpu-occupancy",
+	"GPU resident threads",
+	ON_THREADS | TRACK_QUANTITY | TRACK_MAIN,
+};
+
+static void arrive(const struct step *step)
+{
+	const struct gpu_payload *block = step_payload(step, struct gpu_payload);
+
+	chan_set(&resident, block->sm_lane, chan_get(&resident, block->sm_lane) + block->threads);
+}
+
+static void leave(const struct step *step)
+{
+	const struct gpu_payload *block = step_payload(step, struct gpu_payload);
+
+	chan_set(&resident, block->sm_lane, chan_get(&resident, block->sm_lane) - block->threads);
+}
+
+static const struct hook hooks[] = {
+	{ "gpu:block_begin", arrive },
+	{ "gpu:block_end", leave },
+};
+
+const struct view view_gpu_occupancy = {
+	"gpu-occupancy",  "the threads that are resident on each SM",
+	HOOKS(hooks),	  TRACKS(&resident),
+	.needs = "gpu:*",
+};
