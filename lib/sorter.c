@@ -99,7 +99,7 @@ bool sorter_next(struct sorter *s, struct sorted *record)
 		struct sorter_line *line = s->order.at->item;
 		const struct header *next = peek(s, line);
 
-		if (next)
+		if (line->rest.size)
 			heap_replace(&s->order, (struct heap_entry){ next->time, line->key, line });
 		else
 			heap_pop(&s->order);

@@ -134,6 +134,6 @@ void command_print(const strings *argv)
 {
 	vec_each(word, argv) {
 		print_quoted(*word);
-		putchar(word[1] ? ' ' : '\n');
+		putchar(word == vec_last(argv) ? '\n' : ' ');
 	}
 }

@@ -85,7 +85,7 @@ static void keep(struct perf_input *in, struct wire_record *record)
 	struct decoded *d = in->decoded;
 
 	/* perf makes up a ratio of 0 until a trace gives one. */
-	if (!d || record->kind >= PT_PAYLOAD_KINDS ||
+	if (!in->aux || !d || record->kind >= PT_PAYLOAD_KINDS ||
 	    (record->kind == PT_CBR && !(u8)record->payload.flags))
 		return;
 
