@@ -22,13 +22,13 @@ static void skip_space(struct log_reader *r)
 	r->item = r->rest.at;
 }
 
-static bool skip_char(struct log_reader *r, char c)
+static bool skip_char(struct log_reader *r, u8 c)
 {
 	skip_space(r);
 	return r->rest.size && *r->rest.at == c && take(&r->rest, 1).size;
 }
 
-static int expect(struct log_reader *r, char c, const char *what)
+static int expect(struct log_reader *r, u8 c, const char *what)
 {
 	if (skip_char(r, c))
 		return 0;
@@ -56,7 +56,7 @@ static int read_value(struct log_reader *r, struct json_object **value)
 	return r->cut ? -1 : log_fail(r, "bad JSON: %s", json_tokener_error_desc(error));
 }
 
-static int read_items(struct log_reader *r, item_reader read_item, char closer)
+static int read_items(struct log_reader *r, item_reader read_item, u8 closer)
 {
 	while (!skip_char(r, closer)) {
 		if (read_item(r))
