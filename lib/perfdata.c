@@ -76,6 +76,10 @@ static int check_magic(const struct perfdata *pd)
 			"%s has the PERFFILE format of perf 3.2 and older, which is not supported\n"
 			"  Record again with a newer perf.",
 			pd->name);
+	if (bytes_begin_with(pd->file, "{"))
+		return fail("%s looks like JSON, which is not read from a pipe\n"
+			    "  Name the GPU log's file.",
+			    pd->name);
 	return fail("%s is not a perf.data file" WAY_OUT, pd->name);
 }
 

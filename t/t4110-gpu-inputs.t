@@ -81,6 +81,7 @@ my @refused = (
 	[log_text({}, @ENTRIES[1, 1]), qr/two launch calls overlap/],
 );
 fails_with(attempt($_->[0]), 1, $_->[1], "refused: $_->[1]") for @refused;
+fails_with(report({ stdin => 'a.json' }, qw(- --text)), 1, qr/JSON.*from a pipe/, 'standard input');
 
 Ptprv::Script->new->process(app => 10)->run(1000, 0, 10)->run(2000, 0, 0)->save('perf.data');
 fails_with(attempt($LOG, 'perf.data'), 1, qr/b.json cannot be tied.*clock starts with the examiner/,
