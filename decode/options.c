@@ -16,6 +16,8 @@
 static const char help[] =
 	"Usage: pt-report [OPTION]... [INPUT]...\n"
 	"Turn recordings into a Paraver trace. INPUT is perf.data by default, or - for stdin.\n"
+	"It may also be the folder of a Nanos6 trace, alone or with a recording of that run,\n"
+	"or a GPU log of cuda_scheduling_examiner.\n"
 	"\n"
 	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"

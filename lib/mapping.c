@@ -42,9 +42,14 @@ static int spool_failed(const char *name)
 		    name, spool_folder(), strerror(errno));
 }
 
+char *spool_template(void)
+{
+	return xformat("%s/ptprv-XXXXXX", spool_folder());
+}
+
 int spool_open(const char *name)
 {
-	char *path = xformat("%s/ptprv-XXXXXX", spool_folder());
+	char *path = spool_template();
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)

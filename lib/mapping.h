@@ -22,3 +22,6 @@ void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
 /* An empty temporary file without a name, or -1 after reporting why not. */
 int spool_open(const char *name);
 int spool_write(int spool, const void *data, size_t size, const char *name);
+
+/* A temporary name for mkstemp() or mkdtemp(). The caller frees it. */
+char *spool_template(void);

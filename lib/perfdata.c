@@ -16,7 +16,7 @@
 #define EXPANSION_LIMIT 2000
 #define EXPANSION_FREE (64 * MIB)
 
-#define WAY_OUT "\n  Name a file written by pt-record or perf record."
+#define WAY_OUT "\n  Name a file written by pt-record or perf record, a Nanos6 trace or a GPU log."
 
 static struct segment *add_segment(struct perfdata *pd, int fd)
 {

@@ -33,9 +33,11 @@ int ctf_describe(const char *folder, struct ctf_facts *facts)
 
 #else
 #include "decode/ctf/layout.h"
+#include "decode/ctf/sift.h"
 
 struct reader {
 	const char *folder;
+	char *sifted; /* what is read in its place, if anything */
 	struct ctf_facts *facts; /* if that is all that is wanted */
 	struct ctf_visitor *visitor;
 	struct map layouts; /* by libbabeltrace2's class */
@@ -89,8 +91,9 @@ static void describe(struct reader *r, const bt_stream *stream)
 static void begin_stream(struct reader *r, const bt_stream *stream)
 {
 	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+	const char *file = strrchr(bt_stream_get_name(stream) ?: "", '/');
 
-	r->stream = (struct ctf_stream){ name_of(bt_stream_get_name(stream) ?: r->folder),
+	r->stream = (struct ctf_stream){ name_format("%s%s", r->folder, file ?: ""),
 					 bt_stream_class_get_id(class), NO_ID };
 	if (r->facts) {
 		describe(r, stream);
@@ -195,7 +198,7 @@ static const bt_component_source *add_source(bt_graph *graph, const bt_plugin *p
 
 static bool run_graph(struct reader *r, bt_graph *graph, const bt_plugin *plugin)
 {
-	const bt_component_source *source = add_source(graph, plugin, r->folder);
+	const bt_component_source *source = add_source(graph, plugin, r->sifted ?: r->folder);
 	u64 streams = source ? bt_component_source_get_output_port_count(source) : 0;
 
 	for (u64 i = 0; i < streams; i++) {
@@ -223,9 +226,11 @@ static int run(struct reader *r)
 
 	bt_graph *graph = bt_graph_create(0);
 
+	r->sifted = ctf_sift(r->folder);
 	if (!graph || !run_graph(r, graph, plugin))
 		r->err = refuse(r->folder);
 	bt_graph_put_ref(graph);
+	ctf_unsift(r->sifted);
 	map_each(slot, &r->layouts)
 		ctf_layout_free(slot->ptr);
 	map_free(&r->layouts);
@@ -235,13 +240,13 @@ static int run(struct reader *r)
 
 int ctf_describe(const char *folder, struct ctf_facts *facts)
 {
-	struct reader r = { folder, facts };
+	struct reader r = { folder, .facts = facts };
 
 	if (run(&r))
 		return -1;
 	return r.described
 		       ? 0
-		       : fail("%s holds no events\n  Its program may have been killed; record again.",
+		       : fail("%s holds no events\n  Unpack its streams if they are compressed, or record again.",
 			      folder);
 }
 

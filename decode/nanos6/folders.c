@@ -30,9 +30,14 @@ static bool add_rank(const char *folder, rank_list *ranks)
 	static const struct {
 		const char *user, *kernel;
 	} layouts[] = {
-		{ "/ctf/user", "/ctf/kernel" }, { "/ctf/ust/uid/1000/64-bit", "/ctf/kernel" },
-		{ "/user", "/kernel" },		{ "/ust/uid/1000/64-bit", "/kernel" },
-		{ "/uid/1000/64-bit" },		{ "" },
+		{ "/ctf/user", "/ctf/kernel" },
+		{ "/ctf/ust/uid/1000/64-bit", "/ctf/kernel" },
+		{ "/user", "/kernel" },
+		{ "/ust/uid/1000/64-bit", "/kernel" },
+		{ "/uid/1000/64-bit" },
+		{ "/1000/64-bit" },
+		{ "/64-bit" },
+		{ "" },
 	};
 
 	for (size_t i = 0; i < COUNT(layouts); i++) {

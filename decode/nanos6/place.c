@@ -125,7 +125,10 @@ static void add_cpus(struct rank *rank)
 				      ?: name_format("0-%lld", number_of(rank, "ncpus", 1) - 1),
 			      CPUS_LIMIT);
 
-	for (int i = 0; cpus && i < perf_cpu_map__nr(cpus); i++)
+	/* Before 2.5 a CPU is known by its place in the runtime's own list. */
+	rank->floats = rank->tied && !ctf_fact(&rank->facts, "cpu_list");
+	rank->cpus = cpus ? perf_cpu_map__nr(cpus) : 0;
+	for (int i = 0; !rank->floats && i < (int)rank->cpus; i++)
 		node_add_cpu(rank->source.node, perf_cpu_map__cpu(cpus, i).cpu);
 	perf_cpu_map__put(cpus);
 }

@@ -29,6 +29,8 @@ struct rank {
 	const struct rank *anchor;
 	bool tied; /* to a perf recording */
 	bool kernel_is_recorded; /* by that one */
+	u32 cpus; /* how many it ran on */
+	bool floats; /* its numbers for them are not the node's, so the kernel places its workers */
 
 	VEC(struct member *) members;
 	struct map by_short_tid; /* the first of each */

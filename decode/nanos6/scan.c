@@ -8,6 +8,7 @@
 #include "views/model/census.h"
 
 #define WORKER_STREAMS 1 /* the id of their class */
+#define OTHER_STREAMS 2 /* how many: the leader's, and the external threads' */
 
 /* Each stream has these lines in the sorter. */
 enum line {
@@ -150,8 +151,8 @@ static int take_event(struct ctf_visitor *self, struct event *event)
 static void begin_stream(struct ctf_visitor *self, const struct ctf_stream *stream)
 {
 	struct scan *scan = container_of(self, struct scan, visitor);
-	bool on_cpu =
-		(scan->kernel || stream->id == WORKER_STREAMS) && (u64)stream->cpu < CPUS_LIMIT;
+	bool on_cpu = (scan->kernel || (stream->id == WORKER_STREAMS && !scan->rank->floats)) &&
+		      (u64)stream->cpu < CPUS_LIMIT;
 
 	scan->cpu = on_cpu ? (s32)stream->cpu : NO_ID;
 	scan->lines = (scan->kernel ? 0 : RUNTIME_LINES) +
@@ -165,23 +166,40 @@ static void end_stream(struct ctf_visitor *self, const struct ctf_stream *stream
 {
 	struct scan *scan = container_of(self, struct scan, visitor);
 	struct loss_payload loss = { scan->kernel ? LOSS_RECORDS : LOSS_PROGRAM };
+	/* A stream has no size, but every worker leaves its CPU before the end. */
+	bool abandoned = !scan->kernel && scan->current != NO_ID;
+	bool broken = stream->broken || abandoned;
 
-	if (stream->broken) {
+	if (broken) {
 		diag_warn(
 			"%s is cut short or damaged, %s into the run. Converting as far as it goes",
 			stream->path, amount_ns(scan->time).text);
 		scan->rank->source.damaged = true;
 	}
-	if (stream->broken && scan->cpu >= 0) {
-		if (!scan->kernel && scan->current != NO_ID)
-			store(scan, LINE_EVENTS,
-			      &(struct event){ scan->time + 1, scan->thread_lost }, scan->current);
+	if (abandoned)
+		store(scan, LINE_EVENTS, &(struct event){ scan->time + 1, scan->thread_lost },
+		      scan->current);
+	if (broken && scan->cpu >= 0)
 		store(scan, LINE_EVENTS,
 		      &(struct event){ scan->time + 1, scan->lost, (u8 *)&loss, sizeof(loss) },
 		      NO_ID);
-	}
-	scan->cpu = NO_ID;
+	scan->cpu = scan->current = NO_ID;
 	scan->time = 0;
+}
+
+static int read_streams(struct scan *scan, const char *folder, u32 expected)
+{
+	u32 before = scan->streams;
+	int err = ctf_read(folder, &scan->visitor);
+	u32 found = scan->streams - before;
+
+	if (!err && found < expected) {
+		diag_warn(
+			"%s: %u of its %u streams %s missing, damaged or cut short before any event. Converting the others",
+			folder, expected - found, expected, expected - found == 1 ? "is" : "are");
+		scan->rank->source.damaged = true;
+	}
+	return err;
 }
 
 /* Two accounts of each switch and call would contradict each other. */
@@ -206,16 +224,17 @@ int nanos6_scan(struct rank *rank)
 		.thread_lost = class_new(node, "runtime:thread_lost", CLASS_SILENT),
 		.lost = loss_classes_new(node).lost,
 		.cpu = NO_ID,
+		.current = NO_ID,
 	};
 
 	rank->sorter.name = source->name;
 	source->first_time = U64_MAX;
 
-	int err = ctf_read(rank->user_folder, &scan.visitor);
+	int err = read_streams(&scan, rank->user_folder, rank->cpus + OTHER_STREAMS);
 
 	scan.kernel = !err && wants_kernel(rank);
 	if (scan.kernel)
-		err = ctf_read(rank->kernel_folder, &scan.visitor);
+		err = read_streams(&scan, rank->kernel_folder, rank->cpus);
 	if (scan.steps_back) {
 		diag_warn("%s is damaged: its time steps back %llu time%s", source->name,
 			  scan.steps_back, plural(scan.steps_back));

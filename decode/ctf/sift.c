@@ -1,0 +1,86 @@
+#include "decode/ctf/sift.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/mapping.h"
+#include "lib/name.h"
+
+#define MAGIC "\xc1\x1f\xfc\xc1"
+#define HEADER_SIZE 10 /* with the stream's class and its CPU */
+
+static void list_files(const char *folder, strings *paths)
+{
+	char *whole = realpath(folder, NULL);
+	DIR *dir = whole ? opendir(whole) : NULL;
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (entry->d_name[0] != '.')
+			strings_add(paths, "%s/%s", whole, entry->d_name);
+	if (dir)
+		closedir(dir);
+	free(whole);
+}
+
+/* A file that cannot be read is left in, for an error that says so. */
+static bool is_refused(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char header[HEADER_SIZE];
+
+	if (fd < 0)
+		return false;
+
+	ssize_t size = read(fd, header, sizeof(header));
+
+	close(fd);
+	return size > 0 && !ends_with(path, "/metadata") &&
+	       (size < HEADER_SIZE || memcmp(header, MAGIC, strlen(MAGIC)) != 0);
+}
+
+static bool link_all(const strings *paths, const char *folder)
+{
+	bool done = true;
+
+	vec_each(path, paths)
+		done = done &&
+		       (is_refused(*path) ||
+			symlink(*path, name_format("%s%s", folder, strrchr(*path, '/'))) == 0);
+	return done;
+}
+
+char *ctf_sift(const char *folder)
+{
+	strings paths = { 0 };
+	char *sifted = NULL;
+
+	list_files(folder, &paths);
+	vec_each(path, &paths)
+		if (!sifted && is_refused(*path))
+			sifted = spool_template();
+	if (sifted && !mkdtemp(sifted)) {
+		free(sifted);
+		sifted = NULL;
+	}
+	if (sifted && !link_all(&paths, sifted)) {
+		ctf_unsift(sifted);
+		sifted = NULL;
+	}
+	strings_free(&paths);
+	return sifted;
+}
+
+void ctf_unsift(char *sifted)
+{
+	strings paths = { 0 };
+
+	if (!sifted)
+		return;
+	list_files(sifted, &paths);
+	vec_each(path, &paths)
+		unlink(*path);
+	strings_free(&paths);
+	rmdir(sifted);
+	free(sifted);
+}
