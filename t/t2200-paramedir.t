@@ -11,6 +11,7 @@ use List::Util qw(first max);
 use Test::More;
 
 use Ptprv::GpuLog qw(random_log);
+use Ptprv::Nanos6;
 use Ptprv::Script;
 use Ptprv::Simulator;
 use Ptprv::Test;
@@ -46,6 +47,15 @@ sub stretches ($trace, $row, $type) {
 		keys @starts;
 }
 
+# Each value holds until its point. At CPU level, Paraver shows nothing before the first.
+sub stretches_back ($trace, $row, $type) {
+	my @forward = ([0], stretches($trace, $row, $type));
+	my @back = map { [$forward[$_ - 1][0], $forward[$_][0] - $forward[$_ - 1][0], $forward[$_][2]] }
+		1 .. $#forward;
+	shift @back if $row->{application} == 1;
+	return @back;
+}
+
 sub check_timeline ($trace, $name, $view, $lines) {
 	my (@got, @want);
 	for my $line (@$lines) {
@@ -57,9 +67,10 @@ sub check_timeline ($trace, $name, $view, $lines) {
 	my @all = $trace->rows;
 	my %place = map { $all[$_] => $_ } keys @all;
 	@got = @got[@place{@rows}];
+	my $stretches = $view =~ /Next Evt Val/ ? \&stretches_back : \&stretches;
 	for my $i (keys @rows) {
 		$got[$i] = [map { [$i, map { 0 + $_ } @$_[1 .. 3]] } @{ $got[$i] }];
-		push @want, map { [$i, @$_] } stretches($trace, $rows[$i], type_of($view));
+		push @want, map { [$i, @$_] } $stretches->($trace, $rows[$i], type_of($view));
 	}
 	return same_list([grep { $_->[2] && $_->[3] } map { @$_ } @got],
 		[grep { $_->[2] && $_->[3] } @want], "$name: every burst");
@@ -162,6 +173,17 @@ subtest 'a simulated machine, with the power views' => sub {
 subtest 'GPU logs, whose views select further applications' => sub {
 	srand 1;
 	check_views(convert(map { spew("$_.json", random_log({ label => $_, tid => $_ }, 3)) } 1, 2));
+};
+
+subtest 'a task runtime' => sub {
+	my $run = Ptprv::Nanos6->new(counters => ['PAPI_TOT_CYC'])->worker(1, 0, 102)->worker(2, 1, 103);
+	$run->on(3, 0, task_label => 'work', 'a.c:1', 4)->create(10, 0, [4, 1]);
+	$run->on(20, 0, scheduler_lock_assign => 1)->on(30, 1, scheduler_lock_client => 15, 1);
+	$run->on(40, 1, task_start => 500, 1)->on(42, 1, 'task_block')->on(44, 1, thread_suspend => 9, 103);
+	$run->on(46, 1, thread_resume => 103)->on(48, 1, 'task_unblock')->on(50, 1, task_end => 700);
+	$run->on(60, 0, ctf_flush => 52, 58)->on(70, 0, 'worker_enter_busy_wait');
+	$run->on(80 + $_, $_, thread_shutdown => 300, 102 + $_) for 0, 1;
+	check_views(convert($run->save('trace')));
 };
 
 subtest 'a live recording' => sub {

@@ -28,6 +28,7 @@ my %DEFAULTS = (
 	attr_size => 128,
 	sample_type => [qw(IDENTIFIER IP TID TIME CPU PERIOD)],
 	pipe => 0,
+	clock => undef,		# the number of the clock that -k names
 	formats => {},		# name => [fields, print format], as in Ptprv::Tracepoints
 	features => {},		# number => bytes to add or replace a section, or undef to drop it
 	pt => undef,		# what Ptprv::PT's setup() gives
@@ -38,7 +39,7 @@ my %SAMPLE_BIT = (IP => 0, TID => 1, TIME => 2, ADDR => 3, CALLCHAIN => 5, ID =>
 my @SAMPLE_ORDER = qw(IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD CALLCHAIN RAW AUX);
 my @TRAILER_ORDER = qw(TID TIME ID STREAM_ID CPU IDENTIFIER);
 my %FLAG_BIT = (disabled => 0, inherit => 1, mmap => 8, comm => 9, task => 13, sample_id_all => 18,
-	mmap2 => 23, comm_exec => 24, context_switch => 26);
+	mmap2 => 23, comm_exec => 24, use_clockid => 25, context_switch => 26);
 my %RECORD = (LOST => 2, COMM => 3, EXIT => 4, FORK => 7, SAMPLE => 9, MMAP2 => 10, AUX => 11,
 	ITRACE_START => 12, LOST_SAMPLES => 13, SWITCH => 14, SWITCH_CPU_WIDE => 15, ATTR => 64,
 	TRACING_DATA => 66, FINISHED_ROUND => 68, ID_INDEX => 69, AUXTRACE_INFO => 70,
@@ -242,10 +243,11 @@ sub side_trailer ($self) {
 sub mask ($bits, @names) { return sum0 map { 1 << $bits->{$_} } @names }
 
 sub attr_bytes ($self, $attr) {
-	my $bytes = pack 'V V Q<5 @112 V', $attr->{type}, $self->{attr_size}, $attr->{config}, 1,
+	my $bytes = pack 'V V Q<5 @92 l< @112 V', $attr->{type}, $self->{attr_size}, $attr->{config}, 1,
 		mask(\%SAMPLE_BIT, keys %{ $attr->{has} }), 0,
-		mask(\%FLAG_BIT, qw(disabled inherit sample_id_all), @{ $attr->{flags} // [] }),
-		$attr->{aux_size} // 0;
+		mask(\%FLAG_BIT, qw(disabled inherit sample_id_all), @{ $attr->{flags} // [] },
+			defined $self->{clock} ? 'use_clockid' : ()),
+		$self->{clock} // 0, $attr->{aux_size} // 0;
 	return pack "a$self->{attr_size}", $bytes;
 }
 
