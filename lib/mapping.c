@@ -88,20 +88,24 @@ static int map_file(struct mapping *m, int fd, const char *name)
 	return 0;
 }
 
-static int copy_stream(int spool, int fd, const char *name)
+static int copy_stream(int spool, int fd, const char *name, const char *magic)
 {
 	u8 block[64 * KIB];
+	size_t unchecked = strlen(magic);
+	bool foreign = false;
 
-	for (ssize_t n; (n = read(fd, block, sizeof(block)));) {
+	for (ssize_t n; (unchecked || !foreign) && (n = read(fd, block, sizeof(block)));) {
 		if (n < 0 && errno != EINTR)
 			return fail("cannot read %s: %s", name, strerror(errno));
 		if (n > 0 && spool_write(spool, block, n, name))
 			return -1;
+		for (ssize_t i = 0; i < n && unchecked; i++, unchecked--)
+			foreign |= block[i] != (u8)*magic++;
 	}
 	return 0;
 }
 
-int mapping_open(struct mapping *m, int fd, const char *name)
+int mapping_open_expecting(struct mapping *m, int fd, const char *name, const char *magic)
 {
 	struct stat st;
 
@@ -114,10 +118,15 @@ int mapping_open(struct mapping *m, int fd, const char *name)
 	if (spool < 0)
 		return -1;
 
-	int err = copy_stream(spool, fd, name) ?: map_file(m, spool, name);
+	int err = copy_stream(spool, fd, name, magic) ?: map_file(m, spool, name);
 
 	close(spool);
 	return err;
+}
+
+int mapping_open(struct mapping *m, int fd, const char *name)
+{
+	return mapping_open_expecting(m, fd, name, "");
 }
 
 static struct mapped_file *file_at(const void *address)

@@ -11,6 +11,8 @@ struct mapping {
 
 /* Maps what @fd holds, by way of a spool if it is not a plain file. Reports errors about @name. */
 int mapping_open(struct mapping *m, int fd, const char *name);
+/* The same, but a stream that does not begin with @magic is not read to its end, if it has one. */
+int mapping_open_expecting(struct mapping *m, int fd, const char *name, const char *magic);
 void mapping_close(struct mapping *m);
 /* The name of the input that is mapped at @address, or NULL. */
 const char *mapping_name_at(const void *address);

@@ -8,6 +8,7 @@
 
 #include "lib/diag.h"
 
+#define MAGIC "PERFILE2"
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_BITS 256
 #define ABSENT_PARTS_LIMIT 1024 /* in a row, before a directory is taken to have no more */
@@ -23,7 +24,7 @@ static struct segment *add_segment(struct perfdata *pd, int fd)
 	struct segment *s = NEW(struct segment);
 
 	vec_push(&pd->segments, s);
-	if (mapping_open(&s->mapping, fd, pd->name))
+	if (mapping_open_expecting(&s->mapping, fd, pd->name, pd->segments.n == 1 ? MAGIC : ""))
 		return NULL;
 	s->records = s->mapping.bytes;
 	return s;
@@ -61,7 +62,7 @@ static void read_features(struct perfdata *pd, struct bytes bitmap, struct bytes
 
 static int check_magic(const struct perfdata *pd)
 {
-	if (bytes_begin_with(pd->file, "PERFILE2"))
+	if (bytes_begin_with(pd->file, MAGIC))
 		return 0;
 	if (!pd->file.size)
 		return fail("%s is empty" WAY_OUT, pd->name);
@@ -242,7 +243,7 @@ static int expand(struct perfdata *pd, struct expander *x, const u8 *record)
 	return 0;
 }
 
-static u64 extra_size(const u8 *record)
+u64 record_extra_size(const u8 *record)
 {
 	struct bytes body = record_body(record);
 
@@ -269,7 +270,7 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 			break;
 		take(&rest, size);
 		if (unlikely(type >= PERF_RECORD_USER_TYPE_START)) {
-			u64 wanted = extra_size(record);
+			u64 wanted = record_extra_size(record);
 
 			extra = take(&rest, MIN(wanted, rest.size));
 			extra.overrun = extra.size < wanted;

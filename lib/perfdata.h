@@ -73,6 +73,9 @@ static inline struct bytes record_body(const u8 *record)
 	return bytes_at(record + RECORD_HEADER, record_size(record) - RECORD_HEADER);
 }
 
+/* How much follows a record without being counted in its size: AUX or tracing data. */
+u64 record_extra_size(const u8 *record);
+
 /* Copies a record into one of libperf's structures, since it may be short or unaligned. */
 #define record_copy(to, record) bytes_copy(to, sizeof(*(to)), bytes_at(record, record_size(record)))
 
@@ -80,7 +83,7 @@ static inline struct bytes record_body(const u8 *record)
 int perfdata_open(struct perfdata *pd, const char *path);
 void perfdata_close(struct perfdata *pd);
 
-/* @extra is what follows a record without being counted in its size: AUX or tracing data. */
+/* @extra is what there is of the bytes that record_extra_size() counts. */
 typedef int record_visitor(void *context, struct segment *in, const u8 *record, struct bytes extra);
 
 /* Visits every record, those inside compressed ones last, until a visit fails. Works once. */

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define SEGMENTS_LIMIT 256 /* of code; each look-up goes through them */
+
 static void read_build_id(struct build_id *id, Elf_Data *notes)
 {
 	size_t name, desc;
@@ -67,7 +69,7 @@ static void read_segments(struct symtab *table, Elf *elf)
 {
 	GElf_Phdr header;
 
-	for (int i = 0; gelf_getphdr(elf, i, &header); i++)
+	for (int i = 0; table->segments.n < SEGMENTS_LIMIT && gelf_getphdr(elf, i, &header); i++)
 		if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
 			vec_push(&table->segments,
 				 (struct load_segment){ .offset = header.p_offset,
@@ -209,6 +211,7 @@ struct symtab *symtab_unpack(struct bytes packed)
 	unpack_array(&packed, &table->names);
 
 	bool sound = !packed.overrun && id->size <= sizeof(id->bytes) &&
+		     table->segments.n <= SEGMENTS_LIMIT &&
 		     (!table->names.n || !*vec_last(&table->names));
 
 	vec_each(sym, &table->symbols)

@@ -20,12 +20,21 @@ static const char *exit_of(const char *name)
 	return NULL;
 }
 
-static bool has_class(const struct node *node, const char *name)
+/* What is known of a node's classes, which are too many to go through for each of them. */
+struct survey {
+	struct map names, suited; /* by hook: 1 + whether its conditions hold */
+};
+
+static bool suits_node(struct survey *survey, const struct hook *hook, const struct node *node)
 {
-	vec_each(class, &node->classes)
-		if ((*class)->name == name)
-			return true;
-	return false;
+	if (!map_get(&survey->suited, (uintptr_t)hook)) {
+		bool suited = (!hook->needs || node_class(node, hook->needs, false)) &&
+			      (!hook->when || node_class(node, hook->when, true)) &&
+			      !(hook->unless && node_class(node, hook->unless, true));
+
+		map_put(&survey->suited, (uintptr_t)hook, 1 + suited);
+	}
+	return map_get(&survey->suited, (uintptr_t)hook) - 1;
 }
 
 /* Says once for each class, and only where it matters, why it is not drawn. */
@@ -36,7 +45,7 @@ static void complain(struct event_class *class, const char *why, const char *wha
 	class->flags |= CLASS_COMPLAINED;
 }
 
-static bool applies(const struct hook *hook, struct event_class *class)
+static bool applies(struct survey *survey, const struct hook *hook, struct event_class *class)
 {
 	bool is_notice = class->flags & CLASS_NOTICE;
 
@@ -44,11 +53,9 @@ static bool applies(const struct hook *hook, struct event_class *class)
 		return false;
 	if (hook->suits && !hook->suits(class))
 		return false;
-	if ((hook->needs && !node_class(class->node, hook->needs, false)) ||
-	    (hook->when && !node_class(class->node, hook->when, true)) ||
-	    (hook->unless && node_class(class->node, hook->unless, true)))
+	if (!suits_node(survey, hook, class->node))
 		return false;
-	if (hook->paired && !has_class(class->node, exit_of(class->name))) {
+	if (hook->paired && !map_get(&survey->names, (uintptr_t)exit_of(class->name))) {
 		/* These have no exit to record: the call never returns. */
 		if (fnmatch("*:sys_enter_exit*", class->name, 0) == 0)
 			return true;
@@ -58,14 +65,15 @@ static bool applies(const struct hook *hook, struct event_class *class)
 	return true;
 }
 
-static void bind_view(binding_list *list, const struct view *view, struct event_class *class)
+static void bind_view(struct survey *survey, binding_list *list, const struct view *view,
+		      struct event_class *class)
 {
 	for (const struct hook *hook = view->hooks; hook < view->hooks + view->n_hooks; hook++) {
 		struct binding binding = { .call = hook->call,
 					   .context = hook->context,
 					   .memo = hook->value };
 
-		if (!applies(hook, class))
+		if (!applies(survey, hook, class))
 			continue;
 
 		const char *missing = class_bind(class, hook->fields, HOOK_FIELDS, binding.fields);
@@ -77,16 +85,28 @@ static void bind_view(binding_list *list, const struct view *view, struct event_
 	}
 }
 
-static void bind_class(struct event_class *class, const view_list *views)
+static void bind_class(struct survey *survey, struct event_class *class, const view_list *views)
 {
 	binding_list list = { 0 };
 
 	for (const struct view *const *part = model_before; *part; part++)
-		bind_view(&list, *part, class);
+		bind_view(survey, &list, *part, class);
 	vec_each(view, views)
-		bind_view(&list, *view, class);
+		bind_view(survey, &list, *view, class);
 	vec_push(&list, (struct binding){ 0 });
 	class->bindings = list.at;
+}
+
+static void bind_node(struct node *node, const view_list *views)
+{
+	struct survey survey = { 0 };
+
+	vec_each(class, &node->classes)
+		map_put(&survey.names, (uintptr_t)(*class)->name, true);
+	vec_each(class, &node->classes)
+		bind_class(&survey, *class, views);
+	map_free(&survey.names);
+	map_free(&survey.suited);
 }
 
 /* Every lane has room for every track, so a view that no event can reach gets none. */
@@ -110,8 +130,7 @@ void dispatch_bind(struct model *model, const view_list *views)
 			timeline_add_track(&model->timeline, *track);
 	}
 	vec_each(node, &model->nodes)
-		vec_each(class, &(*node)->classes)
-			bind_class(*class, &useful);
+		bind_node(*node, &useful);
 	vec_free(&useful);
 }
 

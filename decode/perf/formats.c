@@ -15,6 +15,8 @@
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define FORMAT_LIMIT (256 * KIB)
+/* Fields times bytes of text, which bounds time and memory. All of a kernel's come to 20 MiB. */
+#define WORK_LIMIT (256 * MIB)
 #define PAYLOAD_LIMIT (64 * KIB)
 #define TRIAL_US 250000 /* of CPU time, so that a busy machine fails no format */
 #define TRIAL_FAILURES 16 /* after which the rest are not worth waiting for */
@@ -37,6 +39,7 @@ struct formats {
 	guard_list guards;
 	struct bytes printk;
 	unsigned failures;
+	u64 work;
 	struct trace_seq seq;
 	u8 *scratch;
 };
@@ -320,8 +323,15 @@ bool formats_apply(struct formats *f, u64 id, struct event_class *class)
 
 	if (!format || (!format->event && !(survives(format) && parse(format))))
 		return false;
-	add_fields(class, format->event->format.common_fields);
-	add_fields(class, format->event->format.fields);
+
+	const struct tep_format *fields = &format->event->format;
+	u64 work = (fields->nr_common + fields->nr_fields) * format->text.size;
+
+	if (work > WORK_LIMIT - f->work)
+		return false;
+	f->work += work;
+	add_fields(class, fields->common_fields);
+	add_fields(class, fields->fields);
 	class->describe = describe;
 	class->source = format;
 	return true;

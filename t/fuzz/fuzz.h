@@ -6,6 +6,8 @@
 #include "lib/bytes.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned seed);
 
 /* A broken promise is a finding, like a crash. */
 #define require(condition) ((condition) ? (void)0 : abort())

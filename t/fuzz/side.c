@@ -6,9 +6,6 @@
 #define GROWTH 256 /* bytes that one mutation may add */
 #define RARELY 8 /* once in so many times, the record is kept as well, or frames are ignored */
 
-size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t max_size);
-size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned seed);
-
 static buffer mutated(struct bytes bytes)
 {
 	buffer out = { xcalloc(bytes.size + GROWTH, 1), 0, bytes.size + GROWTH };

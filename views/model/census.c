@@ -42,6 +42,10 @@ struct census {
 	struct map sightings;
 	struct sighting *latest;
 	VEC(struct fact) facts;
+	/* Each way of telling of threads counts them anew: the two births, and which ids are known.
+	 */
+	u32 births[FACT_SEEN], sighted[2][2];
+	u32 most; /* by any one way */
 	struct map threads, processes; /* the latest to have each id */
 	struct map told_once; /* threads whose fork's tracepoint has yet to come */
 	struct map makers; /* by thread, the process that forked it */
@@ -58,6 +62,12 @@ static bool same_ids(struct ids a, struct ids b)
 	return a.tid == b.tid && a.kernel_tid == b.kernel_tid && a.pid == b.pid;
 }
 
+static void count_thread(struct census *census, u32 *way)
+{
+	++*way;
+	census->most = MAX(census->most, *way);
+}
+
 static struct sighting *sight(struct census *census, struct ids ids, u64 time)
 {
 	u64 key = key_pair(ids.tid, ids.kernel_tid) ^ (u64)(u32)ids.pid << 21;
@@ -69,6 +79,7 @@ static struct sighting *sight(struct census *census, struct ids ids, u64 time)
 		s = NEW(struct sighting);
 		*s = (struct sighting){ .ids = ids, .first = time };
 		map_put_ptr(&census->sightings, key, s);
+		count_thread(census, &census->sighted[ids.tid == NO_ID][ids.kernel_tid == NO_ID]);
 	}
 	s->first = MIN(s->first, time);
 	return s;
@@ -76,6 +87,8 @@ static struct sighting *sight(struct census *census, struct ids ids, u64 time)
 
 static void add_fact(struct census *census, struct fact fact)
 {
+	if (fact.kind < FACT_SEEN)
+		count_thread(census, &census->births[fact.kind]);
 	fact.order = census->facts.n;
 	vec_push(&census->facts, fact);
 }
@@ -197,8 +210,8 @@ int census_count(const struct event *event, const char *input)
 	census->latest = sight(census, own_ids(event), event->time);
 	if (class->census)
 		class->census->count(census, event);
-	/* A thread is sighted in up to four ways, and is born and named twice. */
-	if (unlikely(MAX(census->sightings.n, census->facts.n) > 4ULL * THREADS_LIMIT))
+	/* A thread is born and named twice. */
+	if (unlikely(census->most > THREADS_LIMIT || census->facts.n > 4ULL * THREADS_LIMIT))
 		return fail("%s is past the limit of %d threads\n"
 			    "  Record a shorter time, or only the program.",
 			    input, THREADS_LIMIT);
