@@ -70,7 +70,7 @@ sub faults_of_cut ($whole, $cut) {
 		return @faults, $clear && !-e 'out.prv' ? () : "is not refused clearly: $result->{err}";
 	}
 	push @faults, 'is not warned of'
-		if $result->{err} !~ /warning: cut\.data.*cut short/ && !any { $_ == $cut } @{ $whole->{ends} };
+		if $result->{err} !~ /warning: cut\.data.*(?:cut short|damaged)/ && !any { $_ == $cut } @{ $whole->{ends} };
 	return @faults, Ptprv::Trace->load('out.prv')->faults;
 }
 
@@ -105,7 +105,7 @@ subtest 'side data that is cut still names what it can' => sub {
 	my $data = Ptprv::Simulator->new(seed => $seed, file => { cmdline => [qw(perf record -a)] })
 		->run(500)->finish->data;
 	my $trace = convert(spew('cut.data', substr $data->bytes, 0, -40));
-	is scalar(() = $trace->{err} =~ /side data is cut short/g), 1, 'with one warning';
+	is scalar(() = $trace->{err} =~ /cut short in pt-record's side data/g), 1, 'with one warning';
 	is scalar $trace->rows(2), 5, "the program's threads alone have rows";
 
 	my $side = $data->side_file;

@@ -40,6 +40,14 @@ for my $format ('"%9999999d", @n', '"%ls", __get_str(s)', '"%s", @n == 7 ? __pri
 	like((printed($format, 7))[0], qr/\bn=7\b/, 'its fields are printed instead');
 }
 
+# A string's place is in its field's low half, and its length in the other.
+for my $format ('"%d", ?', '"%s", __get_bitmask(s)', '"%s", __get_str(s)') {
+	my $data = Ptprv::PerfData->new(formats => { 'a:b' => ['s string', $format] });
+	$data->tracepoint('a:b');
+	$data->sample([100, 0, 10], 'a:b', raw => pack 'x12 v v', $_, 4) for 21, 2000, 0x7fff, 0xffff;
+	is scalar(events($data->save('perf.data'))), 4, "a string past the end of its event: $format";
+}
+
 # The parser itself dies of these.
 printed($_, 7) for '"%s", __print_symbolic(@n, { 1 / 0, "x" })', '"%d", ' . '(' x 100_000;
 

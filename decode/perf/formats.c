@@ -22,7 +22,11 @@
 #define TRIAL_FAILURES 16 /* after which the rest are not worth waiting for */
 #define ARG_DEPTH 16
 
-/* libtraceevent trusts offsets, so it gets a copy with room for any that 16 bits can give. */
+/*
+ * libtraceevent trusts offsets, so it gets a copy with room for any that 16 bits can give. It is
+ * told that they all fit, since it cuts what starts past an event's end to a negative length.
+ */
+#define CLAIMED_SIZE (3 * PAYLOAD_LIMIT)
 #define SCRATCH_SIZE (4 * PAYLOAD_LIMIT)
 _Static_assert(SCRATCH_SIZE > 2 * PAYLOAD_LIMIT + GUARD_MASK * sizeof(u64), "and for any array");
 
@@ -156,7 +160,7 @@ static void prepare_printing(struct formats *f)
 static void print(struct format *format, u32 size)
 {
 	struct formats *f = format->owner;
-	struct tep_record record = { .data = f->scratch, .size = (int)size };
+	struct tep_record record = { .data = f->scratch, .size = CLAIMED_SIZE };
 	u16 id = format->event->id;
 
 	memcpy(f->scratch, &id, sizeof(id));

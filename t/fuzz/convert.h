@@ -29,6 +29,11 @@ const char *__lsan_default_suppressions(void)
 	return "leak:libtraceevent.so";
 }
 
+const char *__lsan_default_options(void)
+{
+	return "print_suppressions=0";
+}
+
 static void remove_files(void)
 {
 	remove_folder(name_format("%s/out.cfg", folder));

@@ -15,15 +15,25 @@ static buffer mutated(struct bytes bytes)
 	return out;
 }
 
+static size_t count_records(struct bytes records)
+{
+	struct bytes payload;
+	size_t count = 0;
+
+	for (u32 type; side_next(&records, &type, &payload);)
+		count++;
+	return count;
+}
+
 /* Changes one record's payload and leaves its frame sound, so that those after it still count. */
 static void add_records(buffer *out, struct bytes records, unsigned *seed)
 {
-	size_t target = records.size ? rand_r(seed) % records.size : 0;
+	size_t target = rand_r(seed) % (count_records(records) ?: 1);
 	struct bytes payload;
 	buffer changed = { 0 };
 
 	for (u32 type; side_next(&records, &type, &payload);) {
-		if (records.size <= target && !changed.at) {
+		if (target-- == 0) {
 			changed = mutated(payload);
 			side_add(out, type, changed.at, changed.n);
 			if (rand_r(seed) % RARELY)
