@@ -28,7 +28,8 @@ LIBPERF_LIBS := $(LIBPERF_BUILT) $(LIBPERF)/libapi.a
 endif
 
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE $(FEATURES) -I. $(LIBPERF_CFLAGS) $(PACKAGE_CFLAGS) $(WARNINGS)
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE $(FEATURES) -I. -Irecord/mark \
+	$(LIBPERF_CFLAGS) $(PACKAGE_CFLAGS) $(WARNINGS)
 ALL_CFLAGS := $(SOURCE_FLAGS) -pthread $(CPPFLAGS) $(CFLAGS)
 LIBS := -Wl,--as-needed $(LIBPERF_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 
@@ -43,6 +44,12 @@ PERF_EXEC := $(B)/libexec/ptprv
 EXTENSION := $(PERF_EXEC)/dlfilters/ptprv.so \
 	$(patsubst scripts/perf/%,$(PERF_EXEC)/scripts/ptprv/bin/%,$(wildcard scripts/perf/*))
 
+VERSION := $(shell sed -n 's/.*PTPRV_VERSION "\(.*\)"/\1/p' lib/base.h)
+MARK_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/*.c))
+PTMARK := $(B)/lib/libptmark.so $(B)/lib/libptmark.a $(B)/include/ptmark.h \
+	$(B)/lib/pkgconfig/ptmark.pc
+WITH_PTMARK = -L$(B)/lib -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--as-needed -lptmark
+
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
@@ -50,7 +57,7 @@ TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(EXAMPLES)
+all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(EXAMPLES)
 
 prerequisites:
 	@scripts/deps check build
@@ -64,7 +71,7 @@ $(B)/obj/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
 # Code that other programs load. Those have no sanitizer's run time.
-GUEST_CFLAGS := $(filter-out -fsanitize%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
+GUEST_CFLAGS := $(filter-out -fsanitize% -flto%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
 $(B)/guest/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
 	@mkdir -p $(@D)
 	@echo "  CC    $<"
@@ -91,8 +98,32 @@ $(PERF_EXEC)/dlfilters/ptprv.so: $(patsubst %,$(B)/guest/%.o,decode/extension/ma
 $(PERF_EXEC)/scripts/ptprv/bin/%: scripts/perf/%
 	@install -D $< $@
 
-$(B)/examples/%: $(B)/obj/examples/%.o
-	$(call link,-lm)
+# It is never unloaded, since threads run its code when they end.
+$(B)/lib/libptmark.so: $(MARK_OBJECTS) record/mark/ptmark.map
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-z,now,-Bsymbolic-functions \
+		-Wl,-soname,libptmark.so.1,--version-script=record/mark/ptmark.map $(MARK_OBJECTS) -o $@.1
+	@ln -sf libptmark.so.1 $@
+
+$(B)/lib/libptmark.a: $(B)/guest/libptmark.o
+	@mkdir -p $(@D)
+	@$(AR) rcs $@ $<
+
+# One object whose inner names are its own, so that they cannot clash with a program's.
+$(B)/guest/libptmark.o: $(MARK_OBJECTS)
+	@$(CC) -r -nostdlib $^ -o $@
+	@objcopy --localize-hidden $@
+
+$(B)/include/ptmark.h: record/mark/ptmark.h
+	@install -D -m 644 $< $@
+
+$(B)/lib/pkgconfig/ptmark.pc: record/mark/ptmark.pc.in lib/base.h
+	@mkdir -p $(@D)
+	@sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+$(B)/examples/%: $(B)/obj/examples/%.o $(B)/lib/libptmark.so
+	$(call link,$(WITH_PTMARK) -lm)
 
 $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB)
 	$(call link,$(LIBS) -lipt)

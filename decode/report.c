@@ -151,6 +151,9 @@ static int convert(struct report *r)
 	vec_each(node, &model->nodes)
 		sched_start(*node);
 	merge_sources(r);
+	vec_each(source, &r->sources)
+		if ((*source)->conclude)
+			(*source)->conclude(*source);
 	vec_each(node, &model->nodes) {
 		sched_finish(*node);
 		gaps_finish(*node);

@@ -12,6 +12,7 @@ struct source {
 	/* These may be NULL. The first is called once every node's threads are known. */
 	void (*settle)(struct source *self);
 	u64 (*own_time)(const struct source *self, u64 node_time);
+	void (*conclude)(struct source *self); /* after the last event of all sources */
 
 	const char *path; /* as the user gave it */
 	const char *name;

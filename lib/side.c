@@ -61,3 +61,24 @@ bool side_next(struct bytes *records, u32 *type, struct bytes *payload)
 	take(records, ALIGN8(size) - size);
 	return !records->overrun;
 }
+
+struct bytes marks_chunk_of(struct bytes payload, struct marks_chunk *chunk)
+{
+	const size_t header = offsetof(struct marks_chunk, pid);
+
+	chunk->type = SIDE_MARKS;
+	bytes_copy((u8 *)chunk + header, sizeof(*chunk) - header,
+		   take(&payload, sizeof(*chunk) - header));
+	return take_array(&payload, MIN(chunk->used, chunk->room), sizeof(u64));
+}
+
+bool marks_next_definition(struct bytes *words, struct definition *definition, struct bytes *texts)
+{
+	while (words->size >= sizeof(u64)) {
+		*texts = take_array(words, load32(words->at) ?: 1, sizeof(u64));
+		bytes_copy(definition, sizeof(*definition), take(texts, sizeof(*definition)));
+		if (definition->kind)
+			return true;
+	}
+	return false;
+}

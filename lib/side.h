@@ -6,6 +6,7 @@
 
 #include "lib/bytes.h"
 #include "lib/mem.h"
+#include "lib/marks.h"
 
 #define SIDE_MAGIC "PTPRVSID"
 #define SIDE_VERSION 1
@@ -27,6 +28,7 @@ enum side_type {
 	SIDE_CLOCKS, /* struct side_clocks */
 	SIDE_SYMBOLS, /* path, a symbol table as symtab_pack() writes it */
 	SIDE_CPU, /* struct side_cpu */
+	SIDE_MARKS, /* the rest of a struct marks_chunk */
 };
 
 struct side_program {
@@ -37,9 +39,10 @@ struct side_cpu {
 	s32 cpu, socket, core, numa;
 };
 
-/* Four clocks at one instant, each within @error ns. */
+/* The clocks at one instant, each within @error ns. */
 struct side_clocks {
 	u64 perf, monotonic, raw, realtime, error;
+	u64 ticks; /* marks_ticks() */
 };
 
 /* Appends one record, padded to 8 bytes. */
@@ -59,3 +62,9 @@ enum side_status side_in_recording(struct bytes file, struct bytes *records);
 enum side_status side_in_file(struct bytes file, struct bytes *records);
 /* Takes the next record. Returns false at the end, with @records overrun if one is cut short. */
 bool side_next(struct bytes *records, u32 *type, struct bytes *payload);
+
+/* Fills in the chunk whose payload this is, and yields the words that are in use. */
+struct bytes marks_chunk_of(struct bytes payload, struct marks_chunk *chunk);
+
+/* Takes the next whole definition from those. Returns false at the end. */
+bool marks_next_definition(struct bytes *words, struct definition *definition, struct bytes *texts);

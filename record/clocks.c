@@ -48,6 +48,15 @@ static u64 time_of_fault(struct clocks *clocks)
 	return time;
 }
 
+/* Exact, where the kernel tells how, as it does wherever PT has times. Else 0. */
+static u64 time_of_ticks(const struct perf_event_mmap_page *page, u64 ticks)
+{
+	if (!page->cap_user_time_zero || page->cap_user_time_short)
+		return 0;
+	return page->time_zero +
+	       (u64)((unsigned __int128)ticks * page->time_mult >> page->time_shift);
+}
+
 static struct side_clocks read_once(struct clocks *clocks)
 {
 	struct side_clocks now;
@@ -56,6 +65,7 @@ static struct side_clocks read_once(struct clocks *clocks)
 		madvise((void *)clocks->page, 1, MADV_DONTNEED);
 
 	/* Each clock is read once on either side, in mirrored order. */
+	u64 ticks = marks_ticks();
 	u64 raw = clock_ns(CLOCK_MONOTONIC_RAW);
 	u64 monotonic = clock_ns(CLOCK_MONOTONIC), realtime = clock_ns(CLOCK_REALTIME);
 
@@ -64,8 +74,11 @@ static struct side_clocks read_once(struct clocks *clocks)
 	now.realtime = (realtime + clock_ns(CLOCK_REALTIME)) / 2;
 	now.monotonic = (monotonic + clock_ns(CLOCK_MONOTONIC)) / 2;
 	now.error = (clock_ns(CLOCK_MONOTONIC_RAW) - raw + 1) / 2;
+	now.ticks = ticks + (marks_ticks() - ticks) / 2;
 	now.raw = raw + now.error;
 	now.perf = clocks->page ? time_of_fault(clocks) : 0;
+	if (clocks->page && now.ticks)
+		now.perf = time_of_ticks(clocks->faults.page, now.ticks) ?: now.perf;
 	return now;
 }
 
@@ -91,4 +104,15 @@ void clocks_close(struct clocks *clocks)
 	trial_close(&clocks->faults);
 	if (clocks->page)
 		munmap((void *)clocks->page, 1);
+}
+
+bool clocks_have_ticks(void)
+{
+	/* The kernel has checked that it is, and would stop using it otherwise. */
+	char *source =
+		read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	bool steady = source && (streq(source, "tsc") || streq(source, "arch_sys_counter"));
+
+	free(source);
+	return steady && marks_ticks();
 }

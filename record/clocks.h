@@ -16,3 +16,6 @@ void clocks_open(struct clocks *clocks);
 /* perf's clock is 0 in the result if it could not be read. */
 struct side_clocks clocks_read(struct clocks *clocks);
 void clocks_close(struct clocks *clocks);
+
+/* Whether marks_ticks() is steady, and the same on every CPU. */
+bool clocks_have_ticks(void);

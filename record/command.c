@@ -95,6 +95,19 @@ static void add_buffers(strings *argv, const struct plan *plan)
 	vec_free(&sizes);
 }
 
+/*
+ * Marks must fall on the right side of the system call next to them. perf's own clock can be tied
+ * to the others that closely only where PT works, and there perf allows no other.
+ */
+static void add_clock(strings *argv, const struct plan *plan)
+{
+	vec_each(word, &plan->options->perf_words)
+		if (skip_prefix(*word, "-k") || skip_prefix(*word, "--cl"))
+			return;
+	if (!plan->aux_pages || (!(plan->groups & BIT(GROUP_PT)) && !plan->options->events.n))
+		add_option(argv, "-k", "CLOCK_MONOTONIC_RAW");
+}
+
 strings command_build(const struct plan *plan, const char *output, const char *program)
 {
 	strings argv = { 0 };
@@ -105,6 +118,7 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	add_target(&argv, plan, program);
 	add_events(&argv, plan);
 	add_buffers(&argv, plan);
+	add_clock(&argv, plan);
 	/* Build ids come with the mappings, so that perf neither rereads its file nor fills
 	 * ~/.debug. */
 	strings_split(&argv, "-T --sample-cpu -N --no-bpf-event", " ");

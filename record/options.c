@@ -27,6 +27,7 @@ static const char help[] =
 	"      --with GROUPS     record these even where they are off by default\n"
 	"      --require[=GROUPS]\n"
 	"                        fail if a group is missing, in place of recording less\n"
+	"      --no-marks        leave libptmark off, and the environment as it is\n"
 	"      --sudo            run perf, and only perf, through sudo\n"
 	"      --perf PATH       the perf to run\n"
 	"      --probe           print what this host offers each view, and stop\n"
@@ -115,7 +116,10 @@ static bool *flag_named(struct record_options *o, const char *name)
 	const struct {
 		const char *name;
 		bool *flag;
-	} flags[] = { { "sudo", &o->sudo }, { "probe", &o->probe }, { "dry-run", &o->dry_run } };
+	} flags[] = { { "sudo", &o->sudo },
+		      { "no-marks", &o->no_marks },
+		      { "probe", &o->probe },
+		      { "dry-run", &o->dry_run } };
 
 	for (size_t i = 0; i < COUNT(flags); i++)
 		if (streq(name, flags[i].name))

@@ -24,7 +24,7 @@ struct record_options {
 	u64 delay_ms;
 	bool perf_names_files; /* adding the time to the output's name */
 
-	bool sudo, probe, dry_run, quiet;
+	bool no_marks, sudo, probe, dry_run, quiet;
 };
 
 /* Returns OPTIONS_OK, or the status to exit with: after --help as after a mistake. */

@@ -12,6 +12,7 @@
 #include "lib/diag.h"
 #include "lib/mapping.h"
 #include "lib/sys.h"
+#include "record/marks.h"
 
 #define OPEN_FOLDERS 8
 #define WAY_OUT "\n  Name another place with -o."
@@ -222,9 +223,9 @@ strings output_files(const struct output *output)
 	return files;
 }
 
-static int append(int fd, struct mapping *side)
+static int append(int fd, struct mapping *side, const char *folder)
 {
-	struct side_mark mark = side_mark(side->bytes.size - sizeof(mark));
+	off_t start = lseek(fd, 0, SEEK_END);
 
 	for (struct bytes rest = side->bytes; rest.size;) {
 		struct bytes part = take(&rest, MIN(rest.size, MIB));
@@ -233,6 +234,11 @@ static int append(int fd, struct mapping *side)
 			return -1;
 		mapping_consumed(side, part.at, part.size);
 	}
+	if (marks_copy(folder, fd))
+		return -1;
+
+	struct side_mark mark = side_mark(lseek(fd, 0, SEEK_END) - start - sizeof(mark));
+
 	return write_all(fd, &mark, sizeof(mark));
 }
 
@@ -242,7 +248,7 @@ int output_complete(struct output *output, const char *path)
 	int fd = open(main, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
 	off_t size = lseek(fd, 0, SEEK_END);
 	struct mapping side = { 0 };
-	int err = fd < 0 ? -1 : mapping_open(&side, output->side, path) ?: append(fd, &side);
+	int err = fd < 0 ? -1 : mapping_open(&side, output->side, path) ?: append(fd, &side, output->folder);
 
 	if (err) {
 		diag_warn("cannot add the side data to %s: %s\n"
@@ -259,6 +265,7 @@ int output_complete(struct output *output, const char *path)
 	mapping_close(&side);
 	close(fd);
 	free(main);
+	give_all_to_user(output->folder);
 	give_all_to_user(path);
 	return err;
 }

@@ -36,6 +36,10 @@ static const struct offer {
 	{ "wake", { { BIT(GROUP_PT_POWER), "PT's PWRX" } } },
 	{ "stopped", { { BIT(GROUP_PT_POWER), "PT's EXSTOP" } } },
 	{ "ptwrite", { { BIT(GROUP_PTWRITE), "PT's PTWRITE" } } },
+	{ "regions", { { ANYTHING, "libptmark" } } },
+	{ "instants", { { ANYTHING, "libptmark" } } },
+	{ "counters", { { ANYTHING, "libptmark" } } },
+	{ "jobs", { { ANYTHING, "libptmark" } } },
 	{ "lost", { { ANYTHING, "perf's own count" } } },
 };
 

@@ -69,10 +69,25 @@ static _Noreturn void bear_witness(int socket)
 	_exit(EXIT_SUCCESS);
 }
 
+/* What comes is variables for the environment, each with its NUL, and then an empty one. */
+static void wait_at_gate(int gate)
+{
+	buffer variable = { 0 };
+
+	for (char next; read(gate, &next, 1) == 1;) {
+		if (!next && !variable.n)
+			return;
+		vec_push(&variable, next);
+		if (!next) {
+			putenv((char *)variable.at);
+			variable = (buffer){ 0 };
+		}
+	}
+	_exit(EXIT_FAILURE);
+}
+
 int program_hold(struct program *program, const char *const *command)
 {
-	char go;
-
 	*program = (struct program){ .gate = -1, .witness = -1 };
 	if (!command)
 		return 0;
@@ -88,8 +103,7 @@ int program_hold(struct program *program, const char *const *command)
 	if (child < 0)
 		return cannot_run(*command);
 	if (child == 0) {
-		if (read(program->gate, &go, 1) != 1)
-			_exit(EXIT_FAILURE);
+		wait_at_gate(program->gate);
 		execvp(*command, (char *const *)command);
 		_exit(cannot_run(*command));
 	}
@@ -99,8 +113,10 @@ int program_hold(struct program *program, const char *const *command)
 	return 0;
 }
 
-void program_release(struct program *program)
+void program_release(struct program *program, const strings *environment)
 {
+	vec_each(variable, environment)
+		send(program->gate, *variable, strlen(*variable) + 1, MSG_NOSIGNAL);
 	send(program->gate, "", 1, MSG_NOSIGNAL);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "lib/base.h"
+#include "lib/mem.h"
 
 struct program {
 	pid_t pid; /* 0 if there is none, and once it has ended */
@@ -15,7 +16,9 @@ struct program {
 
 /* Returns 0, or the status that a shell would give after reporting why it cannot run. */
 int program_hold(struct program *program, const char *const *command);
-void program_release(struct program *program);
+
+/* Lets it run, with these variables, each NAME=VALUE, added to its environment. */
+void program_release(struct program *program, const strings *environment);
 
 /* Passes on a signal that pt-record got, unless the program got it too. */
 void program_signal(struct program *program, int signal);

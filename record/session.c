@@ -14,6 +14,7 @@
 #include "record/program.h"
 #include "record/review.h"
 #include "record/signals.h"
+#include "record/marks.h"
 
 /* How much a crash may cost, and how far apart clock readings are. */
 #define TICK_NS (NS_PER_S / 2)
@@ -27,6 +28,10 @@ struct session {
 	struct program program;
 	struct perf perf;
 	struct clocks clocks;
+	struct side_clocks
+		first_clocks; /* from before perf starts, so that rates are known at once */
+	struct marks marks;
+	strings environment; /* to add to the program's */
 	int signals;
 	pid_t program_pid; /* also once it has ended */
 	u64 began, ended;
@@ -62,6 +67,7 @@ static void note_clocks(struct session *s)
 static bool enable(struct session *s)
 {
 	s->enabled = perf_tell(&s->perf, "enable");
+	marks_set_state(&s->marks, s->enabled ? MARKS_RECORDING : MARKS_PAUSED);
 	s->began = clock_ns(CLOCK_MONOTONIC);
 	return s->enabled;
 }
@@ -95,6 +101,9 @@ static int stop_perf(struct session *s)
 {
 	/* One that follows processes ends with them. */
 	bool early = !s->perf.pid && s->plan.on_cpus;
+
+	marks_finish(&s->marks);
+
 	bool finished = perf_stop(&s->perf);
 	char *complaint = perf_complaint(&s->perf);
 
@@ -122,7 +131,7 @@ static void complete(struct session *s)
 
 	vec_each(path, &files)
 		review_file(&review, *path);
-	if (plan_has_addresses(&s->plan))
+	if (plan_has_addresses(&s->plan) || marks_were_made(&s->marks))
 		review_store_symbols(&review, options->pids.n ? options->pids.at : &s->program_pid,
 				     options->pids.n ?: 1, &s->output);
 	vec_each(path, &files)
@@ -150,6 +159,8 @@ static int record(struct session *s)
 	}
 	plan_tell(&s->plan);
 	describe_recording(&s->output, &s->plan, s->program_pid);
+	marks_open(&s->marks, &s->plan, s->output.folder, &s->environment);
+	output_add(&s->output, SIDE_CLOCKS, &s->first_clocks, sizeof(s->first_clocks));
 	note_clocks(s);
 	s->began = clock_ns(CLOCK_MONOTONIC);
 	if (s->options->delay_ms || enable(s)) {
@@ -157,7 +168,7 @@ static int record(struct session *s)
 			diag_note("recording; Ctrl-C stops");
 		/* One that came while perf was starting is for a program that has yet to run. */
 		if (take_signals(s)) {
-			program_release(&s->program);
+			program_release(&s->program, &s->environment);
 			watch(s);
 		}
 	}
@@ -179,6 +190,7 @@ static int prepare_and_record(struct session *s)
 		return -1;
 	s->signals = signals_catch();
 	clocks_open(&s->clocks);
+	s->first_clocks = clocks_read(&s->clocks);
 
 	int err = output_open(&s->output, options->output, options->perf_names_files)
 			  ?: launch(&s->perf, &s->plan, &s->output, s->program_pid);
@@ -188,6 +200,8 @@ static int prepare_and_record(struct session *s)
 		perf_close(&s->perf);
 	}
 	output_close(&s->output, s->keep_folder);
+	marks_close(&s->marks);
+	strings_free(&s->environment);
 	clocks_close(&s->clocks);
 	close(s->signals);
 	return err;

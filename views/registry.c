@@ -13,6 +13,10 @@
 	X(view_wake)             \
 	X(view_stopped)          \
 	X(view_ptwrite)          \
+	X(view_regions)          \
+	X(view_instants)         \
+	X(view_program_counters) \
+	X(view_jobs)             \
 	X(view_activity)         \
 	X(view_tasks)            \
 	X(view_worker_id)        \
@@ -34,4 +38,5 @@ VIEWS(DECLARE)
 const struct view *const all_views[] = { VIEWS(LIST) NULL };
 
 const struct view *const model_before[] = { &model_gaps,  &model_tasks,	  &model_sched,
-					    &model_sleep, &model_runtime, NULL };
+					    &model_sleep, &model_runtime, &model_marks,
+					    NULL };

@@ -1,4 +1,5 @@
 #include "views/timeline.h"
+#include "lib/name.h"
 
 #define REPEAT_NS (NS_PER_S / 10)
 #define HAS_THREAD_CHANS (ON_THREADS | FOLLOWS_THREAD | FOLLOWS_WORKER)
@@ -24,6 +25,9 @@ struct track *timeline_new_track(struct timeline *t, struct track track)
 
 	*copy = track;
 	copy->flags |= TRACK_OWNED;
+	vec_each(other, &t->tracks)
+		if (streq((*other)->name, track.name))
+			copy->name = name_format("%s-%u", track.name, track.type);
 	timeline_add_track(t, copy);
 	return copy;
 }
@@ -267,6 +271,11 @@ void chan_restate(struct track *track, struct lane *lane)
 u64 chan_get(const struct track *track, const struct lane *lane)
 {
 	return has_chan(track, lane) ? chan_at(track, lane)->value : 0;
+}
+
+u32 chan_depth(const struct track *track, const struct lane *lane)
+{
+	return has_chan(track, lane) ? chan_at(track, lane)->depth : 0;
 }
 
 u64 chan_top_key(const struct track *track, const struct lane *lane)

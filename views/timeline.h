@@ -39,6 +39,7 @@ struct lane {
 	struct chan *chans; /* NULL until one is used */
 	struct lane *hosts[HOSTINGS]; /* of the CPU that this thread is on */
 	u32 n_chans;
+	u32 losses; /* how often its marks have had a gap */
 	u32 row; /* 0 if it is not drawn */
 	enum lane_kind kind;
 };
@@ -108,6 +109,8 @@ void chan_restate(struct track *track, struct lane *lane);
 void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
 /* Pops down to and including the latest push with @key. Does nothing if there is none. */
 bool chan_pop(struct track *track, struct lane *lane, u64 key);
+u32 chan_depth(const struct track *track, const struct lane *lane);
+
 /* The key of the latest push, or 0 if the stack is empty. */
 u64 chan_top_key(const struct track *track, const struct lane *lane);
 

@@ -60,6 +60,7 @@ struct track {
 	enum arrow_tag arrows; /* that its windows show, or 0 */
 	const u32 *colors;
 	size_t n_colors;
+	u32 decimals; /* of a quantity, whose values are scaled to whole numbers */
 
 	/* The rest lasts for one timeline. */
 	struct track_state {
@@ -68,6 +69,7 @@ struct track {
 		unsigned drawn; /* a bit for each application in which it has records */
 		u64 covered[LANE_KINDS]; /* points with another at the same time after them */
 		VEC(struct label) labels;
+		VEC(u32) colors;
 		struct map by_text, by_key;
 	} live;
 };
@@ -76,6 +78,8 @@ struct track {
 u64 track_value(struct track *track, const char *text);
 /* Labels a value of a track whose values are not indices. */
 void track_label(struct track *track, u64 value, const char *text);
+
+void track_color(struct track *track, u64 value, u32 rgb);
 
 /* A view's own memory of which value goes with some number; 0 if none does yet. */
 static inline u64 track_recall(const struct track *track, u64 key)

@@ -155,7 +155,9 @@ void perf_describe(struct perf_input *in)
 		perf_side_fact(in, "boot"));
 
 	in->source.node = node;
-	node->clock.id = clock_of(in);
+	in->clock = clock_of(in);
+	if (!node->inputs++)
+		node->clock.id = in->clock;
 	node->arch = node->arch ?: feature_name(in, FEATURE_ARCH) ?: perf_side_fact(in, "arch");
 	read_cpus(in);
 	read_build_ids(node, features[FEATURE_BUILD_ID]);

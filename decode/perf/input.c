@@ -1,6 +1,7 @@
 #include "decode/perf/input.h"
 
 #include "decode/perf/formats.h"
+#include "lib/diag.h"
 
 static void close_input(struct source *source)
 {
@@ -18,8 +19,20 @@ static void close_input(struct source *source)
 	borrow_free(in);
 	attrs_free(&in->attrs);
 	mapping_close(&in->side_file);
+	mapping_close(&in->marks_file);
 	perfdata_close(&in->file);
 	free(in);
+}
+
+static int check_clock(const struct perf_input *in)
+{
+	enum host_clock shared = in->source.node->clock.id;
+
+	if (in->clock == shared)
+		return 0;
+	return fail("%s is timed by %s, and an earlier input from its host by %s\n"
+		    "  Convert them one at a time, or record both with the same -k.",
+		    in->source.name, host_clock_names[in->clock], host_clock_names[shared]);
 }
 
 static int open_input(const struct opening *opening, const char *path)
@@ -36,7 +49,10 @@ static int open_input(const struct opening *opening, const char *path)
 
 	in->source.name = in->file.name;
 	err = err ?: attrs_read(&in->attrs, &in->file) ?: perf_side_find(in, path) ?: borrow_open(in);
-	return err ?: perf_scan(in) ?: engine_run(in, path, opening->options);
+	err = err ?: perf_scan(in) ?: check_clock(in) ?: engine_run(in, path, opening->options);
+	if (!err)
+		perf_side_add_marks(in, opening->sources);
+	return err;
 }
 
 static int open_inputs(const struct opening *opening, const strings *paths)

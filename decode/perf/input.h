@@ -7,6 +7,7 @@
 #include "lib/heap.h"
 #include "lib/perfdata.h"
 #include "lib/side.h"
+#include "decode/marks/marks.h"
 
 struct perf_input;
 
@@ -73,8 +74,10 @@ struct perf_input {
 	struct formats *formats;
 	struct loan loan;
 
-	struct mapping side_file;
+	struct mapping side_file, marks_file;
+	struct marks *marks; /* if some are in PT */
 	struct bytes side;
+	enum host_clock clock;
 	bool side_open_ended; /* so that it may end in half a record */
 
 	bool per_task; /* events follow some processes, not CPUs */
@@ -114,6 +117,8 @@ int perf_side_find(struct perf_input *in, const char *path);
 /* The value of a SIDE_FACT as a name, or NULL. */
 const char *perf_side_fact(const struct perf_input *in, const char *key);
 void perf_side_apply(struct perf_input *in);
+/* Adds a source for the program's marks, if it made any. */
+void perf_side_add_marks(struct perf_input *in, source_list *sources);
 
 /* record.c */
 enum parse_result {

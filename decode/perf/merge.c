@@ -106,6 +106,16 @@ static inline void advance_first(struct perf_input *in)
 		heap_pop(&in->cursors);
 }
 
+static bool is_mark(struct perf_input *in, const struct event *event)
+{
+	struct pt_payload payload;
+
+	if (event->class != in->payloads[PT_PTWRITE])
+		return false;
+	bytes_copy(&payload, sizeof(payload), bytes_at(event->data, event->size));
+	return (payload.flags & 1) && marks_take_ptwrite(in->marks, event, payload.value);
+}
+
 const struct event *perf_next(struct source *source)
 {
 	struct perf_input *in = container_of(source, struct perf_input, source);
@@ -117,6 +127,11 @@ const struct event *perf_next(struct source *source)
 		decoded_start(in);
 	}
 	for (;;) {
+		const struct event *mark =
+			unlikely(in->marks) ? marks_next_from_pt(in->marks) : NULL;
+
+		if (mark)
+			return mark;
 		if (in->first_taken)
 			advance_first(in);
 		open_due_runs(in);
@@ -138,6 +153,7 @@ const struct event *perf_next(struct source *source)
 		}
 		if (in->aux)
 			aux_follow_threads(in, first);
-		return &first->event;
+		if (likely(!in->marks) || !is_mark(in, &first->event))
+			return &first->event;
 	}
 }

@@ -9,18 +9,22 @@
 #include "views/model/space.h"
 
 /* If pt-record was killed, its data is still in the folder where it grew. */
-static enum side_status find_in_folder(struct perf_input *in, const char *path)
+static bool map_in_folder(struct mapping *mapping, const char *path, const char *name)
 {
-	char *file = xformat("%s" SIDE_FOLDER_SUFFIX "/" SIDE_FILE, path);
+	const char *file = name_format("%s" SIDE_FOLDER_SUFFIX "/%s", path, name);
 	int fd = open(file, O_RDONLY | O_CLOEXEC);
-	enum side_status status = SIDE_ABSENT;
+	bool mapped = fd >= 0 && mapping_open(mapping, fd, file) == 0;
 
-	if (fd >= 0 && mapping_open(&in->side_file, fd, file) == 0)
-		status = side_in_file(in->side_file.bytes, &in->side);
 	if (fd >= 0)
 		close(fd);
-	free(file);
-	return status;
+	return mapped;
+}
+
+static enum side_status find_in_folder(struct perf_input *in, const char *path)
+{
+	return map_in_folder(&in->side_file, path, SIDE_FILE)
+		       ? side_in_file(in->side_file.bytes, &in->side)
+		       : SIDE_ABSENT;
 }
 
 /* A file that was cut has no closing mark, but the opening one follows perf's last section. */
@@ -119,11 +123,15 @@ static void read_clocks(struct perf_input *in, struct bytes *payload)
 {
 	struct side_clocks clocks;
 
-	take_struct(&clocks, payload);
+	bytes_copy(&clocks, sizeof(clocks), *payload);
+	take(payload, offsetof(struct side_clocks, ticks));
 	if (!payload->overrun)
 		clock_add_reading(&in->source.node->clock,
-				  (struct reading){ { clocks.perf, clocks.monotonic, clocks.raw,
-						      clocks.realtime } });
+				  (struct reading){ { [HOST_PERF] = clocks.perf,
+						      [HOST_MONOTONIC] = clocks.monotonic,
+						      [HOST_RAW] = clocks.raw,
+						      [HOST_TICKS] = clocks.ticks,
+						      [HOST_REALTIME] = clocks.realtime } });
 }
 
 static void read_symbols(struct perf_input *in, struct bytes *payload)
@@ -170,4 +178,31 @@ void perf_side_apply(struct perf_input *in)
 	}
 	if (damaged || (records.overrun && !in->side_open_ended))
 		warn_damaged(in);
+}
+
+static void add_marks(struct perf_input *in, struct bytes records, struct mapping *mapping)
+{
+	struct bytes payload;
+
+	for (u32 type; side_next(&records, &type, &payload);) {
+		if (type != SIDE_MARKS)
+			continue;
+		in->marks = in->marks ?: marks_new(&in->source);
+		marks_add_chunk(in->marks, payload, mapping);
+		mapping_consumed(mapping, payload.at, payload.size);
+	}
+}
+
+void perf_side_add_marks(struct perf_input *in, source_list *sources)
+{
+	if (!in->side_file.bytes.size) {
+		add_marks(in, in->side, &in->file.segments.at[0]->mapping);
+	} else if (map_in_folder(&in->marks_file, in->source.path, MARKS_FILE)) {
+		add_marks(in, in->side, &in->side_file);
+		add_marks(in, in->marks_file.bytes, &in->marks_file);
+	}
+	if (in->marks)
+		vec_push(sources, marks_source(in->marks));
+	if (in->marks && !marks_in_pt(in->marks))
+		in->marks = NULL;
 }

@@ -7,6 +7,7 @@ enum host_clock {
 	HOST_PERF,
 	HOST_MONOTONIC,
 	HOST_RAW,
+	HOST_TICKS,
 	HOST_REALTIME,
 	HOST_CLOCKS,
 	HOST_OTHER
@@ -30,6 +31,6 @@ void clock_add_reading(struct node_clock *clock, struct reading reading);
 /* Whether times can be converted between @other and the node's clock. */
 bool clock_is_tied(const struct node_clock *clock, enum host_clock other);
 
-/* Between readings the rate is taken as steady, and beyond them the clocks as running alike. */
+/* Between readings the rate is taken as steady, and beyond them as that of the whole. */
 u64 clock_convert(const struct node_clock *clock, enum host_clock from, enum host_clock to,
 		  u64 time);

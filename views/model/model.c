@@ -5,11 +5,13 @@
 #include "views/model/rows.h"
 #include "views/model/space.h"
 #include "views/model/runtime.h"
+#include "views/model/marks.h"
 
 static const char *const notice_names[NOTICES] = {
 	[NOTICE_SWITCH] = ON_SWITCH,	     [NOTICE_FORGET] = ON_FORGET,
 	[NOTICE_AWAKE] = ON_AWAKE,	     [NOTICE_WORKER_IN] = ON_WORKER_IN,
-	[NOTICE_WORKER_OUT] = ON_WORKER_OUT,
+	[NOTICE_WORKER_OUT] = ON_WORKER_OUT, [NOTICE_FIBER] = ON_FIBER,
+	[NOTICE_MARKS_LOST] = ON_MARKS_LOST,
 };
 
 struct node *model_new_node(struct model *model, const char *host, const char *boot)
@@ -141,6 +143,7 @@ struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel
 static void node_free(struct node *node)
 {
 	runtime_free(node);
+	mark_names_free(node);
 	vec_each(cpu, &node->cpus) {
 		if (*cpu) {
 			lane_free(&(*cpu)->lane);

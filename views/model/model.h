@@ -16,6 +16,7 @@ struct process {
 	u32 serial; /* order of appearance */
 	bool in_program;
 	bool narrow; /* a 32-bit program */
+	bool marks_in_pt;
 	struct process *parent;
 	struct thread *leader; /* may be NULL */
 	struct space *space;
@@ -32,6 +33,7 @@ struct thread {
 	struct lane lane;
 	enum state state;
 	struct worker *worker; /* NULL unless a task runtime knows it */
+	struct mark_name *fiber; /* that it runs, or NULL */
 	bool idle; /* a CPU's idle task */
 	bool exiting;
 	bool folded; /* is still to get a shared row */
@@ -84,12 +86,16 @@ struct program_root {
 #define ON_AWAKE "model:awake" /* a CPU that PT saw halting runs again, or PT is lost */
 #define ON_WORKER_IN "model:worker_in" /* a thread starts or goes on working for its runtime */
 #define ON_WORKER_OUT "model:worker_out"
+#define ON_FIBER "model:fiber" /* a thread runs another fiber, or none */
+#define ON_MARKS_LOST "model:marks_lost" /* some of a thread's marks may be missing */
 enum notice {
 	NOTICE_SWITCH,
 	NOTICE_FORGET,
 	NOTICE_AWAKE,
 	NOTICE_WORKER_IN,
 	NOTICE_WORKER_OUT,
+	NOTICE_FIBER,
+	NOTICE_MARKS_LOST,
 	NOTICES
 };
 
@@ -98,6 +104,7 @@ struct node {
 	u32 number; /* from 1 */
 	const char *host, *boot, *arch; /* names; NULL where unknown */
 	struct node_clock clock;
+	u32 inputs; /* perf recordings */
 	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
 	VEC(struct event_class *) classes;
 	struct event_class *notices[NOTICES];
@@ -109,6 +116,7 @@ struct node {
 	struct map by_tid, by_kernel_tid; /* the second only in a PID namespace */
 	struct census *census;
 	struct objects *objects;
+	VEC(struct mark_name *) mark_names, fibers;
 
 	/* What the recording says the program is: some pids, else a command. */
 	VEC(struct program_root) roots;

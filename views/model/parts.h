@@ -3,7 +3,8 @@
 
 #include "views/view.h"
 
-extern const struct view model_tasks, model_sched, model_gaps, model_sleep, model_runtime;
+extern const struct view model_tasks, model_sched, model_gaps, model_sleep, model_runtime,
+	model_marks;
 extern const struct view *const model_before[];
 
 /* Works out how much of the scheduling a node's recording shows, and draws the first states. */

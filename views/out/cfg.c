@@ -112,8 +112,8 @@ static void add_colors(buffer *text, const struct track *track)
 	const char *comma = "";
 
 	buffer_printf(text, "window_custom_color_enabled true\nwindow_custom_color_palette ");
-	for (size_t value = 0; value < track->n_colors; value++) {
-		u32 rgb = track->colors[value];
+	for (size_t value = 0; value < track->live.colors.n; value++) {
+		u32 rgb = track->live.colors.at[value];
 
 		if (!rgb)
 			continue;
@@ -145,7 +145,7 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 		      on_cpus ? "cpu" : "thread");
 	if (!on_cpus)
 		select_rows(text, layout, w.applications);
-	if (w.track && w.track->colors)
+	if (w.track && w.track->live.colors.at)
 		add_colors(text, w.track);
 	buffer_printf(text,
 		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "

@@ -52,6 +52,8 @@ static void add_track(buffer *text, struct track *track, const struct model *mod
 {
 	buffer_printf(text, "\nEVENT_TYPE\n0 %u ", track->type);
 	add_line(text, track->title);
+	if (track->decimals)
+		buffer_printf(text, "PRECISION %u\n", track->decimals);
 	if (track->live.labels.n)
 		buffer_printf(text, "VALUES\n");
 	vec_sort(&track->live.labels, by_value);

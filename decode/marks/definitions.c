@@ -1,0 +1,83 @@
+/* What the ids in marks stand for. */
+#include "decode/marks/parts.h"
+#include "lib/side.h"
+
+#define DECIMALS_MAX 9
+
+/* A colour may be told before its channel and its name. */
+static struct mark_name *name_with_id(struct marks *marks, u64 id)
+{
+	struct mark_name *name = map_ptr(&marks->names, id);
+
+	if (!name)
+		map_put_ptr(&marks->names, id, name = mark_name_new(marks->source.node, NULL, ""));
+	return name;
+}
+
+struct mark_name *definitions_name(struct marks *marks, u64 id)
+{
+	struct mark_name *name = name_with_id(marks, id);
+
+	if (unlikely(!name->text)) {
+		name->text = name_format("lost name %llx", id);
+		marks->unnamed++;
+	}
+	return name;
+}
+
+static void read_color(struct marks *marks, const u64 *numbers)
+{
+	struct mark_name *channel =
+		numbers[0] ? name_with_id(marks, numbers[0]) : marks->plain_channel;
+
+	/* 0 would mean no colour, so black is a shade off. */
+	map_put(&channel->colors, numbers[1] ? (uintptr_t)name_with_id(marks, numbers[1]) : 0,
+		(numbers[2] & 0xffffff) ?: 1);
+}
+
+static void read_fiber(struct marks *marks, struct mark_name *fiber, const u64 *numbers)
+{
+	fiber->text = numbers[1] ? name_format("rank %lld", (s64)numbers[0])
+				 : name_format("%s %llu", *fiber->text ? fiber->text : "fiber",
+					       numbers[0]);
+	fiber->pid = (s32)numbers[2];
+	vec_push(&marks->source.node->fibers, fiber);
+}
+
+static void read_name(struct marks *marks, const struct definition *definition, struct bytes texts,
+		      const u64 *numbers)
+{
+	struct mark_name *name = name_with_id(marks, definition->id);
+
+	if (name->text)
+		return;
+	name->text = name_of(take_string(&texts));
+	name->detail = name_of(take_string(&texts));
+	if (definition->kind == DEFINE_COUNTER) {
+		name->decimals = MIN(numbers[0], DECIMALS_MAX);
+		name->shared = numbers[1];
+	} else if (definition->kind == DEFINE_FIBER) {
+		read_fiber(marks, name, numbers);
+	}
+}
+
+void definitions_read(struct marks *marks, const struct marks_chunk *chunk, struct bytes words)
+{
+	struct definition definition;
+
+	for (struct bytes texts; marks_next_definition(&words, &definition, &texts);) {
+		const u64 numbers[] = { definition.numbers[0], definition.numbers[1],
+					definition.numbers[2] };
+
+		if (definition.kind == DEFINE_COLOR)
+			read_color(marks, numbers);
+		else if (definition.kind == DEFINE_SITES)
+			vec_push(&marks->sites,
+				 (struct sites){ chunk->pid, numbers[0], numbers[1] });
+		else if (definition.kind == DEFINE_JOB || definition.kind == DEFINE_DEPENDENCE)
+			jobs_add(marks, chunk->pid, &definition);
+		else
+			read_name(marks, &definition, texts, numbers);
+	}
+	marks->damaged += words.overrun;
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What libptmark writes, pt-record collects and pt-report reads; docs/side-data.md has the prose.
+ * Programs may carry an old libptmark for ever, so nothing here moves: it only grows.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define MARKS_VARIABLE "PTMARK_DIR" /* names the folder with these two files */
+#define MARKS_CONTROL "control"
+#define MARKS_FILE "marks"
+#define MARKS_MAGIC 0x316b72616d7470ULL /* "ptmark1" */
+
+enum marks_route {
+	MARKS_BY_BUFFER,
+	MARKS_BY_PTWRITE, /* where the CPU has it */
+	MARKS_BY_TRAP, /* PTWRITE even where it has not, for tests that catch SIGILL */
+};
+
+enum marks_state {
+	MARKS_RECORDING,
+	MARKS_PAUSED,
+	MARKS_CLOSED
+};
+
+/* One page that the recorder and every marked process share. */
+struct marks_control {
+	uint64_t magic;
+	uint64_t pid_namespace; /* the recorder's, by inode */
+	uint32_t route, state;
+	uint32_t uses_ticks; /* times are marks_ticks(), not CLOCK_MONOTONIC_RAW */
+	uint32_t openmp_started;
+
+	/* Away from what every mark reads. */
+	_Alignas(128) uint64_t end; /* of the chunks that have been claimed */
+	uint64_t dropped;
+};
+
+/* The CPU's own counter, or 0 where there is none to read. */
+static inline uint64_t marks_ticks(void)
+{
+	uint64_t ticks = 0;
+
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+/*
+ * The file is a row of chunks, each one thread's and each a record of side data. A chunk that was
+ * claimed and never written is zeros, which read as empty records.
+ */
+#define MARKS_SIDE_TYPE 8
+
+enum chunk_flags {
+	CHUNK_DEFINITIONS = 1,
+	CHUNK_TICKS = 2
+};
+
+struct marks_chunk {
+	uint32_t type, size; /* of what follows these two */
+	int32_t pid, tid;
+	uint64_t pid_namespace; /* 0 if it is the recorder's */
+	uint32_t flags, room; /* in words */
+	uint64_t used; /* goes past the room once it is full */
+	uint64_t dropped, dropped_at; /* marks after these for which there was no space */
+	uint64_t words[];
+};
+
+/*
+ * A mark is a head and up to three more words. In a chunk its time stands after the head, and is
+ * written last. By PTWRITE, heads come from one instruction and all other words from another.
+ */
+enum mark_op {
+	MARK_BEGIN = 1, /* id: a name */
+	MARK_BEGIN_WAITING,
+	MARK_END,
+	MARK_CHANNEL_BEGIN, /* id: a channel; a name */
+	MARK_CHANNEL_END,
+	MARK_INSTANT,
+	MARK_SET, /* id: a counter; a double */
+	MARK_ADD,
+	MARK_ADDRESS, /* the address */
+	MARK_FIBER, /* id: a fiber, or 0 */
+	MARK_OPENMP, /* id: enum openmp_mark; two words */
+	MARK_OPS,
+};
+
+#define MARK_ID_BITS 52
+#define MARK_ID_MASK ((1ULL << MARK_ID_BITS) - 1)
+#define MARK_DEPTH_UNKNOWN 31
+#define MARK_EXTRA_MAX 3
+
+/* @depth is how many regions are open around this one, so that a reader can recover from a gap. */
+static inline uint64_t mark_head(enum mark_op op, uint64_t extra, uint64_t depth, uint64_t id)
+{
+	return extra << 62 | (uint64_t)op << 57 | depth << MARK_ID_BITS | (id & MARK_ID_MASK);
+}
+
+static inline unsigned mark_extra(uint64_t head)
+{
+	return head >> 62;
+}
+
+static inline enum mark_op mark_op(uint64_t head)
+{
+	return head >> 57 & 31;
+}
+
+static inline unsigned mark_depth(uint64_t head)
+{
+	return head >> MARK_ID_BITS & 31;
+}
+
+/* What ids stand for. An id is a hash of its definition, and so the same in every process. */
+enum definition_kind {
+	DEFINE_NAME = 1,
+	DEFINE_CHANNEL, /* detail: the group */
+	DEFINE_COUNTER, /* detail: the unit. Decimals; whether the process shares it */
+	DEFINE_FIBER, /* its number; whether it is a rank; the pid */
+	DEFINE_TRACK,
+	DEFINE_COLOR, /* channel, name, 0xRRGGBB */
+	DEFINE_SITES, /* the addresses of the two PTWRITE instructions */
+	DEFINE_JOB, /* id: the program's own. Track, name, begin and end by CLOCK_MONOTONIC */
+	DEFINE_DEPENDENCE, /* id: a job. The job that it waited for */
+	DEFINE_CODE, /* text: an ELF file. An address in it */
+};
+
+#define MARK_TEXT_LIMIT 1000 /* bytes; a longer one is cut */
+
+struct definition {
+	uint32_t words; /* in all */
+	uint32_t kind; /* written last */
+	uint64_t id;
+	uint64_t numbers[4];
+	char strings[]; /* the text and the detail, each with its NUL */
+};

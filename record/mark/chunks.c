@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Chunks are mapped from the file, so what is written outlives any crash. No descriptor is kept,
+ * since programs close and reuse them. System calls are made raw, so that none cancels a thread.
+ */
+#include "record/mark/chunks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHUNK_LEAST 8192 /* holds the longest definition */
+#define CHUNK_MOST (512 * 1024)
+#define PATIENCE 4096
+#define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
+
+__thread struct own own;
+struct marks_control *control;
+
+static char path[PATH_MAX];
+static uint32_t least_size;
+static pthread_key_t at_exit;
+
+uint64_t chunks_time(void)
+{
+	struct timespec now;
+
+	if (control->uses_ticks)
+		return marks_ticks();
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static int open_raw(const char *file)
+{
+	return (int)syscall(SYS_openat, AT_FDCWD, file, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+}
+
+/* A store to a page with no disk behind it would be SIGBUS, and a file too large SIGXFSZ. */
+static bool reserve_disk(int fd, uint64_t at, uint32_t size)
+{
+	static char zeros[CHUNK_LEAST];
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || at + size > limit.rlim_cur)
+		return false;
+	if (syscall(SYS_fallocate, fd, 0, at, (uint64_t)size) == 0)
+		return true;
+	if (errno != EOPNOTSUPP)
+		return false;
+	for (uint32_t done = 0; done < size; done += sizeof(zeros))
+		if (syscall(SYS_pwrite64, fd, zeros, sizeof(zeros), at + done) != sizeof(zeros))
+			return false;
+	return true;
+}
+
+static void *map_space(uint32_t size)
+{
+	uint64_t at = __atomic_fetch_add(&control->end, size, __ATOMIC_RELAXED), end = at + size;
+	int fd = open_raw(path);
+	void *space = MAP_FAILED;
+
+	if (fd >= 0 && reserve_disk(fd, at, size))
+		space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)at);
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+	/* All its faults at once are cheaper, and are not counted as the program's. */
+	if (space != MAP_FAILED && madvise(space, size, POPULATE_WRITE) && errno != EINVAL) {
+		munmap(space, size);
+		space = MAP_FAILED;
+	}
+	if (space != MAP_FAILED)
+		return space;
+	__atomic_compare_exchange_n(&control->end, &end, at, false, __ATOMIC_RELAXED,
+				    __ATOMIC_RELAXED);
+	return NULL;
+}
+
+static uint64_t foreign_namespace(void)
+{
+	struct stat ns;
+
+	if (!control->pid_namespace || stat("/proc/self/ns/pid", &ns) ||
+	    ns.st_ino == control->pid_namespace)
+		return 0;
+	return ns.st_ino;
+}
+
+static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
+{
+	struct marks_chunk *chunk = map_space(size);
+	uint64_t namespace = foreign_namespace();
+
+	if (!chunk)
+		return NULL;
+	/* Its size comes first, so that a kill at any point leaves a record that can be skipped. */
+	chunk->size = size - offsetof(struct marks_chunk, pid);
+	barrier();
+	chunk->pid = getpid();
+	chunk->tid = (int32_t)syscall(SYS_gettid);
+	chunk->pid_namespace = namespace;
+	chunk->flags = (writer == &own.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
+		       (control->uses_ticks ? CHUNK_TICKS : 0);
+	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words);
+	barrier();
+	chunk->type = MARKS_SIDE_TYPE;
+	return chunk;
+}
+
+/* An interrupted call may still write to it. It then stays mapped, which costs only addresses. */
+static void let_go(struct writer *writer, unsigned own_calls)
+{
+	struct marks_chunk *chunk = writer->chunk;
+
+	writer->chunk = NULL;
+	barrier();
+	if (chunk && own.writing == own_calls)
+		munmap(chunk, writer->size);
+}
+
+static void renew(struct writer *writer)
+{
+	uint32_t size = !writer->chunk		    ? least_size
+			: writer->size < CHUNK_MOST ? writer->size * 2
+						    : writer->size;
+	struct marks_chunk *chunk = new_chunk(writer, size);
+
+	if (!chunk) {
+		writer->patience = PATIENCE;
+		return;
+	}
+	let_go(writer, 1);
+	writer->chunk = chunk;
+	writer->size = size;
+	pthread_setspecific(at_exit, &own);
+}
+
+static uint64_t *claim_in(struct marks_chunk *chunk, unsigned words)
+{
+	uint64_t at = chunk ? claim_words(&chunk->used, words) : 0;
+
+	return chunk && at + words <= chunk->room ? chunk->words + at : NULL;
+}
+
+static void count_drop(struct marks_chunk *last)
+{
+	__atomic_fetch_add(&control->dropped, 1, __ATOMIC_RELAXED);
+	if (last && !last->dropped++)
+		last->dropped_at = chunks_time();
+}
+
+uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
+{
+	int saved_errno = errno;
+	uint64_t *room = NULL;
+	sigset_t all, before;
+
+	if (writer->patience) {
+		writer->patience--;
+	} else {
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		/* A handler may have got a new one meanwhile. */
+		room = claim_in(writer->chunk, words);
+		if (!room) {
+			renew(writer);
+			room = claim_in(writer->chunk, words);
+		}
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	if (!room)
+		count_drop(writer->chunk);
+	errno = saved_errno;
+	return room;
+}
+
+static void let_go_of_all(void)
+{
+	for (enum writer_kind kind = 0; kind < WRITERS; kind++)
+		let_go(&own.writers[kind], 0);
+}
+
+static void end_thread(void *unused)
+{
+	(void)unused;
+	let_go_of_all();
+}
+
+void chunks_connect(void)
+{
+	const char *folder = secure_getenv(MARKS_VARIABLE);
+	long page = sysconf(_SC_PAGESIZE);
+	struct marks_control *shared = MAP_FAILED;
+	struct stat st;
+
+	if (!folder ||
+	    snprintf(path, sizeof(path), "%s/" MARKS_CONTROL, folder) >= (int)sizeof(path))
+		return;
+
+	int fd = open_raw(path);
+
+	if (fd < 0)
+		return;
+	if (fstat(fd, &st) == 0 && (size_t)st.st_size >= sizeof(*shared))
+		shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	syscall(SYS_close, fd);
+	if (shared == MAP_FAILED)
+		return;
+	if (shared->magic != MARKS_MAGIC || pthread_key_create(&at_exit, end_thread) ||
+	    pthread_atfork(NULL, NULL, let_go_of_all)) {
+		munmap(shared, sizeof(*shared));
+		return;
+	}
+	snprintf(path, sizeof(path), "%s/" MARKS_FILE, folder);
+	least_size = page > CHUNK_LEAST ? page : CHUNK_LEAST;
+	control = shared;
+}

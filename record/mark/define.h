@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells the recorder what ids stand for. */
+#pragma once
+
+#include "lib/marks.h"
+
+struct meaning {
+	enum definition_kind kind;
+	const char *text, *detail; /* either may be NULL */
+	uint64_t numbers[4];
+};
+
+/* Returns its id, and writes it unless this process has before. 0 with no recorder. */
+uint64_t define(const struct meaning *meaning);
+
+/* Writes it under an id of the caller's choice. Returns whether there was room. */
+_Bool define_as(uint64_t id, const struct meaning *meaning);

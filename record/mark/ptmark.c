@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: MIT
+#pragma GCC visibility push(default)
+#include "record/mark/ptmark.h"
+#include "record/mark/private.h"
+#pragma GCC visibility pop
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/mark/chunks.h"
+#include "record/mark/define.h"
+#include "record/mark/ptwrite.h"
+
+#define DECIMALS_MAX 9
+
+int ptmark_active;
+
+static bool by_ptwrite;
+static pid_t process;
+
+static void note_process(void)
+{
+	process = getpid();
+}
+
+__attribute__((constructor(101))) static void start(void)
+{
+	int saved_errno = errno;
+
+	chunks_connect();
+	if (control) {
+		by_ptwrite = ptwrite_prepare();
+		note_process();
+		pthread_atfork(NULL, NULL, note_process);
+		ptmark_active = 1;
+	}
+	errno = saved_errno;
+}
+
+/* The time is read first: a handler that comes between then seems to have come before. */
+static inline void write_to_buffer(uint64_t head, uint64_t first, uint64_t second)
+{
+	uint64_t time = __builtin_expect(control->uses_ticks, 1) ? marks_ticks() : chunks_time();
+	uint64_t *to = chunks_claim(FOR_MARKS, 2 + mark_extra(head));
+
+	if (to) {
+		to[0] = head;
+		barrier();
+		if (mark_extra(head) > 0)
+			to[2] = first;
+		if (mark_extra(head) > 1)
+			to[3] = second;
+		barrier();
+		to[1] = time;
+	}
+	chunks_done();
+}
+
+static inline __attribute__((always_inline)) void mark(uint64_t head, uint64_t first,
+						       uint64_t second)
+{
+	if (by_ptwrite) {
+		ptwrite_head(head);
+		if (mark_extra(head) > 0)
+			ptwrite_more(first);
+		if (mark_extra(head) > 1)
+			ptwrite_more(second);
+	} else if (control &&
+		   __atomic_load_n(&control->state, __ATOMIC_RELAXED) == MARKS_RECORDING) {
+		write_to_buffer(head, first, second);
+	}
+}
+
+static void mark_id(enum mark_op op, uint64_t id)
+{
+	mark(mark_head(op, 0, 0, id), 0, 0);
+}
+
+static void mark_word(enum mark_op op, uint64_t id, uint64_t word)
+{
+	mark(mark_head(op, 1, 0, id), word, 0);
+}
+
+/* Fibers each have a depth, which only the reader knows. */
+static inline void mark_region(enum mark_op op, unsigned depth, ptmark_id name)
+{
+	mark(mark_head(op, 0,
+		       own.has_fibers || depth > MARK_DEPTH_UNKNOWN ? MARK_DEPTH_UNKNOWN : depth,
+		       name),
+	     0, 0);
+}
+
+ptmark_id ptmark_name(const char *name)
+{
+	return define(&(struct meaning){ DEFINE_NAME, name });
+}
+
+void ptmark_begin_id(ptmark_id name)
+{
+	mark_region(MARK_BEGIN, own.depth++, name);
+}
+
+void ptmark_begin_waiting(ptmark_id name)
+{
+	mark_region(MARK_BEGIN_WAITING, own.depth++, name);
+}
+
+void ptmark_begin(const char *name)
+{
+	ptmark_begin_id(ptmark_name(name));
+}
+
+void ptmark_end(void)
+{
+	own.depth -= own.depth > 0;
+	mark_region(MARK_END, own.depth, 0);
+}
+
+ptmark_id ptmark_channel(const char *group, const char *name)
+{
+	return define(&(struct meaning){ DEFINE_CHANNEL, name, group });
+}
+
+void ptmark_channel_begin(ptmark_id channel, const char *name)
+{
+	if (channel)
+		mark_word(MARK_CHANNEL_BEGIN, channel, ptmark_name(name));
+	else
+		ptmark_begin(name);
+}
+
+void ptmark_channel_end(ptmark_id channel)
+{
+	if (channel)
+		mark_id(MARK_CHANNEL_END, channel);
+	else
+		ptmark_end();
+}
+
+void ptmark_color(ptmark_id channel, const char *name, uint32_t rgb)
+{
+	define(&(struct meaning){ DEFINE_COLOR,
+				  .numbers = { channel, name ? ptmark_name(name) : 0, rgb } });
+}
+
+void ptmark_instant(const char *text)
+{
+	mark_id(MARK_INSTANT, ptmark_name(text));
+}
+
+void ptmark_address(const void *address)
+{
+	mark_word(MARK_ADDRESS, 0, (uintptr_t)address);
+}
+
+static ptmark_id counter(const char *name, const char *unit, int decimals, bool shared)
+{
+	decimals = decimals < 0 ? 0 : decimals > DECIMALS_MAX ? DECIMALS_MAX : decimals;
+	return define(&(struct meaning){ DEFINE_COUNTER, name, unit, { decimals, shared } });
+}
+
+ptmark_id ptmark_counter(const char *name, const char *unit, int decimals)
+{
+	return counter(name, unit, decimals, false);
+}
+
+ptmark_id ptmark_shared_counter(const char *name, const char *unit, int decimals)
+{
+	return counter(name, unit, decimals, true);
+}
+
+static uint64_t bits_of(double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+void ptmark_set(ptmark_id which, double value)
+{
+	mark_word(MARK_SET, which, bits_of(value));
+}
+
+void ptmark_add(ptmark_id which, double change)
+{
+	mark_word(MARK_ADD, which, bits_of(change));
+}
+
+uint64_t ptmark_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+ptmark_id ptmark_track(const char *name)
+{
+	return define(&(struct meaning){ DEFINE_TRACK, name });
+}
+
+static void tell(uint64_t id, const struct meaning *meaning)
+{
+	if (control && control->state == MARKS_RECORDING)
+		define_as(id, meaning);
+}
+
+void ptmark_job(ptmark_id track, uint64_t job, const char *name, uint64_t begin, uint64_t end)
+{
+	tell(job,
+	     &(struct meaning){ DEFINE_JOB, .numbers = { track, ptmark_name(name), begin, end } });
+}
+
+void ptmark_job_depends(uint64_t job, uint64_t on)
+{
+	tell(job, &(struct meaning){ DEFINE_DEPENDENCE, .numbers = { on } });
+}
+
+static void switch_to(uint64_t number, bool is_rank, const char *name)
+{
+	own.has_fibers = true;
+	mark_id(MARK_FIBER, define(&(struct meaning){
+				    DEFINE_FIBER, name, NULL, { number, is_rank, process } }));
+}
+
+void ptmark_rank(int rank)
+{
+	switch_to(rank, true, NULL);
+}
+
+void ptmark_fiber(uint64_t fiber, const char *name)
+{
+	switch_to(fiber, false, name);
+}
+
+void ptmark_thread(void)
+{
+	mark_id(MARK_FIBER, 0);
+}
+
+struct marks_control *ptmark_private_control(void)
+{
+	return control;
+}
+
+void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t second)
+{
+	mark(mark_head(op, 2, 0, id), first, second);
+}
+
+uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t number)
+{
+	return define(&(struct meaning){ kind, text, NULL, { number } });
+}

@@ -1,0 +1,28 @@
+/* The recorder's side of libptmark: the two files that marked programs find in its folder. */
+#pragma once
+
+#include "lib/marks.h"
+#include "record/plan.h"
+
+struct marks {
+	struct marks_control *control; /* NULL if marks are not recorded */
+};
+
+/* Makes the files, and adds what leads there to the program's @environment. Only warns if it
+ * cannot. */
+void marks_open(struct marks *marks, const struct plan *plan, const char *folder,
+		strings *environment);
+
+void marks_set_state(struct marks *marks, enum marks_state state);
+
+static inline bool marks_were_made(const struct marks *marks)
+{
+	return marks->control && marks->control->end;
+}
+
+/* Ends their recording, and says how many were dropped. */
+void marks_finish(struct marks *marks);
+void marks_close(struct marks *marks);
+
+/* Writes the chunks in @folder to @fd, without their empty ends. Returns -1 with errno set. */
+int marks_copy(const char *folder, int fd);

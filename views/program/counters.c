@@ -1,0 +1,81 @@
+/* The program's own counters: a view for each. */
+#include "views/model/marks.h"
+
+#define COUNTER_TYPES 75003000
+#define LARGEST 9e18
+
+/* Changes are summed before they are rounded. */
+struct total {
+	double amount;
+	u32 losses; /* its lane's, when it was last known */
+};
+
+static struct track *track_of(const struct step *step, struct mark_name *counter)
+{
+	if (unlikely(!counter->track))
+		counter->track = marks_track(
+			step, COUNTER_TYPES,
+			(struct track){ 0, track_file_name("counter", counter->text),
+					*counter->detail ? name_format("%s (%s)", counter->text,
+								       counter->detail)
+							 : counter->text,
+					ON_THREADS | TRACK_QUANTITY,
+					.decimals = counter->decimals });
+	return counter->track;
+}
+
+static u64 scaled(double amount, u32 decimals)
+{
+	while (decimals--)
+		amount *= 10;
+	if (__builtin_isnan(amount))
+		return 0;
+	return (u64)(s64)(amount < 0 ? MAX(amount, -LARGEST) - 0.5 : MIN(amount, LARGEST) + 0.5);
+}
+
+/* The memo says whether the amount is a change. */
+static void show(const struct step *step)
+{
+	struct mark_name *counter = step_mark(step)->name;
+
+	if (!step->thread)
+		return;
+
+	struct lane *lane =
+		counter->shared ? &step->thread->process->lane : marks_lane(step->thread);
+	struct total *total = map_ptr(&counter->totals, (uintptr_t)lane);
+
+	if (unlikely(!total))
+		map_put_ptr(&counter->totals, (uintptr_t)lane, total = NEW(struct total));
+	if (!step->binding->memo)
+		*total = (struct total){ 0, lane->losses };
+	total->amount += step_mark(step)->amount;
+	if (total->losses == lane->losses)
+		chan_set(track_of(step, counter), lane, scaled(total->amount, counter->decimals));
+}
+
+static void forget(const struct step *step, struct lane *lane)
+{
+	vec_each(track, &step_timeline(step)->tracks)
+		if (is_mark_track(*track, COUNTER_TYPES))
+			chan_reset(*track, lane, 0);
+}
+
+static void lose(const struct step *step)
+{
+	marks_each_lost(step, forget);
+	forget(step, &step->thread->process->lane);
+}
+
+static const struct hook hooks[] = {
+	{ "mark:set", show },
+	{ "mark:add", show, .value = true },
+	{ ON_MARKS_LOST, lose },
+};
+
+const struct view view_program_counters = {
+	"counters",
+	"a view for each of the program's own counters",
+	HOOKS(hooks),
+	.needs = "mark:set",
+};

@@ -1,0 +1,44 @@
+/* Instants: the program's messages, and the variables that it points at. */
+#include "views/model/marks.h"
+#include "views/model/space.h"
+
+#define POINTS (ON_CPUS | ON_THREADS | TRACK_POINTS)
+
+static struct track messages = { 75000102, "messages", "Message", POINTS | TRACK_MAIN,
+				 LABELS("None") };
+static struct track addresses = { 75000103, "addresses", "Marked variable", POINTS,
+				  LABELS("None") };
+
+static void show(const struct step *step, struct track *track, const char *text)
+{
+	u64 value = track_value(track, text);
+
+	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);
+	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
+	chan_point(track, step->thread && step->thread->fiber ? step->thread->fiber->lane : NULL,
+		   value);
+}
+
+static void say(const struct step *step)
+{
+	show(step, &messages, step_mark(step)->name->text);
+}
+
+static void point_at(const struct step *step)
+{
+	show(step, &addresses,
+	     name_of(space_variable(step->thread, step_mark(step)->address) ?: "no global"));
+}
+
+static const struct hook hooks[] = {
+	{ "mark:instant", say },
+	{ "mark:address", point_at },
+};
+
+const struct view view_instants = {
+	"instants",
+	"the program's messages and address marks",
+	HOOKS(hooks),
+	TRACKS(&messages, &addresses),
+	.needs = "mark:instant",
+};
