@@ -102,8 +102,9 @@ static void state_origin(struct report *r)
 static inline bool take_event(struct report *r, const struct event *event)
 {
 	bool started = r->model.timeline.started;
-	struct step step = dispatch_begin(&r->model, event);
+	struct step step;
 
+	dispatch_begin(&step, &r->model, event);
 	if (unlikely(!started) && r->model.timeline.started)
 		state_origin(r);
 	if (unlikely(r->options->text))

@@ -112,7 +112,9 @@ bool sorter_next(struct sorter *s, struct sorted *record)
 	const struct header *header = (const void *)line->rest.at;
 
 	take(&line->rest, sizeof(*header) + ALIGN8(header->size));
-	*record = (struct sorted){ header->time, line->key, bytes_at(header + 1, header->size) };
+	*record = (struct sorted){ header->time,
+				   line->key,
+				   { (const u8 *)(header + 1), header->size } };
 	return true;
 }
 

@@ -134,31 +134,31 @@ void dispatch_bind(struct model *model, const view_list *views)
 	vec_free(&useful);
 }
 
-struct step dispatch_begin(struct model *model, const struct event *event)
+void dispatch_begin(struct step *step, struct model *model, const struct event *event)
 {
 	struct node *node = event->class->node;
-	struct step step = { .event = event, .node = node, .cpu = node_cpu(node, event->cpu) };
-	struct thread *current = step.cpu ? step.cpu->current : NULL;
+	struct cpu *cpu = node_cpu(node, event->cpu);
+	struct thread *current = cpu ? cpu->current : NULL;
 
+	*step = (struct step){ .event = event, .node = node, .cpu = cpu };
 	model->now = event->time;
 	if (likely(model->timeline.started) ||
 	    (event->time && !(event->class->flags & CLASS_SETUP)))
 		timeline_advance(&model->timeline, event->time);
 
 	if (event->thread)
-		step.thread = node_in_play(node, event->thread);
+		step->thread = node_in_play(node, event->thread);
 	else if (event->kernel_tid == NO_ID)
-		step.thread = node_thread(node, step.cpu, event->tid);
+		step->thread = node_thread(node, step->cpu, event->tid);
 	else if (likely(current && current->kernel_tid == event->kernel_tid))
-		step.thread = current;
+		step->thread = current;
 	else
-		step.thread = node_kernel_thread(node, step.cpu, event->kernel_tid);
+		step->thread = node_kernel_thread(node, step->cpu, event->kernel_tid);
 
-	if (unlikely(!step.cpu) && step.thread && !(event->class->flags & CLASS_EVERY_CPU))
-		step.cpu = step.thread->cpu;
+	if (unlikely(!step->cpu) && step->thread && !(event->class->flags & CLASS_EVERY_CPU))
+		step->cpu = step->thread->cpu;
 	else if (unlikely(!current) && (event->class->flags & CLASS_ON_CPU) && event->time)
-		sched_glimpse(&step);
-	return step;
+		sched_glimpse(step);
 }
 
 void dispatch_to_every_cpu(struct step step)

@@ -8,8 +8,8 @@ typedef VEC(const struct view *) view_list;
 /* Binds the model's hooks and those of @views, and adds the views' tracks to the timeline. */
 void dispatch_bind(struct model *model, const view_list *views);
 
-/* Who an event is about. Valid until the next one. */
-struct step dispatch_begin(struct model *model, const struct event *event);
+/* Sets @step to who an event is about. Valid until the next one. */
+void dispatch_begin(struct step *step, struct model *model, const struct event *event);
 
 static inline void dispatch_call(struct step *step, const struct event_class *class)
 {

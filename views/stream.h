@@ -74,7 +74,16 @@ void stream_batch_full(struct stream *s);
 
 static inline ticket stream_add(struct stream *s, struct record record)
 {
-	s->ring[s->written & s->mask] = record;
+	struct record *to = &s->ring[s->written & s->mask];
+
+	/* Copied whole, it is built on the stack and read back in wider pieces, which stalls. */
+	to->time = record.time;
+	to->value = record.value;
+	to->what = record.what;
+	to->row = record.row;
+	to->to_row = record.to_row;
+	to->kind = record.kind;
+	to->phase = record.phase;
 	if (unlikely(++s->written % BATCH == 0))
 		stream_batch_full(s);
 	return s->written;
