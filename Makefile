@@ -125,8 +125,8 @@ $(B)/lib/pkgconfig/ptmark.pc: record/mark/ptmark.pc.in lib/base.h
 $(B)/examples/%: $(B)/obj/examples/%.o $(B)/lib/libptmark.so
 	$(call link,$(WITH_PTMARK) -lm)
 
-$(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB)
-	$(call link,$(LIBS) -lipt)
+$(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
+	$(call link,$(LIBS) -lipt $(WITH_PTMARK))
 
 test-tools: $(TEST_TOOLS)
 

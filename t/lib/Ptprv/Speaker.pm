@@ -1,0 +1,139 @@
+# Runs of t/tools/speaker.c: what it did, and whether a recording or a trace says the same.
+package Ptprv::Speaker;
+
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+no warnings 'portable';
+
+use Carp qw(croak);
+use List::Util qw(first);
+use POSIX qw(uname);
+
+use Ptprv::Graft;
+use Ptprv::Oracle;
+use Ptprv::Test;
+
+my $TRIES = 20;
+my %TYPE = (region => 75000100, phase => 75002000, level => 75003000);
+
+# From its output. Where the words were caught, a mark's time is that of its last.
+sub parse ($class, $text) {
+	my $self = bless { words => [], deeds => [], journal => $text }, $class;
+	my %last;
+	for my $line (split /\n/, $text) {
+		my ($kind, %item);
+		($kind, @item{qw(worker pid tid cpu ns name text)}) = split / /, $line, 8;
+		$self->{tids}[$item{worker}] = $item{tid};
+		if ($kind eq 'word') {
+			@item{qw(ip payload)} = delete @item{qw(name text)};
+			push @{ $self->{words} }, $last{ $item{tid} } = \%item;
+		} else {
+			push @{ $self->{deeds} }, { %item, %{ delete $last{ $item{tid} } // {} } };
+		}
+	}
+	@{ $self->{words} } = sort { $a->{ns} <=> $b->{ns} } @{ $self->{words} };
+	return $self;
+}
+
+# Takes pt-record's arguments, up to the command.
+sub recorded ($class, @args) {
+	my $result = record(@args, '--', built('t/speaker'));
+	croak "pt-record failed: $result->{err}" if $result->{status};
+	return $class->parse($result->{out});
+}
+
+sub why_no_trap () {
+	return 'PTWRITE is an instruction of x86-64' if (uname)[4] ne 'x86_64';
+	return 'this CPU runs PTWRITE, so none can be caught; run `make check-hardware`'
+		if run(built('t/speaker'))->{out} !~ /^word/m;
+	return why_not_live();
+}
+
+# A run by PTWRITE, saved with its PT. Undefined if the kernel keeps leaving out switches.
+sub trapped ($class, $path, @options) {
+	for (1 .. $TRIES) {
+		my $self = $class->recorded({ env => { PTPRV_TRAP_MARKS => 1 } },
+			qw(-a --without pt -o trapped.data), @options);
+		$self->{graft} = Ptprv::Graft->load('trapped.data');
+		my %tids = map { ("@$_{qw(cpu ns)}" => $_->{tid}) } payloads(perf_events($self->save($path)));
+		croak 'perf finds no PTWRITE' if !%tids;
+		next if grep { ($tids{"@$_{qw(cpu ns)}"} // $_->{tid}) != $_->{tid} } @{ $self->{words} };
+		return $self;
+	}
+	return;
+}
+
+sub save ($self, $path, %gaps) { return $self->{graft}->save($path, $self->{words}, %gaps) }
+
+# The PTWRITEs among events, each with its payload as a number.
+sub payloads (@events) {
+	return map { +{ %$_, payload => hex(($_->{text} =~ /payload: (\w+)/)[0]) } }
+		grep { $_->{name} eq 'ptwrite' } @events;
+}
+
+# The marks and raw PTWRITEs of a recording, in the form of {deeds}.
+sub heard ($self, @args) {
+	my %worker = map { $self->{tids}[$_] => $_ } keys @{ $self->{tids} };
+	return map { +{ %$_, worker => $worker{ $_->{tid} } // -1 } }
+		map { $_->{name} eq 'ptwrite' ? { %$_, text => (payloads($_))[0]{payload} } : $_ }
+		grep { $_->{name} =~ /^(?:mark:|ptwrite)/ } our_events(@args);
+}
+
+# Some fields of each, a worker at a time.
+sub by_worker ($deeds, @fields) {
+	return [map { "@$_{'worker', @fields}" } sort { $a->{worker} <=> $b->{worker} } @$deeds];
+}
+
+sub apply ($lane, $deed) {
+	my ($phase, $text) = $deed->{text} =~ /^(\[phase\] ?|)(.*)/;
+	my $stack = $lane->{ $phase ? 'phase' : 'region' } //= [];
+	my ($amount) = $text =~ /(\d+)\z/;
+	push @$stack, $text if $deed->{name} eq 'mark:begin';
+	pop @$stack if $deed->{name} eq 'mark:end';
+	$lane->{level} = [$amount] if $deed->{name} eq 'mark:set';
+	$lane->{level} = [($lane->{level}[0] // 0) + $amount] if $deed->{name} eq 'mark:add';
+	return;
+}
+
+# [ns, row, view, value]: what is to be seen after each mark. A fiber's regions show on its thread.
+sub truth ($self) {
+	my (%lanes, %running, %rows, @truth);
+	for my $deed (@{ $self->{deeds} }) {
+		my ($tid, $name, $text) = @$deed{qw(tid name text)};
+		$running{$tid} = $text =~ /^fiber/ ? $text : undef if $name eq 'mark:fiber';
+		my $own = $running{$tid} // $tid;
+		apply($lanes{$own} //= {}, $deed);
+		$rows{$tid}{$_} = 1 for $tid, $own;
+		for my $row (sort keys %{ $rows{$tid} }) {
+			for my $view (sort keys %TYPE) {
+				my $lane = $lanes{ $row eq $tid && $view ne 'level' ? $own : $row };
+				push @truth, [$deed->{ns}, $row, $view, ($lane->{$view} // [])->[-1] // 0];
+			}
+		}
+	}
+	return @truth;
+}
+
+# Sorts the truth by what a trace shows: right, unknown or wrong. An unknown counter is drawn as 0.
+sub judge ($self, $trace) {
+	my %verdicts = (right => [], unknown => [], wrong => []);
+	my (%changes, %shown);
+	for my $fact (@{ $self->{truth} //= [$self->truth] }) {
+		my ($ns, $name, $view, $value) = @$fact;
+		my $changes = $changes{$name}{$view} //= do {
+			my $row = $name =~ /^fiber/ ? first { $_->{name} =~ /\Q$name\E\b/ } $trace->rows
+				: $trace->thread($name);
+			[$row ? $trace->changes($row, $TYPE{$view}) : [0, 'Unknown']];
+		};
+		$shown{$name}{$view} = shift(@$changes)->[1] while @$changes && $changes->[0][0] <= $ns;
+		my $seen = ($shown{$name}{$view} // 0) =~ s/^None\z/0/r;
+		my $verdict = $seen eq $value ? 'right'
+			: $seen eq 'Unknown' || $view eq 'level' && !$seen ? 'unknown' : 'wrong';
+		push @{ $verdicts{$verdict} }, "at $ns, $view of $name is $value and shown as $seen";
+	}
+	return \%verdicts;
+}
+
+1;
