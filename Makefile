@@ -37,7 +37,7 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1))))
 LIB := $(call objects,lib/*.c)
 INTELPT := $(call objects,intelpt/*.c)
 REPORT := $(call objects,decode/*.c decode/*/*.c views/*.c views/*/*.c) $(INTELPT) $(LIB)
-RECORD := $(call objects,record/*.c) $(LIB)
+RECORD := $(call objects,record/*.c record/counters/*.c) $(LIB)
 
 # Laid out as perf's own folder, so that it can be PERF_EXEC_PATH.
 PERF_EXEC := $(B)/libexec/ptprv

@@ -1,0 +1,95 @@
+/* Vendors' names for events, and tracepoints: perf knows them, and prints what it would open. */
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/name.h"
+#include "lib/sys.h"
+#include "record/counters/names.h"
+#include "record/spawn.h"
+
+#define HEADING "perf_event_attr:\n"
+
+/* All that perf prints, on either stream. The caller frees. */
+static char *answer_of(const char *perf, const char *words, const char *last)
+{
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC), ends[2];
+	strings argv = { 0 };
+	char *text = NULL;
+
+	strings_add(&argv, "%s", perf);
+	strings_split(&argv, words, " ");
+	if (last) {
+		strings_add(&argv, "%s", last);
+		strings_add(&argv, "true");
+	}
+	if (pipe2(ends, O_CLOEXEC) == 0) {
+		pid_t pid = spawn(&argv, (int[]){ null, ends[1], ends[1] }, false);
+
+		close(ends[1]);
+		text = read_to_end(ends[0]);
+		close(ends[0]);
+		if (pid > 0)
+			waitpid(pid, NULL, 0);
+	}
+	close(null);
+	strings_free(&argv);
+	return text ?: xstrdup("");
+}
+
+/* perf leaves out the fields that are 0. */
+static u64 field_in(const char *attr, const char *label)
+{
+	const char *at = strstr(attr, label);
+
+	return at ? strtoull(at + strlen(label), NULL, 0) : 0;
+}
+
+static struct counter_part part_in(const char *attr, const strings *pmus)
+{
+	struct counter_part part = { .attr.type = field_in(attr, " type ") };
+
+	vec_each(pmu, pmus)
+		if (pmu_part(*pmu).attr.type == part.attr.type)
+			part = pmu_part(*pmu);
+	part.attr.config = field_in(attr, " config ");
+	part.attr.config1 = field_in(attr, " config1 }");
+	part.attr.config2 = field_in(attr, " config2 }");
+	part.attr.bp_type = field_in(attr, " bp_type ");
+	return part;
+}
+
+/* perf prints an event again for each CPU and each attempt. Its own timers open a dummy. */
+static bool is_news(const struct counter *counter, const struct perf_event_attr *attr)
+{
+	vec_each(part, &counter->parts)
+		if (part->attr.type == attr->type && part->attr.config == attr->config)
+			return false;
+	return attr->type != PERF_TYPE_SOFTWARE;
+}
+
+bool ask_resolve(struct counter *counter, const char *name, const char *perf)
+{
+	char *answer = answer_of(perf, "stat -vv -e", name);
+	strings pmus = { 0 };
+
+	pmu_list(&pmus);
+	for (const char *at = answer; (at = strstr(at, HEADING)); at++) {
+		const char *end = strstr(at, "\n--");
+		struct counter_part part = part_in(name_from(at, end ? end - at : 0), &pmus);
+
+		if (end && is_news(counter, &part.attr))
+			vec_push(&counter->parts, part);
+	}
+	strings_free(&pmus);
+	free(answer);
+	return counter->parts.n;
+}
+
+void ask_list(strings *names, const char *perf)
+{
+	char *answer = answer_of(perf, "list --raw-dump pmu tracepoint", NULL);
+
+	strings_split(names, answer, " \n");
+	free(answer);
+}

@@ -1,0 +1,309 @@
+/* PMUs as sysfs describes them: their events, the bits of their terms, and their CPUs. */
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <strings.h>
+
+#include "lib/name.h"
+#include "lib/sys.h"
+#include "record/counters/names.h"
+#include "record/host.h"
+
+#define PMUS "%s/bus/event_source/devices"
+#define CONFIG_BITS 64
+
+/* Terms are being applied to one part. */
+struct encoding {
+	struct counter *counter;
+	const char *pmu;
+	struct perf_event_attr *attr;
+	strings owed; /* terms that the event leaves to the user, as in "core=?" */
+};
+
+/* One of a PMU's files as a name, or NULL. */
+static const char *pmu_file(const char *pmu, const char *path)
+{
+	char *text = read_text(PMUS "/%s/%s", sysfs(), pmu, path);
+	const char *name = text ? name_of(text) : NULL;
+
+	free(text);
+	return name;
+}
+
+/* The names in a folder under that of the PMUs. One with a dot tells about another. */
+static void list_folder(strings *names, const char *folder, bool with_dots)
+{
+	glob_t found;
+
+	if (glob(name_format(PMUS "/%s/*", sysfs(), folder), 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (with_dots || !strchr(base_name(found.gl_pathv[i]), '.'))
+			strings_add(names, "%s", base_name(found.gl_pathv[i]));
+	globfree(&found);
+}
+
+void pmu_list(strings *pmus)
+{
+	list_folder(pmus, ".", true);
+}
+
+void pmu_list_hybrid(strings *pmus)
+{
+	strings all = { 0 };
+
+	pmu_list(&all);
+	vec_each(pmu, &all)
+		if (*(pmu_file(*pmu, "cpus") ?: ""))
+			strings_add(pmus, "%s", *pmu);
+	if (pmus->n < 2)
+		strings_free(pmus);
+	strings_free(&all);
+}
+
+void pmu_list_events(strings *names)
+{
+	strings pmus = { 0 }, events = { 0 };
+
+	pmu_list(&pmus);
+	vec_each(pmu, &pmus) {
+		list_folder(&events, name_format("%s/events", *pmu), false);
+		vec_each(event, &events)
+			strings_add(names, "%s/%s/", *pmu, *event);
+		strings_free(&events);
+	}
+	strings_free(&pmus);
+}
+
+struct counter_part pmu_part(const char *pmu)
+{
+	const char *mask = pmu_file(pmu, "cpumask");
+
+	return (struct counter_part){
+		.attr.type = read_number(10, UINT32_MAX, PMUS "/%s/type", sysfs(), pmu),
+		.cpus = mask ?: pmu_file(pmu, "cpus"),
+		.shared = mask,
+	};
+}
+
+/* Instances are numbered, or, as Arm's are, named after their address. */
+static bool is_instance(const char *pmu, const char *given)
+{
+	const char *suffix = skip_prefix(pmu, given);
+
+	if (!suffix)
+		return fnmatch(given, pmu, 0) == 0;
+
+	bool is_address = *suffix == '_' && strlen(suffix) > strlen("_ff");
+
+	suffix += *suffix == '_';
+	return !suffix[strspn(suffix, is_address ? "0123456789abcdef" : "0123456789")];
+}
+
+bool pmu_goes_by(const char *pmu, const char *given)
+{
+	const char *alias = pmu_file(pmu, "alias");
+
+	return is_instance(pmu, given) || is_instance(skip_prefix(pmu, "uncore_") ?: pmu, given) ||
+	       (alias && is_instance(alias, given));
+}
+
+/* The file that defines an event, whose name may be given in any case, or NULL. */
+static const char *event_path(const char *pmu, const char *event)
+{
+	const char *path = NULL;
+	strings events = { 0 };
+
+	list_folder(&events, name_format("%s/events", pmu), false);
+	vec_each(each, &events)
+		if (strcasecmp(*each, event) == 0)
+			path = name_format("events/%s", *each);
+	strings_free(&events);
+	return path;
+}
+
+bool pmu_has_event(const char *pmu, const char *event)
+{
+	return event_path(pmu, event);
+}
+
+static __u64 *config_named(struct perf_event_attr *attr, const char *name)
+{
+	if (streq(name, "config"))
+		return &attr->config;
+	if (streq(name, "config1"))
+		return &attr->config1;
+	return streq(name, "config2") ? &attr->config2 : NULL;
+}
+
+/* The bits in a list like "0-7,32-35", or 0 if it is not one. */
+static u64 bits_in(const char *list)
+{
+	u64 bits = 0;
+
+	for (char *end; isdigit((u8)*list); list = end + (*end == ',')) {
+		u64 low = strtoull(list, &end, 10);
+		u64 high = *end == '-' ? strtoull(end + 1, &end, 10) : low;
+
+		if (low > high || high >= CONFIG_BITS)
+			return 0;
+		bits |= U64_MAX >> (CONFIG_BITS - 1 - high) & U64_MAX << low;
+	}
+	return *list ? 0 : bits;
+}
+
+/* Spreads @value over @bits, from the lowest up. */
+static void deposit(__u64 *config, u64 bits, u64 value)
+{
+	*config &= ~bits;
+	for (; bits; bits &= bits - 1, value >>= 1)
+		*config |= value & 1 ? bits & -bits : 0;
+}
+
+static bool parse_value(const char *text, u64 *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	return isdigit((u8)*text) && !*end && !errno;
+}
+
+static const char *no_such_term(const struct encoding *e, const char *term)
+{
+	strings terms = { 0 };
+	buffer known = { 0 };
+
+	list_folder(&terms, name_format("%s/format", e->pmu), false);
+	vec_each(each, &terms)
+		buffer_printf(&known, "%s, ", *each);
+
+	const char *why =
+		name_format("%s has no term '%s'\n  It has %sconfig, config1, config2 and name.",
+			    e->pmu, term, buffer_text(&known));
+
+	strings_free(&terms);
+	vec_free(&known);
+	return why;
+}
+
+static const char *format_of(const struct encoding *e, const char *term)
+{
+	return config_named(e->attr, term) ? name_format("%s:0-63", term)
+					   : pmu_file(e->pmu, name_format("format/%s", term));
+}
+
+/* @text is NULL for a term that stands alone, which sets its one bit. */
+static const char *set_term(struct encoding *e, const char *term, const char *text)
+{
+	const char *format = format_of(e, term);
+	u64 value = 1;
+
+	if (!format)
+		return no_such_term(e, term);
+
+	size_t len = strcspn(format, ":");
+	__u64 *config = config_named(e->attr, name_from(format, len));
+	u64 bits = bits_in(format + len + !!format[len]);
+
+	if (!config || !bits)
+		return name_format("%s's term '%s' is at %s, which pt-record cannot set", e->pmu,
+				   term, format);
+
+	u64 most = U64_MAX >> (CONFIG_BITS - __builtin_popcountll(bits));
+
+	if (text ? !parse_value(text, &value) || value > most : most > 1)
+		return name_format("'%s' takes a number from 0 to %#llx", term, most);
+	deposit(config, bits, value);
+	vec_each(owed, &e->owed)
+		if (streq(*owed, term))
+			**owed = '\0';
+	return NULL;
+}
+
+static const char *apply_term(struct encoding *e, char *term)
+{
+	const char *key = strsep(&term, "=");
+
+	if (term && streq(key, "name"))
+		e->counter->name =
+			name_from(term + (*term == '\''), strcspn(term + (*term == '\''), "'"));
+	else if (term && streq(term, "?"))
+		strings_add(&e->owed, "%s", key);
+	else if (term && streq(key, "period"))
+		return NULL; /* is for sampling */
+	else if (term || format_of(e, key) || !generic_is_raw(key, &e->attr->config))
+		return set_term(e, key, term);
+	return NULL;
+}
+
+static bool event_says(const struct encoding *e, const char *path, const char *property)
+{
+	return streq(pmu_file(e->pmu, name_format("%s.%s", path, property)) ?: "", "1");
+}
+
+static const char *apply_event(struct encoding *e, const char *path)
+{
+	const char *scale = pmu_file(e->pmu, name_format("%s.scale", path)), *why = NULL;
+	struct counter *counter = e->counter;
+	strings terms = { 0 };
+
+	counter->scale = scale ? strtod(scale, NULL) : 1;
+	counter->unit = pmu_file(e->pmu, name_format("%s.unit", path)) ?: name_of("");
+	counter->is_level = event_says(e, path, "snapshot");
+	counter->is_per_package = event_says(e, path, "per-pkg");
+	if (!__builtin_isnormal(counter->scale) || counter->scale < 0)
+		return name_format("%s gives it the scale '%s'", e->pmu, scale);
+	strings_split(&terms, pmu_file(e->pmu, path) ?: "", ", ");
+	vec_each(term, &terms)
+		why = why ?: apply_term(e, *term);
+	strings_free(&terms);
+	return why;
+}
+
+/* The event that a term names, alone or as "event=NAME", or NULL. */
+static const char *event_in(const struct encoding *e, const char *term)
+{
+	return format_of(e, term) ? NULL : event_path(e->pmu, skip_prefix(term, "event=") ?: term);
+}
+
+/* The event goes first wherever it stands, so that the other terms can amend it. */
+static const char *apply_terms(struct encoding *e, const strings *terms)
+{
+	const char *why = NULL, *event = NULL;
+
+	vec_each(term, terms) {
+		if (event && event_in(e, *term))
+			return "it names two events\n  Give each on its own.";
+		event = event ?: event_in(e, *term);
+	}
+	if (event)
+		why = apply_event(e, event);
+	vec_each(term, terms)
+		if (!why && !event_in(e, *term))
+			why = apply_term(e, *term);
+	vec_each(owed, &e->owed)
+		if (!why && **owed)
+			why = name_format(
+				"it needs a value for '%s'\n  Add ,%s=N before the last slash.",
+				*owed, *owed);
+	return why;
+}
+
+const char *pmu_resolve(struct counter *counter, const char *pmu, const char *terms)
+{
+	struct counter_part part = pmu_part(pmu);
+	struct encoding e = { counter, pmu, &part.attr };
+	strings list = { 0 };
+
+	strings_split(&list, terms, ", ");
+
+	const char *why = apply_terms(&e, &list);
+
+	if (!why)
+		vec_push(&counter->parts, part);
+	strings_free(&list);
+	strings_free(&e.owed);
+	return why;
+}

@@ -1,0 +1,189 @@
+#include "record/counters/resolve.h"
+
+#include <ctype.h>
+
+#include "lib/name.h"
+#include "record/counters/names.h"
+
+#define MODIFIERS "ukhGHIDe"
+#define IDLE_MODIFIERS "pPSWb" /* that mean nothing to a counter on its own */
+#define LONGEST_COMPARED 128
+#define SUGGESTIONS 4
+
+/* A name taken apart: "event:modifiers" or "pmu/terms/modifiers". */
+struct spec {
+	const char *whole, *bare; /* with and without the modifiers */
+	const char *head, *terms, *modifiers; /* the terms are NULL without slashes */
+};
+
+static bool are_modifiers(const char *text)
+{
+	return !text[strspn(text, MODIFIERS IDLE_MODIFIERS)];
+}
+
+static const char *parse_spec(struct spec *spec, const char *name)
+{
+	const char *open = strchr(name, '/'), *close = open ? strchr(open + 1, '/') : NULL;
+	const char *colon = strrchr(name, ':'), *end = name + strlen(name);
+
+	if (open && !close)
+		return "it lacks the closing slash";
+	if (close)
+		end = close + 1;
+	else if (colon && are_modifiers(colon + 1))
+		end = colon;
+	*spec = (struct spec){
+		.whole = name,
+		.bare = name_from(name, end - name),
+		.head = name_from(name, (open ?: end) - name),
+		.terms = open ? name_from(open + 1, close - open - 1) : NULL,
+		.modifiers = end + (*end == ':'),
+	};
+	if (strpbrk(spec->head, ",{") || strchr(end, ','))
+		return "it is a list of events\n  Give each on its own.";
+	if (!*spec->head)
+		return "it has no name";
+	if (!are_modifiers(spec->modifiers))
+		return name_format(
+			"'%s' are not modifiers\n  Use u for user code, or k for the kernel.",
+			spec->modifiers);
+	return NULL;
+}
+
+static void apply_modifiers(struct counter *counter, const char *given)
+{
+	bool has_side = strpbrk(given, "GH");
+
+	counter->has_modes = strpbrk(given, "ukh");
+	vec_each(part, &counter->parts) {
+		struct perf_event_attr *attr = &part->attr;
+
+		attr->size = sizeof(*attr);
+		attr->exclude_user = counter->has_modes && !strchr(given, 'u');
+		attr->exclude_kernel = counter->has_modes && !strchr(given, 'k');
+		attr->exclude_hv = counter->has_modes && !strchr(given, 'h');
+		attr->exclude_guest = has_side && !strchr(given, 'G');
+		attr->exclude_host = has_side && !strchr(given, 'H');
+		attr->exclude_idle = !!strchr(given, 'I');
+		attr->pinned = !!strchr(given, 'D');
+		attr->exclusive = !!strchr(given, 'e');
+	}
+}
+
+/* Returns what is wrong only if no PMU takes the event. */
+static const char *resolve_in_sysfs(struct counter *counter, const struct spec *spec)
+{
+	const char *why = NULL, *terms = spec->terms ?: "";
+	strings pmus = { 0 };
+
+	pmu_list(&pmus);
+
+	bool exact = spec->terms && strings_has(&pmus, spec->head);
+
+	vec_each(pmu, &pmus) {
+		if (exact ? streq(*pmu, spec->head) : spec->terms && pmu_goes_by(*pmu, spec->head))
+			why = pmu_resolve(counter, *pmu, terms);
+		else if (!exact && pmu_has_event(*pmu, spec->head))
+			why = pmu_resolve(counter, *pmu, name_format("%s,%s", spec->head, terms));
+	}
+	strings_free(&pmus);
+	return counter->parts.n ? NULL : why;
+}
+
+/* Two for each edit that turns @typed into a piece of @known, and one for each end left over. */
+static size_t distance(const char *typed, const char *known)
+{
+	size_t len = strnlen(known, LONGEST_COMPARED), row[LONGEST_COMPARED + 1], best = SIZE_MAX;
+
+	for (size_t j = 0; j <= len; j++)
+		row[j] = !!j;
+	for (; *typed; typed++) {
+		size_t diagonal = row[0];
+
+		row[0] += 2;
+		for (size_t j = 1; j <= len; j++) {
+			size_t changed = diagonal +
+					 (tolower((u8)*typed) == tolower((u8)known[j - 1]) ? 0 : 2);
+
+			diagonal = row[j];
+			row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 2);
+		}
+	}
+	for (size_t j = 0; j <= len; j++)
+		best = MIN(best, row[j] + (j < len));
+	return best;
+}
+
+static void add_nearest(buffer *out, const char *typed, const strings *known)
+{
+	size_t *distances = xcalloc(known->n + 1, sizeof(*distances)), best = SIZE_MAX;
+	strings said = { 0 };
+
+	for (size_t i = 0; i < known->n; i++) {
+		distances[i] = distance(typed, known->at[i]);
+		best = MIN(best, distances[i]);
+	}
+	for (size_t far = best; far <= MIN(best + 2, strlen(typed)); far++) {
+		for (size_t i = 0; i < known->n && said.n < SUGGESTIONS; i++) {
+			if (distances[i] != far || strings_has(&said, known->at[i]))
+				continue;
+			buffer_printf(out, "%s%s", said.n ? ", " : "The nearest: ", known->at[i]);
+			strings_add(&said, "%s", known->at[i]);
+		}
+	}
+	buffer_printf(out, "%s`perf list` shows all.", said.n ? ". " : "");
+	strings_free(&said);
+	free(distances);
+}
+
+static const char *unknown(const struct spec *spec, const char *perf)
+{
+	strings known = { 0 };
+	buffer advice = { 0 };
+
+	generic_list(&known);
+	pmu_list_events(&known);
+	if (perf)
+		ask_list(&known, perf);
+	add_nearest(&advice, spec->bare, &known);
+
+	const char *why = name_format("this host has no such event\n  %s", buffer_text(&advice));
+
+	strings_free(&known);
+	vec_free(&advice);
+	return why;
+}
+
+static const char *resolve(struct counter *counter, const struct spec *spec, const char *perf)
+{
+	if (!spec->terms && generic_resolve(counter, spec->head))
+		return NULL;
+
+	const char *why = resolve_in_sysfs(counter, spec);
+
+	if (counter->parts.n || (perf && ask_resolve(counter, spec->whole, perf)))
+		return NULL;
+	/* A lone word between the slashes was meant as an event, not as a term. */
+	return why && (!spec->terms || strpbrk(spec->terms, "=,") || !strstr(why, "has no term"))
+		       ? why
+		       : unknown(spec, perf);
+}
+
+const char *counter_resolve(struct counter *counter, const char *name, const char *perf)
+{
+	struct spec spec;
+
+	*counter = (struct counter){ name_of(name), name_of(""), .scale = 1 };
+
+	const char *why = parse_spec(&spec, name) ?: resolve(counter, &spec, perf);
+
+	if (why)
+		return name_format("cannot count '%s': %s", name, why);
+	apply_modifiers(counter, spec.modifiers);
+	return NULL;
+}
+
+void counter_free(struct counter *counter)
+{
+	vec_free(&counter->parts);
+}
