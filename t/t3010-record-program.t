@@ -29,7 +29,12 @@ my @binding = qw(grep Cpus_allowed_list /proc/self/status);
 my ($cpu) = run(@binding)->{out} =~ /(\d+)$/;
 
 unchanged('arguments', [], 'printf', '<%s>', '', 'a b', '$x', '-a', '--');
-unchanged('the environment', ['env', '-i', "PATH=$ENV{PATH}", "ODD=a\nb"], 'env');
+my @bare = ('env', '-i', "PATH=$ENV{PATH}", "ODD=a\nb");
+my $environment = run(@bare, 'env')->{out};
+like(run(@bare, @recorder, 'env')->{out}, qr{\A\Q$environment\EPTMARK_DIR=/.*\n\z},
+	'the environment gains the folder for marks, and only that');
+is(run(@bare, $recorder[0], '--no-marks', @recorder[1 .. $#recorder], 'env')->{out},
+	$environment, 'and nothing with --no-marks');
 unchanged('stdio', [{ stdin => spew('input', "a\nb\n") }], 'sh', '-c', 'cat; echo c >&2');
 unchanged('descriptors', ['sh', '-c', 'exec "$@" 7<input', 'sh'], qw(ls /proc/self/fd));
 unchanged('closed ones', ['sh', '-c', 'exec "$@" <&- 2>&-', 'sh'], qw(ls /proc/self/fd));
