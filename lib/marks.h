@@ -61,6 +61,9 @@ enum chunk_flags {
 	CHUNK_TICKS = 2
 };
 
+/* The flags from this bit on tell apart the copies of libptmark that one process may hold. */
+#define CHUNK_COPY_SHIFT 8
+
 struct marks_chunk {
 	uint32_t type, size; /* of what follows these two */
 	int32_t pid, tid;

@@ -9,8 +9,7 @@ struct piece {
 	struct bytes words;
 	struct mapping *mapping;
 	enum host_clock clock;
-	u64 first, dropped_at; /* by that clock; the second is 0 unless marks were dropped after
-				  these */
+	u64 dropped_at; /* by that clock, or 0 unless marks were dropped after these */
 };
 
 struct writer {
@@ -36,9 +35,12 @@ static bool take_mark(struct bytes *rest, u64 *words, u64 *time)
 	return false;
 }
 
+/* A writer's chunks lie in the order in which it filled them. */
 static struct writer *writer_of(struct marks *marks, const struct marks_chunk *chunk)
 {
-	u64 key = key_pair(chunk->pid, chunk->tid) + chunk->pid_namespace * 0x9e3779b97f4a7c15ULL;
+	u64 key = key_pair(chunk->pid, chunk->tid) +
+		  (chunk->pid_namespace << 32 | chunk->flags >> CHUNK_COPY_SHIFT) *
+			  0x9e3779b97f4a7c15ULL;
 	struct writer *writer = map_ptr(&marks->writers, key);
 
 	if (!writer) {
@@ -66,9 +68,11 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 	struct piece piece = { words, mapping, chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW,
 			       .dropped_at = chunk->dropped ? chunk->dropped_at : 0 };
 	struct source *source = &marks->source;
-	u64 first[1 + MARK_EXTRA_MAX];
+	u64 first[1 + MARK_EXTRA_MAX], time;
 
-	if (!take_mark(&words, first, &piece.first) || chunk->tid <= 0)
+	if (!take_mark(&words, first, &time))
+		time = piece.dropped_at;
+	if (!time || chunk->tid <= 0)
 		return;
 	if (!clock_is_tied(&source->node->clock, piece.clock)) {
 		source->untimed = "its marks cannot be put on perf's clock\n  Record without -k.";
@@ -81,7 +85,7 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 	vec_push(&writer->pieces, piece);
 	source->total += piece.words.size;
 	source->timed_events++;
-	sighting.time = node_time(marks, &piece, piece.first);
+	sighting.time = node_time(marks, &piece, time);
 	sighting.class = marks->classes[CLASS_MARKS_LOST];
 	source->first_time = MIN(source->first_time, sighting.time);
 	source->last_time = MAX(source->last_time, sighting.time);
@@ -136,11 +140,6 @@ static void make_stranger(struct marks *marks, struct writer *writer, struct map
 	writer->like.thread->name = name_of("contained");
 }
 
-static int by_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct piece *)a)->first, ((const struct piece *)b)->first);
-}
-
 void buffers_settle(struct marks *marks)
 {
 	struct map strangers = { 0 };
@@ -150,7 +149,6 @@ void buffers_settle(struct marks *marks)
 
 		if (writer->pid_namespace)
 			make_stranger(marks, writer, &strangers);
-		vec_sort(&writer->pieces, by_first);
 		if (advance(marks, writer))
 			heap_push(&marks->order,
 				  (struct heap_entry){ writer->like.time, i, writer });

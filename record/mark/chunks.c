@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -21,15 +22,17 @@
 
 #define CHUNK_LEAST 8192 /* holds the longest definition */
 #define CHUNK_MOST (512 * 1024)
-#define PATIENCE 4096
+#define PATIENCE (1 << 22) /* ticks or ns: some milliseconds */
+#define STATIC_KEYS 32 /* glibc allocates for any later key, which a signal handler must not */
 #define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
 
 __thread struct own own;
 struct marks_control *control;
 
 static char path[PATH_MAX];
+static ino_t inode;
 static uint32_t least_size;
-static pthread_key_t at_exit;
+static pthread_key_t at_exit = STATIC_KEYS;
 
 uint64_t chunks_time(void)
 {
@@ -64,13 +67,21 @@ static bool reserve_disk(int fd, uint64_t at, uint32_t size)
 	return true;
 }
 
+/* A program that outlives its recorder may find a later recording under the same name. */
+static bool is_our_file(int fd)
+{
+	struct stat st;
+
+	return fstat(fd, &st) == 0 && st.st_ino == inode;
+}
+
 static void *map_space(uint32_t size)
 {
 	uint64_t at = __atomic_fetch_add(&control->end, size, __ATOMIC_RELAXED), end = at + size;
 	int fd = open_raw(path);
 	void *space = MAP_FAILED;
 
-	if (fd >= 0 && reserve_disk(fd, at, size))
+	if (fd >= 0 && is_our_file(fd) && reserve_disk(fd, at, size))
 		space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)at);
 	if (fd >= 0)
 		syscall(SYS_close, fd);
@@ -110,39 +121,50 @@ static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
 	chunk->tid = (int32_t)syscall(SYS_gettid);
 	chunk->pid_namespace = namespace;
 	chunk->flags = (writer == &own.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
-		       (control->uses_ticks ? CHUNK_TICKS : 0);
+		       (control->uses_ticks ? CHUNK_TICKS : 0) |
+		       (uint32_t)((uintptr_t)&control / 4096 << CHUNK_COPY_SHIFT);
 	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words);
 	barrier();
 	chunk->type = MARKS_SIDE_TYPE;
 	return chunk;
 }
 
+static uint32_t size_of(const struct marks_chunk *chunk)
+{
+	return chunk->size + offsetof(struct marks_chunk, pid);
+}
+
 /* An interrupted call may still write to it. It then stays mapped, which costs only addresses. */
-static void let_go(struct writer *writer, unsigned own_calls)
+static void let_go(struct writer *writer)
 {
 	struct marks_chunk *chunk = writer->chunk;
 
 	writer->chunk = NULL;
 	barrier();
-	if (chunk && own.writing == own_calls)
-		munmap(chunk, writer->size);
+	if (chunk && own.writing == 1)
+		munmap(chunk, size_of(chunk));
 }
 
-static void renew(struct writer *writer)
+static bool renew(struct writer *writer)
 {
-	uint32_t size = !writer->chunk		    ? least_size
-			: writer->size < CHUNK_MOST ? writer->size * 2
-						    : writer->size;
+	uint32_t size = writer->chunk ? MIN(2 * size_of(writer->chunk), CHUNK_MOST) : least_size;
 	struct marks_chunk *chunk = new_chunk(writer, size);
 
 	if (!chunk) {
-		writer->patience = PATIENCE;
-		return;
+		writer->retry_at = chunks_time() + PATIENCE;
+		return false;
 	}
-	let_go(writer, 1);
-	writer->chunk = chunk;
-	writer->size = size;
-	pthread_setspecific(at_exit, &own);
+	/* A chunk tells of the drops that follow it, so those before the first get an empty one. */
+	if (writer->dropped) {
+		chunk->room = 0;
+		chunk->dropped = writer->dropped;
+		chunk->dropped_at = writer->dropped_at;
+	}
+	let_go(writer);
+	*writer = (struct writer){ chunk };
+	if (at_exit < STATIC_KEYS)
+		pthread_setspecific(at_exit, &own);
+	return true;
 }
 
 static uint64_t *claim_in(struct marks_chunk *chunk, unsigned words)
@@ -152,11 +174,13 @@ static uint64_t *claim_in(struct marks_chunk *chunk, unsigned words)
 	return chunk && at + words <= chunk->room ? chunk->words + at : NULL;
 }
 
-static void count_drop(struct marks_chunk *last)
+static void count_drop(struct writer *writer)
 {
+	struct marks_chunk *last = writer->chunk;
+
 	__atomic_fetch_add(&control->dropped, 1, __ATOMIC_RELAXED);
-	if (last && !last->dropped++)
-		last->dropped_at = chunks_time();
+	if (!claim_words(last ? &last->dropped : &writer->dropped, 1))
+		*(last ? &last->dropped_at : &writer->dropped_at) = chunks_time();
 }
 
 uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
@@ -165,35 +189,46 @@ uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
 	uint64_t *room = NULL;
 	sigset_t all, before;
 
-	if (writer->patience) {
-		writer->patience--;
-	} else {
+	if (chunks_time() >= writer->retry_at) {
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);
 		/* A handler may have got a new one meanwhile. */
-		room = claim_in(writer->chunk, words);
-		if (!room) {
-			renew(writer);
+		do
 			room = claim_in(writer->chunk, words);
-		}
+		while (!room && renew(writer));
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
 	}
 	if (!room)
-		count_drop(writer->chunk);
+		count_drop(writer);
 	errno = saved_errno;
 	return room;
 }
 
 static void let_go_of_all(void)
 {
-	for (enum writer_kind kind = 0; kind < WRITERS; kind++)
-		let_go(&own.writers[kind], 0);
+	own.writing++;
+	barrier();
+	for (enum writer_kind kind = 0; kind < WRITERS; kind++) {
+		let_go(&own.writers[kind]);
+		own.writers[kind].dropped = 0;
+	}
+	chunks_done();
 }
 
 static void end_thread(void *unused)
 {
 	(void)unused;
 	let_go_of_all();
+}
+
+/* The static library may be part of a plugin, whose code is gone by the time that threads end. */
+__attribute__((destructor(101))) static void unload(void)
+{
+	pthread_key_t key = at_exit;
+
+	at_exit = STATIC_KEYS;
+	if (control)
+		pthread_key_delete(key);
 }
 
 void chunks_connect(void)
@@ -216,12 +251,13 @@ void chunks_connect(void)
 	syscall(SYS_close, fd);
 	if (shared == MAP_FAILED)
 		return;
-	if (shared->magic != MARKS_MAGIC || pthread_key_create(&at_exit, end_thread) ||
-	    pthread_atfork(NULL, NULL, let_go_of_all)) {
+	snprintf(path, sizeof(path), "%s/" MARKS_FILE, folder);
+	if (shared->magic != MARKS_MAGIC || shared->state == MARKS_CLOSED || stat(path, &st) ||
+	    pthread_key_create(&at_exit, end_thread) || pthread_atfork(NULL, NULL, let_go_of_all)) {
 		munmap(shared, sizeof(*shared));
 		return;
 	}
-	snprintf(path, sizeof(path), "%s/" MARKS_FILE, folder);
-	least_size = page > CHUNK_LEAST ? page : CHUNK_LEAST;
+	inode = st.st_ino;
+	least_size = MAX(page, CHUNK_LEAST);
 	control = shared;
 }

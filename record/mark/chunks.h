@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Each thread's way into the recorder's file. A signal handler may enter any of this at any point.
- */
+/* Each thread's way into the recorder's file. A signal handler may enter it at any point. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,12 +18,11 @@ enum writer_kind {
 struct own {
 	struct writer {
 		struct marks_chunk *chunk;
-		uint32_t size; /* of the latest chunk */
-		uint32_t patience; /* how many more to drop before asking for space again */
+		uint64_t retry_at; /* when to ask for space again */
+		uint64_t dropped, dropped_at; /* while it had no chunk to note that in */
 	} writers[WRITERS];
 	unsigned writing; /* calls in progress: more than one in a signal handler */
 	unsigned depth; /* of regions */
-	bool has_fibers;
 };
 
 /* Other models of TLS may allocate on first use, which a signal handler must not. */

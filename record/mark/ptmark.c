@@ -15,6 +15,7 @@
 #include "record/mark/ptwrite.h"
 
 #define DECIMALS_MAX 9
+#define DEPTH_UNKNOWN (1U << 30) /* and so is any depth that is counted from it */
 
 int ptmark_active;
 
@@ -84,13 +85,17 @@ static void mark_word(enum mark_op op, uint64_t id, uint64_t word)
 	mark(mark_head(op, 1, 0, id), word, 0);
 }
 
-/* Fibers each have a depth, which only the reader knows. */
-static inline void mark_region(enum mark_op op, unsigned depth, ptmark_id name)
+/* A handler that comes in the middle cannot know whether its marks land before this one. */
+static inline __attribute__((always_inline)) void mark_region(enum mark_op op, ptmark_id name)
 {
-	mark(mark_head(op, 0,
-		       own.has_fibers || depth > MARK_DEPTH_UNKNOWN ? MARK_DEPTH_UNKNOWN : depth,
-		       name),
-	     0, 0);
+	unsigned around = own.depth - (op == MARK_END && own.depth);
+
+	own.depth = DEPTH_UNKNOWN;
+	barrier();
+	mark(mark_head(op, 0, around < MARK_DEPTH_UNKNOWN ? around : MARK_DEPTH_UNKNOWN, name), 0,
+	     0);
+	barrier();
+	own.depth = around + (op != MARK_END);
 }
 
 ptmark_id ptmark_name(const char *name)
@@ -100,12 +105,12 @@ ptmark_id ptmark_name(const char *name)
 
 void ptmark_begin_id(ptmark_id name)
 {
-	mark_region(MARK_BEGIN, own.depth++, name);
+	mark_region(MARK_BEGIN, name);
 }
 
 void ptmark_begin_waiting(ptmark_id name)
 {
-	mark_region(MARK_BEGIN_WAITING, own.depth++, name);
+	mark_region(MARK_BEGIN_WAITING, name);
 }
 
 void ptmark_begin(const char *name)
@@ -115,8 +120,7 @@ void ptmark_begin(const char *name)
 
 void ptmark_end(void)
 {
-	own.depth -= own.depth > 0;
-	mark_region(MARK_END, own.depth, 0);
+	mark_region(MARK_END, 0);
 }
 
 ptmark_id ptmark_channel(const char *group, const char *name)
@@ -222,7 +226,8 @@ void ptmark_job_depends(uint64_t job, uint64_t on)
 
 static void switch_to(uint64_t number, bool is_rank, const char *name)
 {
-	own.has_fibers = true;
+	/* Fibers each have a depth, which only the reader knows. */
+	own.depth = DEPTH_UNKNOWN;
 	mark_id(MARK_FIBER, define(&(struct meaning){
 				    DEFINE_FIBER, name, NULL, { number, is_rank, process } }));
 }

@@ -6,7 +6,7 @@
  *
  * Every function may be called at any time, from any thread and from signal handlers. None fails,
  * or changes errno. Texts are copied, and cut at 1000 bytes. With no recorder, a macro is one
- *branch and does not evaluate its arguments; with PTMARK_DISABLE defined, it is nothing at all.
+ * branch and does not evaluate its arguments; with PTMARK_DISABLE defined, it is nothing at all.
  */
 #ifndef PTMARK_H
 #define PTMARK_H

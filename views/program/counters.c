@@ -67,10 +67,30 @@ static void lose(const struct step *step)
 	forget(step, &step->thread->process->lane);
 }
 
+static void start_at_zero(const struct step *step, struct lane *lane)
+{
+	forget(step, lane);
+	vec_each(name, &step->node->mark_names) {
+		struct total *total = map_ptr(&(*name)->totals, (uintptr_t)lane);
+
+		if (total)
+			*total = (struct total){ 0, lane->losses };
+	}
+}
+
+static void start_afresh(const struct step *step)
+{
+	if (!step->thread)
+		return;
+	start_at_zero(step, &step->thread->lane);
+	start_at_zero(step, &step->thread->process->lane);
+}
+
 static const struct hook hooks[] = {
 	{ "mark:set", show },
 	{ "mark:add", show, .value = true },
 	{ ON_MARKS_LOST, lose },
+	{ "task:exec", start_afresh },
 };
 
 const struct view view_program_counters = {
