@@ -43,8 +43,19 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 		add_option(argv, "-e", buffer_text(&list));
 	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
 		hide_recorder(argv, plan->host);
+	if ((plan->groups & BIT(group)) && group_stand_in(group, &names))
+		add_option(argv, "-e", group_stand_in(group, &names));
 	strings_free(&names);
 	vec_free(&list);
+}
+
+/* As a term, since -F would thin out the tracepoints too. */
+static void add_sampling(strings *argv, const struct plan *plan)
+{
+	strings_add(argv, "-e");
+	strings_add(argv, "%s/freq=%llu/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
+		    plan->options->sample_hz, host_allows(plan->host, TO_SEE_KERNEL) ? "" : "u",
+		    plan->has_cycles ? "" : "I");
 }
 
 static void add_events(strings *argv, const struct plan *plan)
@@ -58,8 +69,9 @@ static void add_events(strings *argv, const struct plan *plan)
 	}
 	for (enum group group = 0; group < GROUPS; group++)
 		add_tracepoints(argv, plan, group);
-	/* With no event at all, perf would sample cycles. */
-	if (!plan->groups)
+	if (plan->options->sample_hz)
+		add_sampling(argv, plan);
+	else if (!plan->groups) /* perf would sample cycles */
 		add_option(argv, "-e", "dummy:u");
 	if (plan_has_switch_records(plan))
 		strings_add(argv, "--switch-events");

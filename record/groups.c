@@ -12,6 +12,11 @@ const struct group_info groups[GROUPS] = {
 			    "irq_vectors:*_entry irq_vectors:*_exit ipi:ipi_entry ipi:ipi_exit" },
 	[GROUP_SYSCALLS] = { "syscalls", "system calls",
 			     "raw_syscalls:sys_enter raw_syscalls:sys_exit" },
+	[GROUP_MEMORY] = { "memory", "page faults, direct reclaim and compaction",
+			   "exceptions:page_fault_user vmscan:mm_vmscan_direct_reclaim_* "
+			   "vmscan:mm_vmscan_memcg_reclaim_* vmscan:mm_vmscan_node_reclaim_* "
+			   "compaction:mm_compaction_begin compaction:mm_compaction_end",
+			   .stand_in = "page-faults/period=1/u" },
 	[GROUP_POWER] = { "power", "the C-states and frequencies that the kernel asks for",
 			  "power:cpu_idle power:cpu_frequency", .needs_cpus = true },
 	[GROUP_PT] = { "pt", "Intel PT's time and frequency" },
@@ -51,6 +56,13 @@ void groups_print(buffer *out, group_set set)
 		if (set & BIT(group))
 			buffer_printf(out, "%s%s", groups[group].name,
 				      set >> group > 1 ? ", " : "");
+}
+
+const char *group_stand_in(enum group group, const strings *chosen)
+{
+	bool has_first = chosen->n && skip_prefix(groups[group].tracepoints, chosen->at[0]);
+
+	return has_first ? NULL : groups[group].stand_in;
 }
 
 void group_select(enum group group, const strings *offered, strings *chosen)

@@ -9,6 +9,7 @@ enum group {
 	GROUP_SOFTIRQ,
 	GROUP_VECTORS,
 	GROUP_SYSCALLS,
+	GROUP_MEMORY,
 	GROUP_POWER,
 	GROUP_PT,
 	GROUP_PTWRITE,
@@ -24,6 +25,7 @@ typedef u32 group_set; /* a bit for each */
 struct group_info {
 	const char *name, *about;
 	const char *tracepoints; /* shell patterns between spaces, or NULL */
+	const char *stand_in; /* an event that needs no privilege, for its first tracepoint */
 	bool needs_cpus; /* is about the idle task, which no process's events follow */
 	bool rare; /* most hosts lack it, so that is no news */
 };
@@ -34,5 +36,7 @@ extern const struct group_info groups[GROUPS];
 bool groups_parse(const char *list, group_set *set);
 /* Appends the names, with commas between. */
 void groups_print(buffer *out, group_set set);
+/* The event that makes up for what a group's  tracepoints lack, or NULL. */
+const char *group_stand_in(enum group group, const strings *chosen);
 /* Adds those of the @offered tracepoints that belong to a group. */
 void group_select(enum group group, const strings *offered, strings *chosen);

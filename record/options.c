@@ -22,6 +22,7 @@ static const char help[] =
 	"  -D, --delay MS        begin this long after the command does\n"
 	"  -z[LEVEL]             compress with zstd\n"
 	"  -e, --event EVENT     record one more event, by perf's name for it\n"
+	"      --sample HZ       sample the running function this often\n"
 	"      --without GROUPS  leave these groups out\n"
 	"      --only GROUPS     leave the others out\n"
 	"      --with GROUPS     record these even where they are off by default\n"
@@ -91,14 +92,19 @@ static int take_perf(struct parser *p, const char *value)
 	return OPTIONS_OK;
 }
 
+static int take_sample(struct parser *p, const char *value)
+{
+	if (parse_number(value, INT32_MAX, &p->o->sample_hz) && p->o->sample_hz)
+		return OPTIONS_OK;
+	return usage_error("--sample takes samples a second, such as 1000, not '%s'", value);
+}
+
 static const struct valued {
 	const char *name;
 	int (*take)(struct parser *p, const char *value);
 } valued[] = {
-	{ "with", take_with },
-	{ "without", take_without },
-	{ "only", take_only },
-	{ "perf", take_perf },
+	{ "with", take_with }, { "without", take_without }, { "only", take_only },
+	{ "perf", take_perf }, { "sample", take_sample },
 };
 
 static int take_require(struct parser *p, const char *value)

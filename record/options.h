@@ -22,6 +22,7 @@ struct record_options {
 	strings perf_words; /* passed through in their order, -e among them */
 	const char *buffers; /* -m */
 	u64 delay_ms;
+	u64 sample_hz; /* or 0 */
 	bool perf_names_files; /* adding the time to the output's name */
 
 	bool no_marks, sudo, probe, dry_run, quiet;

@@ -4,6 +4,8 @@
 
 #include "lib/diag.h"
 #include "lib/name.h"
+#include "lib/sys.h"
+#include "record/trial.h"
 
 /* Enough for 50 ms of the worst syscall storm, during which perf may be kept off its CPU. */
 #define DATA_WISH (32 * MIB)
@@ -20,13 +22,13 @@ group_set tracepoint_groups(void)
 	group_set set = 0;
 
 	for (enum group group = 0; group < GROUPS; group++)
-		set |= groups[group].tracepoints ? BIT(group) : 0;
+		set |= groups[group].tracepoints && !groups[group].stand_in ? BIT(group) : 0;
 	return set;
 }
 
 void plan_tracepoints(const struct plan *plan, enum group group, strings *names)
 {
-	if (plan->groups & BIT(group))
+	if ((plan->groups & BIT(group)) && !plan->no_tracepoints)
 		group_select(group, &plan->host->tracepoints, names);
 }
 
@@ -36,6 +38,7 @@ void plan_drop(struct plan *plan, group_set set, struct obstacle obstacle)
 		if (plan->groups & set & BIT(group))
 			plan->obstacles[group] = obstacle;
 	plan->groups &= ~set;
+	plan->no_tracepoints |= !(tracepoint_groups() & ~set);
 }
 
 void plan_drop_cpus(struct plan *plan, struct obstacle obstacle)
@@ -85,7 +88,7 @@ static void plan_kernel(struct plan *plan)
 		strings names = { 0 };
 
 		plan_tracepoints(plan, group, &names);
-		if (groups[group].tracepoints && !names.n)
+		if ((tracepoint_groups() & BIT(group)) && !names.n)
 			plan_drop(
 				plan, BIT(group),
 				(struct obstacle){ "this kernel lacks the tracepoints",
@@ -170,12 +173,25 @@ bool plan_shrink(struct plan *plan)
 	return plan->data_pages + plan->aux_pages < before;
 }
 
+/* Some PMUs count and cannot interrupt. */
+static bool can_sample_cycles(void)
+{
+	return !trial_run((struct perf_event_attr){ .type = PERF_TYPE_HARDWARE,
+						    .config = PERF_COUNT_HW_CPU_CYCLES,
+						    .sample_freq = 1,
+						    .freq = 1,
+						    .disabled = 1,
+						    .exclude_kernel = 1,
+						    .exclude_hv = 1 });
+}
+
 struct plan plan_make(const struct record_options *options, const struct host *host)
 {
 	struct plan plan = { options, host, .on_cpus = true, .groups = options->wanted };
 
 	plan_kernel(&plan);
 	plan_pt(&plan);
+	plan.has_cycles = (options->sample_hz || options->probe) && can_sample_cycles();
 	if (!options_ask_for_cpus(options))
 		plan_drop_cpus(&plan,
 			       (struct obstacle){ "only the program is followed",
@@ -196,7 +212,8 @@ bool plan_has_switch_records(const struct plan *plan)
 
 bool plan_has_addresses(const struct plan *plan)
 {
-	return (plan->groups & BIT(GROUP_PT)) || plan->options->events.n;
+	return (plan->groups & BIT(GROUP_PT)) || plan->options->events.n ||
+	       plan->options->sample_hz;
 }
 
 /* One message for each obstacle, naming all that it stands in the way of. Returns how many. */
@@ -235,7 +252,9 @@ int plan_check(const struct plan *plan)
 	const struct host *host = plan->host;
 	bool needs_cpus =
 		options_ask_for_cpus(options) && (options->require_all || !options->command);
-	bool is_empty = !plan->groups && !plan_has_switch_records(plan) && !options->events.n;
+	bool is_empty = !plan->groups && !plan_has_switch_records(plan) && !options->events.n &&
+			!options->sample_hz;
+	u64 top_hz = read_number(10, INT32_MAX, "/proc/sys/kernel/perf_event_max_sample_rate");
 
 	if (host->refusal && host->paranoid > TO_SEE_KERNEL && !host->privileged)
 		return fail("cannot record anything: %s\n  %s", paranoia(host, TO_TRACE).cause,
@@ -244,6 +263,10 @@ int plan_check(const struct plan *plan)
 		return fail("cannot record anything: perf_event_open: %s\n"
 			    "  A container needs CAP_PERFMON, and a kernel CONFIG_PERF_EVENTS.",
 			    strerror(host->refusal));
+	if (options->sample_hz > top_hz)
+		return fail("cannot sample at %llu Hz: kernel.perf_event_max_sample_rate is %llu\n"
+			    "  Give --sample at most that.",
+			    options->sample_hz, top_hz);
 	return tell(plan, is_empty ? options->wanted : options->required, needs_cpus, true) ? -1
 											    : 0;
 }
@@ -256,6 +279,7 @@ void plan_tell(const struct plan *plan)
 		news |= groups[group].rare ? 0 : BIT(group);
 	tell(plan, news, true, false);
 	if (!(plan->groups & tracepoint_groups()) && plan_has_switch_records(plan))
-		diag_note("of the kernel's events, recording %s context switches only",
-			  plan->on_cpus ? "the CPUs'" : "the program's");
+		diag_note("of the kernel's events, recording %s context switches%s only",
+			  plan->on_cpus ? "the CPUs'" : "the program's",
+			  plan->groups & BIT(GROUP_MEMORY) ? " and page faults" : "");
 }

@@ -18,6 +18,8 @@ struct plan {
 	group_set groups;
 	struct obstacle obstacles[GROUPS], to_cpus; /* a NULL cause where there is none */
 	u64 data_pages, aux_pages; /* for each CPU */
+	bool no_tracepoints; /* so that a group has only its stand-in */
+	bool has_cycles; /* for --sample */
 	bool no_build_ids; /* in mappings, as before Linux 5.12 */
 };
 
@@ -34,7 +36,7 @@ int plan_check(const struct plan *plan);
 /* Says what is missing, why, and how to get it. */
 void plan_tell(const struct plan *plan);
 
-/* The groups that are made of tracepoints, and the plan's tracepoints in one of them. */
+/* The groups that cannot do without tracepoints, and the plan's tracepoints in one of them. */
 group_set tracepoint_groups(void);
 void plan_tracepoints(const struct plan *plan, enum group group, strings *names);
 

@@ -9,6 +9,8 @@
 /* Beside the groups. */
 #define SWITCH_RECORDS BIT(GROUPS)
 #define ANYTHING BIT(GROUPS + 1)
+#define MEMORY_TRACEPOINTS BIT(GROUPS + 2)
+#define CYCLES BIT(GROUPS + 3)
 #define INTERRUPTS (BIT(GROUP_IRQ) | BIT(GROUP_SOFTIRQ) | BIT(GROUP_VECTORS))
 
 /* By pt-report's names, each with its sources, the best first. */
@@ -27,6 +29,10 @@ static const struct offer {
 	{ "interrupts", { { INTERRUPTS, "interrupt tracepoints" } } },
 	{ "running-on",
 	  { { BIT(GROUP_SCHED), "sched_switch" }, { SWITCH_RECORDS, "switch records" } } },
+	{ "page-faults", { { BIT(GROUP_MEMORY), "a tracepoint or a software event" } } },
+	{ "memory-stalls", { { MEMORY_TRACEPOINTS, "reclaim and compaction tracepoints" } } },
+	{ "samples",
+	  { { CYCLES, "cycles, with --sample" }, { ANYTHING, "cpu-clock, with --sample" } } },
 	{ "frequency",
 	  { { BIT(GROUP_PT), "PT's CBR" },
 	    { BIT(GROUP_POWER), "power:cpu_frequency, if the kernel sets the frequency" } } },
@@ -88,10 +94,20 @@ static void print_view(const struct offer *offer, group_set have)
 		}
 		any |= offer->sources[i].any_of & ALL_GROUPS;
 	}
-	buffer_printf(&needs, any & (any - 1) ? "needs one of " : "needs ");
+	buffer_printf(&needs, !any		? "needs memory, with its tracepoints"
+			      : any & (any - 1) ? "needs one of "
+						: "needs ");
 	groups_print(&needs, any);
 	print_item(offer->view, false, buffer_text(&needs));
 	vec_free(&needs);
+}
+
+static group_set sources_of(const struct plan *plan)
+{
+	bool stalls = (plan->groups & BIT(GROUP_MEMORY)) && !plan->no_tracepoints;
+
+	return plan->groups | ANYTHING | (plan_has_switch_records(plan) ? SWITCH_RECORDS : 0) |
+	       (stalls ? MEMORY_TRACEPOINTS : 0) | (plan->has_cycles ? CYCLES : 0);
 }
 
 void probe_print(const struct plan *plan)
@@ -109,7 +125,5 @@ void probe_print(const struct plan *plan)
 	print_groups(plan);
 	printf("\nViews\n");
 	for (size_t i = 0; i < COUNT(offers); i++)
-		print_view(&offers[i],
-			   plan->groups | ANYTHING |
-				   (plan_has_switch_records(plan) ? SWITCH_RECORDS : 0));
+		print_view(&offers[i], sources_of(plan));
 }

@@ -36,8 +36,7 @@ static void show(const struct step *step)
 
 	if ((step->event->class->flags & CLASS_SILENT) || step->event->silent)
 		return;
-	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);
-	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
+	step_point(step, track, value);
 }
 
 static bool is_shown(const struct event_class *class)

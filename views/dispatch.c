@@ -17,6 +17,8 @@ static const char *exit_of(const char *name)
 				   enter + strlen("sys_enter"));
 	if (ends_with(name, "_entry"))
 		return name_format("%.*s_exit", (int)(strlen(name) - strlen("_entry")), name);
+	if (ends_with(name, "_begin"))
+		return name_format("%.*s_end", (int)(strlen(name) - strlen("_begin")), name);
 	return NULL;
 }
 

@@ -61,6 +61,13 @@ struct event_class {
 	struct binding *bindings; /* what to call, in order, up to one without a function */
 };
 
+/* Roles of samples. No fault is in two classes that have the first. */
+#define ROLE_FAULTS "sample:faults"
+#define ROLE_PROFILE "sample:profile"
+
+/* Begins the name of a field that holds a counter's increase. */
+#define COUNTER_FIELD "counter."
+
 #define NO_ID (-1)
 
 struct event {
@@ -72,6 +79,7 @@ struct event {
 	s32 kernel_tid; /* as tracepoint fields have it, outside any PID namespace, or NO_ID */
 	bool silent;
 	u64 ip;
+	u64 period; /* of one of perf's samples: how many occurrences it stands for */
 	struct thread *thread; /* where the source knows better than the ids say, else NULL */
 	s64 skew; /* from the time, which is the node's, to the input's own */
 };

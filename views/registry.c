@@ -7,6 +7,9 @@
 	X(view_syscalls)         \
 	X(view_interrupts)       \
 	X(view_placement)        \
+	X(view_faults)           \
+	X(view_stalls)           \
+	X(view_sampled)          \
 	X(view_frequency)        \
 	X(view_cstate_requested) \
 	X(view_cstate_entered)   \

@@ -74,6 +74,13 @@ static inline struct timeline *step_timeline(const struct step *step)
 	return &step->node->model->timeline;
 }
 
+/* A point on the rows of both its CPU and its thread. */
+static inline void step_point(const struct step *step, struct track *track, u64 value)
+{
+	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);
+	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
+}
+
 /* What "lost" is about. */
 static inline bool step_lost_records(const struct step *step)
 {

@@ -67,7 +67,8 @@ static int add_attr(struct attrs *attrs, struct bytes bytes, struct bytes ids, c
 		u64 id = take64(&ids);
 		struct attr_id *entry = map_ptr(&attrs->by_id, id) ?: NEW(struct attr_id);
 
-		*entry = (struct attr_id){ .attr = attr, .cpu = NO_ID, .buffer = NO_ID };
+		entry->attr = attr;
+		entry->cpu = entry->buffer = NO_ID;
 		map_put_ptr(&attrs->by_id, id, entry);
 	}
 	return 0;
@@ -169,7 +170,18 @@ void attrs_name(struct attrs *attrs, struct bytes descriptions)
 	}
 }
 
-const char *attr_default_name(const struct attr *attr)
+struct attr_id *attrs_take_member(const struct attrs *attrs, const struct attr *leader,
+				  struct bytes *counters, u64 *count)
+{
+	*count = take64(counters);
+
+	struct attr_id *id = map_ptr(&attrs->by_id, take64(counters));
+
+	take(counters, leader->perf.read_format & PERF_FORMAT_LOST ? WORD : 0);
+	return id;
+}
+
+const char *attr_generic_name(const struct attr *attr)
 {
 	static const char *const names[][10] = {
 		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
@@ -181,11 +193,19 @@ const char *attr_default_name(const struct attr *attr)
 					 "major-faults", "alignment-faults", "emulation-faults",
 					 "dummy" },
 	};
+	/* On a hybrid CPU, the high half says which kind of core. */
+	u32 type = attr->perf.type, config = attr->perf.config;
+
+	return type < COUNT(names) && config < COUNT(*names) ? names[type][config] : NULL;
+}
+
+const char *attr_default_name(const struct attr *attr)
+{
 	u32 type = attr->perf.type;
 	u64 config = attr->perf.config;
 
-	if (type < COUNT(names) && config < COUNT(*names))
-		return names[type][config];
+	if (attr_generic_name(attr))
+		return attr_generic_name(attr);
 	if (type == PERF_TYPE_TRACEPOINT)
 		return name_format("tracepoint-%llu", config);
 	return name_format("pmu-%u/%#llx/", type, config);
@@ -196,5 +216,7 @@ void attrs_free(struct attrs *attrs)
 	vec_each(attr, &attrs->all)
 		free(*attr);
 	vec_free(&attrs->all);
+	map_each(slot, &attrs->by_id)
+		map_free(&((struct attr_id *)slot->ptr)->counts);
 	map_free_all(&attrs->by_id);
 }

@@ -21,6 +21,7 @@ struct attr {
 	struct event_class *class; /* made on first use */
 	u32 kernel_tid_at; /* in a tracepoint's payload; 0 if absent */
 	bool prepared; /* for its first sample */
+	bool in_group_read;
 	bool formatless; /* a tracepoint whose samples cannot be read */
 };
 
@@ -28,7 +29,7 @@ struct attr {
 struct attr_id {
 	struct attr *attr;
 	s32 cpu, buffer; /* NO_ID unless ID_INDEX says */
-	u64 count; /* as last read */
+	struct map counts; /* 1 + the last read, by tid where each thread has its own, else at 0 */
 };
 
 struct attrs {
@@ -48,6 +49,12 @@ int attrs_update(struct attrs *attrs, const u8 *record, const char *input);
 void attrs_name(struct attrs *attrs, struct bytes descriptions);
 void attrs_free(struct attrs *attrs);
 
+/* Takes a count off a group read by @leader. Returns whose it is, or NULL. */
+struct attr_id *attrs_take_member(const struct attrs *attrs, const struct attr *leader,
+				  struct bytes *counters, u64 *count);
+
+/* perf's usual name for a generic hardware or software event, or NULL. */
+const char *attr_generic_name(const struct attr *attr);
 /* A name for an event that the file does not name. */
 const char *attr_default_name(const struct attr *attr);
 

@@ -64,30 +64,41 @@ static inline void open_due_runs(struct perf_input *in)
 	}
 }
 
-/* A group read is a sample of each member that has counted since it was last read. */
+static u64 take_increase(const struct perf_input *in, struct attr_id *id, s32 tid, u64 count)
+{
+	/* Each thread that inherits an event counts from 0, under the same id. */
+	u32 key = id->attr->perf.inherit && in->per_task ? tid : 0;
+	u64 before = (map_get(&id->counts, key) ?: 1) - 1;
+
+	map_put(&id->counts, key, (count + 1) ?: count);
+	/* A count falls when a new thread gets an old one's tid. */
+	return count < before ? count : count - before;
+}
+
+/* A group read is a sample of each member, which is silent if that has counted nothing. */
 static const struct event *next_member(struct perf_input *in, struct parsed *group)
 {
-	bool has_lost = group->attr->perf.read_format & PERF_FORMAT_LOST;
+	struct parsed *member = &in->member;
 
 	while (group->counters.size) {
-		u64 count = take64(&group->counters);
-		struct attr_id *id = map_ptr(&in->attrs.by_id, take64(&group->counters));
+		u64 count;
+		struct attr_id *id =
+			attrs_take_member(&in->attrs, group->attr, &group->counters, &count);
 
-		take(&group->counters, has_lost ? sizeof(u64) : 0);
-		if (!id || id->count == count)
+		if (!id)
 			continue;
 
-		struct parsed *member = &in->member;
+		u64 increase = take_increase(in, id, group->event.tid, count);
 
 		member->event = group->event;
-		member->payload.sample =
-			(struct sample_payload){ count - id->count, group->event.ip };
-		id->count = count;
+		member->event.period = increase;
+		member->event.silent = !increase;
+		member->payload.sample = (struct sample_payload){ increase, group->event.ip };
 		if (id->attr->class->flags & CLASS_SAMPLE) {
 			member->event.class = id->attr->class;
 			member->event.data = (const u8 *)&member->payload;
 			member->event.size = sizeof(member->payload.sample);
-		} else if (id->attr != group->attr) {
+		} else if (id->attr != group->attr || !increase) {
 			continue;
 		}
 		return &member->event;

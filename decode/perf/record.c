@@ -190,12 +190,11 @@ static inline enum parse_result parse_sample(struct perf_input *in, const u8 *re
 		raw = take(&rest, take32(&rest));
 	if (unlikely(type & PERF_SAMPLE_AUX))
 		out->aux = take_aux(&rest, &attr->perf);
+	event->period = at->period	  ? load64(record + at->period)
+			: attr->perf.freq ? 1
+					  : attr->perf.sample_period;
 	if (event->class->flags & CLASS_SAMPLE) {
-		u64 fixed = attr->perf.freq ? 1 : attr->perf.sample_period;
-
-		out->payload.sample = (struct sample_payload){
-			.period = at->period ? load64(record + at->period) : fixed, .ip = event->ip
-		};
+		out->payload.sample = (struct sample_payload){ event->period, event->ip };
 		raw = bytes_at(&out->payload, sizeof(out->payload.sample));
 	}
 	if (unlikely(rest.overrun || raw.size < event->class->min_size))

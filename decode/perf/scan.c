@@ -100,6 +100,8 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 		return 0;
 	if (unlikely(in->formatless) && type == PERF_RECORD_SAMPLE)
 		scan->formatless += parsed->attr->formatless;
+	if (unlikely(parsed->counters.size))
+		perf_note_members(in, parsed);
 	note_time(scan, &parsed->event);
 	if (unlikely(parsed->attr->perf.type == ATTR_TYPE_SYNTH))
 		note_payload(scan, parsed->event.class);
@@ -258,6 +260,7 @@ int perf_scan(struct perf_input *in)
 	/* Hooks ask which events were recorded, whether or not they fired. */
 	vec_each(attr, &in->attrs.all)
 		perf_attr_class(in, *attr);
+	perf_cast_roles(in);
 	aux_finish(in, cut_short);
 	losses_finish(in, cut_short);
 	in->source.node->some_cpus_only |=

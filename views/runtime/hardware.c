@@ -4,7 +4,6 @@
  */
 #include "views/view.h"
 
-#define PREFIX "counter."
 #define PQOS_TYPES 4000000
 #define PAPI_TYPES 4100000
 #define OTHER_TYPES 3900000
@@ -25,6 +24,29 @@ static const char papi[] =
 	"L2_ICR L3_ICR L1_ICW L2_ICW L3_ICW L1_TCH L2_TCH L3_TCH L1_TCA L2_TCA "
 	"L3_TCA L1_TCR L2_TCR L3_TCR L1_TCW L2_TCW L3_TCW FML_INS FAD_INS FDV_INS "
 	"FSQ_INS FNV_INS FP_OPS SP_OPS DP_OPS VEC_SP VEC_DP REF_CYC";
+
+/* perf's events that count what one of PAPI's does. */
+static const struct {
+	const char *perf, *papi;
+} synonyms[] = {
+	{ "cycles", "PAPI_TOT_CYC" },
+	{ "instructions", "PAPI_TOT_INS" },
+	{ "ref-cycles", "PAPI_REF_CYC" },
+	{ "branches", "PAPI_BR_INS" },
+	{ "branch-misses", "PAPI_BR_MSP" },
+	{ "L1-dcache-load-misses", "PAPI_L1_LDM" },
+	{ "L1-dcache-store-misses", "PAPI_L1_STM" },
+	{ "L1-icache-load-misses", "PAPI_L1_ICM" },
+	{ "iTLB-load-misses", "PAPI_TLB_IM" },
+};
+
+static const char *title_of(const char *name)
+{
+	for (size_t i = 0; i < COUNT(synonyms); i++)
+		if (streq(name, synonyms[i].perf))
+			return name_of(synonyms[i].papi);
+	return name_of(name);
+}
 
 /* 0 if @name is NULL, or not in the list. */
 static u32 type_in(const char *list, u32 first, const char *name)
@@ -62,7 +84,7 @@ static struct track *track_of(struct timeline *timeline, const char *name)
 static bool has_counters(const struct event_class *class)
 {
 	vec_each(field, &class->fields)
-		if (skip_prefix(field->name, PREFIX))
+		if (skip_prefix(field->name, COUNTER_FIELD))
 			return true;
 	return false;
 }
@@ -70,15 +92,11 @@ static bool has_counters(const struct event_class *class)
 static void show(const struct step *step)
 {
 	vec_each(field, &step->event->class->fields) {
-		if (!step->binding->memo && skip_prefix(field->name, PREFIX))
+		if (!step->binding->memo && skip_prefix(field->name, COUNTER_FIELD))
 			field->track = track_of(step_timeline(step),
-						name_of(field->name + strlen(PREFIX)));
-		if (!field->track)
-			continue;
-		chan_point(field->track, step->cpu ? &step->cpu->lane : NULL,
-			   field_number(field, step->event));
-		chan_point(field->track, step->thread ? &step->thread->lane : NULL,
-			   field_number(field, step->event));
+						title_of(field->name + strlen(COUNTER_FIELD)));
+		if (field->track)
+			step_point(step, field->track, field_number(field, step->event));
 	}
 	step->binding->memo = true;
 }

@@ -1,0 +1,128 @@
+/* What a file's samples stand for: page faults, a profile, or a counter's progress. */
+#include <fnmatch.h>
+
+#include "decode/perf/input.h"
+#include "lib/name.h"
+
+#define USER_FAULTS "exceptions:page_fault_user"
+#define KERNEL_FAULTS "exceptions:page_fault_kernel"
+
+/* Ways to count faults, the best first. Those of one rank count different faults. */
+static const char *const fault_counters[][2] = {
+	{ USER_FAULTS, KERNEL_FAULTS },
+	{ "page-faults" },
+	{ "minor-faults", "major-faults" },
+	{ KERNEL_FAULTS },
+};
+
+static const char *const profilers[] = {
+	"cycles", "cpu-clock", "task-clock", "*/cycles[,/]*", "*/cpu[-_]cycles[,/]*",
+};
+
+/* Without the modifiers, terms and aliases that a generic event's name may have. */
+static const char *plain_name(const struct attr *attr)
+{
+	return attr_generic_name(attr) ?: attr->class->name;
+}
+
+static bool is_same_event(const struct attr *a, const struct attr *b)
+{
+	return a->perf.type == b->perf.type && a->perf.config == b->perf.config;
+}
+
+/* Whether one in the file already counts some of what this one does. */
+static bool is_repeated(const struct attrs *attrs, const struct attr *attr)
+{
+	for (struct attr **each = attrs->all.at; *each != attr; each++) {
+		const struct perf_event_attr *a = &attr->perf, *b = &(*each)->perf;
+
+		if (is_same_event(attr, *each) && (*each)->class->occurs &&
+		    (!(a->exclude_user || b->exclude_user) ||
+		     !(a->exclude_kernel || b->exclude_kernel)))
+			return true;
+	}
+	return false;
+}
+
+static size_t cast_as_faults(const struct attrs *attrs, const char *name)
+{
+	size_t found = 0;
+
+	vec_each(attr, &attrs->all) {
+		if (name && (*attr)->class->occurs && streq(plain_name(*attr), name) &&
+		    !is_repeated(attrs, *attr)) {
+			(*attr)->class->role = name_of(ROLE_FAULTS);
+			found++;
+		}
+	}
+	return found;
+}
+
+static void choose_faults(const struct attrs *attrs)
+{
+	for (size_t rank = 0; rank < COUNT(fault_counters); rank++) {
+		const char *const *names = fault_counters[rank];
+
+		/* The kernel's faults alone are a last resort. */
+		if (!rank && !cast_as_faults(attrs, names[0]))
+			continue;
+		if (cast_as_faults(attrs, names[0]) + cast_as_faults(attrs, names[1]))
+			return;
+	}
+}
+
+static bool is_profiler(const struct attr *attr)
+{
+	/* The members of a group that only its leader samples have no period. */
+	if (!attr->perf.sample_period || !attr->sample.ip)
+		return false;
+	for (size_t i = 0; i < COUNT(profilers); i++)
+		if (fnmatch(profilers[i], plain_name(attr), 0) == 0)
+			return true;
+	return false;
+}
+
+/* Two settings of one event, such as cycles:u and cycles:k, keep their full names. */
+static const char *counter_name(const struct attrs *attrs, const struct attr *attr)
+{
+	vec_each(other, &attrs->all)
+		if (*other != attr && is_same_event(*other, attr))
+			return attr->class->name;
+	return plain_name(attr);
+}
+
+void perf_note_members(struct perf_input *in, const struct parsed *group)
+{
+	u64 count;
+
+	for (struct bytes rest = group->counters; rest.size;) {
+		struct attr_id *id = attrs_take_member(&in->attrs, group->attr, &rest, &count);
+
+		if (id && id->attr->perf.type != PERF_TYPE_TRACEPOINT) {
+			id->attr->in_group_read = true;
+			perf_attr_class(in, id->attr)->occurs = true;
+		}
+	}
+}
+
+void perf_cast_roles(struct perf_input *in)
+{
+	choose_faults(&in->attrs);
+	vec_each(each, &in->attrs.all) {
+		const struct attr *attr = *each;
+		struct event_class *class = attr->class;
+
+		if (!class->occurs || !(class->flags & CLASS_SAMPLE))
+			continue;
+		if (is_profiler(attr))
+			class->role = name_of(ROLE_PROFILE);
+		if (class->role && !attr->in_group_read)
+			continue;
+
+		const char *name = name_format(COUNTER_FIELD "%s", counter_name(&in->attrs, attr));
+
+		class_add_field(class,
+				(struct field){ name, offsetof(struct sample_payload, period),
+						sizeof(u64) });
+	}
+}

@@ -1,0 +1,40 @@
+/* Sampled function: where a CPU was at each sample of time. */
+#include "lib/sys.h"
+#include "views/model/space.h"
+#include "views/view.h"
+
+static struct track functions = {
+	75000060,	    "sampled-function",
+	"Sampled function", ON_CPUS | ON_THREADS | TRACK_POINTS | TRACK_MAIN,
+	LABELS("None"),
+};
+
+/* The text lasts as long as the node, so its address can be a key. */
+static const char *label_of(const struct step *step)
+{
+	if ((s64)step->event->ip < 0)
+		return "kernel";
+
+	struct place place = space_function(step->thread, step->event->ip);
+
+	return place.symbol ?: place.object ? base_name(place.object) : "unknown";
+}
+
+static void show(const struct step *step)
+{
+	const char *label = label_of(step);
+
+	step_point(step, &functions, track_keyed(&functions, (uintptr_t)label, name_of(label)));
+}
+
+static const struct hook hooks[] = {
+	{ ROLE_PROFILE, show },
+};
+
+const struct view view_sampled = {
+	"samples",
+	"the function at each sample of cycles or of a clock",
+	HOOKS(hooks),
+	TRACKS(&functions),
+	.needs = ROLE_PROFILE,
+};
