@@ -16,6 +16,10 @@ my ($LABEL, $SUBSYSTEM, $LOST) = (6400013, 6400017, 75000040);
 my $HEADER = 10;
 my $USER = 'trace/0/ctf/user';
 
+# libbabeltrace2 does not free all that it had in hand at a cut.
+local $ENV{LSAN_OPTIONS} =
+	'print_suppressions=0:suppressions=' . abs_path(spew('leaks', "leak:libglib-2.0\nleak:plugin-ctf\n"));
+
 # CPU 1 is sound, and CPU 0 has a worker.
 sub nanos6 () {
 	my $run = Ptprv::Nanos6->new->worker(1, 1, 103)->on(1, 1, task_label => 'sound', 'a.c', 4);
