@@ -60,6 +60,7 @@ struct marks {
 	VEC(struct sites) sites;
 	struct map site_addresses, partials;
 	struct outbox from_pt;
+	bool astray; /* the latest word was no known thread's */
 
 	struct jobs *jobs;
 };

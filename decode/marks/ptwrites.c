@@ -79,9 +79,11 @@ static void take_part(struct marks *marks, const struct event *event, enum site 
 		partials->count %= HANDLERS_LIMIT;
 		partials->marks[partials->count++] = (struct partial){ 0 };
 	}
-	/* Its head was in a gap. */
-	if (!partials->count)
+	/* Its head was in a gap, and it may undo what a handler's marks have told since. */
+	if (!partials->count) {
+		outbox_add(&marks->from_pt, event, marks->classes[CLASS_MARKS_LOST]);
 		return;
+	}
 
 	struct partial *mark = &partials->marks[partials->count - 1];
 
@@ -92,6 +94,16 @@ static void take_part(struct marks *marks, const struct event *event, enum site 
 	}
 }
 
+/* A switch is missing, with or without notice, so the word may be that of any thread not in sight.
+ */
+static void lose_anyones(struct marks *marks, u64 time)
+{
+	const struct event nobodys = { time, .cpu = NO_ID, .pid = NO_ID, .tid = NO_ID,
+				       .kernel_tid = NO_ID };
+
+	outbox_add(&marks->from_pt, &nobodys, marks->classes[CLASS_MARKS_LOST]);
+}
+
 bool marks_take_ptwrite(struct marks *marks, const struct event *event, u64 word)
 {
 	if (!event->ip || !map_get(&marks->site_addresses, site_key(0, event->ip)))
@@ -99,18 +111,18 @@ bool marks_take_ptwrite(struct marks *marks, const struct event *event, u64 word
 
 	struct event like = *event;
 
-	/* Where switches are lost, so is the thread; the model has made its regions unknown. */
 	like.thread = node_thread(marks->source.node, NULL, event->tid);
-	if (!like.thread)
-		return true;
 
-	enum site site = site_in(marks, like.thread->process, event->ip);
+	enum site site = like.thread ? site_in(marks, like.thread->process, event->ip) : NO_SITE;
 
+	if (!site && !marks->astray)
+		lose_anyones(marks, event->time);
+	marks->astray = !site;
 	if (site == HEAD_SITE && !mark_extra(word))
 		interpret(marks, &like, (const u64[1 + MARK_EXTRA_MAX]){ word }, &marks->from_pt);
 	else if (site)
 		take_part(marks, &like, site, word);
-	return site;
+	return site || !like.thread;
 }
 
 const struct event *marks_next_from_pt(struct marks *marks)

@@ -154,6 +154,10 @@ static bool advance(struct cursor *self, struct perf_input *in, struct heap_entr
 		.kernel_tid = NO_ID,
 		.ip = record->ip,
 	};
+	/* Across lost switches perf keeps the old thread, which would get another's marks. */
+	self->now.from_pt = in->marks && record->cpu >= 0;
+	if (self->now.from_pt)
+		self->now.event.pid = self->now.event.tid = NO_ID;
 	key->time = next.time;
 	key->rank = next.key;
 	return true;

@@ -22,6 +22,7 @@ void mark_names_free(struct node *node)
 	}
 	vec_free(&node->mark_names);
 	vec_free(&node->fibers);
+	vec_free(&node->channels);
 }
 
 struct track *marks_track(const struct step *step, u32 first, struct track track)
@@ -60,6 +61,11 @@ static void switch_fiber(const struct step *step)
 	struct mark_name *fiber = step_mark(step)->name;
 	struct thread *thread = step->thread;
 
+	/* The marks since the loss went to the thread's row, and may have been any fiber's. */
+	if (thread && thread->fiber_unknown) {
+		marks_lose(step->node, thread);
+		thread->fiber_unknown = false;
+	}
 	if (!thread || thread->fiber == fiber)
 		return;
 	put_down(step->node, thread);
@@ -89,8 +95,10 @@ void marks_each_lost(const struct step *step,
 static void count_loss(const struct step *step, struct lane *lane)
 {
 	lane->losses++;
-	if (lane != &step->thread->lane)
-		lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
+	if (lane == &step->thread->lane)
+		return;
+	lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
+	step->thread->fiber_unknown = true;
 }
 
 void marks_lose(struct node *node, struct thread *thread)
@@ -101,16 +109,22 @@ void marks_lose(struct node *node, struct thread *thread)
 	dispatch_notice(node, NOTICE_MARKS_LOST, thread->cpu, thread);
 }
 
-static void lose_own(const struct step *step)
-{
-	if (step->thread)
-		marks_lose(step->node, step->thread);
-}
-
 static void lose_in_pt(struct node *node, struct thread *thread)
 {
 	if (thread && thread->process->marks_in_pt && thread->state != STATE_NOT_ALIVE)
 		marks_lose(node, thread);
+}
+
+/* With no thread, it is any that seems to be off its CPU. */
+static void lose_own(const struct step *step)
+{
+	if (step->thread) {
+		marks_lose(step->node, step->thread);
+		return;
+	}
+	vec_each(thread, &step->node->in_play)
+		if (!(*thread)->cpu)
+			lose_in_pt(step->node, *thread);
 }
 
 /* Without its switches, there is no telling whose a CPU's marks are. */

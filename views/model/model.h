@@ -34,6 +34,7 @@ struct thread {
 	enum state state;
 	struct worker *worker; /* NULL unless a task runtime knows it */
 	struct mark_name *fiber; /* that it runs, or NULL */
+	bool fiber_unknown; /* since a loss of marks */
 	bool idle; /* a CPU's idle task */
 	bool exiting;
 	bool folded; /* is still to get a shared row */
@@ -116,7 +117,7 @@ struct node {
 	struct map by_tid, by_kernel_tid; /* the second only in a PID namespace */
 	struct census *census;
 	struct objects *objects;
-	VEC(struct mark_name *) mark_names, fibers;
+	VEC(struct mark_name *) mark_names, fibers, channels;
 
 	/* What the recording says the program is: some pids, else a command. */
 	VEC(struct program_root) roots;

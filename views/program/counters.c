@@ -38,7 +38,7 @@ static void show(const struct step *step)
 {
 	struct mark_name *counter = step_mark(step)->name;
 
-	if (!step->thread)
+	if (!step->thread || (step->thread->fiber_unknown && !counter->shared))
 		return;
 
 	struct lane *lane =

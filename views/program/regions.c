@@ -90,6 +90,8 @@ static void begin(const struct step *step)
 
 	struct lane *lane = marks_lane(step->thread);
 
+	/* Only a thread that has never run a fiber tells its depth. */
+	step->thread->fiber_unknown &= mark->depth == NO_ID;
 	check_depth(lane, mark->depth);
 	chan_push(track, lane, value_of(track, mark), REGION);
 	if (track == &regions)
@@ -134,6 +136,9 @@ static void forget(const struct step *step, struct lane *lane)
 
 static void lose(const struct step *step)
 {
+	/* A channel's first mark may be among those lost. */
+	vec_each(channel, &step->node->channels)
+		track_of(step, *channel);
 	marks_each_lost(step, forget);
 }
 

@@ -2,7 +2,8 @@
 #
 #	Ptprv::Graft->load('perf.data')->save('pt.data', \@words, overflows => [[$cpu, $from, $to]]);
 #
-# Words are hashes: cpu, ns, ip, payload. `losses` are like `overflows`, of the kernel's records.
+# Words are hashes: cpu, ns, ip, payload. `losses` are like `overflows`, of the kernel's records;
+# `omissions` are of its samples and switches, of which it then says nothing.
 package Ptprv::Graft;
 
 use v5.32;
@@ -54,7 +55,8 @@ sub read_records ($self, $data) {
 		my ($ns, $cpu) = $type >= $FIRST_OF_PERF ? (0, -1)
 			: $type == $SAMPLE ? unpack $in_sample, $bytes
 			: unpack $in_trailer, substr $bytes, -32;
-		push @{ $self->{records} }, { bytes => $bytes, ns => $ns, cpu => $cpu };
+		push @{ $self->{records} }, { bytes => $bytes, ns => $ns, cpu => $cpu,
+			of_schedule => $type == $SAMPLE || $type == $SWITCH_CPU_WIDE };
 		$self->{switch_records} ||= $type == $SWITCH_CPU_WIDE;
 	}
 	return;
@@ -85,10 +87,11 @@ sub lost_record ($self, $cpu, $ns) {
 }
 
 # The kernel tells of a loss just before the next record that fits.
-sub kernel_records ($self, $losses) {
+sub kernel_records ($self, $losses, $omissions) {
 	my ($bytes, %untold) = ('');
 	for my $record (@{ $self->{records} }) {
 		my $cpu = $record->{cpu};
+		next if $record->{of_schedule} && is_in($omissions, $record);
 		if (is_in($losses, $record)) {
 			$untold{$cpu} = 1;
 			next;
@@ -129,7 +132,7 @@ sub save ($self, $path, $words, %gaps) {
 		$ids .= $attr->[1];
 	}
 	my $data = $self->pt_records($words, $gaps{overflows} // [])
-		. $self->kernel_records($gaps{losses} // []);
+		. $self->kernel_records(map { $_ // [] } @gaps{qw(losses omissions)});
 	my $data_at = $HEADER_SIZE + length($ids) + length $entries;
 	for my $body (@features{ sort { $a <=> $b } keys %features }) {
 		$table .= pack 'Q<2', $data_at + length($data) + 16 * keys(%features) + length $bodies,

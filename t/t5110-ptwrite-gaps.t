@@ -1,0 +1,61 @@
+# Where PT overflows, or the kernel's records are lost, among a real program's marks and between the
+# words of one, every row shows the truth or Unknown. PTPRV_SEEDS says how many cases to try.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use List::Util qw(min);
+use Test::More;
+
+use Ptprv::Speaker;
+use Ptprv::Test;
+
+plan skip_all => $_ for grep { $_ } Ptprv::Speaker::why_no_trap();
+my $SEEDS = $ENV{PTPRV_SEEDS} // 12;
+
+sub records () { return [grep { !/^#Paraver/ } split /\n/, slurp('out.prv')] }
+
+# From just before one word to just after that one, or a later one. The first has the run's start.
+sub gaps ($words, $seed) {
+	srand $seed;
+	my ($count, @gaps) = (1 + int rand 4);
+	my $share = int(@$words / $count);
+	for my $part (0 .. $count - 1) {
+		my $first = $part * $share + ($seed == 1 ? 0 : int rand $share);
+		my $last = min($first + int(rand 2) * int(rand 60), ($part + 1) * $share - 1);
+		push @gaps, [$words->[$first]{cpu}, $words->[$first]{ns} - 1, $words->[$last]{ns} + 1];
+	}
+	return \@gaps;
+}
+
+sub check ($run, $kind) {
+	my %total;
+	for my $seed (1 .. $SEEDS) {
+		$run->save('gaps.data', $kind => gaps($run->{words}, $seed));
+		my $verdicts = $run->judge(convert('gaps.data'));
+		my $native = records();
+		is($verdicts->{wrong}[0], undef, "seed $seed: nothing is wrong");
+		$total{$_} += @{ $verdicts->{$_} } for keys %$verdicts;
+		convert('gaps.data', qw(--engine perf));
+		same_list(records(), $native, 'both engines give the same records');
+	}
+	return ok($total{unknown} && $total{right} > $total{unknown} / 4,
+		"$total{right} values are right, and $total{unknown} unknown");
+}
+
+for my $options (['--switch-events'], []) {
+	my $run = Ptprv::Speaker->trapped('pt.data', @$options);
+	for my $kind (qw(overflows losses)) {
+		subtest "$kind @$options" => sub {
+			plan skip_all => 'this kernel leaves out context switches' if !$run;
+			check($run, $kind);
+		};
+	}
+	next if !$run;
+	$run->save('silent.data', omissions => [[$run->{words}[0]{cpu}, 0, ~0]]);
+	is($run->judge(convert('silent.data'))->{wrong}[0], undef,
+		"nothing is wrong where a CPU's switches are missing without notice");
+}
+
+done_testing;
