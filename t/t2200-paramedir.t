@@ -11,6 +11,7 @@ use List::Util qw(first max);
 use Test::More;
 
 use Ptprv::GpuLog qw(random_log);
+use Ptprv::Marked;
 use Ptprv::Nanos6;
 use Ptprv::Script;
 use Ptprv::Simulator;
@@ -67,10 +68,12 @@ sub check_timeline ($trace, $name, $view, $lines) {
 	my @all = $trace->rows;
 	my %place = map { $all[$_] => $_ } keys @all;
 	@got = @got[@place{@rows}];
+	my $scale = 10**(($trace->{types}{ type_of($view) } // {})->{decimals} // 0);
 	my $stretches = $view =~ /Next Evt Val/ ? \&stretches_back : \&stretches;
 	for my $i (keys @rows) {
 		$got[$i] = [map { [$i, map { 0 + $_ } @$_[1 .. 3]] } @{ $got[$i] }];
-		push @want, map { [$i, @$_] } $stretches->($trace, $rows[$i], type_of($view));
+		push @want, map { [$i, @$_[0, 1], $_->[2] / $scale] }
+			$stretches->($trace, $rows[$i], type_of($view));
 	}
 	return same_list([grep { $_->[2] && $_->[3] } map { @$_ } @got],
 		[grep { $_->[2] && $_->[3] } @want], "$name: every burst");
@@ -190,6 +193,12 @@ subtest 'a live recording' => sub {
 	my $why_not = why_not_live();
 	plan skip_all => $why_not if $why_not;
 	record(qw(-a -- sh -c), 'ls / | wc; sleep 0.01');
+	check_views(convert('perf.data'));
+};
+
+subtest 'marks of every kind' => sub {
+	plan skip_all => why_not_live() if why_not_live();
+	record_marks(qw(-a --only sched), compile(source('t/marked/calls.c')));
 	check_views(convert('perf.data'));
 };
 

@@ -1,12 +1,43 @@
 # Seeds for side.c: recordings with every kind of side data, which has to say what the file lacks.
 use v5.32;
 use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
 no warnings 'portable';
 
 use Ptprv::Simulator;
 
 my $folder = shift;
 my ($TRACING_DATA, $HOSTNAME, $ARCH) = (1, 3, 6);
+
+my ($MARKS, $START, $PID) = (8, 1_000_000_000_000, 1000);
+
+sub add_chunk ($data, $flags, $dropped, $words) {
+	my $count = length($words) / 8;
+	$data->side($MARKS, pack 'l<2 Q< V2 Q<3 a*', $PID, $PID, 0, $flags, $count, $count, $dropped,
+		$START + 5000, $words);
+	return;
+}
+
+sub definition ($kind, $id, $text, @numbers) {
+	my $rest = pack 'Q<5 Z* Z* x!8', $id, (@numbers, (0) x 4)[0 .. 3], $text, 'detail';
+	return pack 'V2 a*', 1 + length($rest) / 8, $kind, $rest;
+}
+
+sub mark ($op, $id, @more) {
+	state $time = $START;
+	return pack 'Q<*', @more << 62 | $op << 57 | $id, $time += 100, @more;
+}
+
+# One of each definition and mark in lib/marks.h, and then a gap.
+sub add_marks ($data) {
+	add_chunk($data, 1, 0, join '', map { definition(@$_) } [1, 1, 'name'], [2, 2, 'channel'],
+		[3, 3, 'counter', 2, 1], [4, 4, 'fiber', 7, 0, $PID], [5, 5, 'track'], [6, 6, '', 2, 1, 0xff],
+		(map { [8, $_, '', 5, 1, $START + 100 * $_, $START + 900] } 1, 2), [9, 2, '', 1]);
+	add_chunk($data, 0, 3, join '', map { mark(@$_) } [1, 1], [10, 4], [2, 1], [4, 2, 1], [5, 2],
+		[6, 1], [7, 3, 1 << 62], [8, 3, 1 << 62], [9, 0, 0x5555_0000_3000], [3, 0], [10, 0]);
+	return;
+}
 
 for my $pt ({}, undef) {
 	my $data = Ptprv::Simulator->new(cpus => 2, threads => 2, pt => $pt, tracepoints => !$pt,
@@ -19,6 +50,7 @@ for my $pt ({}, undef) {
 	$data->side(symbols => '/opt/generated/solver', pack('x24 Q<4', 1, 0, 0x1000, 0x1000)
 		. pack('Q< (Q<2 V V)*', 2, 0x1000, 0x800, 0, 0, 0x3000, 8, 5, 1)
 		. pack('Q</a', "main\0counter\0"));
+	add_marks($data);
 	$data->save("$folder/" . ($pt ? 'pt' : 'tracepoints'),
 		features => { map { $_ => undef } $TRACING_DATA, $HOSTNAME, $ARCH });
 }

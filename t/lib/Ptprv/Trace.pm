@@ -122,6 +122,7 @@ sub read_labels ($self, $text) {
 		$self->fault("type $number is bad or declared twice")
 			if $number > $INT32_MAX || $self->{types}{$number};
 		my $type = $self->{types}{$number} = { title => $title };
+		($type->{decimals}) = $block =~ /^PRECISION (\d+)$/m;
 		for my $line (grep { !/^(?:VALUES|PRECISION \d+)\z/ } @lines) {
 			my ($value, $label) = $line =~ /^(\d+) (.+)\z/;
 			$self->fault("bad label of type $number: $line")
@@ -167,7 +168,9 @@ sub read_events ($self, $row, $time, $fields) {
 	return 'malformed' if @$fields % 2;
 	while (my ($number, $value) = splice @$fields, 0, 2) {
 		my $type = $self->{types}{$number} or return 'undeclared type';
-		return 'too large a value' if $value > $EXACT_IN_DOUBLE;
+		# Only a program's counter may be negative, and is then written as its unsigned bits.
+		$value = unpack 'q', pack 'Q', $value if $number =~ /^75003\d{3}\z/;
+		return 'too large a value' if abs $value > $EXACT_IN_DOUBLE;
 		return 'unlabelled value' if $type->{labels} && !defined $type->{labels}{$value};
 		$type->{used} = 1;
 		push @{ $row->{events}{$number} }, [$time + $self->{origin}, $value];
