@@ -101,14 +101,34 @@ void marks_close(struct marks *marks)
 		munmap(marks->control, sizeof(*marks->control));
 }
 
-static int copy_chunk(int fd, struct bytes payload)
+static int copy_chunk(int fd, struct bytes payload, u64 *dropped)
 {
 	struct marks_chunk chunk;
 	struct bytes words = marks_chunk_of(payload, &chunk);
 
+	*dropped += chunk.dropped;
 	chunk.room = chunk.used = words.size / sizeof(u64);
 	chunk.size = sizeof(chunk) - offsetof(struct marks_chunk, pid) + words.size;
 	return write_all(fd, &chunk, sizeof(chunk)) ?: write_all(fd, words.at, words.size);
+}
+
+/* A thread that never got a chunk has counted its drops on the shared page alone. */
+static int tell_other_drops(const char *folder, int fd, u64 told)
+{
+	int from = open(name_format("%s/" MARKS_CONTROL, folder), O_RDONLY | O_CLOEXEC);
+	struct marks_control control;
+	bool any =
+		read(from, &control, sizeof(control)) == sizeof(control) && control.dropped > told;
+
+	close(from);
+	if (!any)
+		return 0;
+
+	const struct marks_chunk chunk = { SIDE_MARKS,
+					   sizeof(chunk) - offsetof(struct marks_chunk, pid),
+					   .dropped = control.dropped - told };
+
+	return write_all(fd, &chunk, sizeof(chunk));
 }
 
 int marks_copy(const char *folder, int fd)
@@ -117,6 +137,7 @@ int marks_copy(const char *folder, int fd)
 	int from = open(path, O_RDONLY | O_CLOEXEC), err = 0;
 	struct mapping file = { 0 };
 	struct bytes rest, payload;
+	u64 dropped = 0;
 
 	if (from < 0)
 		return 0;
@@ -125,9 +146,9 @@ int marks_copy(const char *folder, int fd)
 	rest = file.bytes;
 	for (u32 type; !err && side_next(&rest, &type, &payload);) {
 		if (type == SIDE_MARKS)
-			err = copy_chunk(fd, payload);
+			err = copy_chunk(fd, payload, &dropped);
 		mapping_consumed(&file, payload.at, payload.size);
 	}
 	mapping_close(&file);
-	return err;
+	return err ?: tell_other_drops(folder, fd, dropped);
 }
