@@ -25,6 +25,7 @@ enum marks_state {
 };
 
 /* One page that the recorder and every marked process share. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct marks_control {
 	uint64_t magic;
 	uint64_t pid_namespace; /* the recorder's, by inode */

@@ -20,13 +20,18 @@ sub tally ($trace, $row) {
 	return join ' ', map { "$_=$counts{$_}" } sort keys %counts;
 }
 
-for my $options ([], [qw(-k mono)]) {
-	subtest "regions contain their system calls: @$options" => sub {
-		record_marks(qw(--only syscalls -m 16M), @$options, $trials, 'calls');
+# As on a host whose ticks are not steady. The offset is that of marks_control.uses_ticks.
+my @no_ticks = (qw(sh -c),
+	'dd if=/dev/zero of="$PTMARK_DIR/control" bs=1 seek=24 count=1 conv=notrunc && exec "$@"', 'sh');
+for my $case (['by ticks'], ['on another clock', qw(-k mono)], ['without ticks', @no_ticks]) {
+	my ($name, @words) = @$case;
+	subtest "regions contain their system calls, $name" => sub {
+		record_marks(qw(--only syscalls -m 16M), @words, $trials, 'calls');
 		my $trace = convert('perf.data');
 		my ($thread) = $trace->rows(2);
 		my @regions = $trace->bursts($thread, $REGION);
 		my @calls = grep { $_->[2] =~ /nanosleep|getppid/ } $trace->bursts($thread, $SYSCALL);
+		shift @calls while $calls[0][2] eq 'getppid'; # the shell's
 		is_deeply([scalar @regions, scalar @calls], [10_001, 10_001], 'all are there');
 		is(scalar(grep { $calls[$_][0] < $regions[$_][0] || $calls[$_][1] > $regions[$_][1] }
 			keys @calls), 0, 'none sticks out');

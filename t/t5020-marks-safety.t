@@ -82,6 +82,14 @@ subtest 'a full disk' => sub {
 		qw(-q --only sched -o small/perf.data), $trials, qw(full small/ballast)), 2, 21);
 };
 
+subtest 'marks before the delay is over' => sub {
+	record_marks(qw(--only sched -D 2000), $trials, qw(early perf.data.side/marks));
+	my $trace = convert('perf.data');
+	is_deeply([count($trace, 'lean'), count($trace, 'plenty')], [0, 10], 'are left out');
+	is(type_named($trace, 'sum'), 0, 'and so is a sum that they began');
+	unlike($trace->{err}, qr/dropped/, 'with no complaint');
+};
+
 subtest 'a stale folder' => sub {
 	mkdir $_ for qw(empty cut);
 	spew("cut/$_") for qw(control marks);

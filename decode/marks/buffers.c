@@ -9,7 +9,7 @@ struct piece {
 	struct bytes words;
 	struct mapping *mapping;
 	enum host_clock clock;
-	u64 dropped_at; /* by that clock, or 0 unless marks were dropped after these */
+	u64 dropped_at; /* by that clock, or 0 unless marks are missing after these */
 };
 
 struct writer {
@@ -66,7 +66,7 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 		 struct mapping *mapping)
 {
 	struct piece piece = { words, mapping, chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW,
-			       .dropped_at = chunk->dropped ? chunk->dropped_at : 0 };
+			       .dropped_at = chunk->dropped_at };
 	struct source *source = &marks->source;
 	u64 first[1 + MARK_EXTRA_MAX], time;
 

@@ -154,11 +154,11 @@ static bool renew(struct writer *writer)
 		writer->retry_at = chunks_time() + PATIENCE;
 		return false;
 	}
-	/* A chunk tells of the drops that follow it, so those before the first get an empty one. */
-	if (writer->dropped) {
+	/* A chunk tells of the gap that follows it, so a gap before the first gets an empty one. */
+	if (writer->dropped || writer->missed) {
 		chunk->room = 0;
 		chunk->dropped = writer->dropped;
-		chunk->dropped_at = writer->dropped_at;
+		chunk->dropped_at = writer->dropped ? writer->dropped_at : chunks_time();
 	}
 	let_go(writer);
 	*writer = (struct writer){ chunk };
@@ -211,6 +211,7 @@ static void let_go_of_all(void)
 	for (enum writer_kind kind = 0; kind < WRITERS; kind++) {
 		let_go(&own.writers[kind]);
 		own.writers[kind].dropped = 0;
+		own.writers[kind].missed = false;
 	}
 	chunks_done();
 }

@@ -20,6 +20,7 @@ struct own {
 		struct marks_chunk *chunk;
 		uint64_t retry_at; /* when to ask for space again */
 		uint64_t dropped, dropped_at; /* while it had no chunk to note that in */
+		bool missed; /* marks were made before the recording began */
 	} writers[WRITERS];
 	unsigned writing; /* calls in progress: more than one in a signal handler */
 	unsigned depth; /* of regions */

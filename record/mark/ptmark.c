@@ -72,6 +72,8 @@ static inline __attribute__((always_inline)) void mark(uint64_t head, uint64_t f
 	} else if (control &&
 		   __atomic_load_n(&control->state, __ATOMIC_RELAXED) == MARKS_RECORDING) {
 		write_to_buffer(head, first, second);
+	} else {
+		own.writers[FOR_MARKS].missed = true;
 	}
 }
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/time.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -130,7 +130,7 @@ static void storm(void)
 {
 	int rounds = 0;
 
-	signal(SIGALRM, handle);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handle }, NULL);
 	PTMARK_BEGIN("outer");
 	ualarm(50, 50);
 	for (; signals < 300 && rounds < 10 * MANY; rounds++)
@@ -169,6 +169,22 @@ static void recover(void)
 	ptmark_add(ptmark_counter("sum", NULL, 0), 1);
 }
 
+/* Only a recorder that has begun lets the file grow. */
+static void early(void)
+{
+	struct stat before, now;
+
+	ptmark_name("waiting");
+	starve();
+	must(stat(arguments[2], &before) == 0);
+	do {
+		repeat("waiting", 1);
+		nap();
+		must(stat(arguments[2], &now) == 0);
+	} while (now.st_size == before.st_size);
+	recover();
+}
+
 static void limited(void)
 {
 	ptmark_name("lean");
@@ -205,7 +221,7 @@ int main(int argc, char **argv)
 		{ "family", family }, { "successor", successor },
 		{ "unload", unload }, { "storm", storm },
 		{ "die", die },	      { "limited", limited },
-		{ "full", full },
+		{ "full", full },     { "early", early },
 	};
 
 	arguments = argv;
