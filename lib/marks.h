@@ -24,6 +24,20 @@ enum marks_state {
 	MARKS_CLOSED
 };
 
+#define MARKS_COUNTERS 8
+#define MARKS_CORE_KINDS 3
+#define MARKS_ATTR_WORDS 9
+
+/* What each thread reads at its regions' boundaries: a group of events for each kind of core. */
+struct marks_counters {
+	uint32_t count, kinds;
+	char names[MARKS_COUNTERS][128];
+	uint64_t attrs[MARKS_CORE_KINDS][MARKS_COUNTERS][MARKS_ATTR_WORDS]; /* perf_event_attr */
+
+	uint64_t failed_threads, skipped; /* readings */
+	int32_t error; /* of the latest to fail */
+};
+
 /* One page that the recorder and every marked process share. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct marks_control {
@@ -36,6 +50,9 @@ struct marks_control {
 	/* Away from what every mark reads. */
 	_Alignas(128) uint64_t end; /* of the chunks that have been claimed */
 	uint64_t dropped;
+
+	/* An older recorder's file ends here, and the rest of the page reads as zeros. */
+	_Alignas(128) struct marks_counters counters;
 };
 
 /* The CPU's own counter, or 0 where there is none to read. */
@@ -91,6 +108,7 @@ enum mark_op {
 	MARK_ADDRESS, /* the address */
 	MARK_FIBER, /* id: a fiber, or 0 */
 	MARK_OPENMP, /* id: enum openmp_mark; two words */
+	MARK_READING, /* id: a reading; the increase up to the next mark that is not one */
 	MARK_OPS,
 };
 
@@ -132,6 +150,7 @@ enum definition_kind {
 	DEFINE_JOB, /* id: the program's own. Track, name, begin and end by CLOCK_MONOTONIC */
 	DEFINE_DEPENDENCE, /* id: a job. The job that it waited for */
 	DEFINE_CODE, /* text: an ELF file. An address in it */
+	DEFINE_READING, /* text: perf's name for an event */
 };
 
 #define MARK_TEXT_LIMIT 1000 /* bytes; a longer one is cut */

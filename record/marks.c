@@ -12,6 +12,7 @@
 #include "lib/sys.h"
 #include "record/clocks.h"
 #include "lib/name.h"
+#include "record/region_counters.h"
 
 _Static_assert(MARKS_SIDE_TYPE == SIDE_MARKS, "a chunk is a record of side data");
 
@@ -45,6 +46,13 @@ static int create(const char *folder, const char *name)
 		    0600);
 }
 
+int marks_prepare(struct marks *marks, const struct record_options *options)
+{
+	if (!options->region_counters)
+		return 0;
+	return region_counters_plan(&marks->counters, options->region_counters, options->perf);
+}
+
 void marks_open(struct marks *marks, const struct plan *plan, const char *folder,
 		strings *environment)
 {
@@ -58,6 +66,7 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 		.route = route_of(plan),
 		.state = MARKS_PAUSED,
 		.uses_ticks = clocks_have_ticks(),
+		.counters = marks->counters,
 	};
 	int fd = create(folder, MARKS_CONTROL), chunks = create(folder, MARKS_FILE);
 	char *whole_path = realpath(folder, NULL);
@@ -89,6 +98,8 @@ void marks_finish(struct marks *marks)
 	u64 dropped = marks->control ? marks->control->dropped : 0;
 
 	marks_set_state(marks, MARKS_CLOSED);
+	if (marks->control)
+		region_counters_review(&marks->control->counters);
 	if (dropped)
 		diag_warn(
 			"%llu mark%s dropped for lack of space\n  Free some, or name another place with -o.",

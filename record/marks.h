@@ -6,7 +6,11 @@
 
 struct marks {
 	struct marks_control *control; /* NULL if marks are not recorded */
+	struct marks_counters counters;
 };
+
+/* Settles what threads will count. Returns -1 after saying why they cannot. */
+int marks_prepare(struct marks *marks, const struct record_options *options);
 
 /* Makes the files, and adds what leads there to the program's @environment. Only warns if it
  * cannot. */

@@ -7,6 +7,7 @@
 #include "lib/perfopt.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
+#include "record/region_counters.h"
 
 static const char help[] =
 	"Usage: pt-record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
@@ -23,6 +24,8 @@ static const char help[] =
 	"  -z[LEVEL]             compress with zstd\n"
 	"  -e, --event EVENT     record one more event, by perf's name for it\n"
 	"      --sample HZ       sample the running function this often\n"
+	"      --region-counters[=EVENTS]\n"
+	"                        count by marked region; default " REGION_COUNTERS_DEFAULT "\n"
 	"      --without GROUPS  leave these groups out\n"
 	"      --only GROUPS     leave the others out\n"
 	"      --with GROUPS     record these even where they are off by default\n"
@@ -182,6 +185,10 @@ static int take_long(struct parser *p, const struct perf_option *option)
 	}
 	if (streq(name, "require"))
 		return take_require(p, option->value);
+	if (streq(name, "region-counters")) {
+		p->o->region_counters = option->value ?: REGION_COUNTERS_DEFAULT;
+		return OPTIONS_OK;
+	}
 	if (streq(name, "control"))
 		return usage_error("--control is taken: pt-record controls perf through it");
 	if (shortened(name))
@@ -290,6 +297,9 @@ static int settle_groups(struct parser *p)
 
 static int settle_target(struct record_options *o)
 {
+	if (o->region_counters && (o->no_marks || !o->command))
+		return usage_error("--region-counters needs the program's marks\n"
+				   "  Give a command, and leave --no-marks out.");
 	if (o->target.n && options_ask_for_cpus(o)) {
 		diag_warn("as in perf, %s overrides %s\n"
 			  "  To see both, record CPUs and give pt-report --program.",

@@ -23,6 +23,7 @@ struct record_options {
 	const char *buffers; /* -m */
 	u64 delay_ms;
 	u64 sample_hz; /* or 0 */
+	const char *region_counters; /* a list, or NULL */
 	bool perf_names_files; /* adding the time to the output's name */
 
 	bool no_marks, sudo, probe, dry_run, quiet;

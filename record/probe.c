@@ -46,6 +46,7 @@ static const struct offer {
 	{ "instants", { { ANYTHING, "libptmark" } } },
 	{ "counters", { { ANYTHING, "libptmark" } } },
 	{ "jobs", { { ANYTHING, "libptmark" } } },
+	{ "hardware-counters", { { ANYTHING, "libptmark, with --region-counters" } } },
 	{ "lost", { { ANYTHING, "perf's own count" } } },
 };
 

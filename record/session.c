@@ -186,7 +186,7 @@ static int prepare_and_record(struct session *s)
 	if (host_examine(&s->host, options))
 		return -1;
 	s->plan = plan_make(options, &s->host);
-	if (plan_check(&s->plan))
+	if (plan_check(&s->plan) || marks_prepare(&s->marks, options))
 		return -1;
 	s->signals = signals_catch();
 	clocks_open(&s->clocks);

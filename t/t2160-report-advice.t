@@ -18,14 +18,17 @@ fails_with report(qw(both.data --views), 'syscalls,thread-id'), 0, qr/\A(?!.*thr
 	'an empty view that was asked for';
 unlike report('both.data')->{err}, qr/empty/, 'and one that was not';
 
+$data = Ptprv::Script->new(formats => { 'my:own' => [['int x'], '"%d", REC->x'] });
+$data->process(app => 10)->trace([100, 0, 10], 'my:own', x => 1)->save('perf.data');
+fails_with report(), 0, qr/no view draws.*\n.*--event 'my:own'/, 'events that no view draws';
+unlike convert(qw(--event my:own))->{err}, qr/no view/, 'until that is done';
+
 $data = Ptprv::Script->new->process(app => 10);
 $data->attr('cpu-clock:pppH', type => 1, config => 0);
 $data->sample([$_, 0, 10], 'cpu-clock:pppH', ip => $_) for 100, 200;
 $data->save('perf.data');
-fails_with report(), 0, qr/no view draws.*\n.*--event 'cpu-clock:pppH'/, 'samples that no view draws';
 my $trace = convert(qw(--event cpu-clock.ip --event [c]*.period));
 same_list [$trace->changes($trace->thread(10), 75001000)], ['100 100', '200 200'], 'a name without modifiers';
-unlike $trace->{err}, qr/no view/, 'which ends the warning';
 ok -e 'out.cfg/event2-c-period.cfg', 'file names are tidy';
 
 fails_with report('--text', @$_), 2, qr/$_->[0] says what to draw/, "--text with $_->[0]"

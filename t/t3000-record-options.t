@@ -57,9 +57,9 @@ sub target (@args) {
 SKIP: {
 	skip why_not_live(), 1 if why_not_live();
 
-	like(systems('-a'), qr/^sched irq \w+ raw_syscalls power\z/, 'all groups by default');
+	like(systems('-a'), qr/^sched irq \w+ raw_syscalls (?:\w+ )?power\z/, 'all groups by default');
 	is(systems('--only', 'power,sched'), 'sched power', '--only');
-	is(systems('--without', 'irq,vectors', '--without=softirq'), 'sched raw_syscalls power',
+	is(systems('--without', 'irq,vectors', '--without=softirq,memory'), 'sched raw_syscalls power',
 		'--without adds up');
 	is(systems(qw(--only sched --with syscalls)), 'sched raw_syscalls', '--with adds');
 	is(systems(qw(--only sched --require power)), 'sched power', 'and so does --require');

@@ -116,7 +116,7 @@ SKIP: {
 	$result = run(@nobody, qw(./pt-record -a ./pipeline));
 	fails_with($result, 0, qr/not recording other processes.*paranoid is 2\n  Run with --sudo.*paranoid=/,
 		'without privilege, it says what is missing, why, and how to get it');
-	like($result->{err}, qr/the program's context switches only/, 'and what is left');
+	like($result->{err}, qr/the program's context switches and page faults only/, 'and what is left');
 	unlike($result->{err}, qr/warning/, 'with no noise from perf');
 	is((stat 'perf.data')[4], $NOBODY, "the file is the user's");
 	my $trace = convert('perf.data');

@@ -73,6 +73,8 @@ void definitions_read(struct marks *marks, const struct marks_chunk *chunk, stru
 
 		if (definition.kind == DEFINE_COLOR)
 			read_color(marks, numbers);
+		else if (definition.kind == DEFINE_READING)
+			readings_define(marks, definition.id, take_string(&texts));
 		else if (definition.kind == DEFINE_SITES)
 			vec_push(&marks->sites,
 				 (struct sites){ chunk->pid, numbers[0], numbers[1] });

@@ -95,7 +95,12 @@ void interpret(struct marks *marks, const struct event *like, const u64 *words,
 				     .address = words[1] };
 	enum mark_class class;
 
+	if (unlikely(marks->held.n) && op != MARK_READING)
+		readings_release(marks, like, outbox);
 	switch (op) {
+	case MARK_READING:
+		readings_hold(marks, like, id, words[1]);
+		return;
 	case MARK_BEGIN:
 	case MARK_BEGIN_WAITING:
 	case MARK_END:

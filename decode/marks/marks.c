@@ -96,6 +96,7 @@ static void close_marks(struct source *source)
 	buffers_free(marks);
 	ptwrites_free(marks);
 	jobs_free(marks);
+	readings_free(marks);
 	map_free(&marks->names);
 	free(marks);
 }

@@ -62,6 +62,9 @@ struct marks {
 	struct outbox from_pt;
 	bool astray; /* the latest word was no known thread's */
 
+	/* readings.c */
+	struct map reading_classes, held; /* by id, and by thread */
+
 	struct jobs *jobs;
 };
 
@@ -91,6 +94,12 @@ void buffers_free(struct marks *marks);
 /* ptwrites.c */
 void ptwrites_settle(struct marks *marks);
 void ptwrites_free(struct marks *marks);
+
+/* readings.c: a thread's are held until its next other mark. */
+void readings_define(struct marks *marks, u64 id, const char *name);
+void readings_hold(struct marks *marks, const struct event *like, u64 id, u64 increase);
+void readings_release(struct marks *marks, const struct event *like, struct outbox *outbox);
+void readings_free(struct marks *marks);
 
 /* jobs.c: the last two are like those of buffers.c. */
 void jobs_add(struct marks *marks, s32 pid, const struct definition *definition);

@@ -88,7 +88,7 @@ static const char *counter_name(const struct attrs *attrs, const struct attr *at
 	vec_each(other, &attrs->all)
 		if (*other != attr && is_same_event(*other, attr))
 			return attr->class->name;
-	return plain_name(attr);
+	return name_from(plain_name(attr), strcspn(plain_name(attr), ":"));
 }
 
 void perf_note_members(struct perf_input *in, const struct parsed *group)

@@ -20,6 +20,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "record/mark/readings.h"
+
 #define CHUNK_LEAST 8192 /* holds the longest definition */
 #define CHUNK_MOST (512 * 1024)
 #define PATIENCE (1 << 22) /* ticks or ns: some milliseconds */
@@ -145,6 +147,12 @@ static void let_go(struct writer *writer)
 		munmap(chunk, size_of(chunk));
 }
 
+void chunks_watch_thread(void)
+{
+	if (at_exit < STATIC_KEYS)
+		pthread_setspecific(at_exit, &own);
+}
+
 static bool renew(struct writer *writer)
 {
 	uint32_t size = writer->chunk ? MIN(2 * size_of(writer->chunk), CHUNK_MOST) : least_size;
@@ -162,8 +170,7 @@ static bool renew(struct writer *writer)
 	}
 	let_go(writer);
 	*writer = (struct writer){ chunk };
-	if (at_exit < STATIC_KEYS)
-		pthread_setspecific(at_exit, &own);
+	chunks_watch_thread();
 	return true;
 }
 
@@ -206,6 +213,7 @@ uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
 
 static void let_go_of_all(void)
 {
+	readings_let_go();
 	own.writing++;
 	barrier();
 	for (enum writer_kind kind = 0; kind < WRITERS; kind++) {
@@ -247,7 +255,7 @@ void chunks_connect(void)
 
 	if (fd < 0)
 		return;
-	if (fstat(fd, &st) == 0 && (size_t)st.st_size >= sizeof(*shared))
+	if (fstat(fd, &st) == 0 && (size_t)st.st_size >= offsetof(struct marks_control, counters))
 		shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	syscall(SYS_close, fd);
 	if (shared == MAP_FAILED)

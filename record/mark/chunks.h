@@ -37,6 +37,9 @@ void chunks_connect(void);
 
 uint64_t chunks_time(void);
 
+/* Has what this thread holds let go of when it ends. */
+void chunks_watch_thread(void);
+
 uint64_t *chunks_claim_anew(struct writer *writer, unsigned words);
 
 /* Only this thread writes here, so it needs one instruction but no lock. */

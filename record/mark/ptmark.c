@@ -13,13 +13,14 @@
 #include "record/mark/chunks.h"
 #include "record/mark/define.h"
 #include "record/mark/ptwrite.h"
+#include "record/mark/readings.h"
 
 #define DECIMALS_MAX 9
 #define DEPTH_UNKNOWN (1U << 30) /* and so is any depth that is counted from it */
 
 int ptmark_active;
 
-static bool by_ptwrite;
+static bool by_ptwrite, with_readings;
 static pid_t process;
 
 static void note_process(void)
@@ -34,6 +35,7 @@ __attribute__((constructor(101))) static void start(void)
 	chunks_connect();
 	if (control) {
 		by_ptwrite = ptwrite_prepare();
+		with_readings = control->counters.count;
 		note_process();
 		pthread_atfork(NULL, NULL, note_process);
 		ptmark_active = 1;
@@ -87,9 +89,27 @@ static void mark_word(enum mark_op op, uint64_t id, uint64_t word)
 	mark(mark_head(op, 1, 0, id), word, 0);
 }
 
+static __attribute__((cold, noinline)) void mark_readings(void)
+{
+	struct reading readings[MARKS_COUNTERS];
+	unsigned count = readings_take(readings);
+
+	for (unsigned i = 0; i < count; i++)
+		mark_word(MARK_READING, readings[i].id, readings[i].increase);
+}
+
+/* Comes just before the mark at which a thread turns to something else. */
+static inline void at_boundary(void)
+{
+	if (__builtin_expect(with_readings, 0))
+		mark_readings();
+}
+
 /* A handler that comes in the middle cannot know whether its marks land before this one. */
 static inline __attribute__((always_inline)) void mark_region(enum mark_op op, ptmark_id name)
 {
+	at_boundary();
+
 	unsigned around = own.depth - (op == MARK_END && own.depth);
 
 	own.depth = DEPTH_UNKNOWN;
@@ -132,18 +152,24 @@ ptmark_id ptmark_channel(const char *group, const char *name)
 
 void ptmark_channel_begin(ptmark_id channel, const char *name)
 {
-	if (channel)
-		mark_word(MARK_CHANNEL_BEGIN, channel, ptmark_name(name));
-	else
-		ptmark_begin(name);
+	ptmark_id id = ptmark_name(name);
+
+	if (channel) {
+		at_boundary();
+		mark_word(MARK_CHANNEL_BEGIN, channel, id);
+	} else {
+		ptmark_begin_id(id);
+	}
 }
 
 void ptmark_channel_end(ptmark_id channel)
 {
-	if (channel)
+	if (channel) {
+		at_boundary();
 		mark_id(MARK_CHANNEL_END, channel);
-	else
+	} else {
 		ptmark_end();
+	}
 }
 
 void ptmark_color(ptmark_id channel, const char *name, uint32_t rgb)
@@ -228,6 +254,7 @@ void ptmark_job_depends(uint64_t job, uint64_t on)
 
 static void switch_to(uint64_t number, bool is_rank, const char *name)
 {
+	at_boundary();
 	/* Fibers each have a depth, which only the reader knows. */
 	own.depth = DEPTH_UNKNOWN;
 	mark_id(MARK_FIBER, define(&(struct meaning){
@@ -246,6 +273,7 @@ void ptmark_fiber(uint64_t fiber, const char *name)
 
 void ptmark_thread(void)
 {
+	at_boundary();
 	mark_id(MARK_FIBER, 0);
 }
 
@@ -256,6 +284,7 @@ struct marks_control *ptmark_private_control(void)
 
 void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t second)
 {
+	at_boundary();
 	mark(mark_head(op, 2, 0, id), first, second);
 }
 

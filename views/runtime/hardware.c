@@ -30,9 +30,11 @@ static const struct {
 	const char *perf, *papi;
 } synonyms[] = {
 	{ "cycles", "PAPI_TOT_CYC" },
+	{ "cpu-cycles", "PAPI_TOT_CYC" },
 	{ "instructions", "PAPI_TOT_INS" },
 	{ "ref-cycles", "PAPI_REF_CYC" },
 	{ "branches", "PAPI_BR_INS" },
+	{ "branch-instructions", "PAPI_BR_INS" },
 	{ "branch-misses", "PAPI_BR_MSP" },
 	{ "L1-dcache-load-misses", "PAPI_L1_LDM" },
 	{ "L1-dcache-store-misses", "PAPI_L1_STM" },
@@ -81,11 +83,21 @@ static struct track *track_of(struct timeline *timeline, const char *name)
 							  TRACK_QUANTITY | TRACK_BACKWARD });
 }
 
+/* Samples of an event give way to its readings by region, since both would add up. */
+static bool is_read_by_region(const struct event_class *class, const char *field)
+{
+	vec_each(other, &class->node->classes)
+		if (streq((*other)->name, "mark:reading") && class_field(*other, field))
+			return true;
+	return false;
+}
+
 static bool has_counters(const struct event_class *class)
 {
 	vec_each(field, &class->fields)
 		if (skip_prefix(field->name, COUNTER_FIELD))
-			return true;
+			return !(class->flags & CLASS_SAMPLE) ||
+			       !is_read_by_region(class, field->name);
 	return false;
 }
 

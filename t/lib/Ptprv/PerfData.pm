@@ -34,9 +34,9 @@ my %DEFAULTS = (
 	pt => undef,		# what Ptprv::PT's setup() gives
 );
 
-my %SAMPLE_BIT = (IP => 0, TID => 1, TIME => 2, ADDR => 3, CALLCHAIN => 5, ID => 6, CPU => 7,
+my %SAMPLE_BIT = (IP => 0, TID => 1, TIME => 2, ADDR => 3, READ => 4, CALLCHAIN => 5, ID => 6, CPU => 7,
 	PERIOD => 8, STREAM_ID => 9, RAW => 10, IDENTIFIER => 16, AUX => 20);
-my @SAMPLE_ORDER = qw(IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD CALLCHAIN RAW AUX);
+my @SAMPLE_ORDER = qw(IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW AUX);
 my @TRAILER_ORDER = qw(TID TIME ID STREAM_ID CPU IDENTIFIER);
 my %FLAG_BIT = (disabled => 0, inherit => 1, mmap => 8, comm => 9, task => 13, sample_id_all => 18,
 	mmap2 => 23, comm_exec => 24, use_clockid => 25, context_switch => 26);
@@ -51,6 +51,7 @@ my %SIDE = (fact => [1, 'Z* Z*'], program => [2, 'l< l<'], cpuidle => [3, 'V Z* 
 	format => [4, 'Z* a*'], clocks => [5, 'Q<5'], symbols => [6, 'Z* a*'], cpu => [7, 'l<4']);
 my ($KERNEL, $USER, $MISC_13, $MISC_14) = (1, 2, 1 << 13, 1 << 14);
 my ($SOFTWARE, $TRACEPOINT, $DUMMY) = (1, 2, 9);
+my $READ_GROUP_WITH_IDS = 12;
 my $FILE_HEADER_SIZE = 104;
 my $KERNEL_IP = 0xffffffff << 32 | 0x81000000;
 
@@ -64,7 +65,7 @@ sub new ($class, %options) {
 	return $self;
 }
 
-# Declares an event, once: type, config, flags, and sample for its further kinds of sample data.
+# Declares an event, once: type, config, period, flags, and sample for its further kinds of sample data.
 sub attr ($self, $name, %attr) {
 	return $self->{by_name}{$name} //= do {
 		my %has = map { $_ => 1 } @{ $self->{sample_type} }, @{ $attr{sample} // [] };
@@ -105,12 +106,14 @@ sub fields ($attr, $at, $order, %more) {
 	return join '', map { $bytes{$_} // pack 'x8' } grep { $attr->{has}{$_} } @$order;
 }
 
-# A sample of a declared event, with its ip, raw and aux.
+# A sample of a declared event, with its ip, period, raw and aux; and a group read's names and counts.
 sub sample ($self, $at, $name, %with) {
 	my $ip = $with{ip} // $KERNEL_IP;
 	my $raw = $with{raw} // '';
+	my @read = map { ($_->[1], $self->{by_name}{ $_->[0] }{id} + $at->[1]) } pairs @{ $with{read} // [] };
 	my $body = fields($self->{by_name}{$name}, $at, \@SAMPLE_ORDER,
-		IP => pack('Q<', $ip), PERIOD => pack('Q<', 1),
+		IP => pack('Q<', $ip), PERIOD => pack('Q<', $with{period} // 1),
+		READ => pack('Q<*', @read / 2, @read),
 		RAW => pack('V/a', $raw . "\0" x (-(4 + length $raw) % 8)),
 		AUX => pack('Q</a', padded($with{aux} // '')));
 	return $self->append(framed(SAMPLE => $ip >> 63 ? $KERNEL : $USER, $body));
@@ -243,8 +246,9 @@ sub side_trailer ($self) {
 sub mask ($bits, @names) { return sum0 map { 1 << $bits->{$_} } @names }
 
 sub attr_bytes ($self, $attr) {
-	my $bytes = pack 'V V Q<5 @92 l< @112 V', $attr->{type}, $self->{attr_size}, $attr->{config}, 1,
-		mask(\%SAMPLE_BIT, keys %{ $attr->{has} }), 0,
+	my $bytes = pack 'V V Q<5 @92 l< @112 V', $attr->{type}, $self->{attr_size}, $attr->{config},
+		$attr->{period} // 1, mask(\%SAMPLE_BIT, keys %{ $attr->{has} }),
+		$attr->{has}{READ} ? $READ_GROUP_WITH_IDS : 0,
 		mask(\%FLAG_BIT, qw(disabled inherit sample_id_all), @{ $attr->{flags} // [] },
 			defined $self->{clock} ? 'use_clockid' : ()),
 		$self->{clock} // 0, $attr->{aux_size} // 0;
