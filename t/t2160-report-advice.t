@@ -18,7 +18,7 @@ fails_with report(qw(both.data --views), 'syscalls,thread-id'), 0, qr/\A(?!.*thr
 	'an empty view that was asked for';
 unlike report('both.data')->{err}, qr/empty/, 'and one that was not';
 
-$data = Ptprv::Script->new(formats => { 'my:own' => [['int x'], '"%d", REC->x'] });
+$data = Ptprv::Script->new(formats => { 'my:own' => ['x int', '"%d", @x'] });
 $data->process(app => 10)->trace([100, 0, 10], 'my:own', x => 1)->save('perf.data');
 fails_with report(), 0, qr/no view draws.*\n.*--event 'my:own'/, 'events that no view draws';
 unlike convert(qw(--event my:own))->{err}, qr/no view/, 'until that is done';

@@ -189,6 +189,21 @@ subtest 'a task runtime' => sub {
 	check_views(convert($run->save('trace')));
 };
 
+subtest 'faults, stalls, samples and counters' => sub {
+	my $data = Ptprv::Script->new->process(app => 10)->run(100, 0, 10);
+	$data->attr('cycles', type => 0, config => 0);
+	$data->attr('instructions', type => 0, config => 1);
+	for my $ns (200, 300, 400) {
+		$data->trace($data->at($ns, 0), 'exceptions:page_fault_user');
+		$data->trace($data->at($ns + 10, 0), 'compaction:mm_compaction_begin');
+		$data->sample($data->at($ns + 20, 0), $_, period => $ns) for qw(cycles instructions);
+		$data->trace($data->at($ns + 30, 0), 'compaction:mm_compaction_end');
+	}
+	my $computed = check_views(convert($data->run(500, 0, 0)->save('perf.data')));
+	ok($computed->{$_}, "there is $_")
+		for qw(page-faults memory-stalls-table sampled-function-table counter-PAPI_TOT_INS);
+};
+
 subtest 'a live recording' => sub {
 	my $why_not = why_not_live();
 	plan skip_all => $why_not if $why_not;

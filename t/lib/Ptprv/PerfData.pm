@@ -121,7 +121,7 @@ sub sample ($self, $at, $name, %with) {
 
 sub trace ($self, $at, $name, %values) {
 	my $format = $self->tracepoint($name)->{format};
-	return $self->sample($at, $name,
+	return $self->sample($at, $name, period => $values{period},
 		raw => $format->raw(common_pid => $at->[3] // $at->[2], %values));
 }
 

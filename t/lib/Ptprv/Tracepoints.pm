@@ -65,6 +65,8 @@ my @EVENTS = (
 	'raw_syscalls:sys_exit' => ['id long ret long', '"NR %ld = %ld", @id, @ret'],
 	'syscalls:sys_enter_\w+' => ['__syscall_nr int', '""'],
 	'syscalls:sys_exit_\w+' => ['__syscall_nr int ret long', '"0x%lx", @ret'],
+	'exceptions:page_fault_\w+' => ['address long', '"address=%lx", @address'],
+	'(?:vmscan|compaction):\w+' => ['order int', '"order=%d", @order'],
 	'power:cpu_(?:idle|frequency)' => [
 		'cpu_id u32 state u32',
 		'"state=%lu cpu_id=%lu", (unsigned long)@state, (unsigned long)@cpu_id'],
