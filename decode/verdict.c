@@ -36,7 +36,7 @@ static bool report_gaps(const struct model *model)
 	};
 	bool any = false;
 
-	for (enum loss_kind kind = LOSS_RECORDS; kind < LOSS_KINDS; kind++) {
+	for (enum loss_kind kind = LOSS_RECORDS; kind < LOSS_PAUSED; kind++) {
 		const struct loss_total *loss = &model->loss[kind];
 		buffer records = { 0 };
 

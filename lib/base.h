@@ -18,6 +18,7 @@ typedef long long s64;
 
 #define U64_MAX (~0ULL)
 #define NS_PER_S 1000000000ULL
+#define NS_PER_MS 1000000ULL
 #define KIB 1024ULL
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)

@@ -10,6 +10,7 @@
 #define MARKS_VARIABLE "PTMARK_DIR" /* names the folder with these two files */
 #define MARKS_CONTROL "control"
 #define MARKS_FILE "marks"
+#define MARKS_SOCKET_PATH "/proc/self/fd/%d/requests" /* since the folder's own may be too long */
 #define MARKS_MAGIC 0x316b72616d7470ULL /* "ptmark1" */
 
 enum marks_route {
@@ -38,6 +39,13 @@ struct marks_counters {
 	int32_t error; /* of the latest to fail */
 };
 
+/* One byte on the socket. The recorder hangs up once it has done that. */
+enum marks_request {
+	MARKS_PAUSE = 1,
+	MARKS_RESUME,
+	MARKS_FINISH
+};
+
 /* One page that the recorder and every marked process share. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct marks_control {
@@ -46,6 +54,7 @@ struct marks_control {
 	uint32_t route, state;
 	uint32_t uses_ticks; /* times are marks_ticks(), not CLOCK_MONOTONIC_RAW */
 	uint32_t openmp_started;
+	uint32_t keeps_latest; /* each thread writes over its oldest marks */
 
 	/* Away from what every mark reads. */
 	_Alignas(128) uint64_t end; /* of the chunks that have been claimed */
@@ -76,7 +85,8 @@ static inline uint64_t marks_ticks(void)
 
 enum chunk_flags {
 	CHUNK_DEFINITIONS = 1,
-	CHUNK_TICKS = 2
+	CHUNK_TICKS = 2,
+	CHUNK_REUSED = 4
 };
 
 /* The flags from this bit on tell apart the copies of libptmark that one process may hold. */

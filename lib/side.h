@@ -29,10 +29,17 @@ enum side_type {
 	SIDE_SYMBOLS, /* path, a symbol table as symtab_pack() writes it */
 	SIDE_CPU, /* struct side_cpu */
 	SIDE_MARKS, /* the rest of a struct marks_chunk */
+	SIDE_EDGE, /* struct side_edge */
 };
 
 struct side_program {
 	s32 pid, rank; /* rank is -1 outside a parallel job */
+};
+
+/* The recording was paused, or resumed. If the first says resumed, it began paused. */
+struct side_edge {
+	u64 time; /* by CLOCK_MONOTONIC_RAW */
+	u64 on;
 };
 
 struct side_cpu {

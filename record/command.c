@@ -38,7 +38,8 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 
 	plan_tracepoints(plan, group, &names);
 	vec_each(name, &names)
-		buffer_printf(&list, "%s%s", list.n ? "," : "", *name);
+		buffer_printf(&list, "%s%s%s", list.n ? "," : "", *name,
+			      plan->options->flight ? "/overwrite/" : "");
 	if (names.n)
 		add_option(argv, "-e", buffer_text(&list));
 	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
@@ -120,6 +121,20 @@ static void add_clock(strings *argv, const struct plan *plan)
 		add_option(argv, "-k", "CLOCK_MONOTONIC_RAW");
 }
 
+/* Names and mappings are not kept in a ring, so that they are still known at the end. */
+static void add_limits(strings *argv, const struct plan *plan)
+{
+	const struct record_options *options = plan->options;
+
+	if (options->max_size)
+		strings_add(argv, "--max-size=%lluB", options->max_size);
+	if (options->flight && (plan->groups & BIT(GROUP_PT)))
+		strings_add(argv, "-Se");
+	/* Those that PT asks for would go with the names. */
+	if (options->flight && (plan->groups & BIT(GROUP_PT)) && !plan_has_switch_records(plan))
+		strings_add(argv, "--no-switch-events");
+}
+
 strings command_build(const struct plan *plan, const char *output, const char *program)
 {
 	strings argv = { 0 };
@@ -131,6 +146,7 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	add_events(&argv, plan);
 	add_buffers(&argv, plan);
 	add_clock(&argv, plan);
+	add_limits(&argv, plan);
 	/* Build ids come with the mappings, so that perf neither rereads its file nor fills
 	 * ~/.debug. */
 	strings_split(&argv, "-T --sample-cpu -N --no-bpf-event", " ");

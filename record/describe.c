@@ -120,19 +120,9 @@ static void add_formats(struct output *output, const struct plan *plan)
 	strings_free(&events);
 }
 
-static void add_program(struct output *output, s32 pid)
-{
-	output_add(output, SIDE_PROGRAM, &(struct side_program){ pid, -1 },
-		   sizeof(struct side_program));
-}
-
-void describe_recording(struct output *output, const struct plan *plan, pid_t program)
+void describe_recording(struct output *output, const struct plan *plan)
 {
 	add_facts(output, plan);
-	vec_each(pid, &plan->options->pids)
-		add_program(output, *pid);
-	if (program && !plan->options->target.n)
-		add_program(output, program);
 	add_cpus(output);
 	add_formats(output, plan);
 }

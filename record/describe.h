@@ -1,4 +1,4 @@
-/* The side data that is known at the start: the host, the program, and the tracepoints' formats. */
+/* The side data that is known at the start: the host, and the tracepoints' formats. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,4 +6,4 @@
 #include "record/output.h"
 #include "record/plan.h"
 
-void describe_recording(struct output *output, const struct plan *plan, pid_t program);
+void describe_recording(struct output *output, const struct plan *plan);

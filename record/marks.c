@@ -67,6 +67,7 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 		.state = MARKS_PAUSED,
 		.uses_ticks = clocks_have_ticks(),
 		.counters = marks->counters,
+		.keeps_latest = plan->options->flight,
 	};
 	int fd = create(folder, MARKS_CONTROL), chunks = create(folder, MARKS_FILE);
 	char *whole_path = realpath(folder, NULL);
@@ -76,7 +77,7 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 		page = mmap(NULL, sizeof(control), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED) {
 		diag_warn(
-			"not recording marks: cannot map a file in %s: %s\n  Name another place with -o.",
+			"not recording marks: cannot map a file in %s: %s\n  Name another place with --tmpdir.",
 			folder, strerror(errno));
 	} else {
 		marks->control = page;
@@ -95,14 +96,14 @@ void marks_set_state(struct marks *marks, enum marks_state state)
 
 void marks_finish(struct marks *marks)
 {
-	u64 dropped = marks->control ? marks->control->dropped : 0;
+	u64 dropped = marks_dropped(marks);
 
 	marks_set_state(marks, MARKS_CLOSED);
 	if (marks->control)
 		region_counters_review(&marks->control->counters);
 	if (dropped)
 		diag_warn(
-			"%llu mark%s dropped for lack of space\n  Free some, or name another place with -o.",
+			"%llu mark%s dropped for lack of space\n  Free some, or name another place with --tmpdir.",
 			dropped, dropped == 1 ? " was" : "s were");
 }
 

@@ -19,9 +19,14 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 
 void marks_set_state(struct marks *marks, enum marks_state state);
 
-static inline bool marks_were_made(const struct marks *marks)
+static inline u64 marks_size(const struct marks *marks)
 {
-	return marks->control && marks->control->end;
+	return marks->control ? marks->control->end : 0;
+}
+
+static inline u64 marks_dropped(const struct marks *marks)
+{
+	return marks->control ? marks->control->dropped : 0;
 }
 
 /* Ends their recording, and says how many were dropped. */

@@ -8,6 +8,7 @@
 #include "lib/sys.h"
 #include "lib/usage.h"
 #include "record/region_counters.h"
+#include "lib/amounts.h"
 
 static const char help[] =
 	"Usage: pt-record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
@@ -20,7 +21,6 @@ static const char help[] =
 	"  -o, --output FILE     default perf.data; an earlier one is kept as FILE.old\n"
 	"  -m, --mmap-pages SIZE[,AUX]\n"
 	"                        each CPU's buffers, in pages or with K, M or G\n"
-	"  -D, --delay MS        begin this long after the command does\n"
 	"  -z[LEVEL]             compress with zstd\n"
 	"  -e, --event EVENT     record one more event, by perf's name for it\n"
 	"      --sample HZ       sample the running function this often\n"
@@ -31,6 +31,16 @@ static const char help[] =
 	"      --with GROUPS     record these even where they are off by default\n"
 	"      --require[=GROUPS]\n"
 	"                        fail if a group is missing, in place of recording less\n"
+	"  -D, --delay TIME      begin this long after the command does, as in 1.5s or 10m\n"
+	"      --duration TIME   end this long after beginning; the command runs on\n"
+	"      --max-size SIZE   end at about this size, as in 500M\n"
+	"      --signals         SIGUSR1 pauses and SIGUSR2 resumes; they are not passed on\n"
+	"      --paused          the same, and begin paused\n"
+	"      --flight          keep only the latest events, and write them at SIGUSR2,\n"
+	"                        at ptmark_finish() or at the end\n"
+	"      --tmpdir DIR      where the side data grows\n"
+	"      --recorder-cpu LIST\n"
+	"                        run perf and pt-record on these CPUs\n"
 	"      --no-marks        leave libptmark off, and the environment as it is\n"
 	"      --sudo            run perf, and only perf, through sudo\n"
 	"      --perf PATH       the perf to run\n"
@@ -68,6 +78,17 @@ static int take_groups(const char *list, group_set *set)
 	return EXIT_USAGE;
 }
 
+static int take_cpus(const char *option, const char **to, const char *list)
+{
+	struct perf_cpu_map *cpus = cpulist_parse(list, CPU_NUMBERS);
+
+	if (!cpus)
+		return usage_error("%s takes a list of CPUs like 0-3,8, not '%s'", option, list);
+	perf_cpu_map__put(cpus);
+	*to = list;
+	return OPTIONS_OK;
+}
+
 struct parser {
 	struct record_options *o;
 	struct perf_words words;
@@ -102,12 +123,55 @@ static int take_sample(struct parser *p, const char *value)
 	return usage_error("--sample takes samples a second, such as 1000, not '%s'", value);
 }
 
+static int take_delay(struct parser *p, const char *value)
+{
+	/* As in perf. */
+	p->o->paused |= streq(value, "-1");
+	if (!streq(value, "-1") && !parse_time(value, NS_PER_MS, &p->o->delay_ns))
+		return usage_error("-D takes milliseconds, or a time like 1.5s or 10m, not '%s'",
+				   value);
+	return OPTIONS_OK;
+}
+
+static int take_duration(struct parser *p, const char *value)
+{
+	if (!parse_time(value, NS_PER_S, &p->o->duration_ns) || !p->o->duration_ns)
+		return usage_error("--duration takes a time like 500ms, 30s or 2h, not '%s'",
+				   value);
+	return OPTIONS_OK;
+}
+
+static int take_max_size(struct parser *p, const char *value)
+{
+	if (!parse_size(value, &p->o->max_size) || !p->o->max_size)
+		return usage_error("--max-size takes a size like 500M or 2G, not '%s'", value);
+	return OPTIONS_OK;
+}
+
+static int take_tmpdir(struct parser *p, const char *value)
+{
+	p->o->tmpdir = value;
+	return OPTIONS_OK;
+}
+
+static int take_recorder_cpus(struct parser *p, const char *value)
+{
+	return take_cpus("--recorder-cpu", &p->o->recorder_cpus, value);
+}
+
 static const struct valued {
 	const char *name;
 	int (*take)(struct parser *p, const char *value);
 } valued[] = {
-	{ "with", take_with }, { "without", take_without }, { "only", take_only },
-	{ "perf", take_perf }, { "sample", take_sample },
+	{ "with", take_with },
+	{ "without", take_without },
+	{ "only", take_only },
+	{ "perf", take_perf },
+	{ "sample", take_sample },
+	{ "duration", take_duration },
+	{ "max-size", take_max_size },
+	{ "tmpdir", take_tmpdir },
+	{ "recorder-cpu", take_recorder_cpus },
 };
 
 static int take_require(struct parser *p, const char *value)
@@ -127,6 +191,9 @@ static bool *flag_named(struct record_options *o, const char *name)
 		bool *flag;
 	} flags[] = { { "sudo", &o->sudo },
 		      { "no-marks", &o->no_marks },
+		      { "signals", &o->takes_signals },
+		      { "paused", &o->paused },
+		      { "flight", &o->flight },
 		      { "probe", &o->probe },
 		      { "dry-run", &o->dry_run } };
 
@@ -221,17 +288,6 @@ static int take_pids(struct record_options *o, const char *list)
 	return sound ? OPTIONS_OK : usage_error("-p takes a list of pids, not '%s'", list);
 }
 
-static int take_cpus(struct record_options *o, const char *list)
-{
-	struct perf_cpu_map *cpus = cpulist_parse(list, CPU_NUMBERS);
-
-	if (!cpus)
-		return usage_error("-C takes a list of CPUs like 0-3,8, not '%s'", list);
-	perf_cpu_map__put(cpus);
-	o->cpus = list;
-	return OPTIONS_OK;
-}
-
 static int take_option(struct parser *p, const struct perf_option *option)
 {
 	struct record_options *o = p->o;
@@ -245,7 +301,7 @@ static int take_option(struct parser *p, const struct perf_option *option)
 		o->all_cpus = true;
 		break;
 	case 'C':
-		return take_cpus(o, option->value);
+		return take_cpus("-C", &o->cpus, option->value);
 	case 'p':
 	case 't':
 	case 'u':
@@ -258,9 +314,7 @@ static int take_option(struct parser *p, const struct perf_option *option)
 		o->buffers = option->value;
 		break;
 	case 'D':
-		if (!parse_number(option->value, INT32_MAX, &o->delay_ms))
-			return usage_error("-D takes milliseconds, not '%s'", option->value);
-		break;
+		return take_delay(p, option->value);
 	case 'q':
 		o->quiet = true;
 		break;
@@ -326,6 +380,7 @@ int options_parse(struct record_options *o, char **argv)
 	while (status == OPTIONS_OK && perf_option_next(&p.words, &option))
 		status = take_option(&p, &option);
 	o->command = *p.words.at ? p.words.at : NULL;
+	o->takes_signals |= o->paused || o->flight || !o->command;
 	if (status == OPTIONS_OK)
 		status = settle_groups(&p);
 	return status == OPTIONS_OK ? settle_target(o) : status;

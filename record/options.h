@@ -21,9 +21,13 @@ struct record_options {
 	strings events; /* the user's own */
 	strings perf_words; /* passed through in their order, -e among them */
 	const char *buffers; /* -m */
-	u64 delay_ms;
 	u64 sample_hz; /* or 0 */
 	const char *region_counters; /* a list, or NULL */
+
+	u64 delay_ns, duration_ns, max_size; /* 0 if not given */
+	bool paused, flight, takes_signals;
+	const char *tmpdir, *recorder_cpus;
+
 	bool perf_names_files; /* adding the time to the output's name */
 
 	bool no_marks, sudo, probe, dry_run, quiet;

@@ -13,8 +13,10 @@
 #include "lib/mapping.h"
 #include "lib/sys.h"
 #include "record/marks.h"
+#include "lib/name.h"
 
 #define OPEN_FOLDERS 8
+#define IN_MEMORY "/dev/shm"
 #define WAY_OUT "\n  Name another place with -o."
 
 static int cannot_write(const char *path)
@@ -55,7 +57,7 @@ static void remove_all(const char *path)
 static bool has_file(const char *folder, const char *name)
 {
 	char *path = xformat("%s/%s", folder, name);
-	bool found = access(path, F_OK) == 0;
+	bool found = faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 
 	free(path);
 	return found;
@@ -100,8 +102,37 @@ static int check_path(const char *path)
 	       check_unused(path);
 }
 
-int output_open(struct output *output, const char *path, bool perf_names_files)
+static int link_to_scratch(const struct output *output, const char *name)
 {
+	return symlink(name_format("%s/%s", output->scratch, name),
+		       name_format("%s/%s", output->folder, name));
+}
+
+static int make_scratch(struct output *output, const char *tmpdir)
+{
+	char *place = realpath(tmpdir, NULL),
+	     *scratch = xformat("%s/pt-record-XXXXXX", place ?: tmpdir);
+
+	free(place);
+	if (!mkdtemp(scratch)) {
+		free(scratch);
+		return fail("cannot write in %s: %s\n  Name another place with --tmpdir.", tmpdir,
+			    strerror(errno));
+	}
+	free(output->scratch);
+	output->scratch = scratch;
+	return link_to_scratch(output, SIDE_FILE) || link_to_scratch(output, MARKS_FILE)
+		       ? cannot_write(output->folder)
+		       : 0;
+}
+
+int output_open(struct output *output, const struct record_options *options)
+{
+	const char *path = options->output;
+	/* A flight recorder leaves the disk alone. */
+	const char *tmpdir = options->tmpdir
+				     ?: options->flight && access(IN_MEMORY, W_OK) == 0 ? IN_MEMORY
+											: NULL;
 	struct side_mark mark = side_mark(0);
 
 	*output = (struct output){ .path = path, .side = -1, .began = time(NULL) };
@@ -115,9 +146,14 @@ int output_open(struct output *output, const char *path, bool perf_names_files)
 		return cannot_write(path);
 	}
 	output->folder = folder;
-	output->perf_path = perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
+	output->scratch = xstrdup(folder);
+	output->perf_path =
+		options->perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
 
-	char *side = xformat("%s/" SIDE_FILE, folder);
+	if (tmpdir && make_scratch(output, tmpdir))
+		return -1;
+
+	char *side = xformat("%s/" SIDE_FILE, output->scratch);
 
 	output->side = open(side, O_CREAT | O_EXCL | O_RDWR | O_APPEND | O_CLOEXEC, 0600);
 	free(side);
@@ -167,6 +203,10 @@ int output_claim(struct output *output)
 		err = move(output->perf_path, output->path);
 	err = err ?: move(output->folder, side);
 	if (!err) {
+		if (streq(output->scratch, output->folder)) {
+			free(output->scratch);
+			output->scratch = xstrdup(side);
+		}
 		free(output->folder);
 		output->folder = xstrdup(side);
 		give_all_to_user(side);
@@ -248,7 +288,7 @@ int output_complete(struct output *output, const char *path)
 	int fd = open(main, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
 	off_t size = lseek(fd, 0, SEEK_END);
 	struct mapping side = { 0 };
-	int err = fd < 0 ? -1 : mapping_open(&side, output->side, path) ?: append(fd, &side, output->folder);
+	int err = fd < 0 ? -1 : mapping_open(&side, output->side, path) ?: append(fd, &side, output->scratch);
 
 	if (err) {
 		diag_warn("cannot add the side data to %s: %s\n"
@@ -265,7 +305,6 @@ int output_complete(struct output *output, const char *path)
 	mapping_close(&side);
 	close(fd);
 	free(main);
-	give_all_to_user(output->folder);
 	give_all_to_user(path);
 	return err;
 }
@@ -273,8 +312,13 @@ int output_complete(struct output *output, const char *path)
 void output_close(struct output *output, bool keep_folder)
 {
 	close(output->side);
-	if (output->folder && !keep_folder)
+	if (output->folder && !keep_folder) {
+		remove_all(output->scratch);
 		remove_all(output->folder);
+	} else if (output->folder) {
+		give_all_to_user(output->scratch);
+	}
+	free(output->scratch);
 	free(output->folder);
 	free(output->perf_path);
 }

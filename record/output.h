@@ -5,11 +5,13 @@
 #pragma once
 
 #include "lib/side.h"
+#include "record/options.h"
 
 struct output {
 	const char *path;
 	char *perf_path; /* what perf is told */
 	char *folder;
+	char *scratch; /* where the side data grows: the folder, or one that it has links to */
 	int side;
 	int side_error; /* the errno of the first write that failed */
 	u64 appended; /* bytes of it, to the finished files */
@@ -17,7 +19,7 @@ struct output {
 };
 
 /* Those that return int report an error and return -1. */
-int output_open(struct output *output, const char *path, bool perf_names_files);
+int output_open(struct output *output, const struct record_options *options);
 /* Call before each attempt to start perf. */
 void output_prepare(const struct output *output, bool through_sudo);
 /* Keeps an earlier recording as .old, and gives this one its name. */

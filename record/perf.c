@@ -12,8 +12,11 @@
 #include "lib/sys.h"
 #include "record/signals.h"
 #include "record/spawn.h"
+#include "lib/name.h"
 
 #define GLANCE_MS 50
+
+#define COMMAND_LIMIT 64 /* perf's */
 
 /* The kernel sends no signal to a set-uid program when its parent dies, so this does the job. */
 static void post_guard(struct perf *perf)
@@ -104,6 +107,37 @@ bool perf_tell(struct perf *perf, const char *command)
 	return true;
 }
 
+static void list_events(struct perf *perf)
+{
+	off_t before = lseek(perf->log, 0, SEEK_END);
+	char *list = perf_tell(perf, "evlist") && lseek(perf->log, before, SEEK_SET) >= 0
+			     ? read_to_end(perf->log)
+			     : NULL;
+
+	strings_split(&perf->events, list ?: "", "\n");
+	if (list && ftruncate(perf->log, before) == 0)
+		lseek(perf->log, before, SEEK_SET);
+	free(list);
+}
+
+/* Its plain "disable" would stop the dummy event too, which nothing but "enable" brings back. */
+void perf_pause(struct perf *perf)
+{
+	bool all_fit = true;
+
+	if (!perf->events.n)
+		list_events(perf);
+	vec_each(event, &perf->events)
+		all_fit &= strlen(*event) < COMMAND_LIMIT - strlen("disable \n");
+	if (!all_fit || !perf->events.n) {
+		perf_tell(perf, "disable");
+		return;
+	}
+	vec_each(event, &perf->events)
+		if (!skip_prefix(*event, "dummy"))
+			perf_tell(perf, name_format("disable %s", *event));
+}
+
 void perf_nudge(struct perf *perf)
 {
 	if (perf->pid && !perf->unanswered)
@@ -124,14 +158,15 @@ bool perf_stop(struct perf *perf)
 
 static bool is_routine(const char *line)
 {
-	static const char *const starts[] = {
-		"[ perf record:",	 "Events disabled",
-		"Events enabled",	 "Couldn't record kernel reloc",
-		"Symbol resolution may", "Check /proc/kallsyms"
-	};
+	static const char *const starts[] = { "[ perf record:",
+					      "Events disabled",
+					      "Events enabled",
+					      "Event ",
+					      "libperf: Miscounted nr_mmaps",
+					      "Couldn't record kernel reloc",
+					      "Symbol resolution may",
+					      "Check /proc/kallsyms" };
 
-	if (strstr(line, "size limit"))
-		return false;
 	for (size_t i = 0; i < COUNT(starts); i++)
 		if (skip_prefix(line, starts[i]))
 			return true;
@@ -161,6 +196,7 @@ char *perf_complaint(const struct perf *perf)
 
 void perf_close(struct perf *perf)
 {
+	strings_free(&perf->events);
 	close(perf->control);
 	close(perf->acks);
 	close(perf->log);

@@ -12,6 +12,7 @@ struct perf {
 	int log; /* its standard error */
 	int lifeline; /* to the process that stops it if pt-record dies, or -1 */
 	unsigned unanswered;
+	strings events; /* by perf's names, once it has been asked */
 };
 
 /* Returns once its events are open, but off. False if it ended, or Ctrl-C came, before that. */
@@ -19,6 +20,9 @@ bool perf_start(struct perf *perf, const strings *argv, bool through_sudo);
 
 /* Sends a command, and waits until it is carried out. False if perf has ended. */
 bool perf_tell(struct perf *perf, const char *command);
+/* Switches off all but the events that keep track of names and mappings. */
+void perf_pause(struct perf *perf);
+
 /* Has it write what its buffers hold, and does not wait. */
 void perf_nudge(struct perf *perf);
 /* Call when @acks is ready. False if perf has ended. */

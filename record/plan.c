@@ -13,6 +13,8 @@
 #define ALL_CPUS_WISH (512 * MIB)
 #define DATA_FAIR (4 * MIB) /* on each CPU, however many there are */
 #define AUX_LEAST_PAGES 2
+#define DATA_LEAST (512 * KIB)
+#define SIZE_OVERRUN 4 /* one part in so many */
 #define OWN_PAGES 2 /* pt-record's, for reading perf's clock */
 
 #define USE_SUDO "Run with --sudo, or ask for: "
@@ -152,6 +154,13 @@ static void plan_buffers(struct plan *plan)
 	const struct host *host = plan->host;
 	u64 page = sysconf(_SC_PAGESIZE);
 	u64 wish = MIN(DATA_WISH, MAX(DATA_FAIR, ALL_CPUS_WISH / host->cpus)) / page;
+
+	/* What the buffers hold when the limit is reached is written too. */
+	if (plan->options->max_size)
+		wish = MIN(wish,
+			   MAX(DATA_LEAST, plan->options->max_size / SIZE_OVERRUN / host->cpus) /
+				   page);
+
 	/* Each buffer has a page of header. */
 	u64 room = MAX((host->lockable - MIN(host->lockable, OWN_PAGES)) / host->cpus, 2) - 1;
 

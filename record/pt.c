@@ -84,6 +84,9 @@ char *pt_event(const struct pt_caps *caps, group_set chosen, bool user_only)
 	if (chosen & BIT(GROUP_PT_POWER))
 		strings_add(&terms, "pwr_evt=1");
 
+	/* perf takes no command about an event with a long name. */
+	strings_add(&terms, "name=intel_pt");
+
 	vec_each(term, &terms)
 		buffer_printf(&event, "%s%s", term == terms.at ? "intel_pt/" : ",", *term);
 	buffer_printf(&event, user_only ? "/u" : "/");

@@ -24,14 +24,9 @@ static int visit(void *context, struct segment *segment, const u8 *record, struc
 	struct perf_record_fork fork;
 	struct perf_record_aux aux;
 
-	(void)segment, (void)extra;
+	(void)segment;
+	tally_record(&review->tally, record, extra.size);
 	switch (record_type(record)) {
-	case PERF_RECORD_SAMPLE:
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-	case PERF_RECORD_AUXTRACE:
-		review->has_events = true;
-		break;
 	case PERF_RECORD_LOST:
 		take64(&body);
 		review->lost_records += take64(&body);
@@ -65,6 +60,7 @@ void review_file(struct review *review, const char *path)
 	if (perfdata_open(&file, path) == 0) {
 		vec_each(segment, &file.segments)
 			review->bytes += (*segment)->mapping.bytes.size;
+		tally_learn_events(&review->tally, &file);
 		perfdata_walk(&file, visit, review);
 		diag_progress_end();
 	}
@@ -127,5 +123,6 @@ void review_warn_of_loss(const struct review *review)
 void review_free(struct review *review)
 {
 	map_free(&review->parents);
+	tally_free(&review->tally);
 	vec_free(&review->files);
 }

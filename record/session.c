@@ -1,44 +1,57 @@
 #include "record/session.h"
 
-#include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "record/clocks.h"
-#include "record/describe.h"
 #include "record/launch.h"
 #include "record/program.h"
-#include "record/review.h"
+#include "record/requests.h"
 #include "record/signals.h"
-#include "record/marks.h"
+#include "record/spawn.h"
+#include "record/taping.h"
 
-/* How much a crash may cost, and how far apart clock readings are. */
 #define TICK_NS (NS_PER_S / 2)
-#define NS_PER_MS 1000000
+#define SIZE_CHECK_NS (20 * NS_PER_MS)
+#define NEVER U64_MAX
 
 struct session {
 	const struct record_options *options;
 	struct host host;
-	struct plan plan;
-	struct output output;
 	struct program program;
-	struct perf perf;
-	struct clocks clocks;
-	struct side_clocks
-		first_clocks; /* from before perf starts, so that rates are known at once */
-	struct marks marks;
+	struct taping taping;
 	strings environment; /* to add to the program's */
-	int signals;
-	pid_t program_pid; /* also once it has ended */
-	u64 began, ended;
-	bool enabled, keep_folder;
+	int signals, requests;
+	u64 tick_at, resume_at, finish_at; /* by CLOCK_MONOTONIC */
+	bool began;
 };
 
-/* Returns whether the recording goes on. */
+static void obey(struct session *s, enum marks_request request)
+{
+	if (request == MARKS_PAUSE)
+		taping_pause(&s->taping);
+	else if (request == MARKS_RESUME)
+		taping_resume(&s->taping);
+	else if (request == MARKS_FINISH)
+		taping_finish(&s->taping);
+	s->resume_at = request ? NEVER : s->resume_at;
+}
+
+/* What a signal asks of the recorder itself, or 0. */
+static enum marks_request request_in(const struct session *s, int signal)
+{
+	if (!s->options->takes_signals || (signal != SIGUSR1 && signal != SIGUSR2))
+		return 0;
+	if (signal == SIGUSR1)
+		return MARKS_PAUSE;
+	return s->options->flight && s->taping.on ? MARKS_FINISH : MARKS_RESUME;
+}
+
+/* Returns whether the session goes on. */
 static bool take_signals(struct session *s)
 {
 	bool stop = false;
@@ -49,174 +62,156 @@ static bool take_signals(struct session *s)
 		/* Those that pt-record has brought on itself, SIGPIPE for one. */
 		if (signal == SIGCHLD || (pid_t)info.ssi_pid == getpid())
 			continue;
-		if (s->options->command)
+		if (request_in(s, signal))
+			obey(s, request_in(s, signal));
+		else if (s->options->command)
 			program_signal(&s->program, signal);
 		else
 			stop |= signal_stops(signal);
 	}
-	return s->options->command ? !program_reap(&s->program) : !stop;
+	return s->options->command ? !program_reap(&s->program) : !stop && !s->taping.over;
 }
 
-static void note_clocks(struct session *s)
+static void take_request(struct session *s)
 {
-	struct side_clocks now = clocks_read(&s->clocks);
+	enum marks_request request;
+	int asker = requests_take(s->requests, &request);
 
-	output_add(&s->output, SIDE_CLOCKS, &now, sizeof(now));
+	obey(s, request);
+	close(asker);
 }
 
-static bool enable(struct session *s)
+/* Does what is due, and returns the ms until more is. */
+static int keep_time(struct session *s)
 {
-	s->enabled = perf_tell(&s->perf, "enable");
-	marks_set_state(&s->marks, s->enabled ? MARKS_RECORDING : MARKS_PAUSED);
-	s->began = clock_ns(CLOCK_MONOTONIC);
-	return s->enabled;
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+
+	if (now >= s->resume_at)
+		obey(s, MARKS_RESUME);
+	if (s->taping.was_on && s->options->duration_ns && s->finish_at == NEVER)
+		s->finish_at = clock_ns(CLOCK_MONOTONIC) + s->options->duration_ns;
+	if (now >= s->finish_at || taping_is_full(&s->taping))
+		taping_finish(&s->taping);
+	if (now >= s->tick_at) {
+		s->tick_at = now + TICK_NS;
+		taping_tick(&s->taping);
+	}
+
+	u64 due = MIN(s->tick_at, MIN(s->resume_at, s->finish_at));
+
+	if (s->options->max_size)
+		due = MIN(due, now + SIZE_CHECK_NS);
+	if (s->taping.over)
+		return s->options->command ? -1 : 0;
+	return (int)((due - MIN(due, clock_ns(CLOCK_MONOTONIC))) / NS_PER_MS) + 1;
 }
 
-/* If perf ends early, the program runs on undisturbed. */
+/* If the recording ends first, the program runs on undisturbed. */
 static void watch(struct session *s)
 {
-	u64 due = clock_ns(CLOCK_MONOTONIC) +
-		  (s->enabled ? TICK_NS : s->options->delay_ms * NS_PER_MS);
+	struct perf *perf = &s->taping.perf;
+	u64 now = clock_ns(CLOCK_MONOTONIC);
 
-	while (take_signals(s) && (s->perf.pid || s->options->command)) {
+	s->tick_at = now + TICK_NS;
+	s->resume_at = s->options->delay_ns ? now + s->options->delay_ns : NEVER;
+	s->finish_at = NEVER;
+	while (take_signals(s)) {
+		int timeout = keep_time(s);
 		struct pollfd ready[] = { { s->signals, POLLIN },
-					  { s->perf.pid ? s->perf.acks : -1, POLLIN } };
-		u64 now = clock_ns(CLOCK_MONOTONIC);
+					  { perf->pid ? perf->acks : -1, POLLIN },
+					  { s->requests, POLLIN } };
 
-		if (now >= due) {
-			due = now + TICK_NS;
-			note_clocks(s);
-			if (!s->enabled && s->perf.pid)
-				enable(s);
-			perf_nudge(&s->perf);
-		}
-		poll(ready, COUNT(ready), s->perf.pid ? (int)((due - now) / NS_PER_MS) + 1 : -1);
-		if (ready[1].revents && !perf_listen(&s->perf))
-			s->ended = clock_ns(CLOCK_MONOTONIC);
+		poll(ready, COUNT(ready), timeout);
+		if (ready[1].revents)
+			perf_listen(perf);
+		if (ready[2].revents)
+			take_request(s);
+		if (!perf->pid)
+			taping_finish(&s->taping);
 	}
-	s->ended = s->ended ?: clock_ns(CLOCK_MONOTONIC);
 }
 
-static int stop_perf(struct session *s)
-{
-	/* One that follows processes ends with them. */
-	bool early = !s->perf.pid && s->plan.on_cpus;
-
-	marks_finish(&s->marks);
-
-	bool finished = perf_stop(&s->perf);
-	char *complaint = perf_complaint(&s->perf);
-
-	note_clocks(s);
-	if (!finished)
-		diag_error("perf failed after %s%s\n"
-			   "  pt-report converts what is in %s, with the help of %s.",
-			   amount_ns(s->ended - s->began).text, complaint, s->output.path,
-			   s->output.folder);
-	else if (*complaint)
-		diag_warn("perf says:%s", complaint);
-	if (finished && early)
-		diag_warn("perf stopped early, after %s; the rest is not recorded",
-			  amount_ns(s->ended - s->began).text);
-	free(complaint);
-	s->keep_folder = !finished;
-	return finished ? 0 : -1;
-}
-
-static void complete(struct session *s)
+static void tell_how_to_steer(const struct session *s)
 {
 	const struct record_options *options = s->options;
-	strings files = output_files(&s->output);
-	struct review review = { 0 };
 
-	vec_each(path, &files)
-		review_file(&review, *path);
-	if (plan_has_addresses(&s->plan) || marks_were_made(&s->marks))
-		review_store_symbols(&review, options->pids.n ? options->pids.at : &s->program_pid,
-				     options->pids.n ?: 1, &s->output);
-	vec_each(path, &files)
-		s->keep_folder |= output_complete(&s->output, *path);
-	if (!s->enabled)
-		diag_warn("the end came before the delay was over\n  Give a shorter one with -D.");
-	else if (!review.has_events)
-		diag_warn("no event was recorded\n"
-			  "  Nothing ran that was followed, or an option for perf left all out.");
-	review_warn_of_loss(&review);
-	if (!options->quiet && files.n)
-		diag_note("wrote %s%s (%s in %s)\n  Convert it with: pt-report %s -o out.prv",
-			  files.at[0], files.n > 1 ? " and more" : "",
-			  amount_bytes(review.bytes + s->output.appended).text,
-			  amount_ns(s->ended - s->began).text, files.at[0]);
-	review_free(&review);
-	strings_free(&files);
+	if (options->quiet)
+		return;
+	if (options->flight)
+		diag_note("keeping the latest events; `kill -USR2 %d` writes them", getpid());
+	else if (options->paused)
+		diag_note("paused; `kill -USR2 %d` resumes, and -USR1 pauses", getpid());
+	else if (!options->command)
+		diag_note("recording; Ctrl-C stops");
 }
 
 static int record(struct session *s)
 {
-	if (plan_check(&s->plan) || output_claim(&s->output)) {
-		perf_stop(&s->perf);
+	struct taping *t = &s->taping;
+
+	if (plan_check(&t->plan) || output_claim(&t->output)) {
+		perf_stop(&t->perf);
 		return -1;
 	}
-	plan_tell(&s->plan);
-	describe_recording(&s->output, &s->plan, s->program_pid);
-	marks_open(&s->marks, &s->plan, s->output.folder, &s->environment);
-	output_add(&s->output, SIDE_CLOCKS, &s->first_clocks, sizeof(s->first_clocks));
-	note_clocks(s);
-	s->began = clock_ns(CLOCK_MONOTONIC);
-	if (s->options->delay_ms || enable(s)) {
-		if (!s->options->command && !s->options->quiet)
-			diag_note("recording; Ctrl-C stops");
-		/* One that came while perf was starting is for a program that has yet to run. */
-		if (take_signals(s)) {
-			program_release(&s->program, &s->environment);
-			watch(s);
-		}
+	plan_tell(&t->plan);
+	s->began = true;
+	vec_each(pid, &s->options->pids)
+		taping_add_program(t, *pid, NO_RANK);
+	if (s->program.pid && !s->options->target.n)
+		taping_add_program(t, s->program.pid, NO_RANK);
+	taping_begin(t, &s->environment);
+	s->requests = t->marks.control ? requests_listen(t->output.scratch) : -1;
+
+	/* A signal that came while perf was starting is for a program that has yet to run. */
+	if (t->perf.pid && take_signals(s)) {
+		tell_how_to_steer(s);
+		program_release(&s->program, &s->environment);
+		watch(s);
 	}
-	s->ended = MAX(s->ended, s->began);
-	if (stop_perf(s))
-		return -1;
-	complete(s);
-	return 0;
+	taping_finish(t);
+	close(s->requests);
+	return t->failed ? -1 : 0;
 }
 
 static int prepare_and_record(struct session *s)
 {
 	const struct record_options *options = s->options;
+	struct taping *t = &s->taping;
 
-	if (host_examine(&s->host, options))
+	if (place_recorder(options->recorder_cpus) || host_examine(&s->host, options))
 		return -1;
-	s->plan = plan_make(options, &s->host);
-	if (plan_check(&s->plan) || marks_prepare(&s->marks, options))
+	t->plan = plan_make(options, &s->host);
+	if (plan_check(&t->plan) || marks_prepare(&t->marks, options))
 		return -1;
 	s->signals = signals_catch();
-	clocks_open(&s->clocks);
-	s->first_clocks = clocks_read(&s->clocks);
+	clocks_open(&t->clocks);
+	t->first_clocks = clocks_read(&t->clocks);
 
-	int err = output_open(&s->output, options->output, options->perf_names_files)
-			  ?: launch(&s->perf, &s->plan, &s->output, s->program_pid);
+	int err = output_open(&t->output, options)
+			  ?: launch(&t->perf, &t->plan, &t->output, s->program.pid);
 
 	if (!err) {
 		err = record(s);
-		perf_close(&s->perf);
+		perf_close(&t->perf);
 	}
-	output_close(&s->output, s->keep_folder);
-	marks_close(&s->marks);
+	output_close(&t->output, t->keep_folder);
+	marks_close(&t->marks);
+	clocks_close(&t->clocks);
+	vec_free(&t->programs);
 	strings_free(&s->environment);
-	clocks_close(&s->clocks);
 	close(s->signals);
 	return err;
 }
 
 int session_run(const struct record_options *options)
 {
-	struct session s = { .options = options };
+	struct session s = { options, .taping.options = options };
 	int refusal = program_hold(&s.program, options->command);
 
 	if (refusal)
 		return W_EXITCODE(refusal, 0);
 	/* If it were ignored, as the program may have inherited, no status would be kept. */
 	signal(SIGCHLD, SIG_DFL);
-	s.program_pid = s.program.pid;
 
 	int err = prepare_and_record(&s);
 

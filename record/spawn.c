@@ -12,6 +12,7 @@
 
 #include "lib/diag.h"
 #include "lib/sys.h"
+#include "lib/cpulist.h"
 
 #define EXIT_CANNOT_RUN 127
 
@@ -59,6 +60,25 @@ void close_others(int keep)
 		closedir(dir);
 }
 
+static bool placed;
+
+int place_recorder(const char *list)
+{
+	struct perf_cpu_map *cpus = list ? cpulist_parse(list, CPU_SETSIZE) : NULL;
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	for (int i = 0; cpus && i < perf_cpu_map__nr(cpus); i++)
+		CPU_SET(perf_cpu_map__cpu(cpus, i).cpu, &set);
+	perf_cpu_map__put(cpus);
+	placed = list && sched_setaffinity(0, sizeof(set), &set) == 0;
+	if (list && !placed)
+		return fail(
+			"--recorder-cpu %s: none of those CPUs is online and allowed\n  `taskset -cp $$` lists those that are.",
+			list);
+	return 0;
+}
+
 pid_t spawn(const strings *argv, const int stdio[3], bool background)
 {
 	pid_t child = fork();
@@ -75,7 +95,8 @@ pid_t spawn(const strings *argv, const int stdio[3], bool background)
 		dup2(stdio[fd], fd);
 	close_others(-1);
 	memset(&every_cpu, 0xff, sizeof(every_cpu));
-	sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
+	if (!placed)
+		sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Its complaints are recognised by their words, and a pager would wait for ever. */

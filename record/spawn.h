@@ -11,9 +11,13 @@ char *find_program(const char *name);
 /* In a child: closes every descriptor above standard error, except @keep. */
 void close_others(int keep);
 
+/* Keeps this process and the tools that it starts on a list of CPUs, unless that is NULL. */
+int place_recorder(const char *list);
+
 /*
- * Starts a tool with these three descriptors and no others, no blocked signal, and every CPU. One
- * in the @background has a process group of its own, and gets SIGTERM if pt-record dies.
+ * Starts a tool with these three descriptors and no others, no blocked signal, and those CPUs or
+ * else all. One in the @background has a process group of its own, and gets SIGTERM if pt-record
+ * dies.
  */
 pid_t spawn(const strings *argv, const int stdio[3], bool background);
 

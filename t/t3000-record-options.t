@@ -26,7 +26,7 @@ for my $case (
 	[qr/--without names a group/, qw(--require=ptwrite --without pt true)],
 	[qr/--control is taken/, qw(--control fifo:x true)],
 	[qr/in full, as in --output/, qw(--out=x true)],
-	[qr/-D takes milliseconds/, qw(-D -1 true)],
+	[qr/-D takes milliseconds/, qw(-D soon true)],
 	(map { [qr/-p takes a list of pids/, '-p', $_] } 'x', '', 0, '1,-2', 2**31),
 	(map { [qr/-C takes a list of CPUs/, '-C', $_, 'true'] } 'x', '', '1-0', '0,', '0-', 2**32),
 ) {

@@ -30,7 +30,7 @@ sub files () {
 }
 
 my $result = record('-a', $example);
-fails_with($result, 0, qr/wrote perf\.data .*\n  Convert it with: pt-report /, 'the example');
+fails_with($result, 0, qr/wrote perf\.data .*\n.*\n  Convert it with: pt-report /, 'the example');
 unlike($result->{err}, qr/warning/, 'brings no warning');
 my $stats = run(qw(perf report --stats));
 like($stats->{out}, qr/SAMPLE events/, 'perf reads the file');

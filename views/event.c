@@ -11,6 +11,7 @@ const char *const loss_names[LOSS_KINDS] = {
 	[LOSS_TRUNCATED] = "PT buffer full (AUX truncated)",
 	[LOSS_UNSAMPLED] = "Between PT snapshots",
 	[LOSS_BAD_DATA] = "Bad PT data",
+	[LOSS_PAUSED] = "Not recorded",
 	[LOSS_PROGRAM] = "The program's own events lost",
 };
 

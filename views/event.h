@@ -149,6 +149,7 @@ enum loss_kind {
 	LOSS_UNSAMPLED,
 	LOSS_BAD_DATA,
 	LOSS_PROGRAM, /* what the program or its runtime wrote itself */
+	LOSS_PAUSED, /* on purpose: no fault, but a gap in everything */
 	LOSS_KINDS,
 };
 

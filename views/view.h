@@ -84,13 +84,15 @@ static inline void step_point(const struct step *step, struct track *track, u64 
 /* What "lost" is about. */
 static inline bool step_lost_records(const struct step *step)
 {
-	return step_payload(step, struct loss_payload)->kind == LOSS_RECORDS;
+	return step_payload(step, struct loss_payload)->kind == LOSS_RECORDS ||
+	       step_payload(step, struct loss_payload)->kind == LOSS_PAUSED;
 }
 
 static inline bool step_lost_pt(const struct step *step)
 {
-	return !step_lost_records(step) &&
-	       step_payload(step, struct loss_payload)->kind != LOSS_PROGRAM;
+	enum loss_kind kind = step_payload(step, struct loss_payload)->kind;
+
+	return kind != LOSS_RECORDS && kind != LOSS_PROGRAM;
 }
 
 /* Every view, in the order in which their hooks run, up to a NULL. */

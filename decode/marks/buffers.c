@@ -10,10 +10,12 @@ struct piece {
 	struct mapping *mapping;
 	enum host_clock clock;
 	u64 dropped_at; /* by that clock, or 0 unless marks are missing after these */
+	u64 first; /* by that clock */
 };
 
 struct writer {
 	u64 pid_namespace;
+	bool wrapped; /* it has written over its oldest */
 	struct event like; /* has the time of the next mark */
 	VEC(struct piece) pieces;
 	size_t next_piece;
@@ -82,7 +84,9 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 	struct writer *writer = writer_of(marks, chunk);
 	struct event sighting = writer->like;
 
+	piece.first = time;
 	vec_push(&writer->pieces, piece);
+	writer->wrapped |= chunk->flags & CHUNK_REUSED;
 	source->total += piece.words.size;
 	source->timed_events++;
 	sighting.time = node_time(marks, &piece, time);
@@ -140,6 +144,29 @@ static void make_stranger(struct marks *marks, struct writer *writer, struct map
 	writer->like.thread->name = name_of("contained");
 }
 
+static int by_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct piece *)a)->first, ((const struct piece *)b)->first);
+}
+
+/* Moves to its first mark in the recording, or to the gap before that. */
+static bool begin(struct marks *marks, struct writer *writer)
+{
+	const struct node *node = marks->source.node;
+	const struct thread *thread = map_ptr(&node->by_tid, writer->like.tid);
+
+	if (writer->wrapped)
+		vec_sort(&writer->pieces, by_first);
+	if (writer->wrapped && thread && thread->born > node->late_start) {
+		writer->like.time = thread->born + 1;
+		return true;
+	}
+	while (advance(marks, writer))
+		if (writer->like.time >= node->late_start)
+			return true;
+	return false;
+}
+
 void buffers_settle(struct marks *marks)
 {
 	struct map strangers = { 0 };
@@ -149,7 +176,7 @@ void buffers_settle(struct marks *marks)
 
 		if (writer->pid_namespace)
 			make_stranger(marks, writer, &strangers);
-		if (advance(marks, writer))
+		if (begin(marks, writer))
 			heap_push(&marks->order,
 				  (struct heap_entry){ writer->like.time, i, writer });
 	}

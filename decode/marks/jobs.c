@@ -58,7 +58,7 @@ static void keep_plausible(struct marks *marks)
 {
 	const struct node_clock *clock = &marks->source.node->clock;
 	struct jobs *j = marks->jobs;
-	size_t kept = 0;
+	size_t kept = 0, early = 0;
 
 	vec_each(job, &j->jobs) {
 		if (!is_plausible(clock, job))
@@ -68,13 +68,16 @@ static void keep_plausible(struct marks *marks)
 		job->begin = clock_convert(clock, HOST_MONOTONIC, clock->id, job->begin);
 		job->end = MAX(clock_convert(clock, HOST_MONOTONIC, clock->id, job->end),
 			       job->begin + 1);
-		j->jobs.at[kept++] = *job;
+		job->begin = MAX(job->begin, marks->source.node->late_start);
+		early += job->end <= job->begin;
+		if (job->end > job->begin)
+			j->jobs.at[kept++] = *job;
 	}
-	if (kept < j->jobs.n) {
+	if (kept + early < j->jobs.n) {
 		diag_warn(
 			"%s: %zu of the jobs end before they begin, or lie outside the recording, and are not drawn\n"
 			"  Take their times from ptmark_now().",
-			marks->source.name, j->jobs.n - kept);
+			marks->source.name, j->jobs.n - kept - early);
 		marks->source.damaged = true;
 	}
 	j->jobs.n = kept;

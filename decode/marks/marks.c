@@ -82,6 +82,11 @@ static void settle(struct source *source)
 	ptwrites_settle(marks);
 	add_fiber_rows(marks);
 	jobs_settle(marks);
+	if (source->node->late_start)
+		outbox_add(&marks->from_buffers,
+			   &(struct event){ source->node->late_start, .cpu = NO_ID, .pid = NO_ID,
+					    .tid = NO_ID, .kernel_tid = NO_ID },
+			   class_new(source->node, MARKS_BEGIN_LATE, CLASS_SILENT));
 }
 
 static void conclude(struct source *source)

@@ -11,6 +11,9 @@ static void close_input(struct source *source)
 		free(entry->item);
 	vec_free(&in->cursors);
 	vec_free(&in->runs);
+	vec_free(&in->pauses);
+	vec_free(&in->edges);
+	vec_free(&in->rings);
 	vec_free(&in->occupants);
 	aux_free(in);
 	decoded_free(in);

@@ -50,6 +50,7 @@ struct run {
 	u64 time, rank; /* of the first */
 	struct segment *segment;
 	struct bytes records;
+	bool backward; /* the newest first, as from a ring that is written over */
 };
 
 struct occupant {
@@ -63,6 +64,15 @@ struct loan {
 	struct perfdata file; /* if --formats names a recording */
 	struct build_id kernel, own_kernel; /* of that, and of the input */
 	strings texts; /* if from tracefs */
+};
+
+struct pause {
+	u64 from, to; /* 0 and U64_MAX at the ends */
+};
+
+/* What is left in a ring that is written over. */
+struct kept {
+	u64 oldest, bytes;
 };
 
 struct perf_input {
@@ -92,6 +102,9 @@ struct perf_input {
 	VEC(struct run) runs;
 	size_t next_run;
 	struct losses *losses;
+	VEC(struct pause) pauses;
+	VEC(struct side_edge) edges;
+	VEC(struct kept) rings; /* by CPU number + 1 */
 	struct aux *aux;
 	struct decoded *decoded; /* NULL unless perf decodes PT */
 
@@ -145,6 +158,11 @@ void losses_add(struct perf_input *in, s32 cpu, u64 from, u64 to, struct loss_pa
 void losses_finish(struct perf_input *in, bool cut_short);
 void losses_start(struct perf_input *in);
 void losses_free(struct perf_input *in);
+
+/* pauses.c: when the recording was on. */
+void pauses_note_ring(struct perf_input *in, const struct event *event, u32 size);
+void pauses_finish(struct perf_input *in);
+bool pauses_hide(const struct perf_input *in, const struct event *event);
 
 /* aux.c: Intel PT. */
 void aux_note(struct perf_input *in, struct segment *segment, const u8 *record, struct bytes extra,

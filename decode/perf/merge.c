@@ -5,13 +5,15 @@ struct run_cursor {
 	struct cursor cursor;
 	struct run run; /* what is left of it */
 	const u8 *noted;
+	u8 turned[]; /* a backward run's records, the oldest first */
 };
 
 static void note_progress(struct perf_input *in, struct run_cursor *c)
 {
 	size_t size = c->run.records.at - c->noted;
 
-	mapping_consumed(&c->run.segment->mapping, c->noted, size);
+	if (!c->run.backward)
+		mapping_consumed(&c->run.segment->mapping, c->noted, size);
 	in->source.done += size;
 	c->noted += size;
 }
@@ -47,6 +49,19 @@ void perf_add_cursor(struct perf_input *in, struct cursor *cursor)
 		heap_push(&in->cursors, key);
 }
 
+static void turn_round(struct run_cursor *c)
+{
+	struct bytes rest = c->run.records;
+
+	c->noted = c->run.records.at = c->turned;
+	mapping_consumed(&c->run.segment->mapping, rest.at, rest.size);
+	while (rest.size >= RECORD_HEADER) {
+		struct bytes record = take(&rest, MAX(record_size(rest.at), RECORD_HEADER));
+
+		bytes_copy(c->turned + rest.size, record.size, record);
+	}
+}
+
 /* Only the runs that overlap the present are open. */
 static inline void open_due_runs(struct perf_input *in)
 {
@@ -56,10 +71,13 @@ static inline void open_due_runs(struct perf_input *in)
 		if (likely(in->cursors.n && in->cursors.at->time < run->time))
 			return;
 
-		struct run_cursor *c = NEW(struct run_cursor);
+		struct run_cursor *c =
+			xcalloc(1, sizeof(*c) + (run->backward ? run->records.size : 0));
 
 		*c = (struct run_cursor){ { advance_run }, *run, run->records.at };
 		in->next_run++;
+		if (run->backward)
+			turn_round(c);
 		perf_add_cursor(in, &c->cursor);
 	}
 }
@@ -154,6 +172,13 @@ const struct event *perf_next(struct source *source)
 
 		struct parsed *first = &((struct cursor *)in->cursors.at->item)->now;
 
+		if (unlikely(in->pauses.n) && pauses_hide(in, &first->event)) {
+			if (in->aux)
+				aux_follow_threads(in, first);
+			while (next_member(in, first))
+				continue;
+			continue;
+		}
 		if (unlikely(first->counters.size)) {
 			const struct event *member = next_member(in, first);
 

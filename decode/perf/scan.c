@@ -6,6 +6,7 @@
 #include "views/model/census.h"
 
 #define RUNS_LIMIT (16 << 20)
+#define BACKWARD_RUN (64 * KIB) /* which is turned round when its time comes */
 #define KERNEL_TYPES_KNOWN (PERF_RECORD_AUX_OUTPUT_HW_ID + 1)
 #define USER_TYPES_KNOWN (RECORD_COMPRESSED2 + 2) /* the last is BPF metadata */
 
@@ -20,23 +21,40 @@ struct scan {
 	bool cut_in_extra;
 };
 
+static inline bool continues(const struct scan *scan, struct heap_entry key, bool backward)
+{
+	if (likely(!backward && !scan->run->backward))
+		return !heap_before(key, scan->last);
+	return backward && scan->run->backward && key.rank == scan->last.rank &&
+	       key.time <= scan->last.time && scan->run->records.size < BACKWARD_RUN;
+}
+
 static int extend_runs(struct scan *scan, struct segment *segment, const u8 *record)
 {
 	struct perf_input *in = scan->in;
 	const struct event *event = &scan->parsed.event;
 	struct heap_entry key = { event->time, rank_of(RANK_RECORD, event->cpu, 0) };
+	/* What perf itself writes has no time, and goes under its first event. */
+	bool backward = scan->parsed.attr->perf.write_backward && event->time;
 
-	if (unlikely(!scan->run || scan->run->segment != segment || heap_before(key, scan->last))) {
+	if (unlikely(backward))
+		pauses_note_ring(in, event, record_size(record));
+	if (unlikely(!scan->run || scan->run->segment != segment ||
+		     !continues(scan, key, backward))) {
 		if (in->runs.n == RUNS_LIMIT)
 			return fail(
 				"%s is past the limit of %d stretches of records in time order\n"
 				"  Record with larger buffers (-m), or for a shorter time.",
 				in->source.name, RUNS_LIMIT);
-		vec_push(&in->runs, (struct run){ key.time, key.rank | in->runs.n, segment,
-						  bytes_at(record, 0) });
+		vec_push(&in->runs,
+			 (struct run){ key.time,
+				       key.rank | (backward ? RUNS_LIMIT - in->runs.n : in->runs.n),
+				       segment, bytes_at(record, 0), backward });
 		scan->run = vec_last(&in->runs);
 	}
 	scan->run->records.size = record + record_size(record) - scan->run->records.at;
+	if (unlikely(backward))
+		scan->run->time = key.time;
 	scan->last = key;
 	return 0;
 }
@@ -262,6 +280,7 @@ int perf_scan(struct perf_input *in)
 		perf_attr_class(in, *attr);
 	perf_cast_roles(in);
 	aux_finish(in, cut_short);
+	pauses_finish(in);
 	losses_finish(in, cut_short);
 	in->source.node->some_cpus_only |=
 		(in->cpus_chosen || in->file.missing_parts) && has_idle_cpus(in->source.node);

@@ -160,9 +160,18 @@ static void read_cpu(struct perf_input *in, struct bytes *payload)
 	cpu->numa = place.numa;
 }
 
+static void read_edge(struct perf_input *in, struct bytes *payload)
+{
+	struct side_edge edge;
+
+	take_struct(&edge, payload);
+	vec_push(&in->edges, edge);
+}
+
 static void (*const readers[])(struct perf_input *in, struct bytes *payload) = {
 	[SIDE_PROGRAM] = read_program, [SIDE_CPUIDLE] = read_cpuidle, [SIDE_FORMAT] = read_format,
 	[SIDE_CLOCKS] = read_clocks,   [SIDE_SYMBOLS] = read_symbols, [SIDE_CPU] = read_cpu,
+	[SIDE_EDGE] = read_edge,
 };
 
 void perf_side_apply(struct perf_input *in)

@@ -19,17 +19,20 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+#include <string.h>
 
 #include "record/mark/readings.h"
 
 #define CHUNK_LEAST 8192 /* holds the longest definition */
 #define CHUNK_MOST (512 * 1024)
+#define RING_CHUNK (256 * 1024)
 #define PATIENCE (1 << 22) /* ticks or ns: some milliseconds */
 #define STATIC_KEYS 32 /* glibc allocates for any later key, which a signal handler must not */
 #define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
 
 __thread struct own own;
 struct marks_control *control;
+char chunks_folder[PATH_MAX];
 
 static char path[PATH_MAX];
 static ino_t inode;
@@ -77,9 +80,8 @@ static bool is_our_file(int fd)
 	return fstat(fd, &st) == 0 && st.st_ino == inode;
 }
 
-static void *map_space(uint32_t size)
+static void *map_at(uint64_t at, uint32_t size)
 {
-	uint64_t at = __atomic_fetch_add(&control->end, size, __ATOMIC_RELAXED), end = at + size;
 	int fd = open_raw(path);
 	void *space = MAP_FAILED;
 
@@ -92,11 +94,42 @@ static void *map_space(uint32_t size)
 		munmap(space, size);
 		space = MAP_FAILED;
 	}
-	if (space != MAP_FAILED)
-		return space;
-	__atomic_compare_exchange_n(&control->end, &end, at, false, __ATOMIC_RELAXED,
-				    __ATOMIC_RELAXED);
-	return NULL;
+	return space == MAP_FAILED ? NULL : space;
+}
+
+static void *map_new(uint32_t size, uint64_t *at)
+{
+	*at = __atomic_fetch_add(&control->end, size, __ATOMIC_RELAXED);
+
+	uint64_t end = *at + size;
+	void *space = map_at(*at, size);
+
+	if (!space)
+		__atomic_compare_exchange_n(&control->end, &end, *at, false, __ATOMIC_RELAXED,
+					    __ATOMIC_RELAXED);
+	return space;
+}
+
+static bool is_ring(const struct writer *writer)
+{
+	return control->keeps_latest && writer == &own.writers[FOR_MARKS];
+}
+
+static struct marks_chunk *map_space(const struct writer *writer, uint32_t size)
+{
+	uint64_t anywhere,
+		*at = is_ring(writer) ? &own.ring[own.ring_turns % RING_CHUNKS] : &anywhere;
+	bool again = is_ring(writer) && own.ring_turns >= RING_CHUNKS;
+	struct marks_chunk *chunk = again ? map_at(*at, size) : map_new(size, at);
+
+	own.ring_turns += chunk && is_ring(writer);
+	if (chunk && again) {
+		chunk->type = 0;
+		barrier();
+		memset(&chunk->pid, 0, size - offsetof(struct marks_chunk, pid));
+		chunk->flags = CHUNK_REUSED;
+	}
+	return chunk;
 }
 
 static uint64_t foreign_namespace(void)
@@ -111,7 +144,7 @@ static uint64_t foreign_namespace(void)
 
 static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
 {
-	struct marks_chunk *chunk = map_space(size);
+	struct marks_chunk *chunk = map_space(writer, size);
 	uint64_t namespace = foreign_namespace();
 
 	if (!chunk)
@@ -122,9 +155,9 @@ static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
 	chunk->pid = getpid();
 	chunk->tid = (int32_t)syscall(SYS_gettid);
 	chunk->pid_namespace = namespace;
-	chunk->flags = (writer == &own.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
-		       (control->uses_ticks ? CHUNK_TICKS : 0) |
-		       (uint32_t)((uintptr_t)&control / 4096 << CHUNK_COPY_SHIFT);
+	chunk->flags |= (writer == &own.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
+			(control->uses_ticks ? CHUNK_TICKS : 0) |
+			(uint32_t)((uintptr_t)&control / 4096 << CHUNK_COPY_SHIFT);
 	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words);
 	barrier();
 	chunk->type = MARKS_SIDE_TYPE;
@@ -156,7 +189,7 @@ void chunks_watch_thread(void)
 static bool renew(struct writer *writer)
 {
 	uint32_t size = writer->chunk ? MIN(2 * size_of(writer->chunk), CHUNK_MOST) : least_size;
-	struct marks_chunk *chunk = new_chunk(writer, size);
+	struct marks_chunk *chunk = new_chunk(writer, is_ring(writer) ? RING_CHUNK : size);
 
 	if (!chunk) {
 		writer->retry_at = chunks_time() + PATIENCE;
@@ -221,6 +254,7 @@ static void let_go_of_all(void)
 		own.writers[kind].dropped = 0;
 		own.writers[kind].missed = false;
 	}
+	own.ring_turns = 0;
 	chunks_done();
 }
 
@@ -266,6 +300,7 @@ void chunks_connect(void)
 		munmap(shared, sizeof(*shared));
 		return;
 	}
+	snprintf(chunks_folder, sizeof(chunks_folder), "%s", folder);
 	inode = st.st_ino;
 	least_size = MAX(page, CHUNK_LEAST);
 	control = shared;

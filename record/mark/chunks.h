@@ -9,6 +9,8 @@
 
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+#define RING_CHUNKS 16
+
 enum writer_kind {
 	FOR_MARKS,
 	FOR_DEFINITIONS,
@@ -22,6 +24,7 @@ struct own {
 		uint64_t dropped, dropped_at; /* while it had no chunk to note that in */
 		bool missed; /* marks were made before the recording began */
 	} writers[WRITERS];
+	uint64_t ring[RING_CHUNKS], ring_turns; /* under a flight recorder: places in the file */
 	unsigned writing; /* calls in progress: more than one in a signal handler */
 	unsigned depth; /* of regions */
 };
@@ -31,6 +34,7 @@ extern __thread struct own own __attribute__((tls_model("initial-exec")));
 
 /* NULL with no recorder. */
 extern struct marks_control *control;
+extern char chunks_folder[];
 
 /* Finds the recorder, if there is one, and sets @control. */
 void chunks_connect(void);

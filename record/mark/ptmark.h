@@ -72,6 +72,14 @@ void ptmark_rank(int rank);
 void ptmark_fiber(uint64_t fiber, const char *name);
 void ptmark_thread(void);
 
+/*
+ * These steer the whole recording, and return once it is done, which takes milliseconds. The last
+ * ends it, and so has a flight recorder write what it holds.
+ */
+void ptmark_pause(void);
+void ptmark_resume(void);
+void ptmark_finish(void);
+
 #ifdef __cplusplus
 }
 #endif

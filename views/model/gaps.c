@@ -14,7 +14,7 @@ static void open_gap(const struct step *step)
 	}
 	if (!cpu->gaps[loss->kind]++)
 		cpu->gap_start[loss->kind] = model->now;
-	if (loss->kind == LOSS_RECORDS) {
+	if (step_lost_records(step)) {
 		step->node->record_gaps++;
 		sched_go_blind(step->node, cpu);
 	}
@@ -33,7 +33,7 @@ static void close_gap(const struct step *step)
 		return;
 	if (!--step->cpu->gaps[kind])
 		add_up(step->node->model, step->cpu, kind);
-	step->node->record_gaps -= kind == LOSS_RECORDS;
+	step->node->record_gaps -= step_lost_records(step);
 }
 
 void gaps_finish(struct node *node)

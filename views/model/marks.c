@@ -109,6 +109,22 @@ void marks_lose(struct node *node, struct thread *thread)
 	dispatch_notice(node, NOTICE_MARKS_LOST, thread->cpu, thread);
 }
 
+/* One that does not yet exist has missed nothing. */
+static void lose_all(const struct step *step)
+{
+	vec_each(each, &step->node->threads)
+		if (thread_in_program(*each) && (*each)->state != STATE_NOT_ALIVE)
+			marks_lose(step->node, node_in_play(step->node, *each));
+}
+
+/* A pause comes to every CPU, and a thread that is born in one may make marks in it. */
+static void lose_in_pause(const struct step *step)
+{
+	if (step_payload(step, struct loss_payload)->kind == LOSS_PAUSED &&
+	    step->cpu == *vec_last(&step->node->cpus))
+		lose_all(step);
+}
+
 static void lose_in_pt(struct node *node, struct thread *thread)
 {
 	if (thread && thread->process->marks_in_pt && thread->state != STATE_NOT_ALIVE)
@@ -147,6 +163,9 @@ static const struct hook hooks[] = {
 	{ "task:exit", end_thread, .needs = "mark:fiber" },
 	{ "task:exec", end_thread, .needs = "mark:fiber" },
 	{ "mark:lost", lose_own },
+	{ MARKS_BEGIN_LATE, lose_all },
+	{ "lost", lose_in_pause, .needs = "mark:begin" },
+	{ "resumed", lose_in_pause, .needs = "mark:begin" },
 	{ "lost", lose_running, .needs = MARKS_IN_PT },
 	{ ON_SWITCH, lose_running, .needs = MARKS_IN_PT },
 	{ ON_FORGET, lose_unseen, .needs = MARKS_IN_PT },

@@ -9,6 +9,8 @@
 
 /* A node has a class with this name if a gap in its PT can be one in its marks. */
 #define MARKS_IN_PT "mark:in_pt"
+/* An event with this name says that the program has been running unrecorded. */
+#define MARKS_BEGIN_LATE "mark:late"
 
 /* Something that the program has named. */
 struct mark_name {

@@ -132,6 +132,7 @@ struct node {
 
 	/* How much of the scheduling can be seen. */
 	bool some_cpus_only;
+	u64 late_start; /* when the recording begins, if the program was running by then; else 0 */
 	bool sees_switches, sees_all_switches;
 	bool sees_returns; /* to a CPU, not only departures */
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */

@@ -29,7 +29,8 @@ static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu
 /* Whether a thread that is off its CPU could start running unseen. */
 static bool blind(const struct node *node)
 {
-	return node->record_gaps || node->some_cpus_only || !node->sees_returns;
+	return node->record_gaps || node->some_cpus_only || !node->sees_returns ||
+	       node->model->now < node->late_start;
 }
 
 static void lose_sight_of(struct node *node, struct thread *thread)
@@ -323,7 +324,8 @@ static void exit_thread(const struct step *step)
 		return;
 	step->thread->exiting = true;
 	/* A process's own events end here, before its last switch. */
-	if (!step->node->sees_all_switches)
+	if (!step->node->sees_all_switches || step->node->model->now < step->node->late_start ||
+	    (step->cpu && step->cpu->gaps[LOSS_PAUSED]))
 		sched_bury(step->node, step->thread);
 }
 
