@@ -1,6 +1,7 @@
 # make        builds build/bin/pt-record and pt-report; installs nothing
 # make demo   installs what is missing, then records and converts an example
 # make check  installs what is missing, then runs the tests
+# make check-hardware  checks recording on a machine with Intel PT, and skips elsewhere
 # make bench  measures speed and memory against perf
 # make fuzz   runs the fuzz targets: FUZZ=name picks one, SECONDS=n says for how long
 # make lint   runs the formatter and the linters
@@ -53,7 +54,7 @@ WITH_PTMARK = -L$(B)/lib -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--as-needed -lptmark
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
-.PHONY: all demo check test test-tools fuzz bench lint format clean prerequisites
+.PHONY: all demo check check-hardware test test-tools fuzz bench lint format clean prerequisites
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -139,6 +140,11 @@ check:
 	@scripts/deps install build run test
 	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
 	@$(MAKE) --no-print-directory test
+
+check-hardware:
+	@scripts/deps install build run test
+	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
+	@PTPRV_BUILD=$(abspath $(B)) scripts/check-hardware
 
 # T=t/t2*.t picks tests.
 T ?= t/*.t

@@ -21,8 +21,9 @@ sub drawn ($run, $trace) {
 	my @rows = ((map { $trace->thread($_) } @{ $run->{tids} }),
 		grep { $_->{name} =~ /fiber \d/ } $trace->rows);
 	my @lines;
-	for my $type (75000100, 75000102, 75002000, 75003000) {
-		push @lines, map { [$type, grep { !/^(?:0|None)\z/ } map { $_->[1] } $trace->changes($_, $type)] }
+	for my $view (qw(Region Message phase level)) {
+		my $type = Ptprv::Speaker::type_of($trace, $view) or fail("no view $view");
+		push @lines, map { [$view, grep { !/^(?:0|None)\z/ } map { $_->[1] } $trace->changes($_, $type)] }
 			@rows;
 	}
 	return \@lines;

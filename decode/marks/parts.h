@@ -60,7 +60,6 @@ struct marks {
 	VEC(struct sites) sites;
 	struct map site_addresses, partials;
 	struct outbox from_pt;
-	bool astray; /* the latest word was no known thread's */
 
 	/* readings.c */
 	struct map reading_classes, held; /* by id, and by thread */

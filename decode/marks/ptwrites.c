@@ -96,9 +96,9 @@ static void take_part(struct marks *marks, const struct event *event, enum site 
 
 /* A switch is missing, with or without notice, so the word may be that of any thread not in sight.
  */
-static void lose_anyones(struct marks *marks, u64 time)
+static void lose_anyones(struct marks *marks, const struct event *word)
 {
-	const struct event nobodys = { time, .cpu = NO_ID, .pid = NO_ID, .tid = NO_ID,
+	const struct event nobodys = { word->time, .cpu = word->cpu, .pid = NO_ID, .tid = NO_ID,
 				       .kernel_tid = NO_ID };
 
 	outbox_add(&marks->from_pt, &nobodys, marks->classes[CLASS_MARKS_LOST]);
@@ -115,12 +115,11 @@ bool marks_take_ptwrite(struct marks *marks, const struct event *event, u64 word
 
 	enum site site = like.thread ? site_in(marks, like.thread->process, event->ip) : NO_SITE;
 
-	if (!site && !marks->astray)
-		lose_anyones(marks, event->time);
-	marks->astray = !site;
-	if (site == HEAD_SITE && !mark_extra(word))
+	if (!site)
+		lose_anyones(marks, event);
+	else if (site == HEAD_SITE && !mark_extra(word))
 		interpret(marks, &like, (const u64[1 + MARK_EXTRA_MAX]){ word }, &marks->from_pt);
-	else if (site)
+	else
 		take_part(marks, &like, site, word);
 	return site || !like.thread;
 }

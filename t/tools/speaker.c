@@ -52,7 +52,7 @@ static __thread struct {
 	volatile enum upset upset; /* to come after the next word */
 } self;
 
-static ptmark_id phase, level;
+static ptmark_id phase, level, stock;
 static cpu_set_t allowed;
 static bool trapping;
 
@@ -193,7 +193,7 @@ static void switch_fiber(void)
 
 static void take_step(int step)
 {
-	unsigned choice = pick(12);
+	unsigned choice = pick(13);
 	char name[32];
 
 	snprintf(name, sizeof(name), "w%u.%d", self.worker, step);
@@ -210,6 +210,9 @@ static void take_step(int step)
 		note("did", "mark:instant %s", name);
 	} else if (choice == 9) {
 		write_raw(mark_head(pick(2) ? MARK_BEGIN : MARK_SET, pick(2), 0, level));
+	} else if (choice == 10) {
+		ptmark_set(stock, 1 + step);
+		note("did", "mark:set stock %d", 1 + step);
 	} else if (self.worker == WITH_FIBERS) {
 		switch_fiber();
 	} else {
@@ -235,11 +238,12 @@ static int speak(void)
 
 	sigaddset(&trap.sa_mask, SIGUSR1);
 	sigaction(SIGILL, &trap, NULL);
-	signal(SIGUSR1, interrupt);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = interrupt }, NULL);
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	trapping = getenv("PTPRV_TRAP_MARKS");
 	phase = ptmark_channel(NULL, "phase");
 	level = ptmark_counter("level", NULL, 0);
+	stock = ptmark_shared_counter("stock", NULL, 0);
 	if (!fork()) {
 		work(&workers[CHILD]);
 		_exit(0);

@@ -14,6 +14,7 @@ static void open_gap(const struct step *step)
 	}
 	if (!cpu->gaps[loss->kind]++)
 		cpu->gap_start[loss->kind] = model->now;
+	step->node->gaps++;
 	if (step_lost_records(step)) {
 		step->node->record_gaps++;
 		sched_go_blind(step->node, cpu);
@@ -33,6 +34,7 @@ static void close_gap(const struct step *step)
 		return;
 	if (!--step->cpu->gaps[kind])
 		add_up(step->node->model, step->cpu, kind);
+	step->node->gaps--;
 	step->node->record_gaps -= step_lost_records(step);
 }
 

@@ -61,8 +61,8 @@ static void switch_fiber(const struct step *step)
 	struct mark_name *fiber = step_mark(step)->name;
 	struct thread *thread = step->thread;
 
-	/* The marks since the loss went to the thread's row, and may have been any fiber's. */
-	if (thread && thread->fiber_unknown) {
+	/* Marks in a gap, and those that went to the thread's row since, may be any fiber's. */
+	if (thread && (thread->fiber_unknown || marks_go_unseen(step->node, thread))) {
 		marks_lose(step->node, thread);
 		thread->fiber_unknown = false;
 	}
@@ -131,15 +131,17 @@ static void lose_in_pt(struct node *node, struct thread *thread)
 		marks_lose(node, thread);
 }
 
-/* With no thread, it is any that seems to be off its CPU. */
+/* With no thread, it is any that is not seen on another CPU. A known gap has lost those already. */
 static void lose_own(const struct step *step)
 {
 	if (step->thread) {
 		marks_lose(step->node, step->thread);
 		return;
 	}
-	vec_each(thread, &step->node->in_play)
-		if (!(*thread)->cpu)
+	if (step->cpu && step->cpu->gaps[LOSS_RECORDS])
+		return;
+	vec_each(thread, &step->node->threads)
+		if (!(*thread)->cpu || (*thread)->cpu == step->cpu)
 			lose_in_pt(step->node, *thread);
 }
 

@@ -55,6 +55,12 @@ static inline struct lane *marks_lane(struct thread *thread)
 	return thread->fiber ? thread->fiber->lane : &thread->lane;
 }
 
+/* Whether another thread may be changing, unseen, what @thread shares with it. */
+static inline bool marks_go_unseen(const struct node *node, const struct thread *thread)
+{
+	return node->gaps && thread->process->marks_in_pt;
+}
+
 /* What is known of @thread's regions and counters, and of its process's idle fibers, is no more. */
 void marks_lose(struct node *node, struct thread *thread);
 

@@ -136,7 +136,7 @@ struct node {
 	bool sees_switches, sees_all_switches;
 	bool sees_returns; /* to a CPU, not only departures */
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
-	u32 record_gaps; /* open on any CPU */
+	u32 gaps, record_gaps; /* open on any CPU: of all kinds, and in the kernel's records */
 	u64 missed_switches;
 
 	bool pt_follows_program;

@@ -33,6 +33,13 @@ static u64 scaled(double amount, u32 decimals)
 	return (u64)(s64)(amount < 0 ? MAX(amount, -LARGEST) - 0.5 : MIN(amount, LARGEST) + 0.5);
 }
 
+static void forget(const struct step *step, struct lane *lane)
+{
+	vec_each(track, &step_timeline(step)->tracks)
+		if (is_mark_track(*track, COUNTER_TYPES))
+			chan_reset(*track, lane, 0);
+}
+
 /* The memo says whether the amount is a change. */
 static void show(const struct step *step)
 {
@@ -50,15 +57,12 @@ static void show(const struct step *step)
 	if (!step->binding->memo)
 		*total = (struct total){ 0, lane->losses };
 	total->amount += step_mark(step)->amount;
+	if (counter->shared && marks_go_unseen(step->node, step->thread)) {
+		lane->losses++;
+		forget(step, lane);
+	}
 	if (total->losses == lane->losses)
 		chan_set(track_of(step, counter), lane, scaled(total->amount, counter->decimals));
-}
-
-static void forget(const struct step *step, struct lane *lane)
-{
-	vec_each(track, &step_timeline(step)->tracks)
-		if (is_mark_track(*track, COUNTER_TYPES))
-			chan_reset(*track, lane, 0);
 }
 
 static void lose(const struct step *step)

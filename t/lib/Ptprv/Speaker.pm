@@ -16,7 +16,6 @@ use Ptprv::Oracle;
 use Ptprv::Test;
 
 my $TRIES = 20;
-my %TYPE = (region => 75000100, phase => 75002000, level => 75003000);
 
 # From its output. Where the words were caught, a mark's time is that of its last.
 sub parse ($class, $text) {
@@ -88,7 +87,7 @@ sub by_worker ($deeds, @fields) {
 
 sub apply ($lane, $deed) {
 	my ($phase, $text) = $deed->{text} =~ /^(\[phase\] ?|)(.*)/;
-	my $stack = $lane->{ $phase ? 'phase' : 'region' } //= [];
+	my $stack = $lane->{ $phase ? 'phase' : 'Region' } //= [];
 	my ($amount) = $text =~ /(\d+)\z/;
 	push @$stack, $text if $deed->{name} eq 'mark:begin';
 	pop @$stack if $deed->{name} eq 'mark:end';
@@ -99,21 +98,26 @@ sub apply ($lane, $deed) {
 
 # [ns, row, view, value]: what is to be seen after each mark. A fiber's regions show on its thread.
 sub truth ($self) {
-	my (%lanes, %running, %rows, @truth);
-	for my $deed (@{ $self->{deeds} }) {
+	my (%lanes, %running, %rows, %stock, @truth);
+	for my $deed (sort { $a->{ns} <=> $b->{ns} } @{ $self->{deeds} }) {
 		my ($tid, $name, $text) = @$deed{qw(tid name text)};
 		$running{$tid} = $text =~ /^fiber/ ? $text : undef if $name eq 'mark:fiber';
 		my $own = $running{$tid} // $tid;
-		apply($lanes{$own} //= {}, $deed);
+		apply($text =~ /^stock/ ? $stock{ $deed->{pid} } //= {} : ($lanes{$own} //= {}), $deed);
+		push @truth, [@$deed{qw(ns pid)}, stock => $stock{ $deed->{pid} }{level}[0] // 0];
 		$rows{$tid}{$_} = 1 for $tid, $own;
 		for my $row (sort keys %{ $rows{$tid} }) {
-			for my $view (sort keys %TYPE) {
+			for my $view (qw(Region phase level)) {
 				my $lane = $lanes{ $row eq $tid && $view ne 'level' ? $own : $row };
 				push @truth, [$deed->{ns}, $row, $view, ($lane->{$view} // [])->[-1] // 0];
 			}
 		}
 	}
 	return @truth;
+}
+
+sub type_of ($trace, $title) {
+	return (first { $trace->{types}{$_}{title} eq $title } keys %{ $trace->{types} }) // 0;
 }
 
 # Sorts the truth by what a trace shows: right, unknown or wrong. An unknown counter is drawn as 0.
@@ -125,12 +129,12 @@ sub judge ($self, $trace) {
 		my $changes = $changes{$name}{$view} //= do {
 			my $row = $name =~ /^fiber/ ? first { $_->{name} =~ /\Q$name\E\b/ } $trace->rows
 				: $trace->thread($name);
-			[$row ? $trace->changes($row, $TYPE{$view}) : [0, 'Unknown']];
+			[$row ? $trace->changes($row, type_of($trace, $view)) : [0, 'Unknown']];
 		};
 		$shown{$name}{$view} = shift(@$changes)->[1] while @$changes && $changes->[0][0] <= $ns;
 		my $seen = ($shown{$name}{$view} // 0) =~ s/^None\z/0/r;
 		my $verdict = $seen eq $value ? 'right'
-			: $seen eq 'Unknown' || $view eq 'level' && !$seen ? 'unknown' : 'wrong';
+			: $seen eq 'Unknown' || $view =~ /level|stock/ && !$seen ? 'unknown' : 'wrong';
 		push @{ $verdicts{$verdict} }, "at $ns, $view of $name is $value and shown as $seen";
 	}
 	return \%verdicts;
