@@ -12,7 +12,7 @@ JOBS := $(shell nproc)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
-PACKAGES := libtraceevent libelf zlib libzstd libseccomp
+PACKAGES := libtraceevent libelf libdw zlib libzstd libseccomp
 # Without one of these, pt-report refuses the inputs that need it.
 OPTIONAL := $(foreach name,babeltrace2 json-c,$(shell pkg-config --exists $(name) && echo $(name)))
 PACKAGES += $(OPTIONAL)
@@ -51,6 +51,16 @@ PTMARK := $(B)/lib/libptmark.so $(B)/lib/libptmark.a $(B)/include/ptmark.h \
 	$(B)/lib/pkgconfig/ptmark.pc
 WITH_PTMARK = -L$(B)/lib -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--as-needed -lptmark
 
+# The OMPT tool needs LLVM's header, and programs built by gcc need its runtime too.
+OMP_TOOLS_H ?= $(lastword $(wildcard /usr/lib/llvm-*/lib/clang/*/include/omp-tools.h \
+	/usr/lib*/clang/*/include/omp-tools.h /usr/include/omp-tools.h))
+LIBOMP ?= $(firstword $(filter /%,$(foreach name,libomp.so.5 libomp.so, \
+	$(shell $(CC) -print-file-name=$(name)))))
+OMPT_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/openmp/*.c))
+OMPT_FLAGS := $(if $(OMP_TOOLS_H),-idirafter $(dir $(OMP_TOOLS_H)))
+OPENMP := $(if $(OMP_TOOLS_H),$(B)/lib/ptprv/libptomp.so) \
+	$(if $(LIBOMP),$(B)/lib/ptprv/gomp/libgomp.so.1)
+
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
@@ -58,7 +68,7 @@ TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(EXAMPLES)
+all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) $(EXAMPLES)
 
 prerequisites:
 	@scripts/deps check build
@@ -123,6 +133,23 @@ $(B)/lib/pkgconfig/ptmark.pc: record/mark/ptmark.pc.in lib/base.h
 	@mkdir -p $(@D)
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@
 
+$(OMPT_OBJECTS): GUEST_CFLAGS += $(OMPT_FLAGS)
+$(B)/lib/ptprv/libptomp.so: $(OMPT_OBJECTS) $(B)/lib/libptmark.so
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-rpath,'$$ORIGIN/..' \
+		$(OMPT_OBJECTS) -L$(B)/lib -lptmark -ldl -o $@
+
+$(B)/lib/ptprv/gomp/libgomp.so.1:
+	@mkdir -p $(@D)
+	@ln -sf $(abspath $(LIBOMP)) $@
+
+# It knows nothing of this project, and is built as its user would.
+$(B)/examples/tasks: examples/tasks.c
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(CC) -O2 -g -fopenmp $(WARNINGS) $< -o $@
+
 $(B)/examples/%: $(B)/obj/examples/%.o $(B)/lib/libptmark.so
 	$(call link,$(WITH_PTMARK) -lm)
 
@@ -171,7 +198,7 @@ bench:
 	@PTPRV_BUILD=$(abspath $(B)) scripts/bench $(BENCH)
 
 lint: | $(LIBPERF_BUILT)
-	@scripts/lint $(SOURCE_FLAGS)
+	@scripts/lint $(SOURCE_FLAGS) $(OMPT_FLAGS)
 
 format:
 	@git ls-files -co --exclude-standard '*.[ch]' | xargs clang-format -i

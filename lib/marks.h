@@ -159,8 +159,9 @@ enum definition_kind {
 	DEFINE_SITES, /* the addresses of the two PTWRITE instructions */
 	DEFINE_JOB, /* id: the program's own. Track, name, begin and end by CLOCK_MONOTONIC */
 	DEFINE_DEPENDENCE, /* id: a job. The job that it waited for */
-	DEFINE_CODE, /* text: an ELF file. An address in it */
+	DEFINE_CODE, /* text: an ELF file. An address in it; the first 8 bytes of its build id */
 	DEFINE_READING, /* text: perf's name for an event */
+	DEFINE_OPENMP, /* text: the version of a runtime that makes MARK_OPENMP */
 };
 
 #define MARK_TEXT_LIMIT 1000 /* bytes; a longer one is cut */
@@ -171,4 +172,43 @@ struct definition {
 	uint64_t id;
 	uint64_t numbers[4];
 	char strings[]; /* the text and the detail, each with its NUL */
+};
+
+/*
+ * The ids of MARK_OPENMP, and their two words. Tasks and parallel regions are numbered from 1 in
+ * each process, and task 0 is the serial code. Code is the id of a DEFINE_CODE, or 0.
+ */
+enum openmp_mark {
+	OPENMP_THREAD_BEGIN = 1, /* whether the runtime made it */
+	OPENMP_THREAD_END,
+	OPENMP_OUTERMOST_BEGIN, /* region, code: one that serial code begins */
+	OPENMP_PARALLEL_BEGIN, /* the same for any other */
+	OPENMP_PARALLEL_END, /* region, the task that goes on */
+	OPENMP_PRIMARY_BEGIN, /* an implicit task, its region */
+	OPENMP_MEMBER_BEGIN, /* the same on the team's other threads */
+	OPENMP_TASK_CREATE, /* task, code */
+	OPENMP_LINKED_CREATE, /* the same for one with depend clauses */
+	OPENMP_TASK_BEGIN, /* task, the one that it interrupts */
+	OPENMP_TASK_PAUSE, /* an untied task */
+	OPENMP_TASK_END, /* task, whether its successors still have to wait */
+	OPENMP_TASK_DISCARD, /* one that was cancelled before it began */
+	OPENMP_TASK_FULFILL, /* a detached one, whose successors may now begin */
+	OPENMP_DEPENDENCE, /* predecessor, successor */
+	OPENMP_WAIT_BEGIN, /* enum openmp_wait; a barrier's region */
+	OPENMP_WAIT_END, /* enum openmp_wait; the successor that a taskwait stood for, or 0 */
+	OPENMP_MARKS,
+};
+
+enum openmp_wait {
+	OPENMP_BARRIER,
+	OPENMP_TASKWAIT,
+	OPENMP_TASKGROUP,
+	OPENMP_LOCK,
+	OPENMP_WAITS,
+};
+
+/* The bits of marks_control's openmp_started. */
+enum openmp_start {
+	OPENMP_STARTED = 1,
+	OPENMP_REPLACED_LIBGOMP = 2,
 };

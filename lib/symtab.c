@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/name.h"
+
 #define SEGMENTS_LIMIT 256 /* of code; each look-up goes through them */
 
 static void read_build_id(struct build_id *id, Elf_Data *notes)
@@ -78,7 +80,7 @@ static void read_segments(struct symtab *table, Elf *elf)
 }
 
 /* The path comes from a recording, so it may name a device or a pipe. */
-static Elf *open_elf(const char *root, const char *path, int *fd)
+Elf *symtab_open_elf(const char *root, const char *path, int *fd)
 {
 	char *full = xformat("%s%s", root, path);
 	struct stat st;
@@ -97,24 +99,25 @@ static Elf *open_elf(const char *root, const char *path, int *fd)
 	return NULL;
 }
 
+const char *build_id_debug_path(const struct build_id *id)
+{
+	const char *path = "/usr/lib/debug/.build-id/";
+
+	for (u32 i = 0; i < id->size; i++)
+		path = name_format(i ? "%s%02x" : "%s%02x/", path, id->bytes[i]);
+	return name_format("%s.debug", path);
+}
+
 static void read_debug_file(struct symtab *table, const char *root)
 {
-	buffer path = { 0 };
 	int fd;
-
-	buffer_printf(&path, "/usr/lib/debug/.build-id/");
-	for (u32 i = 0; i < table->build_id.size; i++)
-		buffer_printf(&path, i ? "%02x" : "%02x/", table->build_id.bytes[i]);
-	buffer_printf(&path, ".debug");
-
-	Elf *elf = open_elf(root, buffer_text(&path), &fd);
+	Elf *elf = symtab_open_elf(root, build_id_debug_path(&table->build_id), &fd);
 
 	if (elf) {
 		read_sections(table, elf);
 		elf_end(elf);
 		close(fd);
 	}
-	vec_free(&path);
 }
 
 /* Among names for one address, the one that a programmer would have typed comes first. */
@@ -152,7 +155,7 @@ static void sort_and_drop_aliases(struct symtab *table)
 struct symtab *symtab_read(const char *root, const char *path)
 {
 	int fd;
-	Elf *elf = open_elf(root, path, &fd);
+	Elf *elf = symtab_open_elf(root, path, &fd);
 
 	if (!elf)
 		return NULL;

@@ -42,3 +42,8 @@ const char *symtab_find(const struct symtab *table, u64 address, bool variable);
 
 /* Whether a file with id @actual may be the one that was recorded. */
 bool build_id_fits(const struct build_id *recorded, const struct build_id *actual);
+/* Where the separate debug file of a file with this id would be, as a name. */
+const char *build_id_debug_path(const struct build_id *id);
+
+/* Opens a file for libelf, or yields NULL. The caller ends it, and closes @fd. */
+struct Elf *symtab_open_elf(const char *root, const char *path, int *fd);

@@ -41,6 +41,7 @@ static const char help[] =
 	"      --tmpdir DIR      where the side data grows\n"
 	"      --recorder-cpu LIST\n"
 	"                        run perf and pt-record on these CPUs\n"
+	"      --openmp          record OpenMP's regions, tasks and waits too\n"
 	"      --no-marks        leave libptmark off, and the environment as it is\n"
 	"      --sudo            run perf, and only perf, through sudo\n"
 	"      --perf PATH       the perf to run\n"
@@ -194,6 +195,7 @@ static bool *flag_named(struct record_options *o, const char *name)
 		      { "signals", &o->takes_signals },
 		      { "paused", &o->paused },
 		      { "flight", &o->flight },
+		      { "openmp", &o->openmp },
 		      { "probe", &o->probe },
 		      { "dry-run", &o->dry_run } };
 
@@ -351,9 +353,10 @@ static int settle_groups(struct parser *p)
 
 static int settle_target(struct record_options *o)
 {
-	if (o->region_counters && (o->no_marks || !o->command))
-		return usage_error("--region-counters needs the program's marks\n"
-				   "  Give a command, and leave --no-marks out.");
+	if ((o->region_counters || o->openmp) && (o->no_marks || !o->command))
+		return usage_error("%s needs the program's marks\n"
+				   "  Give a command, and leave --no-marks out.",
+				   o->openmp ? "--openmp" : "--region-counters");
 	if (o->target.n && options_ask_for_cpus(o)) {
 		diag_warn("as in perf, %s overrides %s\n"
 			  "  To see both, record CPUs and give pt-report --program.",

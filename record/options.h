@@ -30,7 +30,7 @@ struct record_options {
 
 	bool perf_names_files; /* adding the time to the output's name */
 
-	bool no_marks, sudo, probe, dry_run, quiet;
+	bool no_marks, openmp, sudo, probe, dry_run, quiet;
 };
 
 /* Returns OPTIONS_OK, or the status to exit with: after --help as after a mistake. */

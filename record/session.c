@@ -9,6 +9,7 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "record/launch.h"
+#include "record/openmp.h"
 #include "record/program.h"
 #include "record/requests.h"
 #include "record/signals.h"
@@ -181,7 +182,8 @@ static int prepare_and_record(struct session *s)
 	if (place_recorder(options->recorder_cpus) || host_examine(&s->host, options))
 		return -1;
 	t->plan = plan_make(options, &s->host);
-	if (plan_check(&t->plan) || marks_prepare(&t->marks, options))
+	if (plan_check(&t->plan) || (options->openmp && openmp_prepare(&s->environment)) ||
+	    marks_prepare(&t->marks, options))
 		return -1;
 	s->signals = signals_catch();
 	clocks_open(&t->clocks);

@@ -25,6 +25,7 @@
 	X(view_worker_id)        \
 	X(view_subsystems)       \
 	X(view_handovers)        \
+	X(view_dependences)      \
 	X(view_flushes)          \
 	X(view_counts)           \
 	X(view_hardware)         \

@@ -44,6 +44,16 @@ static void read_fiber(struct marks *marks, struct mark_name *fiber, const u64 *
 	vec_push(&marks->source.node->fibers, fiber);
 }
 
+/* pt-record names code when it finishes, so this is for a recording that it did not. */
+static void read_code(struct marks *marks, struct mark_name *code, const u64 *numbers)
+{
+	struct source_line found = lines_find(&marks->lines, marks->source.node->model->symfs ?: "",
+					      code->text, numbers[1], numbers[0]);
+
+	code->text = found.function;
+	code->detail = found.line;
+}
+
 static void read_name(struct marks *marks, const struct definition *definition, struct bytes texts,
 		      const u64 *numbers)
 {
@@ -60,6 +70,8 @@ static void read_name(struct marks *marks, const struct definition *definition, 
 		vec_push(&marks->source.node->channels, name);
 	} else if (definition->kind == DEFINE_FIBER) {
 		read_fiber(marks, name, numbers);
+	} else if (definition->kind == DEFINE_CODE) {
+		read_code(marks, name, numbers);
 	}
 }
 
@@ -80,6 +92,8 @@ void definitions_read(struct marks *marks, const struct marks_chunk *chunk, stru
 				 (struct sites){ chunk->pid, numbers[0], numbers[1] });
 		else if (definition.kind == DEFINE_JOB || definition.kind == DEFINE_DEPENDENCE)
 			jobs_add(marks, chunk->pid, &definition);
+		else if (definition.kind == DEFINE_OPENMP)
+			openmp_expect(marks);
 		else
 			read_name(marks, &definition, texts, numbers);
 	}

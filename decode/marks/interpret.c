@@ -68,6 +68,7 @@ struct made *outbox_add(struct outbox *outbox, const struct event *like, struct 
 	struct made *made = vec_last(&outbox->events);
 
 	made->event.class = class;
+	made->event.data = NULL;
 	made->event.size = sizeof(made->mark);
 	return made;
 }
@@ -81,7 +82,7 @@ const struct event *outbox_next(struct outbox *outbox)
 
 	struct made *made = &outbox->events.at[outbox->next++];
 
-	made->event.data = (const u8 *)&made->mark;
+	made->event.data = made->event.data ?: (const u8 *)&made->mark;
 	return &made->event;
 }
 
@@ -129,6 +130,9 @@ void interpret(struct marks *marks, const struct event *like, const u64 *words,
 		class = CLASS_FIBER;
 		mark.name = id ? definitions_name(marks, id) : NULL;
 		break;
+	case MARK_OPENMP:
+		openmp_interpret(marks, like, words, outbox);
+		return;
 	default:
 		marks->damaged++;
 		return;

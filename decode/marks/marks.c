@@ -102,6 +102,8 @@ static void close_marks(struct source *source)
 	ptwrites_free(marks);
 	jobs_free(marks);
 	readings_free(marks);
+	openmp_free(marks);
+	lines_free(&marks->lines);
 	map_free(&marks->names);
 	free(marks);
 }

@@ -3,6 +3,7 @@
 
 #include "decode/marks/marks.h"
 #include "lib/heap.h"
+#include "lib/lines.h"
 #include "lib/marks.h"
 #include "views/model/marks.h"
 
@@ -65,6 +66,8 @@ struct marks {
 	struct map reading_classes, held; /* by id, and by thread */
 
 	struct jobs *jobs;
+	struct openmp *openmp; /* NULL unless a runtime has started the OMPT tool */
+	struct lines lines;
 };
 
 /* definitions.c */
@@ -106,6 +109,13 @@ void jobs_settle(struct marks *marks);
 u64 jobs_next_time(const struct marks *marks);
 void jobs_take(struct marks *marks);
 void jobs_free(struct marks *marks);
+
+/* openmp.c: the first makes its classes; the third tells of a gap in a thread's buffer. */
+void openmp_expect(struct marks *marks);
+void openmp_interpret(struct marks *marks, const struct event *like, const u64 *words,
+		      struct outbox *outbox);
+void openmp_lose(struct marks *marks, const struct event *like);
+void openmp_free(struct marks *marks);
 
 /* marks.c: a process's name in the rows of its fibers and jobs. */
 const char *marks_process_name(const struct marks *marks, s32 pid);

@@ -10,5 +10,6 @@ struct marks_control *ptmark_private_control(void);
 /* A mark with two more words. */
 void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t second);
 
-/* The id of a definition with a text and a number. */
-uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t number);
+/* The id of a definition with a text and two numbers. */
+uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t first,
+			       uint64_t second);

@@ -288,7 +288,8 @@ void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t 
 	mark(mark_head(op, 2, 0, id), first, second);
 }
 
-uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t number)
+uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t first,
+			       uint64_t second)
 {
-	return define(&(struct meaning){ kind, text, NULL, { number } });
+	return define(&(struct meaning){ kind, text, NULL, { first, second } });
 }

@@ -185,6 +185,8 @@ static void start_task(const struct step *step)
 		return;
 	count(step, TASKS_BLOCKED, -!!kind);
 	worker->went_on = kind;
+	if (step_field(step, 1))
+		kind = kind_of(step, step_number(step, 1));
 	kind = kind ?: take_kind(&runtime->waiting, id) ?: worker->next_kind;
 	worker->next_kind = NULL;
 	if (!kind || worker->tasks.n == NESTING_LIMIT)
@@ -240,6 +242,25 @@ static void end_task(const struct step *step)
 	}
 }
 
+static void drop_tasks(const struct step *step)
+{
+	struct worker *worker = step_worker(step);
+
+	if (!worker)
+		return;
+	while (worker->tasks.n)
+		end_task(step);
+	worker->unsure = step->binding->memo;
+}
+
+/* A runtime that is killed, or replaced by an exec, does not say goodbye. */
+static void vanish(const struct step *step)
+{
+	drop_tasks(step);
+	leave(step);
+	retire(step);
+}
+
 static const struct hook hooks[] = {
 	{ "runtime:*", meet_worker },
 	{ "runtime:thread_create", enrol },
@@ -252,12 +273,17 @@ static const struct hook hooks[] = {
 	{ ON_SWITCH, follow_kernel, .needs = "runtime:*" },
 	{ "runtime:task_label", label_kind, FIELDS("type", "label", "source") },
 	{ "runtime:*task_create_enter", create_task, FIELDS("type", "id") },
+	{ "runtime:task_create", create_task, FIELDS("type", "id") },
 	{ "runtime:taskfor_init_enter", announce_chunk, FIELDS("type") },
-	{ "runtime:task_start", start_task, FIELDS("id") },
+	{ "runtime:task_start", start_task, FIELDS("id", "of_type?") },
 	{ "runtime:task_block", block_task },
 	{ "runtime:task_unblock", unblock_task },
 	{ "runtime:task_pause", pause_task },
 	{ "runtime:task_end", end_task },
+	ON_STACK_UNKNOWN(drop_tasks, .value = true),
+	{ "runtime:stack_empty", drop_tasks },
+	{ "task:exit", vanish, .needs = RUNTIME_BY_MARKS },
+	{ "task:exec", vanish, .needs = RUNTIME_BY_MARKS },
 };
 
 const struct view model_runtime = { HOOKS(hooks) };

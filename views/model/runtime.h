@@ -4,15 +4,18 @@
  * Any runtime drives this through events with these roles, each about the event's thread:
  *
  *	runtime:thread_create, _resume, _suspend, _shutdown	a worker; it takes the event's CPU,
- *								or else goes where the kernel runs
- *it runtime:external_thread_...	the same for a thread that only visits the runtime
+ *								or else follows the kernel
+ *	runtime:external_thread_...	the same for a thread that only visits the runtime
  *	runtime:thread_lost		nothing more is known of it
  *	runtime:task_label		type, label, source
  *	runtime:task_create_enter	type, id
+ *	runtime:task_create		the same, where it takes no time
  *	runtime:taskfor_init_enter	type of the next task to start here
- *	runtime:task_start, task_end	id on the first; they nest
- *	runtime:task_block, _unblock	the innermost task, which stays on its thread
+ *	runtime:task_start, task_end	id on the first, and of_type if it was never created; they
+ *nest runtime:task_block, _unblock	the innermost task, which stays on its thread
  *	runtime:task_pause		it leaves the thread, until a task_start with its id
+ *	runtime:stack_unknown		the worker may be in anything, under what it enters next
+ *	runtime:stack_empty		it is in nothing
  *
  * "runtime:from_task:" in place of "runtime:" says that a task's own code made the call. The views
  * in views/runtime/ know further roles.
@@ -37,6 +40,7 @@ struct worker {
 	struct cpu *cpu; /* that shows its values */
 	u32 number; /* from 1, over all processes */
 	bool external, floats;
+	bool unsure; /* of what lies under its tasks */
 	bool went_on; /* its latest task_start was of a task that had paused */
 	bool active, suspended; /* neither, before it first runs and once it is gone */
 };
@@ -76,6 +80,11 @@ static inline struct worker *step_worker(const struct step *step)
 	return step->thread ? step->thread->worker : NULL;
 }
 
+static inline bool step_is_at_work(const struct step *step)
+{
+	return step_worker(step) && step_worker(step)->active;
+}
+
 /* The task whose turn it is on a worker, or NULL. */
 static inline const struct task *worker_task(const struct worker *worker)
 {
@@ -102,6 +111,11 @@ void runtime_keep_pinned(const struct step *step);
 #define HIDDEN_WHILE_OUT(track) \
 	{ ON_WORKER_OUT, runtime_hide, .context = (track) }, \
 	{ ON_WORKER_IN, runtime_reveal, .context = (track) }
+
+#define RUNTIME_BY_MARKS "runtime:stack_unknown"
+#define ON_STACK_UNKNOWN(...) \
+	{ "runtime:stack_unknown", __VA_ARGS__ }, \
+	{ ON_MARKS_LOST, __VA_ARGS__, .needs = RUNTIME_BY_MARKS }
 
 #define IF_TASKS_STAY(event, hook, track) { event, hook, .context = (track), .needs = TASKS_STAY }
 #define ABOUT_A_TASK(track) \

@@ -27,6 +27,14 @@ static void set(const struct step *step)
 		chan_set(step->binding->context, &step->thread->lane, step->binding->memo);
 }
 
+static void clear(const struct step *step)
+{
+	if (!step_is_at_work(step))
+		return;
+	chan_reset(&busy, &step->thread->lane, 0);
+	chan_reset(&task, &step->thread->lane, 0);
+}
+
 #define SET(track, to) set, .context = &(track), .value = (to)
 
 static const struct hook hooks[] = {
@@ -45,6 +53,8 @@ static const struct hook hooks[] = {
 	/* Submitting is still to come. */
 	{ "runtime:from_task:task_create_exit", SET(task, 0) },
 	ABOUT_A_TASK(&task),
+
+	ON_STACK_UNKNOWN(clear),
 };
 
 const struct view view_activity = {

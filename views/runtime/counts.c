@@ -17,18 +17,23 @@ static void show(const struct step *step)
 {
 	struct process *process = step->thread ? step->thread->process : NULL;
 
-	for (u64 i = step->binding->memo; process && i < step->binding->memo + 3; i++)
+	for (u64 i = step->binding->memo;
+	     process && process->runtime && i < step->binding->memo + 3; i++)
 		chan_set(&counts[i], &process->lane, process->runtime->counts[i]);
 }
 
 static const struct hook hooks[] = {
 	{ "runtime:*task_create_enter", show, .value = TASKS_CREATED },
+	{ "runtime:task_create", show, .value = TASKS_CREATED },
 	{ "runtime:task_start", show, .value = TASKS_CREATED },
 	{ "runtime:task_block", show, .value = TASKS_CREATED },
 	{ "runtime:task_unblock", show, .value = TASKS_CREATED },
 	{ "runtime:task_pause", show, .value = TASKS_CREATED },
 	{ "runtime:task_end", show, .value = TASKS_CREATED },
 	{ "runtime:thread_*", show, .value = THREADS_ALIVE },
+	ON_STACK_UNKNOWN(show, .value = TASKS_CREATED),
+	{ "task:exit", show, .value = TASKS_CREATED, .needs = RUNTIME_BY_MARKS },
+	{ "task:exit", show, .value = THREADS_ALIVE, .needs = RUNTIME_BY_MARKS },
 };
 
 const struct view view_counts = {

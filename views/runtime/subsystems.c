@@ -22,6 +22,10 @@ enum {
 	SPAWN,
 	LOCK_WAIT,
 	SERVE,
+	BARRIER,
+	TASKGROUP,
+	FORK_JOIN,
+	UNKNOWN,
 	DEBUG = 100, /* plus the region's id */
 	DEBUG_SPARE = DEBUG + 256, /* and on, where two processes give one id different names */
 	ANY = UINT32_MAX, /* a key that any exit fits */
@@ -38,14 +42,33 @@ static struct track subsystems = {
 	       "Task: Taskfor Collaborator Init", "Task: TaskWait", "Task: WaitFor",
 	       "Task: User Mutex: Lock", "Task: User Mutex: Unlock", "Task: Blocking API: Block",
 	       "Task: Blocking API: Unblock", "SpawnFunction: Spawn", "Scheduler: Lock: Enter",
-	       "Scheduler: Lock: Serving tasks"),
+	       "Scheduler: Lock: Serving tasks", "Barrier", "Task: TaskGroup", "Fork and join",
+	       "Unknown"),
 	.arrows = TAG_HANDOVER,
 };
 
+static struct track waiting = {
+	75000105,   "runtime-waiting",	     "Runtime: Waiting for others",
+	ON_WORKERS, LABELS("No", "Waiting"),
+};
+
+#define WAITS                                                                                      \
+	(BIT(BUSY_WAIT) | BIT(TASKWAIT) | BIT(WAITFOR) | BIT(LOCK) | BIT(LOCK_WAIT) | BIT(SERVE) | \
+	 BIT(BARRIER) | BIT(TASKGROUP))
+
+static void show_waiting(const struct step *step)
+{
+	u64 innermost = chan_get(&subsystems, &step->thread->lane);
+
+	chan_set(&waiting, &step->thread->lane, innermost < UNKNOWN && (WAITS & BIT(innermost)));
+}
+
 static void push(const struct step *step, u64 value, u64 key)
 {
-	if (step->thread)
-		chan_push(&subsystems, &step->thread->lane, value, key);
+	if (!step->thread)
+		return;
+	chan_push(&subsystems, &step->thread->lane, value, key);
+	show_waiting(step);
 }
 
 static u64 top_key(const struct step *step)
@@ -63,6 +86,7 @@ static void pop(const struct step *step, u64 key)
 	if (top != key && top != ANY)
 		runtime_fault(step, FAULT_UNBALANCED);
 	chan_pop(&subsystems, &step->thread->lane, top == ANY ? top : key);
+	show_waiting(step);
 }
 
 static void enter(const struct step *step)
@@ -132,6 +156,14 @@ static void come(const struct step *step)
 	chan_set(&subsystems, &step->thread->lane, RUNTIME);
 }
 
+static void start_over(const struct step *step)
+{
+	if (!step_is_at_work(step))
+		return;
+	chan_reset(&subsystems, &step->thread->lane, step->binding->memo);
+	show_waiting(step);
+}
+
 /* clang-format off */
 #define PAIR(name, subsystem) \
 	{ "runtime:*" name "_enter", enter, .value = (subsystem) }, \
@@ -141,6 +173,10 @@ static void come(const struct step *step)
 static const struct hook hooks[] = {
 	{ ON_WORKER_IN, come },
 	HIDDEN_WHILE_OUT(&subsystems),
+	{ ON_WORKER_IN, show_waiting },
+	{ ON_WORKER_OUT, show_waiting },
+	ON_STACK_UNKNOWN(start_over, .value = UNKNOWN),
+	{ "runtime:stack_empty", start_over, .value = RUNTIME },
 
 	{ "runtime:task_start", start_task },
 	{ "runtime:task_pause", pause_task },
@@ -164,6 +200,9 @@ static const struct hook hooks[] = {
 	PAIR("blocking_api_block", BLOCK),
 	PAIR("blocking_api_unblock", UNBLOCK),
 	PAIR("spawn_function", SPAWN),
+	PAIR("barrier", BARRIER),
+	PAIR("taskgroup", TASKGROUP),
+	PAIR("fork_join", FORK_JOIN),
 
 	/* Waiting for the scheduler's lock ends in being served, or in serving the others. */
 	{ "runtime:scheduler_lock_wait", enter, .value = LOCK_WAIT },
@@ -180,7 +219,9 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_subsystems = {
-	"subsystems",	      "the part of the runtime that a thread is in",
-	HOOKS(hooks),	      TRACKS(&subsystems),
+	"subsystems",
+	"the part of the runtime that a thread is in, and whether it waits there",
+	HOOKS(hooks),
+	TRACKS(&subsystems, &waiting),
 	.needs = "runtime:*",
 };

@@ -2,7 +2,12 @@
 #include "views/model/runtime.h"
 
 static struct track label = {
-	6400013, "task-label", "Running Task Label", ON_WORKERS | TRACK_MAIN, LABELS("End"),
+	6400013,
+	"task-label",
+	"Running Task Label",
+	ON_WORKERS | TRACK_MAIN,
+	LABELS("End"),
+	.arrows = TAG_TASK_DEPENDENCE,
 };
 static struct track source = {
 	6400014, "task-source", "Running Task Source", ON_WORKERS, LABELS("End"),
@@ -21,10 +26,14 @@ static u64 value_of(struct track *track, const char *text)
 
 static void show(const struct step *step)
 {
-	if (!step->thread)
+	if (!step_worker(step))
 		return;
 
-	const struct task *task = worker_task(step_worker(step));
+	static const struct task_kind no_kind;
+	static const struct task unknown = { .kind = &no_kind };
+	const struct worker *worker = step_worker(step);
+	const struct task *task =
+		worker->unsure && !worker->tasks.n ? &unknown : worker_task(worker);
 	struct lane *lane = &step->thread->lane;
 
 	chan_set(&label, lane, task ? value_of(&label, task->kind->label) : 0);
@@ -38,6 +47,8 @@ static const struct hook hooks[] = {
 	{ "runtime:task_unblock", show },
 	{ "runtime:task_pause", show },
 	{ "runtime:task_end", show },
+	{ "runtime:stack_empty", show },
+	ON_STACK_UNKNOWN(show),
 	ABOUT_A_TASK(&label),
 	ABOUT_A_TASK(&source),
 	ABOUT_A_TASK(&id),

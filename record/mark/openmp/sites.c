@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "record/mark/openmp/sites.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+#include "record/mark/private.h"
+
+#define CACHE_BITS 8
+#define NOTE_ALIGN(size) (((size) + 3) & ~3UL)
+
+/* A loaded file, and its segment that holds an address. */
+struct object {
+	uintptr_t address, bias, begin, end;
+	const char *path;
+	uint64_t build_id;
+};
+
+struct cached {
+	uintptr_t address;
+	uint64_t answer;
+};
+
+static struct object runtime, tool;
+static __thread struct cached cache[1 << CACHE_BITS];
+
+static uint64_t build_id_in(const char *notes, size_t size)
+{
+	uint64_t id = 0;
+
+	for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+		const ElfW(Nhdr) *note = (const void *)(notes + at);
+		size_t bytes = at + sizeof(*note) + NOTE_ALIGN(note->n_namesz);
+
+		at = bytes + NOTE_ALIGN(note->n_descsz);
+		if (at <= size && note->n_type == NT_GNU_BUILD_ID &&
+		    note->n_namesz == sizeof("GNU"))
+			memcpy(&id, notes + bytes,
+			       note->n_descsz < sizeof(id) ? note->n_descsz : sizeof(id));
+	}
+	return id;
+}
+
+static int examine(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct object *wanted = context;
+	struct object object = { wanted->address, info->dlpi_addr, .path = info->dlpi_name };
+
+	(void)size;
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		uintptr_t begin = object.bias + segment->p_vaddr;
+
+		if (segment->p_type == PT_NOTE && !object.build_id)
+			object.build_id = build_id_in((const char *)begin, segment->p_memsz);
+		if (segment->p_type == PT_LOAD && object.address - begin < segment->p_memsz) {
+			object.begin = begin;
+			object.end = begin + segment->p_memsz;
+		}
+	}
+	if (object.end)
+		*wanted = object;
+	return !!object.end;
+}
+
+static struct object object_at(uintptr_t address)
+{
+	struct object object = { address };
+
+	dl_iterate_phdr(examine, &object);
+	return object;
+}
+
+const char *sites_prepare(const void *in_runtime)
+{
+	tool = object_at((uintptr_t)sites_prepare);
+	runtime = object_at((uintptr_t)in_runtime);
+	return runtime.path ?: "";
+}
+
+static bool is_programs(uintptr_t address)
+{
+	return address && (address < runtime.begin || address >= runtime.end) &&
+	       (address < tool.begin || address >= tool.end);
+}
+
+static uint64_t recall(uintptr_t address, uint64_t (*find)(uintptr_t address))
+{
+	struct cached *slot = &cache[address * 0x9e3779b97f4a7c15ULL >> (64 - CACHE_BITS)];
+
+	if (slot->address != address) {
+		int saved_errno = errno;
+
+		*slot = (struct cached){ address, find(address) };
+		errno = saved_errno;
+	}
+	return slot->answer;
+}
+
+static uint64_t define_call(uintptr_t after)
+{
+	struct object object = object_at(after - 1);
+	char *path =
+		object.path ? realpath(*object.path ? object.path : "/proc/self/exe", NULL) : NULL;
+	uint64_t id = path ? ptmark_private_define(DEFINE_CODE, path, object.address - object.bias,
+						   object.build_id)
+			   : 0;
+
+	free(path);
+	return id;
+}
+
+struct search {
+	uintptr_t limit, found;
+};
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context)
+{
+	struct search *search = context;
+
+	if (search->limit && _Unwind_GetCFA(frame) > search->limit)
+		return _URC_END_OF_STACK;
+	if (!is_programs(_Unwind_GetIP(frame)))
+		return _URC_NO_REASON;
+	search->found = _Unwind_GetIP(frame);
+	return _URC_END_OF_STACK;
+}
+
+uint64_t site_of(const void *address, const void *(*limit)(void))
+{
+	struct search search = { .found = (uintptr_t)address };
+
+	if (!is_programs(search.found)) {
+		search = (struct search){ (uintptr_t)limit() };
+		_Unwind_Backtrace(visit_frame, &search);
+	}
+	return search.found ? recall(search.found, define_call) : 0;
+}
+
+static uint64_t is_in_test(uintptr_t address)
+{
+	Dl_info info;
+
+	return dladdr((void *)address, &info) && info.dli_sname && strstr(info.dli_sname, "_test_");
+}
+
+bool site_tries_lock(const void *address)
+{
+	return recall((uintptr_t)address, is_in_test);
+}
