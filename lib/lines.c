@@ -6,25 +6,33 @@
 #include <unistd.h>
 
 #include "lib/name.h"
-#include "lib/symtab.h"
+#include "lib/outlined.h"
 
 #define SCOPES_LIMIT 32 /* namespaces, classes and modules within each other */
 
-struct file {
-	struct symtab *symbols; /* NULL if it cannot be read */
-	Dwarf *dwarf; /* may be NULL */
-	Elf *elf;
+struct opened {
+	Elf *elf; /* NULL if it cannot be read */
 	int fd;
 };
 
-static void open_dwarf(struct file *file, const char *root, const char *path)
+struct file {
+	struct symtab *symbols; /* each may be NULL */
+	Dwarf *dwarf;
+	struct opened code, debug;
+};
+
+static Dwarf *open_dwarf(struct opened *file, const char *root, const char *path)
 {
 	file->elf = symtab_open_elf(root, path, &file->fd);
-	file->dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-	if (file->elf && !file->dwarf) {
-		elf_end(file->elf);
-		close(file->fd);
-	}
+	return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+}
+
+static void close_file(struct opened *file)
+{
+	if (!file->elf)
+		return;
+	elf_end(file->elf);
+	close(file->fd);
 }
 
 static struct file *file_at(struct lines *lines, const char *root, const char *path)
@@ -35,9 +43,10 @@ static struct file *file_at(struct lines *lines, const char *root, const char *p
 		return file;
 	map_put_ptr(&lines->files, (uintptr_t)name_of(path), file = NEW(struct file));
 	file->symbols = symtab_read(root, path);
-	open_dwarf(file, root, path);
+	file->dwarf = open_dwarf(&file->code, root, path);
 	if (file->symbols && !file->dwarf)
-		open_dwarf(file, root, build_id_debug_path(&file->symbols->build_id));
+		file->dwarf = open_dwarf(&file->debug, root,
+					 build_id_debug_path(&file->symbols->build_id));
 	return file;
 }
 
@@ -106,17 +115,41 @@ static void find_nearest(Dwarf_Die *scope, struct nearest *nearest, int depth)
 	}
 }
 
-static void read_dwarf(Dwarf *dwarf, u64 address, struct source_line *found)
+/* Of several lines at one address, dwarf_getsrc_die() gives the last. */
+static Dwarf_Line *first_line_at(Dwarf_Die *unit, u64 address)
+{
+	Dwarf_Lines *table;
+	size_t count;
+
+	if (dwarf_getsrclines(unit, &table, &count))
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Line *line = dwarf_onesrcline(table, i);
+		Dwarf_Addr at;
+		bool ends;
+
+		if (!dwarf_lineaddr(line, &at) && at == address &&
+		    !dwarf_lineendsequence(line, &ends) && !ends)
+			return line;
+	}
+	return NULL;
+}
+
+static void read_dwarf(Dwarf *dwarf, u64 address, bool is_entry, struct source_line *found)
 {
 	Dwarf_Die unit;
+
+	if (!find_unit(dwarf, address, &unit))
+		return;
+
 	Dwarf_Line *line =
-		find_unit(dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
+		is_entry ? first_line_at(&unit, address) : dwarf_getsrc_die(&unit, address);
 	struct nearest nearest = { line ? dwarf_linesrc(line, NULL, NULL) : NULL };
 
 	if (!nearest.path || dwarf_lineno(line, &nearest.line) || !nearest.line)
 		return;
 	found->line = name_format("%s:%d", base_name(nearest.path), nearest.line);
-	nearest.name = function_at(&unit, address);
+	nearest.name = is_entry ? NULL : function_at(&unit, address);
 	if (!nearest.name)
 		find_nearest(&unit, &nearest, 0);
 	if (nearest.name)
@@ -130,16 +163,18 @@ struct source_line lines_find(struct lines *lines, const char *root, const char 
 	const char *place = name_format("%s+%#llx", base_name(path), address);
 	struct source_line found = { place, place };
 
-	if (!file->symbols || load64(file->symbols->build_id.bytes) != build_id)
+	if (!file->symbols || !file->code.elf || load64(file->symbols->build_id.bytes) != build_id)
 		return found;
 
-	const char *symbol = symtab_find(file->symbols, address, false);
+	/* gcc gives the call the line of some statement nearby, and the body that of the pragma. */
+	u64 body = outlined_argument(file->code.elf, file->symbols, address);
+	const char *symbol = symtab_find(file->symbols, body ?: address, false);
 
 	/* After a dot comes what the compiler has added, as in "main._omp_fn.0". */
 	if (symbol && *symbol != '.')
 		found.function = name_from(symbol, strcspn(symbol, "."));
 	if (file->dwarf)
-		read_dwarf(file->dwarf, address, &found);
+		read_dwarf(file->dwarf, body ?: address, body, &found);
 	return found;
 }
 
@@ -149,11 +184,9 @@ void lines_free(struct lines *lines)
 		struct file *file = slot->ptr;
 
 		symtab_free(file->symbols);
-		if (file->dwarf) {
-			dwarf_end(file->dwarf);
-			elf_end(file->elf);
-			close(file->fd);
-		}
+		dwarf_end(file->dwarf);
+		close_file(&file->code);
+		close_file(&file->debug);
 	}
 	map_free_all(&lines->files);
 }

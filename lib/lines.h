@@ -1,4 +1,4 @@
-/* Where in the source an address of an ELF file is. */
+/* Where in the source a call in an ELF file is. */
 #pragma once
 
 #include "lib/map.h"
@@ -14,7 +14,7 @@ struct lines {
 };
 
 /*
- * Code that a compiler outlined for OpenMP counts as the function that it was written in. A file
+ * @address is the last byte of a call to an OpenMP runtime, and this finds its construct. A file
  * whose build id does not begin with the 8 bytes of @build_id is not used.
  */
 struct source_line lines_find(struct lines *lines, const char *root, const char *path, u64 build_id,
