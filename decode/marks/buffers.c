@@ -192,12 +192,10 @@ void buffers_take(struct marks *marks)
 {
 	struct writer *writer = marks->order.at->item;
 
-	if (likely(writer->words[0])) {
+	if (likely(writer->words[0]))
 		interpret(marks, &writer->like, writer->words, &marks->from_buffers);
-	} else {
+	else
 		outbox_add(&marks->from_buffers, &writer->like, marks->classes[CLASS_MARKS_LOST]);
-		openmp_lose(marks, &writer->like);
-	}
 	if (advance(marks, writer))
 		heap_replace(&marks->order, (struct heap_entry){ writer->like.time,
 								 marks->order.at->rank, writer });

@@ -77,13 +77,15 @@ static u64 type_of(const struct report *r, enum task_form form, u64 code)
 	return type;
 }
 
-/* By PTWRITE, it is the model that learns of gaps. */
-static void notice_gaps(struct omp_worker *w)
+/* It is the model that knows of gaps, whichever way the marks came. */
+static void notice_gaps(const struct marks *marks, struct omp_worker *w)
 {
-	if (w->like.thread && w->like.thread->lane.losses != w->losses) {
-		w->losses = w->like.thread->lane.losses;
+	const struct thread *thread =
+		w->like.thread ?: map_ptr(&marks->source.node->by_tid, w->like.tid);
+
+	if (thread && thread->lane.losses > w->losses)
 		worker_forget(w);
-	}
+	w->losses = thread ? thread->lane.losses : 0;
 }
 
 static void be_idle(struct omp_worker *w)
@@ -140,7 +142,7 @@ static void dismiss_team(const struct report *r, u64 id)
 	vec_each(member, &region->members) {
 		if (*member == r->worker || (*member)->team != id)
 			continue;
-		notice_gaps(*member);
+		notice_gaps(r->process->marks, *member);
 		be_idle(*member);
 	}
 	map_remove(&r->process->regions, id);
@@ -331,23 +333,11 @@ void openmp_interpret(struct marks *marks, const struct event *like, const u64 *
 		worker_forget(w);
 	}
 	if (w->alive)
-		notice_gaps(w);
+		notice_gaps(marks, w);
 	/* Whatever a thread does next, it no longer waits for a lock. */
 	if (w->frames.n && vec_last(&w->frames)->kind == IN_LOCK)
 		worker_leave(w, w->frames.n - 1, false);
 	readers[what](&(struct report){ process, w, words[1], words[2] });
-}
-
-void openmp_lose(struct marks *marks, const struct event *like)
-{
-	struct omp_process *process =
-		marks->openmp ? map_ptr(&marks->openmp->processes, process_key(like)) : NULL;
-	struct omp_worker *w = process ? map_ptr(&process->workers, like->tid) : NULL;
-
-	if (w) {
-		w->frames.n = 0;
-		w->known = false;
-	}
 }
 
 static void free_process(struct omp_process *process)

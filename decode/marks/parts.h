@@ -110,11 +110,10 @@ u64 jobs_next_time(const struct marks *marks);
 void jobs_take(struct marks *marks);
 void jobs_free(struct marks *marks);
 
-/* openmp.c: the first makes its classes; the third tells of a gap in a thread's buffer. */
+/* openmp.c: the first makes its classes, and comes before any mark. */
 void openmp_expect(struct marks *marks);
 void openmp_interpret(struct marks *marks, const struct event *like, const u64 *words,
 		      struct outbox *outbox);
-void openmp_lose(struct marks *marks, const struct event *like);
 void openmp_free(struct marks *marks);
 
 /* marks.c: a process's name in the rows of its fibers and jobs. */
