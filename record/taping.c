@@ -5,6 +5,7 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "record/describe.h"
+#include "record/openmp.h"
 #include "record/review.h"
 
 static void note_clocks(struct taping *t)
@@ -158,6 +159,8 @@ static void complete(struct taping *t)
 	tally_add(&review.tally, TALLY_MARKS, marks_size(&t->marks));
 	if (plan_has_addresses(&t->plan) || marks_size(&t->marks))
 		review_store_symbols(&review, t->programs.at, t->programs.n, &t->output);
+	if (t->options->openmp)
+		openmp_finish(&t->marks, &t->output, t->options->quiet);
 	vec_each(path, &files)
 		t->keep_folder |= output_complete(&t->output, *path);
 	if (!t->was_on && t->options->delay_ns)
