@@ -13,6 +13,7 @@ use Test::More;
 use Ptprv::GpuLog qw(random_log);
 use Ptprv::Marked;
 use Ptprv::Nanos6;
+use Ptprv::OpenMP;
 use Ptprv::Script;
 use Ptprv::Simulator;
 use Ptprv::Test;
@@ -202,6 +203,12 @@ subtest 'faults, stalls, samples and counters' => sub {
 	my $computed = check_views(convert($data->run(500, 0, 0)->save('perf.data')));
 	ok($computed->{$_}, "there is $_")
 		for qw(page-faults memory-stalls-table sampled-function-table counter-PAPI_TOT_INS);
+};
+
+subtest 'an OpenMP program' => sub {
+	plan skip_all => $_ for grep { $_ } why_no_openmp();
+	record_openmp('--only=sched', build_with(qw(gcc -g)), qw(chain waits));
+	check_views(convert('perf.data'));
 };
 
 subtest 'a live recording' => sub {

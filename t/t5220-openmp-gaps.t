@@ -1,0 +1,75 @@
+# OpenMP's marks by PTWRITE: they draw the same tasks, and after an overflow each thread shows what
+# it would have without one, or Unknown. PTPRV_SEEDS says how many cases to try.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use List::Util qw(uniq);
+use Test::More;
+
+use Ptprv::Graft;
+use Ptprv::OpenMP;
+use Ptprv::Speaker;
+use Ptprv::Test;
+
+plan skip_all => $_ for grep { $_ } why_no_openmp() || Ptprv::Speaker::why_no_trap();
+my ($SEEDS, $TRIES) = ($ENV{PTPRV_SEEDS} // 6, 20);
+my $program = build_with(qw(gcc -g), source('t/openmp/trap.c'));
+my ($graft, @words);
+
+sub word_of ($line) {
+	my %word;
+	@word{qw(cpu ns ip payload)} = split ' ', $line;
+	return \%word;
+}
+
+sub trap_whole_run () {
+	my $result = record_openmp({ env => { PTPRV_TRAP_MARKS => 1, OMP_WAIT_POLICY => 'passive' } },
+		qw(-a -k CLOCK_MONOTONIC_RAW --switch-events -o trapped.data), $program, 'many');
+	@words = sort { $a->{ns} <=> $b->{ns} } map { word_of($_) } split /\n/, $result->{out};
+	$graft = Ptprv::Graft->load('trapped.data');
+	return !report($graft->save('pt.data', \@words), qw(-o try.prv))->{status}
+		&& !grep { $_->[2] eq 'Unknown' } all_bursts(Ptprv::Trace->load('try.prv'), 'subsystem');
+}
+
+sub records () { return [grep { !/^#Paraver/ } split /\n/, slurp('out.prv')] }
+
+# How often a trace agrees with the truth, just after each change in that, outside a gap.
+sub judge ($trace, $truth, $gap) {
+	my %verdicts = (right => 0, unknown => 0, wrong => 0);
+	for my $view (qw(source subsystem)) {
+		for my $burst (all_bursts($truth, $view)) {
+			my ($time, undef, $value, $row) = @$burst;
+			my $got = value_at($trace, $trace->row($row->{name}), $view, $time);
+			my $verdict = $got eq $value ? 'right' : $got eq 'Unknown' ? 'unknown' : 'wrong';
+			diag "$row->{name} at $time: '$got' for '$value'; @$gap" if $verdict eq 'wrong';
+			$verdicts{$verdict}++;
+		}
+	}
+	return \%verdicts;
+}
+
+my $tries = 0;
+until (trap_whole_run()) {
+	plan skip_all => 'this kernel leaves out context switches' if ++$tries == $TRIES;
+}
+my $truth = convert('pt.data');
+is(scalar(uniq map { $_->[2] } all_bursts($truth, 'id')), 8 * 64, 'every task comes by PTWRITE');
+
+my $unknown = 0;
+for my $seed (1 .. $SEEDS) {
+	srand $seed;
+	my $first = int rand @words / 2;
+	my $gap = [$words[$first]{cpu}, $words[$first]{ns} - 1, $words[$first + int rand 90]{ns} + 1];
+	my $trace = convert($graft->save('gaps.data', \@words, overflows => [$gap]));
+	my ($verdicts, $native) = (judge($trace, $truth, $gap), records());
+	is($verdicts->{wrong}, 0, "seed $seed: nothing is wrong");
+	ok($verdicts->{right} > $verdicts->{unknown}, 'and later regions are known again');
+	$unknown += $verdicts->{unknown};
+	convert(qw(gaps.data --engine perf));
+	same_list(records(), $native, 'both engines give the same records');
+}
+ok($unknown, 'gaps are drawn as unknown');
+
+done_testing;
