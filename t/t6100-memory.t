@@ -34,9 +34,9 @@ sub faults_drawn (@sources) {
 	my $data = recording();
 	for my $i (keys @sources) {
 		my ($name, $at) = ($sources[$i], $data->at(200 + $i, 0));
-		$data->trace($at, $name, period => 1 << $i), next if $name =~ /^exceptions/;
-		declare($data, $name);
-		$data->sample($at, $name, period => 1 << $i);
+		my $add = $name =~ /^exceptions/ ? 'trace' : 'sample';
+		declare($data, $name) if $add eq 'sample';
+		$data->$add($at, $name, period => 1 << $i);
 	}
 	my $trace = convert($data->save('perf.data'));
 	return join ' ', map { $sources[log($_->[1]) / log(2) + 0.5] } @{ on_thread($trace, 10, $FAULT) };
@@ -116,7 +116,8 @@ for my $case (
 ) {
 	my ($whose, @recipe) = @$case;
 	$trace = group_reads(@recipe);
-	same_list([map { @{ on_thread($trace, $_, $CYCLES) }, @{ on_thread($trace, $_, $INSTRUCTIONS) } } 10, 11],
+	same_list([map { @{ on_thread($trace, @$_) } }
+			[10, $CYCLES], [10, $INSTRUCTIONS], [11, $CYCLES], [11, $INSTRUCTIONS]],
 		['200 100', '400 100', '200 50', '400 0', '300 300', '300 10'], "a group counts for $whose");
 	is(scalar @{ on_thread($trace, 10, $FUNCTION) }, 2, 'whose leader alone is a profile');
 }

@@ -83,6 +83,18 @@ $trace = convert('perf.data');
 is(sum0(values_of($trace, type_named($trace, $_))) || -1, perf_total($_), "a group read's $_")
 	for qw(cpu-clock page-faults);
 
+SKIP: {
+	# Each fault is a read, so that none is left over when a thread ends.
+	my $inherited = '{page-faults/inherit,period=1/,minor-faults/inherit/}:S';
+	skip 'inheriting a group read takes Linux 6.12', 1
+		if run(qw(perf record -q -m 1024 -e), $inherited, $program, 'faults')->{status};
+	$trace = convert('perf.data');
+	my $minor = type_named($trace, 'minor-faults');
+	my @totals = map { sum0 map { $_->[1] } $trace->changes($_, $minor) } $trace->rows(2);
+	is(join(' ', map { int($_ / 500 + 0.25) * 500 } @totals), '4500 3000 4000',
+		'threads that inherit a group count on their own') or diag "@totals";
+}
+
 my $result = record_marks('--region-counters=task-clock,faults', $program, 'descriptors');
 is($result->{out}, <<~'END', 'descriptors are high, and end with their thread');
 	first: lowest 3, above it 2, inherited 0

@@ -157,7 +157,7 @@ static void signals(void)
 {
 	struct itimerval often = { { 0, 200 }, { 0, 200 } };
 
-	signal(SIGALRM, interrupt);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, NULL);
 	setitimer(ITIMER_REAL, &often, NULL);
 	for (int i = 0; i < 4000; i++)
 		touch_in_region("5");
