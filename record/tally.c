@@ -95,7 +95,8 @@ static const char *way_to_drop(const char *event)
 	strings_add(&offered, "%s", event);
 	for (enum group group = 0; !way && group < GROUPS; group++) {
 		group_select(group, &offered, &chosen);
-		way = chosen.n ? name_format("--without %s", groups[group].name) : NULL;
+		if (chosen.n || streq(event, groups[group].stand_in ?: ""))
+			way = name_format("--without %s", groups[group].name);
 	}
 	strings_free(&offered);
 	strings_free(&chosen);

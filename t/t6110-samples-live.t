@@ -13,7 +13,7 @@ use Ptprv::Test;
 
 plan skip_all => why_not_live() if why_not_live();
 
-my ($FAULT, $FUNCTION) = (75_000_050, 75_000_060);
+my ($FAULT, $FUNCTION, $TASK_ID) = (75_000_050, 75_000_060, 6_400_016);
 my $program = compile(source('t/marked/counted.c'), flags => ['-pthread']);
 
 # The values of a type's points, by the region that leads up to each.
@@ -55,8 +55,8 @@ same_list([sort map { "@$_{qw(tid ns)}" } grep { $_->{text} =~ /^faults \d+\z/ }
 	[sort keys %boundaries], 'each boundary has a reading, at its very time');
 
 chmod 0755, spew('untraced', qq{#!/bin/sh\ncase "\$*" in *record*sched:*) exit 255 ;; esac\nexec perf "\$@"\n});
-like(record_marks(qw(--perf ./untraced), $program, 'faults')->{err}, qr/page faults only/,
-	'without tracepoints');
+like(record(qw(--without pt --perf ./untraced), $program, 'faults')->{err},
+	qr/page faults only.*noisiest is page-faults.*--without memory/s, 'without tracepoints');
 check_faults(convert('perf.data'), $FAULT, 'the software event');
 
 record_marks(qw(--sample 2000 --region-counters=task-clock), $program, 'profile');
@@ -122,6 +122,16 @@ SKIP: {
 	my @readings = grep { $marks[$_]{name} eq 'mark:reading' } keys @marks;
 	same_list([map { "@{ $marks[$_] }{qw(tid ns)}" } @readings],
 		[map { "@{ $marks[$_ + 1] }{qw(tid ns)}" } @readings], 'readings by PTWRITE');
+}
+
+SKIP: {
+	skip 'libomp was missing at build time', 1 if !-e built('lib/ptprv/gomp/libgomp.so.1');
+	record_marks(qw(--openmp --region-counters=faults),
+		compile(source('t/marked/counted.c'), flags => ['-fopenmp']), 'tasks');
+	$trace = convert('perf.data');
+	my @tasks = values %{ by_region($trace, type_named($trace, 'faults'), $TASK_ID) };
+	@tasks = sort { $b <=> $a } map { sum0 @$_ } @tasks;
+	near(shift @tasks, $_, 0.05, 'an OpenMP task') for 4000, 3000, 2000, 1000;
 }
 
 for my $case (

@@ -282,9 +282,17 @@ struct marks_control *ptmark_private_control(void)
 	return control;
 }
 
+/* The thread goes on with what it was doing, so this is no boundary. */
+static bool is_about_another_task(enum openmp_mark what)
+{
+	return what == OPENMP_TASK_CREATE || what == OPENMP_LINKED_CREATE ||
+	       what == OPENMP_TASK_FULFILL || what == OPENMP_DEPENDENCE;
+}
+
 void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t second)
 {
-	at_boundary();
+	if (__builtin_expect(with_readings, 0) && !is_about_another_task(id))
+		mark_readings();
 	mark(mark_head(op, 2, 0, id), first, second);
 }
 

@@ -65,6 +65,18 @@ static void faults(void)
 	wait(NULL);
 }
 
+static void tasks(void)
+{
+#ifdef _OPENMP
+#pragma omp parallel num_threads(2)
+#pragma omp single
+	for (long pages = 1000; pages <= 4000; pages += 1000) {
+#pragma omp task
+		touch(pages);
+	}
+#endif
+}
+
 static inline __attribute__((always_inline)) void spin(long ns)
 {
 	for (long end = cpu_time() + ns; cpu_time() < end;)
@@ -168,11 +180,8 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { { "faults", faults },
-		       { "profile", profile },
-		       { "descriptors", descriptors },
-		       { "reuse", reuse },
-		       { "signals", signals } };
+	} scenes[] = { { "faults", faults }, { "profile", profile }, { "descriptors", descriptors },
+		       { "reuse", reuse },   { "signals", signals }, { "tasks", tasks } };
 
 	for (size_t i = 0; argc > 1 && i < sizeof(scenes) / sizeof(*scenes); i++)
 		if (strcmp(argv[1], scenes[i].name) == 0)
