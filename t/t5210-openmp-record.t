@@ -73,6 +73,10 @@ SKIP: {
 	check_messages($program);
 	subtest 'threads have the CPUs that libgomp gives them' => sub { check_binding($program) };
 	check_names($program);
+	record_openmp(qw(--signals --only sched), $program, 'paused');
+	my $trace = convert('perf.data');
+	unlike($trace->{err}, qr/had not begun/, 'nothing is carried across a pause');
+	ok(grep({ $_->[2] eq 'Unknown' } all_bursts($trace, 'subsystem')), 'which is drawn as unknown');
 }
 
 done_testing;

@@ -50,6 +50,7 @@ static const struct {
 	[CLASS_DEPENDENCE_BEGIN] = { "mark:dependence_begin" },
 	[CLASS_DEPENDENCE_END] = { "mark:dependence_end" },
 	[CLASS_MARKS_LOST] = { "mark:lost" },
+	[CLASS_DUE] = { "mark:due" },
 };
 
 void interpret_prepare(struct marks *marks)

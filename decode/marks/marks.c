@@ -21,6 +21,16 @@ static void warn_of_faults(struct marks *marks)
 	source->damaged |= marks->dropped || marks->unnamed || marks->damaged;
 }
 
+/* What OpenMP's marks mean depends on gaps, which other sources must first get to tell of. */
+static void announce(struct marks *marks, u64 time)
+{
+	const struct event nobodys = { time, .cpu = NO_ID, .pid = NO_ID, .tid = NO_ID,
+				       .kernel_tid = NO_ID };
+
+	outbox_add(&marks->from_buffers, &nobodys, marks->classes[CLASS_DUE]);
+	marks->announced = time;
+}
+
 static const struct event *next_event(struct source *source)
 {
 	struct marks *marks = container_of(source, struct marks, source);
@@ -29,7 +39,9 @@ static const struct event *next_event(struct source *source)
 	while (!(event = outbox_next(&marks->from_buffers))) {
 		u64 mark_time = buffers_next_time(marks), job_time = jobs_next_time(marks);
 
-		if (mark_time < job_time)
+		if (mark_time < job_time && marks->openmp && marks->announced != mark_time)
+			announce(marks, mark_time);
+		else if (mark_time < job_time)
 			buffers_take(marks);
 		else if (job_time != U64_MAX)
 			jobs_take(marks);

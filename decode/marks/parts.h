@@ -20,6 +20,7 @@ enum mark_class {
 	CLASS_DEPENDENCE_BEGIN,
 	CLASS_DEPENDENCE_END, /* as at one instant */
 	CLASS_MARKS_LOST,
+	CLASS_DUE,
 	MARK_CLASSES,
 };
 
@@ -67,6 +68,7 @@ struct marks {
 
 	struct jobs *jobs;
 	struct openmp *openmp; /* NULL unless a runtime has started the OMPT tool */
+	u64 announced; /* the time of the latest CLASS_DUE */
 	struct lines lines;
 };
 

@@ -159,6 +159,20 @@ static void killer(void)
 	kill(getppid(), SIGKILL);
 }
 
+/* The first region ends while pt-record is paused. */
+static void paused(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+	{
+		kill(getppid(), SIGUSR1);
+		usleep(10 * NAP_US);
+	}
+	kill(getppid(), SIGUSR2);
+	usleep(10 * NAP_US);
+	tree();
+}
+
 static void cpus(void)
 {
 #pragma omp parallel for ordered schedule(static, 1)
@@ -182,7 +196,7 @@ int main(int argc, char **argv)
 	} cases[] = { { "tree", tree },	    { "kinds", kinds },	  { "chain", chain },
 		      { "waits", waits },   { "nested", nested }, { "cancelled", cancelled },
 		      { "forked", forked }, { "many", many },	  { "killer", killer },
-		      { "cpus", cpus } };
+		      { "cpus", cpus },	    { "paused", paused } };
 
 	for (int arg = 1; arg < argc; arg++)
 		for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)

@@ -10,6 +10,9 @@
 
 #include "record/mark/private.h"
 
+/* The loader and the unwinder give addresses as integers. */
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+
 #define CACHE_BITS 8
 #define NOTE_ALIGN(size) (((size) + 3) & ~3UL)
 
@@ -152,3 +155,4 @@ bool site_tries_lock(const void *address)
 {
 	return recall((uintptr_t)address, is_in_test);
 }
+/* NOLINTEND(performance-no-int-to-ptr) */

@@ -69,6 +69,7 @@ static uint64_t code_of(const void *call)
 
 /* The callbacks' parameters are the standard's. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
@@ -236,3 +237,4 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned standard, const char *version
 	ptmark_private_define(DEFINE_OPENMP, version, 0, 0);
 	return &result;
 }
+/* NOLINTEND(misc-unused-parameters) */
