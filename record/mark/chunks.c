@@ -26,6 +26,7 @@
 #define CHUNK_LEAST 8192 /* holds the longest definition */
 #define CHUNK_MOST (512 * 1024)
 #define RING_CHUNK (256 * 1024)
+#define ZEROS_SIZE (64 * 1024) /* larger writes get folios that can be slow to come by */
 #define PATIENCE (1 << 22) /* ticks or ns: some milliseconds */
 #define STATIC_KEYS 32 /* glibc allocates for any later key, which a signal handler must not */
 #define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
@@ -54,20 +55,20 @@ static int open_raw(const char *file)
 	return (int)syscall(SYS_openat, AT_FDCWD, file, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 }
 
-/* A store to a page with no disk behind it would be SIGBUS, and a file too large SIGXFSZ. */
+/*
+ * A store to a page with no disk behind it would be SIGBUS, and a file too large SIGXFSZ. Unlike
+ * fallocate(), a write works everywhere, and leaves the pages in the cache in large pieces.
+ */
 static bool reserve_disk(int fd, uint64_t at, uint32_t size)
 {
-	static char zeros[CHUNK_LEAST];
+	static char zeros[ZEROS_SIZE];
 	struct rlimit limit;
+	size_t piece = MIN(size, sizeof(zeros));
 
 	if (getrlimit(RLIMIT_FSIZE, &limit) || at + size > limit.rlim_cur)
 		return false;
-	if (syscall(SYS_fallocate, fd, 0, at, (uint64_t)size) == 0)
-		return true;
-	if (errno != EOPNOTSUPP)
-		return false;
-	for (uint32_t done = 0; done < size; done += sizeof(zeros))
-		if (syscall(SYS_pwrite64, fd, zeros, sizeof(zeros), at + done) != sizeof(zeros))
+	for (uint64_t done = 0; done < size; done += piece)
+		if (syscall(SYS_pwrite64, fd, zeros, piece, at + done) != (long)piece)
 			return false;
 	return true;
 }
