@@ -20,7 +20,8 @@ for my $nm (['-D', $shared], ['-g', $static]) {
 }
 is_deeply([grep { !/^ld-/ } run(qw(readelf -d), $shared)->{out} =~ /NEEDED.*\[(.*)\]/g],
 	['libc.so.6'], 'it needs only libc');
-is_deeply([grep { slurp($source) !~ /\b$_\b/i } @api], [], 'the program uses all of it');
+is_deeply([grep { !/_(?:pause|resume|finish)\z/ && slurp($source) !~ /\b$_\b/i } @api], [],
+	'the program uses all of it that does not steer the recording');
 
 for my $level (qw(-O0 -O2)) {
 	my $bare = compile($source, flags => [$level, '-DPTMARK_DISABLE'], libs => []);
