@@ -162,6 +162,11 @@ enum definition_kind {
 	DEFINE_CODE, /* text: an ELF file. An address in it; the first 8 bytes of its build id */
 	DEFINE_READING, /* text: perf's name for an event */
 	DEFINE_OPENMP, /* text: the version of a runtime that makes MARK_OPENMP */
+	/*
+	 * id: its serial number in the job, from 1. The rank; CLOCK_MONOTONIC_RAW before and after a
+	 * barrier; the job's size. The intervals of all ranks have an instant in common.
+	 */
+	DEFINE_MEETING,
 };
 
 #define MARK_TEXT_LIMIT 1000 /* bytes; a longer one is cut */
