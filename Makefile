@@ -156,6 +156,8 @@ $(B)/examples/%: $(B)/obj/examples/%.o $(B)/lib/libptmark.so
 $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 	$(call link,$(LIBS) -lipt $(WITH_PTMARK))
 
+$(B)/t/resolve: $(filter-out $(LIB),$(RECORD))
+
 test-tools: $(TEST_TOOLS)
 
 demo:

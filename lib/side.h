@@ -30,6 +30,8 @@ enum side_type {
 	SIDE_CPU, /* struct side_cpu */
 	SIDE_MARKS, /* the rest of a struct marks_chunk */
 	SIDE_EDGE, /* struct side_edge */
+	SIDE_SERIES, /* struct side_series, name, unit, CPUs */
+	SIDE_READINGS, /* any number of struct side_reading */
 };
 
 struct side_program {

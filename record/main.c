@@ -19,6 +19,20 @@ static void reserve_stdio(void)
 			open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
+/* Counters are tried on pt-record itself. */
+static int probe(const struct plan *plan)
+{
+	struct polling polling;
+	int err = polling_choose(&polling, plan->options);
+
+	if (!err) {
+		polling_open(&polling, plan, getpid());
+		probe_print(plan, &polling);
+	}
+	polling_close(&polling);
+	return err;
+}
+
 static int explain(const struct record_options *options)
 {
 	struct host host;
@@ -26,7 +40,7 @@ static int explain(const struct record_options *options)
 	struct plan plan = err ? (struct plan){ 0 } : plan_make(options, &host);
 
 	if (!err && options->probe && !host.refusal)
-		probe_print(&plan);
+		err = probe(&plan);
 	if (!err && (!options->probe || options->required || host.refusal))
 		err = plan_check(&plan);
 	if (!err && options->dry_run) {

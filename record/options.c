@@ -10,6 +10,8 @@
 #include "record/region_counters.h"
 #include "lib/amounts.h"
 
+#define COUNTER_INTERVAL_NS (100 * NS_PER_MS)
+
 static const char help[] =
 	"Usage: pt-record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
 	"       pt-record [OPTION]... -a | -C CPUS | -p PIDS\n"
@@ -24,6 +26,9 @@ static const char help[] =
 	"  -z[LEVEL]             compress with zstd\n"
 	"  -e, --event EVENT     record one more event, by perf's name for it\n"
 	"      --sample HZ       sample the running function this often\n"
+	"      --counter EVENT    read any counter now and then, by perf's name for it\n"
+	"      --counter-interval TIME\n"
+	"                         how often; default 100ms\n"
 	"      --region-counters[=EVENTS]\n"
 	"                        count by marked region; default " REGION_COUNTERS_DEFAULT "\n"
 	"      --without GROUPS  leave these groups out\n"
@@ -160,6 +165,20 @@ static int take_recorder_cpus(struct parser *p, const char *value)
 	return take_cpus("--recorder-cpu", &p->o->recorder_cpus, value);
 }
 
+static int take_counter(struct parser *p, const char *value)
+{
+	strings_add(&p->o->counters, "%s", value);
+	return OPTIONS_OK;
+}
+
+static int take_counter_interval(struct parser *p, const char *value)
+{
+	if (!parse_time(value, NS_PER_MS, &p->o->counter_interval) ||
+	    p->o->counter_interval < NS_PER_MS)
+		return usage_error("--counter-interval takes a time from 1ms up, not '%s'", value);
+	return OPTIONS_OK;
+}
+
 static const struct valued {
 	const char *name;
 	int (*take)(struct parser *p, const char *value);
@@ -172,6 +191,8 @@ static const struct valued {
 	{ "duration", take_duration },
 	{ "max-size", take_max_size },
 	{ "tmpdir", take_tmpdir },
+	{ "counter", take_counter },
+	{ "counter-interval", take_counter_interval },
 	{ "recorder-cpu", take_recorder_cpus },
 };
 
@@ -379,7 +400,9 @@ int options_parse(struct record_options *o, char **argv)
 	struct perf_option option;
 	int status = OPTIONS_OK;
 
-	*o = (struct record_options){ .output = "perf.data", .perf = "perf" };
+	*o = (struct record_options){ .output = "perf.data",
+				      .perf = "perf",
+				      .counter_interval = COUNTER_INTERVAL_NS };
 	while (status == OPTIONS_OK && perf_option_next(&p.words, &option))
 		status = take_option(&p, &option);
 	o->command = *p.words.at ? p.words.at : NULL;
@@ -393,6 +416,7 @@ void options_free(struct record_options *o)
 {
 	strings_free(&o->target);
 	strings_free(&o->events);
+	strings_free(&o->counters);
 	strings_free(&o->perf_words);
 	vec_free(&o->pids);
 }

@@ -8,6 +8,8 @@
 struct record_options {
 	const char *const *command; /* NULL if there is none */
 	const char *output, *perf;
+	strings counters; /* to poll */
+	u64 counter_interval; /* ns */
 
 	/* What to follow. With none of these, it is the command. */
 	bool all_cpus;

@@ -11,6 +11,8 @@
 #define ANYTHING BIT(GROUPS + 1)
 #define MEMORY_TRACEPOINTS BIT(GROUPS + 2)
 #define CYCLES BIT(GROUPS + 3)
+#define POLLED BIT(GROUPS + 4)
+#define APERF BIT(GROUPS + 5)
 #define INTERRUPTS (BIT(GROUP_IRQ) | BIT(GROUP_SOFTIRQ) | BIT(GROUP_VECTORS))
 
 /* By pt-report's names, each with its sources, the best first. */
@@ -35,7 +37,8 @@ static const struct offer {
 	  { { CYCLES, "cycles, with --sample" }, { ANYTHING, "cpu-clock, with --sample" } } },
 	{ "frequency",
 	  { { BIT(GROUP_PT), "PT's CBR" },
-	    { BIT(GROUP_POWER), "power:cpu_frequency, if the kernel sets the frequency" } } },
+	    { BIT(GROUP_POWER), "power:cpu_frequency, if the kernel sets the frequency" },
+	    { APERF, "APERF/MPERF" } } },
 	{ "cstate-requested",
 	  { { BIT(GROUP_PT_POWER), "PT's MWAIT" }, { BIT(GROUP_POWER), "power:cpu_idle" } } },
 	{ "cstate-entered", { { BIT(GROUP_PT_POWER), "PT's PWRE and PWRX" } } },
@@ -46,6 +49,7 @@ static const struct offer {
 	{ "instants", { { ANYTHING, "libptmark" } } },
 	{ "counters", { { ANYTHING, "libptmark" } } },
 	{ "jobs", { { ANYTHING, "libptmark" } } },
+	{ "polled", { { POLLED, "counters" } } },
 	{ "hardware-counters", { { ANYTHING, "libptmark, with --region-counters" } } },
 	{ "lost", { { ANYTHING, "perf's own count" } } },
 };
@@ -111,7 +115,27 @@ static group_set sources_of(const struct plan *plan)
 	       (stalls ? MEMORY_TRACEPOINTS : 0) | (plan->has_cycles ? CYCLES : 0);
 }
 
-void probe_print(const struct plan *plan)
+/* Returns which of the sources above they are. */
+static group_set print_counters(const struct polling *polling)
+{
+	const char *said = NULL;
+	group_set have = 0;
+
+	printf("\nCounters\n");
+	if (!polling->wishes.n)
+		printf("  None is on by default here. Give --counter EVENT to try one.\n");
+	vec_each(wish, &polling->wishes) {
+		if (wish->place) {
+			print_item(wish->counter.name, true, wish->place);
+			have |= wish->is_frequency ? APERF : POLLED;
+		} else {
+			print_obstacle(wish->counter.name, wish->obstacle, &said);
+		}
+	}
+	return have;
+}
+
+void probe_print(const struct plan *plan, const struct polling *polling)
 {
 	const struct host *host = plan->host;
 	u64 page = sysconf(_SC_PAGESIZE);
@@ -124,7 +148,10 @@ void probe_print(const struct plan *plan)
 	       host->privileged ? ", which perf may ignore" : "",
 	       amount_bytes((plan->data_pages + plan->aux_pages) * page).text);
 	print_groups(plan);
+
+	group_set counters = print_counters(polling);
+
 	printf("\nViews\n");
 	for (size_t i = 0; i < COUNT(offers); i++)
-		print_view(&offers[i], sources_of(plan));
+		print_view(&offers[i], sources_of(plan) | counters);
 }

@@ -120,13 +120,16 @@ static void watch(struct session *s)
 		int timeout = keep_time(s);
 		struct pollfd ready[] = { { s->signals, POLLIN },
 					  { perf->pid ? perf->acks : -1, POLLIN },
-					  { s->requests, POLLIN } };
+					  { s->requests, POLLIN },
+					  { s->taping.polling.timer, POLLIN } };
 
 		poll(ready, COUNT(ready), timeout);
 		if (ready[1].revents)
 			perf_listen(perf);
 		if (ready[2].revents)
 			take_request(s);
+		if (ready[3].revents)
+			polling_tick(&s->taping.polling);
 		if (!perf->pid)
 			taping_finish(&s->taping);
 	}
@@ -150,7 +153,8 @@ static int record(struct session *s)
 {
 	struct taping *t = &s->taping;
 
-	if (plan_check(&t->plan) || output_claim(&t->output)) {
+	polling_open(&t->polling, &t->plan, s->program.pid);
+	if (plan_check(&t->plan) || polling_tell(&t->polling) || output_claim(&t->output)) {
 		perf_stop(&t->perf);
 		return -1;
 	}
@@ -215,8 +219,9 @@ int session_run(const struct record_options *options)
 	/* If it were ignored, as the program may have inherited, no status would be kept. */
 	signal(SIGCHLD, SIG_DFL);
 
-	int err = prepare_and_record(&s);
+	int err = polling_choose(&s.taping.polling, options) ?: prepare_and_record(&s);
 
+	polling_close(&s.taping.polling);
 	program_close(&s.program);
 	host_free(&s.host);
 	if (err && !s.began && signals_pending_stop())

@@ -33,6 +33,7 @@ void taping_begin(struct taping *t, strings *environment)
 	const struct record_options *options = t->options;
 
 	describe_recording(&t->output, &t->plan);
+	polling_begin(&t->polling, &t->output);
 	marks_open(&t->marks, &t->plan, t->output.scratch, environment);
 	output_add(&t->output, SIDE_CLOCKS, &t->first_clocks, sizeof(t->first_clocks));
 	note_clocks(t);
@@ -53,6 +54,7 @@ void taping_resume(struct taping *t)
 	if (t->on || t->over || !perf_tell(&t->perf, "enable"))
 		return;
 	note_edge(t, true, clock_ns(CLOCK_MONOTONIC_RAW));
+	polling_resume(&t->polling);
 	marks_set_state(&t->marks, MARKS_RECORDING);
 }
 
@@ -61,6 +63,7 @@ static void switch_off(struct taping *t, bool for_good)
 	if (!t->on || t->over)
 		return;
 	marks_set_state(&t->marks, MARKS_PAUSED);
+	polling_pause(&t->polling);
 	t->was_paused = true;
 
 	u64 before = clock_ns(CLOCK_MONOTONIC_RAW);
@@ -109,6 +112,7 @@ static bool stop_perf(struct taping *t)
 	if (t->on)
 		t->on_for += clock_ns(CLOCK_MONOTONIC_RAW) - t->on_since;
 	marks_finish(&t->marks);
+	polling_finish(&t->polling);
 
 	bool finished = perf_stop(&t->perf);
 	char *complaint = perf_complaint(&t->perf);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/clocks.h"
+#include "record/counters/polling.h"
 #include "record/marks.h"
 #include "record/output.h"
 #include "record/perf.h"
@@ -15,6 +16,7 @@ struct taping {
 	struct side_clocks
 		first_clocks; /* from before perf starts, so that rates are known at once */
 	struct marks marks;
+	struct polling polling;
 	VEC(s32) programs; /* pids */
 
 	bool on, was_on, was_paused;

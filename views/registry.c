@@ -20,6 +20,7 @@
 	X(view_instants)         \
 	X(view_program_counters) \
 	X(view_jobs)             \
+	X(view_polled)           \
 	X(view_activity)         \
 	X(view_tasks)            \
 	X(view_worker_id)        \

@@ -1,4 +1,5 @@
 #include "decode/perf/input.h"
+#include "decode/polled/polled.h"
 
 #include "decode/perf/formats.h"
 #include "lib/diag.h"
@@ -55,7 +56,7 @@ static int open_input(const struct opening *opening, const char *path)
 	err = err ?: perf_scan(in) ?: check_clock(in) ?: engine_run(in, path, opening->options);
 	if (!err)
 		perf_side_add_marks(in, opening->sources);
-	return err;
+	return err ?: polled_open(opening->sources, &in->source, in->side, perf_side_mapping(in));
 }
 
 static int open_inputs(const struct opening *opening, const strings *paths)

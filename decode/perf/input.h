@@ -130,6 +130,8 @@ int perf_side_find(struct perf_input *in, const char *path);
 /* The value of a SIDE_FACT as a name, or NULL. */
 const char *perf_side_fact(const struct perf_input *in, const char *key);
 void perf_side_apply(struct perf_input *in);
+/* The mapping that the side data lies in. */
+struct mapping *perf_side_mapping(struct perf_input *in);
 /* Adds a source for the program's marks, if it made any. */
 void perf_side_add_marks(struct perf_input *in, source_list *sources);
 

@@ -189,6 +189,11 @@ void perf_side_apply(struct perf_input *in)
 		warn_damaged(in);
 }
 
+struct mapping *perf_side_mapping(struct perf_input *in)
+{
+	return in->side_file.bytes.size ? &in->side_file : &in->file.segments.at[0]->mapping;
+}
+
 static void add_marks(struct perf_input *in, struct bytes records, struct mapping *mapping)
 {
 	struct bytes payload;
@@ -205,7 +210,7 @@ static void add_marks(struct perf_input *in, struct bytes records, struct mappin
 void perf_side_add_marks(struct perf_input *in, source_list *sources)
 {
 	if (!in->side_file.bytes.size) {
-		add_marks(in, in->side, &in->file.segments.at[0]->mapping);
+		add_marks(in, in->side, perf_side_mapping(in));
 	} else if (map_in_folder(&in->marks_file, in->source.path, MARKS_FILE)) {
 		add_marks(in, in->side, &in->side_file);
 		add_marks(in, in->marks_file.bytes, &in->marks_file);

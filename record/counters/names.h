@@ -22,6 +22,7 @@ bool pmu_goes_by(const char *pmu, const char *given);
 bool pmu_has_event(const char *pmu, const char *event);
 /* @terms are what stands between the slashes. Returns NULL, or what is wrong with them. */
 const char *pmu_resolve(struct counter *counter, const char *pmu, const char *terms);
+#define NO_TERM "has no term" /* is in that if one is unknown */
 
 /* ask.c: perf's own tables. Returns whether they have @name. */
 bool ask_resolve(struct counter *counter, const char *name, const char *perf);

@@ -153,10 +153,9 @@ static u64 bits_in(const char *list)
 	return *list ? 0 : bits;
 }
 
-/* Spreads @value over @bits, from the lowest up. */
+/* Spreads @value over @bits, from the lowest up. As in perf, bits that are set stay so. */
 static void deposit(__u64 *config, u64 bits, u64 value)
 {
-	*config &= ~bits;
 	for (; bits; bits &= bits - 1, value >>= 1)
 		*config |= value & 1 ? bits & -bits : 0;
 }
@@ -180,7 +179,7 @@ static const char *no_such_term(const struct encoding *e, const char *term)
 		buffer_printf(&known, "%s, ", *each);
 
 	const char *why =
-		name_format("%s has no term '%s'\n  It has %sconfig, config1, config2 and name.",
+		name_format("%s " NO_TERM " '%s'\n  It has %sconfig, config1, config2 and name.",
 			    e->pmu, term, buffer_text(&known));
 
 	strings_free(&terms);
@@ -225,6 +224,7 @@ static const char *set_term(struct encoding *e, const char *term, const char *te
 static const char *apply_term(struct encoding *e, char *term)
 {
 	const char *key = strsep(&term, "=");
+	__u64 raw;
 
 	if (term && streq(key, "name"))
 		e->counter->name =
@@ -233,7 +233,9 @@ static const char *apply_term(struct encoding *e, char *term)
 		strings_add(&e->owed, "%s", key);
 	else if (term && streq(key, "period"))
 		return NULL; /* is for sampling */
-	else if (term || format_of(e, key) || !generic_is_raw(key, &e->attr->config))
+	else if (!term && !format_of(e, key) && generic_is_raw(key, &raw))
+		e->attr->config |= raw;
+	else
 		return set_term(e, key, term);
 	return NULL;
 }
@@ -252,7 +254,6 @@ static const char *apply_event(struct encoding *e, const char *path)
 	counter->scale = scale ? strtod(scale, NULL) : 1;
 	counter->unit = pmu_file(e->pmu, name_format("%s.unit", path)) ?: name_of("");
 	counter->is_level = event_says(e, path, "snapshot");
-	counter->is_per_package = event_says(e, path, "per-pkg");
 	if (!__builtin_isnormal(counter->scale) || counter->scale < 0)
 		return name_format("%s gives it the scale '%s'", e->pmu, scale);
 	strings_split(&terms, pmu_file(e->pmu, path) ?: "", ", ");
@@ -268,7 +269,7 @@ static const char *event_in(const struct encoding *e, const char *term)
 	return format_of(e, term) ? NULL : event_path(e->pmu, skip_prefix(term, "event=") ?: term);
 }
 
-/* The event goes first wherever it stands, so that the other terms can amend it. */
+/* The event goes first wherever it stands, to leave its "?" for the other terms. */
 static const char *apply_terms(struct encoding *e, const strings *terms)
 {
 	const char *why = NULL, *event = NULL;

@@ -154,6 +154,21 @@ static const char *unknown(const struct spec *spec, const char *perf)
 	return why;
 }
 
+/* As in cpu_atom/cycles/. */
+static bool resolve_on_one_kind(struct counter *counter, const struct spec *spec)
+{
+	const char *cpus = pmu_part(spec->head).cpus;
+	size_t kept = 0;
+
+	if (!cpus || !spec->terms || !generic_resolve(counter, spec->terms))
+		return false;
+	vec_each(part, &counter->parts)
+		if (part->cpus == cpus)
+			counter->parts.at[kept++] = *part;
+	counter->parts.n = kept;
+	return kept;
+}
+
 static const char *resolve(struct counter *counter, const struct spec *spec, const char *perf)
 {
 	if (!spec->terms && generic_resolve(counter, spec->head))
@@ -161,12 +176,12 @@ static const char *resolve(struct counter *counter, const struct spec *spec, con
 
 	const char *why = resolve_in_sysfs(counter, spec);
 
-	if (counter->parts.n || (perf && ask_resolve(counter, spec->whole, perf)))
+	if (counter->parts.n || (why && !strstr(why, NO_TERM)))
+		return why;
+	if (resolve_on_one_kind(counter, spec) || (perf && ask_resolve(counter, spec->whole, perf)))
 		return NULL;
 	/* A lone word between the slashes was meant as an event, not as a term. */
-	return why && (!spec->terms || strpbrk(spec->terms, "=,") || !strstr(why, "has no term"))
-		       ? why
-		       : unknown(spec, perf);
+	return why && spec->terms && strpbrk(spec->terms, "=,") ? why : unknown(spec, perf);
 }
 
 const char *counter_resolve(struct counter *counter, const char *name, const char *perf)

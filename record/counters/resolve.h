@@ -18,7 +18,6 @@ struct counter {
 	const char *unit; /* of a count times the scale; "" for plain events */
 	double scale;
 	bool is_level; /* tells how much there is now, and does not add up */
-	bool is_per_package; /* every CPU of a package reads the same */
 	bool has_modes; /* :u, :k or :h was given */
 	VEC(struct counter_part) parts;
 };

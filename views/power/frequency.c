@@ -1,4 +1,5 @@
-/* CPU frequency: from PT's core-to-bus ratio, else from what cpufreq asks for. */
+/* CPU frequency: from PT's core-to-bus ratio, else what cpufreq asks for, else APERF/MPERF. */
+#include "views/counters/polled.h"
 #include "views/view.h"
 
 static struct track frequency = {
@@ -47,12 +48,25 @@ static void leave_cpu(const struct step *step)
 		show_khz(step->cpu, 0);
 }
 
+static void end_interval(const struct step *step)
+{
+	show_khz(step->cpu, 0);
+}
+
+static bool lacks_cpufreq(const struct event_class *class)
+{
+	return !node_class(class->node, "power:cpu_frequency", true);
+}
+
 static const struct hook hooks[] = {
 	{ "cbr", from_ratio, FIELDS("khz") },
-	{ "lost", lose_ratio, .needs = "cbr" },
-	{ ON_SWITCH, leave_cpu, .needs = "cbr" },
+	{ "lost", lose_ratio, .when = "cbr" },
+	{ ON_SWITCH, leave_cpu, .when = "cbr" },
 	{ "power:cpu_frequency", from_cpufreq, FIELDS("state", "cpu_id"), .unless = "cbr" },
-	{ "lost", lose_cpufreq, .needs = "power:cpu_frequency", .unless = "cbr" },
+	{ "lost", lose_cpufreq, .when = "power:cpu_frequency", .unless = "cbr" },
+	{ POLLED_FREQUENCY_BEGIN, from_ratio, FIELDS("khz"), .unless = "cbr",
+	  .suits = lacks_cpufreq },
+	{ POLLED_FREQUENCY_END, end_interval, .unless = "cbr", .suits = lacks_cpufreq },
 };
 
 const struct view view_frequency = {

@@ -1,0 +1,100 @@
+/* From the kernel's running totals to what happened in one interval. */
+#include "lib/sys.h"
+#include "record/counters/series.h"
+
+#define TRIES 3
+#define KHZ_PER_GHZ 1e6
+
+struct change {
+	double count, enabled, running;
+};
+
+/* Returns when. If pt-record lost its CPU meanwhile, that would be a guess. */
+static u64 read_gauges(struct series *series, u64 patience)
+{
+	u64 before, took;
+	int tries = 0;
+
+	vec_each(gauge, &series->gauges)
+		gauge->last = gauge->now;
+	do {
+		before = clock_ns(CLOCK_MONOTONIC_RAW);
+		vec_each(gauge, &series->gauges)
+			perf_evsel__read(gauge->evsel, 0, 0, &gauge->now);
+		took = clock_ns(CLOCK_MONOTONIC_RAW) - before;
+	} while (took > patience && ++tries < TRIES);
+	return before + took / 2;
+}
+
+/* A read that fails, as of a pinned event that has lost its place, leaves zeros. */
+static struct change change_of(const struct series *series, const struct gauge *gauge)
+{
+	const struct perf_counts_values *now = &gauge->now, *last = &gauge->last;
+
+	if (now->ena < last->ena || now->run < last->run)
+		return (struct change){ .enabled = 1 };
+	return (struct change){
+		(double)(series->about.kind == SERIES_LEVEL ? now->val : now->val - last->val),
+		(double)(now->ena - last->ena) / series->turns,
+		(double)(now->run - last->run),
+	};
+}
+
+/* The share of its time for which it ran. A process's time stands still while it sleeps. */
+static double share_of(const struct series *series, struct change change)
+{
+	if (change.enabled > 0)
+		return MIN(change.running / change.enabled, 1);
+	return series->about.pid >= 0;
+}
+
+/* Sets @share to the least of any gauge. Those that take turns count as one. */
+static double total_of(const struct series *series, double *share)
+{
+	double total = 0;
+
+	for (size_t i = 0; i < series->gauges.n;) {
+		struct change sum = { 0 };
+
+		for (u32 turn = 0; turn < series->turns && i < series->gauges.n; turn++) {
+			struct change change = change_of(series, &series->gauges.at[i++]);
+
+			sum.count += change.count;
+			sum.enabled += change.enabled;
+			sum.running += change.running;
+		}
+
+		double part = share_of(series, sum);
+
+		*share = MIN(*share, part);
+		total += part > 0 && series->about.kind == SERIES_RATE ? sum.count / part
+								       : sum.count;
+	}
+	return total;
+}
+
+/* While a CPU is awake, APERF counts its cycles, and MPERF at the rate of the TSC. */
+static double khz_of(const struct series *series, double *share)
+{
+	struct change aperf = change_of(series, &series->gauges.at[GAUGE_APERF]);
+	struct change mperf = change_of(series, &series->gauges.at[GAUGE_MPERF]);
+	struct change tsc = change_of(series, &series->gauges.at[GAUGE_TSC]);
+
+	*share = mperf.count > 0 && tsc.running > 0;
+	return *share > 0 ? aperf.count / mperf.count * tsc.count / tsc.running * KHZ_PER_GHZ : 0;
+}
+
+struct side_reading series_read(struct series *series, u64 patience)
+{
+	struct side_reading reading = { series->read_at, read_gauges(series, patience) };
+	double share = 1;
+	double count = series->about.kind == SERIES_FREQUENCY ? khz_of(series, &share)
+							      : total_of(series, &share);
+
+	series->read_at = reading.end;
+	if (share > 0 && count < (double)INT64_MAX) {
+		reading.count = (u64)(count + 0.5);
+		reading.share = MAX((u32)(share * SHARE_WHOLE + 0.5), 1);
+	}
+	return reading;
+}
