@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "decode/report.h"
+#include "decode/passes.h"
 #include "lib/draft.h"
 #include "lib/mapping.h"
 
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 	int status = options_parse(&options, argc, argv);
 
 	if (status == OPTIONS_OK)
-		status = report_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
+		status = passes_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
 	options_free(&options);
 	return status;
 }

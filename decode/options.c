@@ -8,8 +8,8 @@
 
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "views/out/paraver.h"
 #include "views/chosen.h"
+#include "decode/part.h"
 
 #define JOBS_LIMIT 1024
 
@@ -22,7 +22,13 @@ static const char help[] =
 	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
 	"                        ready views in NAME.cfg/ (default: named after the input)\n"
+	"      --summary[=json]  print what was slow and why, who took the CPUs, and more\n"
 	"      --text            print every event on stdout\n"
+	"      --time FROM,TO    only this part, from the start of the trace: 1.5,2 or 80ms,+5ms\n"
+	"      --region NAME     only from its first instance to its last; NAME@N or\n"
+	"                        NAME@slowest is one instance\n"
+	"      --cpu LIST        only these CPUs' rows\n"
+	"      --pid LIST        only these processes' rows\n"
 	"      --program WHO     the program is the process with this name or pid, and its\n"
 	"                        descendants; may be repeated\n"
 	"      --all-threads     give every thread a row, not only the program's\n"
@@ -51,6 +57,11 @@ enum {
 	VIEWS,
 	LIST_VIEWS,
 	EVENT,
+	SUMMARY,
+	TIME,
+	CPU,
+	PID,
+	REGION,
 	SYMFS,
 	FORMATS,
 	STRICT,
@@ -74,6 +85,11 @@ static const struct option long_options[] = {
 	{ "engine", required_argument, NULL, ENGINE },
 	{ "perf", required_argument, NULL, PERF },
 	{ "decoded-by-perf", required_argument, NULL, DECODED_BY_PERF }, /* the extension's */
+	{ "summary", optional_argument, NULL, SUMMARY },
+	{ "time", required_argument, NULL, TIME },
+	{ "cpu", required_argument, NULL, CPU },
+	{ "pid", required_argument, NULL, PID },
+	{ "region", required_argument, NULL, REGION },
 	{ "jobs", required_argument, NULL, 'j' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
@@ -173,6 +189,19 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		o->decoded_by_perf = optarg;
 		strings_add(&o->inputs, "%s", optarg);
 		break;
+	case SUMMARY:
+		if (optarg && !streq(optarg, "json") && !streq(optarg, "text"))
+			return usage_error("--summary takes =json or nothing, not '%s'", optarg);
+		o->summary = optarg && streq(optarg, "json") ? SUMMARY_JSON : SUMMARY_TEXT;
+		break;
+	case TIME:
+		return part_take_time(o, optarg);
+	case CPU:
+		return part_take_cpus(o, optarg);
+	case PID:
+		return part_take_pids(o, optarg);
+	case REGION:
+		return part_take_region(o, optarg);
 	case 'j':
 		if (!parse_number(optarg, JOBS_LIMIT, &number) || !number)
 			return usage_error("-j takes a number from 1 to %d, not '%s'", JOBS_LIMIT,
@@ -231,8 +260,32 @@ static int check_text(const struct report_options *o, const strings *views)
 				       : "--all-threads");
 }
 
+static int refuse_output(const char *path)
+{
+	buffer suffixes = { 0 };
+
+	output_formats_print(&suffixes);
+	diag_error(
+		"cannot tell what to write from the name '%s'\n  Give -o a name that ends in %s.",
+		path, buffer_text(&suffixes));
+	vec_free(&suffixes);
+	return EXIT_USAGE;
+}
+
+static int refuse_views(const char *what)
+{
+	return usage_error(
+		"%s needs every view, or time would be put down to the wrong cause\n  Leave out --views, or run pt-report twice.",
+		what);
+}
+
 static int check_files(const struct report_options *o)
 {
+	if (o->summary && o->some_views_only)
+		return refuse_views("--summary");
+	if (o->summary && o->text)
+		return usage_error(
+			"--summary and --text both go to standard output\n  Run pt-report twice.");
 	vec_each(input, &o->inputs)
 		if ((ends_with(*input, ".prv") || ends_with(*input, ".prv.gz")) &&
 		    access(*input, F_OK))
@@ -240,14 +293,15 @@ static int check_files(const struct report_options *o)
 					   "  To write it, give -o %s.",
 					   *input, *input);
 	vec_each(output, &o->outputs) {
-		char *stem = paraver_stem(*output);
-		bool known = stem && *base_name(stem);
+		const struct output_format *format = output_format_of(*output);
 
-		free(stem);
-		if (!known)
-			return usage_error("cannot tell what to write from the name '%s'\n"
-					   "  Give -o a name that ends in .prv or .prv.gz.",
-					   *output);
+		if (!format)
+			return refuse_output(*output);
+		if (format->looks_ahead && o->some_views_only)
+			return refuse_views(*output);
+		for (char **other = o->outputs.at; other < output; other++)
+			if (streq(*other, *output))
+				return usage_error("-o %s is given twice", *output);
 		vec_each(input, &o->inputs)
 			if (same_file(*input, *output))
 				return usage_error("%s is both an input and the output\n"
@@ -281,6 +335,7 @@ int options_parse(struct report_options *o, int argc, char **argv)
 		status = choose_views(o, &views);
 	if (status == OPTIONS_OK)
 		status = check_text(o, &views);
+	o->some_views_only = views.n;
 	for (int i = optind; i < argc; i++)
 		strings_add(&inputs, "%s", argv[i]);
 	add_inputs(o, &inputs);
@@ -288,7 +343,7 @@ int options_parse(struct report_options *o, int argc, char **argv)
 	strings_free(&views);
 	if (status != OPTIONS_OK)
 		return status;
-	if (!o->outputs.n && !o->text)
+	if (!o->outputs.n && !o->text && !o->summary)
 		name_default_output(o);
 	return check_files(o);
 }
@@ -298,6 +353,8 @@ void options_free(struct report_options *o)
 	strings_free(&o->inputs);
 	strings_free(&o->outputs);
 	strings_free(&o->programs);
+	map_free(&o->part.cpus);
+	map_free(&o->part.pids);
 	strings_free(&o->events);
 	vec_free(&o->views);
 }

@@ -3,6 +3,7 @@
 
 #include "lib/usage.h"
 #include "views/dispatch.h"
+#include "views/out/formats.h"
 
 struct report_options {
 	strings inputs, outputs, programs, events;
@@ -11,6 +12,15 @@ struct report_options {
 	const char *symfs, *formats, *perf;
 	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */
 	bool perf_engine;
+	struct part part;
+	const char *region;
+	u64 region_nth; /* as summary_seek() takes it */
+	enum {
+		NO_SUMMARY,
+		SUMMARY_TEXT,
+		SUMMARY_JSON
+	} summary;
+	bool some_views_only;
 	bool text, all_threads, strict, quiet;
 	unsigned jobs;
 };

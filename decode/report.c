@@ -1,6 +1,7 @@
 #include "decode/report.h"
 
 #include <unistd.h>
+#include <errno.h>
 
 #include "decode/source.h"
 #include "decode/text.h"
@@ -10,9 +11,9 @@
 #include "views/model/parts.h"
 #include "views/model/program.h"
 #include "views/model/rows.h"
-#include "views/out/paraver.h"
 #include "views/chosen.h"
 #include "views/model/runtime.h"
+#include "lib/sys.h"
 
 #define CHECK_EVERY 16384 /* events */
 
@@ -23,6 +24,9 @@ struct report {
 	view_list views;
 	VEC(struct view *) chosen;
 	VEC(struct output *) outputs;
+	struct output *summary; /* or NULL */
+	struct pass *pass;
+	bool prints_events;
 	struct text text;
 	u64 events;
 };
@@ -46,6 +50,10 @@ static int open_sources(struct report *r)
 
 static int choose_views(struct report *r)
 {
+	for (const struct view *const *view = all_views; r->pass->is_survey && *view; view++)
+		vec_push(&r->views, *view);
+	if (r->pass->is_survey)
+		return 0;
 	vec_each(view, &r->options->views)
 		vec_push(&r->views, *view);
 	vec_each(wanted, &r->options->events) {
@@ -59,13 +67,32 @@ static int choose_views(struct report *r)
 	return 0;
 }
 
+/* An ordinary conversion has one for its top finding. */
+static bool wants_summary(const struct report *r)
+{
+	const struct report_options *o = r->options;
+
+	return r->pass->is_survey || o->summary || r->pass->outlook.duration ||
+	       (!o->quiet && !o->some_views_only);
+}
+
 static int open_outputs(struct report *r)
 {
 	if (verdict_on_inputs(&r->sources) || choose_views(r) ||
 	    rows_assign(&r->model, r->options->all_threads))
 		return -1;
+	if (wants_summary(r)) {
+		r->summary = summary_open(&r->model);
+		vec_push(&r->model.timeline.stream.outputs, r->summary);
+	}
+	if (r->pass->seeks_region)
+		summary_seek(r->summary, r->options->region, r->options->region_nth);
+	if (r->pass->is_survey)
+		return 0;
 	vec_each(path, &r->options->outputs) {
-		struct output *output = prv_open(*path, &r->model);
+		struct output *output = output_format_of(*path)->open(
+			*path,
+			&(struct output_context){ &r->model, &r->pass->outlook, r->summary });
 
 		if (!output)
 			return -1;
@@ -107,7 +134,9 @@ static inline bool take_event(struct report *r, const struct event *event)
 	dispatch_begin(&step, &r->model, event);
 	if (unlikely(!started) && r->model.timeline.started)
 		state_origin(r);
-	if (unlikely(r->options->text))
+	if (unlikely(r->model.timeline.ended))
+		return false;
+	if (unlikely(r->prints_events))
 		text_print(&r->text, &step);
 	dispatch_run(&step);
 	return ++r->events % CHECK_EVERY || keep_going(r);
@@ -148,7 +177,10 @@ static int convert(struct report *r)
 
 	text_start(&r->text, model);
 	dispatch_bind(model, &r->views);
-	timeline_open(&model->timeline, r->outputs.n && r->options->jobs > 1);
+	model->timeline.skip = model->part->from;
+	model->timeline.length = model->part->to ? model->part->to - model->part->from : 0;
+	model->timeline.takes_notes = r->summary;
+	timeline_open(&model->timeline, model->timeline.stream.outputs.n && r->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
 	merge_sources(r);
@@ -164,7 +196,41 @@ static int convert(struct report *r)
 	int err = timeline_close(&model->timeline);
 
 	diag_progress_end();
+	if (!err && model->timeline.muted && !model->timeline.ended)
+		err = fail(
+			"--time begins after the recording has ended\n  It counts from the start of the trace, as --summary does.");
+	if (!err && r->summary)
+		r->summary->finish(r->summary);
 	return text_finish(&r->text) ?: err;
+}
+
+static int print_summary(const struct report *r)
+{
+	buffer text = { 0 };
+
+	if (r->options->summary)
+		(r->options->summary == SUMMARY_JSON ? tables_as_json : tables_as_text)(
+			summary_tables(r->summary), &text);
+
+	int err = write_all(STDOUT_FILENO, text.at, text.n);
+
+	vec_free(&text);
+	return err ? fail("cannot write to standard output: %s", strerror(errno)) : 0;
+}
+
+static void keep_survey(const struct report *r)
+{
+	struct pass *pass = r->pass;
+	const struct occasion *spans;
+	size_t count = summary_slowest(r->summary, &spans);
+
+	if (pass->seeks_region) {
+		pass->instances = summary_found(r->summary, &pass->found);
+		return;
+	}
+	pass->outlook.duration = r->model.timeline.now;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&pass->outlook.slowest, spans[i]);
 }
 
 static int publish(struct report *r)
@@ -172,25 +238,36 @@ static int publish(struct report *r)
 	vec_each(output, &r->outputs)
 		if ((*output)->finish(*output))
 			return -1;
-	if (drafts_publish())
+	if (print_summary(r) || drafts_publish())
 		return -1;
 	if (r->outputs.n)
 		verdict_on_views(&r->model, r->options);
 	vec_each(output, &r->outputs)
 		if (!r->options->quiet)
 			verdict_on_output(*output, &r->model);
+	if (r->summary && !r->options->summary && !r->options->quiet)
+		verdict_on_finding(summary_tables(r->summary));
 	return 0;
 }
 
-int report_run(const struct report_options *options)
+int report_run(const struct report_options *options, struct pass *pass)
 {
-	struct report r = { .options = options, .model.symfs = options->symfs };
+	struct report r = { .options = options,
+			    .model.symfs = options->symfs,
+			    .model.part = &options->part,
+			    .pass = pass,
+			    .prints_events = options->text && !pass->is_survey };
 	int err = open_sources(&r);
 
-	if (!err && options->outputs.n)
+	if (!err && (options->outputs.n || options->summary || pass->is_survey))
 		err = open_outputs(&r);
 	err = err ?: convert(&r);
-	err = err ?: verdict_on_loss(&r.model, &r.sources, options->strict) ?: publish(&r);
+	if (!err && pass->is_survey)
+		keep_survey(&r);
+	else
+		err = err ?: verdict_on_loss(&r.model, &r.sources, options->strict) ?: publish(&r);
+	if (r.summary)
+		r.summary->release(r.summary, !err);
 
 	vec_each(output, &r.outputs)
 		(*output)->release(*output, !err);

@@ -3,5 +3,14 @@
 
 #include "decode/options.h"
 
+/* What one pass is for, and what it leaves for the next. */
+struct pass {
+	bool is_survey; /* which writes nothing, and fills in the rest */
+	bool seeks_region;
+	u64 instances; /* of that */
+	struct occasion found;
+	struct outlook outlook;
+};
+
 /* Returns -1 after reporting an error; earlier outputs are then untouched. */
-int report_run(const struct report_options *options);
+int report_run(const struct report_options *options, struct pass *pass);

@@ -61,6 +61,16 @@ static void describe_switch(const struct switch_payload *sw, buffer *out)
 			      sw->other_tid);
 }
 
+static bool is_in_part(const struct step *step)
+{
+	const struct model *model = step->node->model;
+
+	return !model->timeline.muted &&
+	       part_has(&model->part->cpus, step->cpu ? step->cpu->number : NO_ID) &&
+	       part_has(&model->part->pids,
+			step->thread ? step->thread->process->pid : step->event->pid);
+}
+
 void text_print(struct text *text, const struct step *step)
 {
 	const struct event *event = step->event;
@@ -70,6 +80,8 @@ void text_print(struct text *text, const struct step *step)
 	bool is_switch = text->switches && streq(class->name, "task:switch");
 
 	if (((class->flags & CLASS_SILENT) && !is_switch) || event->silent)
+		return;
+	if (!is_in_part(step))
 		return;
 	add_comm(text, step);
 	buffer_printf(out, " %5d/%-5d [%03d] %9llu.%09llu ", event->pid, event->tid, event->cpu,

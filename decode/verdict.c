@@ -146,15 +146,25 @@ static void note_covered(const struct track *track)
 void verdict_on_output(const struct output *output, const struct model *model)
 {
 	const struct layout *layout = &model->timeline.layout;
-	char *stem = paraver_stem(output->path);
 	size_t cpus = layout_cpus(layout), threads = layout_rows(layout, BIT(APPLICATION_THREADS));
 
 	vec_each(track, &model->timeline.tracks)
-		note_covered(*track);
+		if (strstr(output->path, ".prv"))
+			note_covered(*track);
 	diag_note("wrote %s (%s): %s on %zu CPU%s, %zu thread%s\n"
-		  "  Open it with: wxparaver %s %s.cfg/overview.cfg",
+		  "  %s",
 		  output->path, amount_bytes(output->size).text,
 		  amount_ns(model->timeline.now).text, cpus, plural(cpus), threads, plural(threads),
-		  output->path, stem);
-	free(stem);
+		  output_format_of(output->path)->advice(output));
+}
+
+void verdict_on_finding(const struct tables *tables)
+{
+	buffer finding = { 0 };
+
+	if (!tables->finding)
+		return;
+	buffer_add_name(&finding, tables->finding);
+	diag_note("%s\n  --summary tells more.", buffer_text(&finding));
+	vec_free(&finding);
 }

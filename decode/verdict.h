@@ -10,3 +10,4 @@ int verdict_on_loss(const struct model *model, const source_list *sources, bool 
 /* Warns of views that were asked for and are empty, or of a trace that shows none of its events. */
 void verdict_on_views(const struct model *model, const struct report_options *options);
 void verdict_on_output(const struct output *output, const struct model *model);
+void verdict_on_finding(const struct tables *tables);

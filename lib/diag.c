@@ -13,6 +13,7 @@
 #define BAR_EVERY_NS (NS_PER_S / 10)
 
 const char *diag_program = "ptprv";
+bool diag_muted;
 
 static atomic_bool bar_shown;
 
@@ -57,16 +58,17 @@ static PRINTF(2, 0) void say(const char *level, const char *format, va_list args
 	fprintf(stderr, "%s: %s%.*s", diag_program, level, (int)(out - line), line);
 }
 
-#define DEFINE_LEVEL(function, level)          \
-	void function(const char *format, ...) \
-	{                                      \
-		va_list args;                  \
-                                               \
-		va_start(args, format);        \
-		say(level, format, args);      \
-		va_end(args);                  \
+#define DEFINE_LEVEL(function, level, heard)      \
+	void function(const char *format, ...)    \
+	{                                         \
+		va_list args;                     \
+                                                  \
+		va_start(args, format);           \
+		if (heard)                        \
+			say(level, format, args); \
+		va_end(args);                     \
 	}
 
-DEFINE_LEVEL(diag_error, "")
-DEFINE_LEVEL(diag_warn, "warning: ")
-DEFINE_LEVEL(diag_note, "")
+DEFINE_LEVEL(diag_error, "", true)
+DEFINE_LEVEL(diag_warn, "warning: ", !diag_muted)
+DEFINE_LEVEL(diag_note, "", !diag_muted)

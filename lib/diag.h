@@ -11,6 +11,7 @@ enum {
 };
 
 extern const char *diag_program;
+extern bool diag_muted; /* but for errors */
 
 void diag_error(const char *format, ...) PRINTF(1, 2);
 void diag_warn(const char *format, ...) PRINTF(1, 2);

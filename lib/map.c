@@ -47,6 +47,22 @@ void map_remove(struct map *m, u64 key)
 	m->n--;
 }
 
+void map_add_all(struct map *into, const struct map *from)
+{
+	map_each(s, from)
+		map_add(into, s->key, s->value);
+}
+
+/* A small table is kept for the next use, but a large one would make every use slow. */
+void map_clear(struct map *m)
+{
+	if (m->mask >= 4 * FIRST_SLOTS)
+		map_free(m);
+	else if (m->n)
+		memset(m->slots, 0, (m->mask + 1) * sizeof(*m->slots));
+	m->n = 0;
+}
+
 void map_free(struct map *m)
 {
 	free(m->slots);

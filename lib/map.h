@@ -44,6 +44,7 @@ static inline void *map_ptr(const struct map *m, u64 key)
 }
 
 void map_put(struct map *m, u64 key, u64 value);
+void map_clear(struct map *m);
 void map_remove(struct map *m, u64 key);
 void map_free(struct map *m);
 /* Passes every value to free() as well. */
@@ -53,6 +54,19 @@ static inline void map_put_ptr(struct map *m, u64 key, const void *ptr)
 {
 	map_put(m, key, (uintptr_t)ptr);
 }
+
+/* For a map of sums. @amount is not 0. */
+static inline void map_add(struct map *m, u64 key, u64 amount)
+{
+	struct map_slot *slot = m->slots ? map_probe(m, key) : NULL;
+
+	if (likely(slot && slot->value))
+		slot->value += amount;
+	else
+		map_put(m, key, amount);
+}
+
+void map_add_all(struct map *into, const struct map *from);
 
 static inline u64 key_pair(u32 high, u32 low)
 {

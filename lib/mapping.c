@@ -105,6 +105,17 @@ static int copy_stream(int spool, int fd, const char *name, const char *magic)
 	return 0;
 }
 
+int spool_stream(int fd, const char *name, const char *magic)
+{
+	int spool = spool_open(name);
+
+	if (spool >= 0 && copy_stream(spool, fd, name, magic)) {
+		close(spool);
+		return -1;
+	}
+	return spool;
+}
+
 int mapping_open_expecting(struct mapping *m, int fd, const char *name, const char *magic)
 {
 	struct stat st;
@@ -113,12 +124,12 @@ int mapping_open_expecting(struct mapping *m, int fd, const char *name, const ch
 	if (fstat(fd, &st) == 0 && S_ISREG(st.st_mode))
 		return map_file(m, fd, name);
 
-	int spool = spool_open(name);
+	int spool = spool_stream(fd, name, magic);
 
 	if (spool < 0)
 		return -1;
 
-	int err = copy_stream(spool, fd, name, magic) ?: map_file(m, spool, name);
+	int err = map_file(m, spool, name);
 
 	close(spool);
 	return err;

@@ -27,3 +27,6 @@ int spool_write(int spool, const void *data, size_t size, const char *name);
 
 /* A temporary name for mkstemp() or mkdtemp(). The caller frees it. */
 char *spool_template(void);
+
+/* One with what @fd holds, or only its start if that is not @magic. */
+int spool_stream(int fd, const char *name, const char *magic);

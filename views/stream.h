@@ -17,7 +17,22 @@ enum record_kind {
 	RECORD_STATE,
 	RECORD_ARROW,
 	RECORD_VOID, /* an arrow that never arrived */
+	RECORD_NOTE, /* what the summary must know, and no timeline shows */
 };
+
+/* The first five have in to_row how many are open around it, and a beginning has a name as its
+ * value. */
+enum note {
+	NOTE_REGION_BEGIN,
+	NOTE_WAITING_BEGIN,
+	NOTE_REGION_END,
+	NOTE_TASK_BEGIN,
+	NOTE_TASK_END,
+	NOTE_FIBER, /* the thread runs the one in to_row, or none */
+	NOTE_WOKEN, /* from the CPU in to_row; the value is 0 for an interrupt */
+};
+
+#define NOTE_BY_THREAD BIT(55) /* and else this, with the address of the struct thread */
 
 enum record_phase {
 	RECORD_WHOLE,

@@ -168,20 +168,38 @@ static void draw_changes(struct timeline *t)
 		free_retired(t);
 }
 
+/* Until the part begins, time stands at 0, so that all that has changed by then is drawn there. */
+static void begin_or_end(struct timeline *t, u64 time)
+{
+	if (!t->started) {
+		t->started = true;
+		t->stream.origin = time + t->skip;
+	}
+	t->muted = time < t->stream.origin || t->ended;
+	t->next = t->ended ? U64_MAX : t->muted ? t->stream.origin : time + 1;
+}
+
 void timeline_move(struct timeline *t, u64 time)
 {
-	if (unlikely(!t->started)) {
-		t->started = true;
-		t->stream.origin = time;
-		return;
+	if (unlikely(!t->started || t->muted)) {
+		begin_or_end(t, time);
+		if (time <= t->stream.origin)
+			return;
 	}
 	draw_changes(t);
 	t->now = time - t->stream.origin;
+	t->next = time + 1;
+	if (unlikely(t->length && t->now >= t->length)) {
+		t->now = t->length - 1;
+		t->ended = true;
+		begin_or_end(t, time);
+	}
 }
 
 int timeline_close(struct timeline *t)
 {
-	draw_changes(t);
+	if (!t->ended)
+		draw_changes(t);
 	t->now++;
 	for (u32 row = 1; row <= t->layout.rows.n; row++)
 		end_state(t, &t->states[row]);
@@ -336,7 +354,7 @@ static void count_covered(struct track *track, struct lane *lane)
 
 void chan_point(struct track *track, struct lane *lane, u64 value)
 {
-	if (!lane || !lane->row)
+	if (!lane || !lane->row || track->live.timeline->muted)
 		return;
 	if (track->flags & TRACK_MAIN)
 		count_covered(track, lane);
@@ -368,7 +386,7 @@ void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *fro
 		 enum arrow_tag tag)
 {
 	arrow_end(t, arrow, NULL);
-	if (!from->row)
+	if (!from->row || t->muted)
 		return;
 	arrow->tag = tag;
 	arrow->open = stream_add(&t->stream, (struct record){ .kind = RECORD_ARROW,
@@ -382,10 +400,11 @@ void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to)
 {
 	if (!arrow->open)
 		return;
-	stream_complete(&t->stream, arrow->open,
-			(struct record){ .kind = to && to->row ? RECORD_ARROW : RECORD_VOID,
-					 .value = t->now,
-					 .what = arrow->tag,
-					 .to_row = to ? to->row : 0 });
+	stream_complete(
+		&t->stream, arrow->open,
+		(struct record){ .kind = to && to->row && !t->muted ? RECORD_ARROW : RECORD_VOID,
+				 .value = t->now,
+				 .what = arrow->tag,
+				 .to_row = to ? to->row : 0 });
 	arrow->open = 0;
 }

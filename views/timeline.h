@@ -60,6 +60,10 @@ struct row_state {
 struct timeline {
 	u64 now; /* since the origin */
 	bool started;
+	u64 next; /* the first time that is later than now */
+	u64 skip, length; /* of the part to draw; a length of 0 is all the rest */
+	bool muted, ended; /* outside that part; after it */
+	bool takes_notes;
 	struct stream stream;
 	struct layout layout;
 	VEC(struct track *) tracks, followers[HOSTINGS];
@@ -88,7 +92,7 @@ void timeline_move(struct timeline *t, u64 time);
 /* The first call fixes the origin. A time in the past is taken as now. */
 static inline void timeline_advance(struct timeline *t, u64 time)
 {
-	if (time > t->stream.origin + t->now || unlikely(!t->started))
+	if (time >= t->next)
 		timeline_move(t, time);
 }
 
@@ -118,6 +122,14 @@ u64 chan_top_key(const struct track *track, const struct lane *lane);
 void chan_reset(struct track *track, struct lane *lane, u64 value);
 /* Draws a value at this instant, even if it is the same as the last. @lane may be NULL. */
 void chan_point(struct track *track, struct lane *lane, u64 value);
+
+static inline void lane_note(struct timeline *t, const struct lane *lane, enum note what, u64 value,
+			     u32 other)
+{
+	if (t->takes_notes && lane->row && !t->muted)
+		stream_add(&t->stream,
+			   (struct record){ t->now, value, what, lane->row, other, RECORD_NOTE });
+}
 
 struct arrow {
 	ticket open; /* 0 if none is under way */

@@ -70,6 +70,7 @@ struct track {
 		u64 covered[LANE_KINDS]; /* points with another at the same time after them */
 		VEC(struct label) labels;
 		VEC(u32) colors;
+		double total; /* of a rate: the exact amount that it stands for */
 		struct map by_text, by_key;
 	} live;
 };

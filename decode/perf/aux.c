@@ -9,6 +9,7 @@
 #define PADDING 8
 #define SHIFT_MAX 32
 #define MTC_PERIOD_MAX 15
+#define CYC_RESOLUTION_NS 5
 #define QUEUES_LIMIT 65536
 #define CONFIG_PWR_EVT BIT(4)
 #define BUS_HZ 100000000
@@ -113,6 +114,17 @@ static u64 to_tsc(const struct aux *aux, u64 ns)
 	return mult ? (ns / mult << shift) + (ns % mult << shift) / mult : 0;
 }
 
+static u64 resolution_of(const struct aux *aux, u64 config)
+{
+	const struct pt_config *pt = &aux->config;
+
+	if (config & aux->info[INFO_CYC_BIT])
+		return CYC_RESOLUTION_NS;
+	if (!(config & aux->info[INFO_MTC_BIT]) || !pt->crystal_d)
+		return U64_MAX;
+	return aux_ns(aux, ((u64)pt->crystal_n << pt->mtc_period) / pt->crystal_d) - aux_ns(aux, 0);
+}
+
 static void configure(struct perf_input *in)
 {
 	struct aux *aux = in->aux;
@@ -141,6 +153,7 @@ static void configure(struct perf_input *in)
 	if (aux->config.base_ratio)
 		aux->khz_per_ratio = to_tsc(aux, NS_PER_S) / aux->config.base_ratio / 1000;
 
+	in->source.node->pt_resolution = resolution_of(aux, config);
 	if (!info[INFO_HAS_TIME_ZERO] || !info[INFO_TIME_MULT])
 		in->source.untimed =
 			"its PT data has no timestamps, as the recording host's clock was "

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/report.h"
+#include "decode/passes.h"
 #include "lib/name.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
@@ -72,7 +72,7 @@ static void convert(struct bytes input)
 	strings_add(&argv, "%s", save_input(input));
 	strings_add(&argv, "--output=%s/out.prv", folder);
 	require(options_parse(&options, (int)argv.n, argv.at) == OPTIONS_OK);
-	report_run(&options);
+	passes_run(&options);
 	options_free(&options);
 	strings_free(&argv);
 	names_free();

@@ -84,6 +84,8 @@ static void show(const struct step *step)
 	} else if (series->track) {
 		double value = reading->value * (series->track->decimals ? DECIMAL_FACTOR : 1);
 
+		if (!step->binding->memo && !timeline->muted)
+			series->track->live.total += (double)reading->count * series->scale;
 		draw(step, series->track,
 		     step->binding->memo ? (u64)(MIN(value, LARGEST) + 0.5) : 0);
 	}

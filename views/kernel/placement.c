@@ -8,7 +8,9 @@ static struct track placement = {
 static void move(const struct step *step)
 {
 	struct cpu *cpu = step->cpu;
-	u32 row = cpu->lane.row;
+	const struct layout *layout = &step_timeline(step)->layout;
+	/* The CPUs that were left out share the value after the others'. */
+	u32 row = cpu->lane.row ?: layout_cpus(layout) + 1;
 
 	if (cpu->previous && cpu->previous->lane.row && !cpu->previous->cpu)
 		chan_set(&placement, &cpu->previous->lane, 0);
@@ -16,7 +18,7 @@ static void move(const struct step *step)
 		return;
 	if (!track_recall(&placement, row))
 		track_label(&placement, track_memorize(&placement, row, row),
-			    step_timeline(step)->layout.rows.at[row - 1].name);
+			    cpu->lane.row ? layout->rows.at[row - 1].name : name_of("Another CPU"));
 	chan_set(&placement, &step->thread->lane, row);
 }
 

@@ -140,6 +140,7 @@ struct node {
 	u64 missed_switches;
 
 	bool pt_follows_program;
+	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
 	bool needs_symbols;
 };
 
@@ -155,11 +156,23 @@ struct extra_row {
 	u32 application_rank, task_rank, rank; /* order of appearance */
 };
 
+/* What is to be drawn of a recording. */
+struct part {
+	u64 from, to; /* since its first event; 0 for no end */
+	struct map cpus, pids; /* each empty for all */
+};
+
+static inline bool part_has(const struct map *chosen, s32 id)
+{
+	return !chosen->n || map_get(chosen, id);
+}
+
 struct model {
 	u64 now; /* on the first input's clock */
 	VEC(struct node *) nodes;
 	VEC(struct extra_row *) extra_rows;
 	struct timeline timeline;
+	const struct part *part;
 	time_t date; /* of the first input */
 	const char *symfs; /* where to look for binaries; "" for here */
 	struct loss_total loss[LOSS_KINDS];

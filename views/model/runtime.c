@@ -193,6 +193,10 @@ static void start_task(const struct step *step)
 		runtime_fault(step, kind ? FAULT_UNBALANCED : FAULT_UNKNOWN_TASK);
 	if (worker->tasks.n == NESTING_LIMIT)
 		return;
+	worker->paused -= worker->went_on && worker->paused;
+	if (!worker->went_on)
+		lane_note(step_timeline(step), &step->thread->lane, NOTE_TASK_BEGIN,
+			  (uintptr_t)(kind ? kind->label : NULL), worker->tasks.n + worker->paused);
 	vec_push(&worker->tasks, (struct task){ id, kind ?: &unknown });
 	count(step, TASKS_RUNNING, 1);
 }
@@ -231,15 +235,20 @@ static void pause_task(const struct step *step)
 	if (task) {
 		map_put_ptr(&runtime_of(step)->paused, task->id, task->kind);
 		step_worker(step)->tasks.n--;
+		step_worker(step)->paused++;
 	}
 }
 
 static void end_task(const struct step *step)
 {
-	if (mark_task(step, false)) {
-		count(step, TASKS_RUNNING, -1);
-		step_worker(step)->tasks.n--;
-	}
+	struct worker *worker = step_worker(step);
+
+	if (!mark_task(step, false))
+		return;
+	count(step, TASKS_RUNNING, -1);
+	worker->tasks.n--;
+	lane_note(step_timeline(step), &step->thread->lane, NOTE_TASK_END, 0,
+		  worker->tasks.n + worker->paused);
 }
 
 static void drop_tasks(const struct step *step)

@@ -39,6 +39,7 @@ struct worker {
 	const struct task_kind *next_kind;
 	struct cpu *cpu; /* that shows its values */
 	u32 number; /* from 1, over all processes */
+	u32 paused; /* tasks that have left it for a while */
 	bool external, floats;
 	bool unsure; /* of what lies under its tasks */
 	bool went_on; /* its latest task_start was of a task that had paused */

@@ -294,6 +294,9 @@ static void wake(const struct step *step)
 
 	end_arrows(node, thread, NULL);
 	thread->woken_at = node->model->now;
+	lane_note(timeline, &thread->lane, NOTE_WOKEN,
+		  step->thread && !by_interrupt ? NOTE_BY_THREAD | (uintptr_t)step->thread : 0,
+		  step->cpu ? step->cpu->lane.row : 0);
 	if (step->thread && !by_interrupt && thread->lane.row)
 		arrow_start(timeline, &thread->from_thread, &step->thread->lane, TAG_THREAD_WAKEUP);
 	if (step->cpu)

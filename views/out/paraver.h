@@ -2,12 +2,10 @@
 #pragma once
 
 #include "views/model/model.h"
+#include "views/out/formats.h"
 
-/* The trace's path without its suffix, or NULL if it is not a Paraver trace's. The caller frees. */
-char *paraver_stem(const char *path);
-
-/* Starts the .prv as a draft. Returns NULL after reporting an error. */
-struct output *prv_open(const char *path, const struct model *model);
+struct output *prv_open(const char *path, const struct output_context *context);
+const char *prv_advice(const struct output *output);
 
 /* The other files, as drafts, once the timeline is closed. */
 int pcf_write(const char *stem, const struct model *model);

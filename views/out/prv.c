@@ -5,8 +5,11 @@
 #include "lib/decimal.h"
 #include "views/out/paraver.h"
 #include "views/out/sink.h"
+#include "lib/name.h"
 
 #define LINE_MAX_SIZE 160
+#define PARAVER_SIZE 500e6 /* above which its window offers to cut a trace */
+#define GZIP_GUESS 6.3 /* what it takes a compressed one to expand by */
 #define TYPE_CACHE 64 /* a power of two */
 
 _Static_assert(BATCH <= SINK_RESERVE / LINE_MAX_SIZE, "a batch fits between two flushes");
@@ -158,6 +161,8 @@ static int write_records(struct output *self, const struct record *records, size
 			prv->event_row = r->row;
 			continue;
 		}
+		if (r->kind == RECORD_NOTE)
+			continue;
 		prv->event_row = 0;
 		if (unlikely(r->phase != RECORD_WHOLE)) {
 			prv->sink.at = out;
@@ -239,21 +244,26 @@ static void release(struct output *self, bool published)
 	free(prv);
 }
 
-char *paraver_stem(const char *path)
+const char *prv_advice(const struct output *output)
 {
-	const char *suffix = ends_with(path, ".gz") ? ".prv.gz" : ".prv";
+	const struct prv *prv = container_of(output, struct prv, output);
+	bool large = (double)output->size * (prv->sink.zip ? GZIP_GUESS : 1) > PARAVER_SIZE;
 
-	return ends_with(path, suffix) ? xstrndup(path, strlen(path) - strlen(suffix)) : NULL;
+	return name_format(
+		"Open it with: wxparaver %s %s.cfg/overview.cfg%s", output->path, prv->stem,
+		large ? "\n  Paraver will want a trace this large cut. --time, --region, --cpu, --pid and --views\n  write less."
+		      : "");
 }
 
-struct output *prv_open(const char *path, const struct model *model)
+struct output *prv_open(const char *path, const struct output_context *context)
 {
+	const struct model *model = context->model;
 	const struct layout *layout = &model->timeline.layout;
 	struct prv *prv = NEW(struct prv);
 
 	prv->output = (struct output){ begin, write_records, finish, release, .path = path };
 	prv->model = model;
-	prv->stem = paraver_stem(path);
+	prv->stem = xstrndup(path, strlen(path) - strlen(output_format_of(path)->suffix));
 	prv->time_text = (struct snippet){ "0", 1 };
 	prv->rows = xcalloc(layout->rows.n + 1, sizeof(*prv->rows));
 	vec_each(row, &layout->rows) {

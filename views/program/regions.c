@@ -93,6 +93,10 @@ static void begin(const struct step *step)
 	/* Only a thread that has never run a fiber tells its depth. */
 	step->thread->fiber_unknown &= mark->depth == NO_ID;
 	check_depth(lane, mark->depth);
+	if (track == &regions)
+		lane_note(step_timeline(step), lane,
+			  mark->waiting ? NOTE_WAITING_BEGIN : NOTE_REGION_BEGIN,
+			  (uintptr_t)mark->name->text, chan_depth(track, lane));
 	chan_push(track, lane, value_of(track, mark), REGION);
 	if (track == &regions)
 		chan_push(&waiting, lane, mark->waiting || chan_get(&waiting, lane), REGION);
@@ -108,7 +112,8 @@ static void end(const struct step *step)
 
 	struct lane *lane = marks_lane(step->thread);
 
-	chan_pop(track, lane, REGION);
+	if (chan_pop(track, lane, REGION) && track == &regions)
+		lane_note(step_timeline(step), lane, NOTE_REGION_END, 0, chan_depth(track, lane));
 	if (track == &regions)
 		chan_pop(&waiting, lane, REGION);
 	check_depth(lane, step_mark(step)->depth);
@@ -117,6 +122,10 @@ static void end(const struct step *step)
 
 static void switch_fiber(const struct step *step)
 {
+	const struct mark_name *fiber = step->thread->fiber;
+
+	lane_note(step_timeline(step), &step->thread->lane, NOTE_FIBER, 0,
+		  fiber ? fiber->lane->row : 0);
 	vec_each(track, &step_timeline(step)->tracks)
 		if (is_ours(*track))
 			mirror(*track, step->thread);

@@ -1,0 +1,28 @@
+#include "views/out/formats.h"
+
+#include "views/out/paraver.h"
+
+static const struct output_format formats[] = {
+	{ ".prv", prv_open, prv_advice },
+	{ ".prv.gz", prv_open, prv_advice },
+};
+
+const struct output_format *output_format_of(const char *path)
+{
+	for (const struct output_format *format = formats; format < formats + COUNT(formats);
+	     format++)
+		if (ends_with(path, format->suffix) &&
+		    strlen(base_name(path)) > strlen(format->suffix))
+			return format;
+	return NULL;
+}
+
+void output_formats_print(buffer *out)
+{
+	for (size_t i = 0; i < COUNT(formats); i++)
+		buffer_printf(out, "%s%s",
+			      !i		       ? ""
+			      : i + 1 < COUNT(formats) ? ", "
+						       : " or ",
+			      formats[i].suffix);
+}

@@ -1,0 +1,282 @@
+/* Who steals my cores? Interrupts and other processes, waiting for one another, and placement. */
+#include "views/summary/parts.h"
+
+#define QUESTION "Who steals my cores?"
+#define NOTABLE_SHARE 0.01
+
+/* A theft's key: the CPU's row or 0 for all, whether the victim waited, the kind, and who. */
+static u64 theft_key(u32 row, const struct theft *theft)
+{
+	return key_pair(row << 2 | theft->from_waiting << 1 |
+				(theft->thief >> WHO_BITS == PART_IRQ),
+			theft->thief);
+}
+
+static void settle(struct summary *s, const struct seen_cpu *c, struct theft *theft)
+{
+	if (theft->ns)
+		sketch_add(sketches_at(&s->thefts, theft_key(c->row, theft)), theft->ns);
+	theft->ns = 0;
+}
+
+static void steal(struct summary *s, const struct seen_cpu *c, struct theft *theft,
+		  bool from_waiting, u64 ns)
+{
+	if (theft->from_waiting != from_waiting)
+		settle(s, c, theft);
+	theft->from_waiting = from_waiting;
+	theft->ns += ns;
+}
+
+/* However many wait for it, a CPU is taken once; and with its taker, whatever interrupts that. */
+static void charge_owner(struct summary *s, struct seen_cpu *c, u64 now, u64 ns)
+{
+	bool robbed = false, all_wait = true;
+
+	vec_each(each, &c->ousted) {
+		struct seen_thread *t = *each;
+
+		thread_advance(t, now);
+		robbed |= t->of_program;
+		all_wait &= !t->of_program || t->waiting;
+		if (t->of_program && c->owner == OWNER_PROGRAM)
+			t->shared_ns += ns;
+	}
+	if (robbed && c->owner == OWNER_PROGRAM) {
+		c->shared_ns += ns;
+	} else if (robbed && c->owner > OWNER_UNKNOWN) {
+		c->preemption.thief = item_key(PART_PREEMPTED, c->owner);
+		steal(s, c, &c->preemption, all_wait, ns);
+	}
+}
+
+void cpu_advance(struct summary *s, struct seen_cpu *c, u64 now)
+{
+	u64 ns = now - c->since;
+
+	if (!ns)
+		return;
+	c->since = now;
+	map_add(&c->owned, c->owner, ns);
+	if (c->guest)
+		thread_advance(c->guest, now);
+	if (c->depth && c->guest && c->guest->of_program)
+		steal(s, c, &c->interrupts[c->depth - 1], c->guest->waiting, ns);
+	if (c->ousted.n)
+		charge_owner(s, c, now, ns);
+}
+
+/* The track shows the innermost. Going back to an outer one ends those within. */
+void noise_interrupt(struct summary *s, struct seen_cpu *c, u64 value)
+{
+	u64 thief = item_key(PART_IRQ, value);
+	unsigned depth = value ? c->depth : 0;
+
+	while (depth && c->interrupts[depth - 1].thief != thief)
+		depth--;
+	if (value && !depth && c->depth < INTERRUPT_DEPTH) {
+		c->interrupts[c->depth++] = (struct theft){ thief };
+		return;
+	}
+	while (c->depth > depth)
+		settle(s, c, &c->interrupts[--c->depth]);
+}
+
+void noise_end_preemption(struct summary *s, struct seen_cpu *c)
+{
+	settle(s, c, &c->preemption);
+}
+
+/* Which CPU a woken thread waited for is known once it gets it. */
+void noise_queued(struct summary *s, struct seen_cpu *c, const struct seen_thread *t, u64 now)
+{
+	bool changed = c->owner_since == now;
+	u64 owner = changed ? c->last_owner : c->owner;
+	u64 from = MAX(changed ? c->last_owner_since : c->owner_since, t->woken_at - 1);
+
+	/* The owner has been charged already for any time in which it kept another waiting. */
+	if (t->of_program && owner > OWNER_UNKNOWN && !c->ousted.n)
+		settle(s, c,
+		       &(struct theft){ item_key(PART_PREEMPTED, owner), now - from, t->waiting });
+}
+
+void noise_seat(struct seen_cpu *c, struct seen_thread *guest, u64 now)
+{
+	struct seen_core *core = c->core;
+
+	if (core) {
+		core->shared_ns += core->busy > 1 ? now - core->since : 0;
+		core->since = now;
+		core->busy += (guest && guest->of_program) - (c->guest && c->guest->of_program);
+	}
+	c->guest = guest;
+}
+
+/* The time that threads wait is shared out among those that work meanwhile, and ever wait. */
+void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waiting, u64 now)
+{
+	/* A fiber's waiting shows on its thread too. */
+	if (!t->thread) {
+		t->waiting = waiting;
+		return;
+	}
+	if (s->team.working)
+		s->team.each += (double)(now - s->team.since) * s->team.waiting / s->team.working;
+	s->team.since = now;
+	t->held_up += t->holds_up ? s->team.each - t->held_up_from : 0;
+	t->waited += t->waiting ? now - t->waiting_since : 0;
+	s->team.working -= t->holds_up;
+	s->team.waiting -= !!t->waiting;
+
+	t->waiting = waiting;
+	t->has_waited |= waiting;
+	t->holds_up = t->has_waited && !waiting && t->state != STATE_NOT_ALIVE;
+	t->held_up_from = s->team.each;
+	t->waiting_since = now;
+	s->team.working += t->holds_up;
+	s->team.waiting += !!waiting;
+}
+
+static void add_theft(const struct summary *s, struct table *table,
+		      const struct keyed_sketch *theft)
+{
+	bool is_interrupt = theft->key >> 32 & 1;
+	const char *thief =
+		summary_label(s, is_interrupt ? TYPE_INTERRUPT : TYPE_OWNER, (u32)theft->key);
+	const char *kind = !is_interrupt					       ? "process"
+			   : skip_prefix(thief, "softirq ")			       ? "softirq"
+			   : streq(thief, "local_timer") || streq(thief, "arch_timer") ? "tick"
+										       : "irq";
+
+	table_add(table, cell_text(thief), cell_text(kind),
+		  cell_text(theft->key >> 33 & 1 ? "waiting" : "working"));
+	table_add_sketch(table, &theft->sketch);
+}
+
+static const struct table *tabulate_thefts(struct summary *s)
+{
+	static const struct column columns[] = {
+		{ "cpu", "CPU", UNIT_TEXT },
+		{ "thief", "Thief", UNIT_TEXT },
+		{ "kind", "Kind", UNIT_TEXT },
+		{ "victim", "From a thread", UNIT_TEXT },
+		SKETCH_COLUMNS,
+	};
+	struct table *all = tables_add(
+		&s->tables, (struct table){ "noise", QUESTION, "Time taken from the program",
+					    columns + 1, COUNT(columns) - 1, 8 });
+	struct table *by_cpu =
+		tables_add(&s->tables, (struct table){ "noise_by_cpu", QUESTION, "The same by CPU",
+						       COLUMNS(columns), 6 });
+	struct sketches merged = { 0 };
+
+	vec_each(theft, &s->thefts.all) {
+		sketch_merge(sketches_at(&merged, (*theft)->key & (BIT(34) - 1)),
+			     &(*theft)->sketch);
+		table_add(by_cpu, cell_text(summary_cpu(s, &s->cpus[(*theft)->key >> 34])));
+		add_theft(s, by_cpu, *theft);
+	}
+	vec_each(theft, &merged.all)
+		add_theft(s, all, *theft);
+	sketches_free(&merged);
+	table_sort(all, "total_ns");
+	table_sort(by_cpu, "total_ns");
+	return all;
+}
+
+static const struct table *tabulate_waiting(struct summary *s)
+{
+	static const struct column columns[] = {
+		{ "thread", "Thread", UNIT_TEXT },
+		{ "held_up_ns", "Others waited for it", UNIT_NS },
+		{ "waited_ns", "It waited", UNIT_NS },
+		{ "waited_share", "Of its time", UNIT_SHARE },
+	};
+	struct table *table = tables_add(&s->tables, (struct table){ "waiting", QUESTION,
+								     "Who the others waited for",
+								     COLUMNS(columns), 4 });
+
+	for (const struct seen_thread *t = s->threads + s->n_cpus + 1; t <= s->threads + s->n_rows;
+	     t++)
+		if (t->has_waited)
+			table_add(table, cell_text(summary_row(s, t->row)),
+				  cell_whole((u64)(t->held_up + 0.5)), cell_whole(t->waited),
+				  cell_ratio((double)t->waited,
+					     (double)(s->tables.duration -
+						      t->in_state[STATE_NOT_ALIVE])));
+	table_sort(table, "held_up_ns");
+	return table;
+}
+
+static const struct table *tabulate_placement(struct summary *s)
+{
+	static const struct column by_thread[] = {
+		{ "thread", "Thread", UNIT_TEXT },
+		{ "migrations", "Migrations", UNIT_COUNT },
+		{ "behind_own_ns", "Ousted by the program's own", UNIT_NS },
+	};
+	static const struct column by_place[] = { { "place", "Place", UNIT_TEXT },
+						  { "kind", NULL, UNIT_TEXT },
+						  { "shared_ns", "Time", UNIT_NS } };
+	struct table *threads =
+		tables_add(&s->tables, (struct table){ "placement", QUESTION, "Placement",
+						       COLUMNS(by_thread), 4 });
+	struct table *places =
+		tables_add(&s->tables, (struct table){ "sharing", QUESTION,
+						       "Busy threads that shared a CPU or a core",
+						       COLUMNS(by_place), 4 });
+
+	for (const struct seen_thread *t = s->threads + s->n_cpus + 1; t <= s->threads + s->n_rows;
+	     t++)
+		if (t->of_program && (t->migrations || t->shared_ns))
+			table_add(threads, cell_text(summary_row(s, t->row)),
+				  cell_whole(t->migrations), cell_whole(t->shared_ns));
+	for (struct seen_cpu *c = s->cpus + 1; c <= s->cpus + s->n_cpus; c++) {
+		if (c->shared_ns)
+			table_add(places, cell_text(summary_cpu(s, c)), cell_text("cpu"),
+				  cell_whole(c->shared_ns));
+		if (!c->core || !c->core->shared_ns)
+			continue;
+		table_add(places, cell_text(name_format("the core of %s", summary_cpu(s, c))),
+			  cell_text("core"), cell_whole(c->core->shared_ns));
+		c->core->shared_ns = 0;
+	}
+	table_sort(threads, "migrations");
+	table_sort(threads, "behind_own_ns");
+	table_sort(places, "shared_ns");
+	return places;
+}
+
+const char *tabulate_noise(struct summary *s)
+{
+	const struct table *thefts = tabulate_thefts(s), *waiting = tabulate_waiting(s),
+			   *sharing = tabulate_placement(s);
+	size_t worst = 0;
+	u64 running = 0;
+
+	for (const struct seen_thread *t = s->threads + s->n_cpus + 1; t <= s->threads + s->n_rows;
+	     t++)
+		running += t->of_program && t->thread ? t->in_state[STATE_RUNNING] : 0;
+	while (worst < table_rows(thefts) &&
+	       !streq(table_at(thefts, worst, "victim")->text, "working"))
+		worst++;
+
+	u64 stolen = worst < table_rows(thefts) ? table_at(thefts, worst, "total_ns")->whole : 0;
+	u64 held_up = table_rows(waiting) > 1 ? table_at(waiting, 0, "held_up_ns")->whole -
+							table_at(waiting, 1, "held_up_ns")->whole
+					      : 0;
+	u64 shared = table_rows(sharing) && streq(table_at(sharing, 0, "kind")->text, "cpu")
+			     ? table_at(sharing, 0, "shared_ns")->whole
+			     : 0;
+
+	if (held_up > MAX(stolen, shared) && (double)held_up > NOTABLE_SHARE * (double)running)
+		return name_format("the others waited %s for %s",
+				   NS(table_at(waiting, 0, "held_up_ns")->whole),
+				   table_at(waiting, 0, "thread")->text);
+	if (shared > stolen)
+		return name_format("the program's threads took turns on %s for %s",
+				   table_at(sharing, 0, "place")->text, NS(shared));
+	return stolen ? name_format("%s took the most from the program: %s, against %s that it ran",
+				    table_at(thefts, worst, "thief")->text, NS(stolen), NS(running))
+		      : NULL;
+}
