@@ -61,6 +61,9 @@ OMPT_FLAGS := $(if $(OMP_TOOLS_H),-idirafter $(dir $(OMP_TOOLS_H)))
 OPENMP := $(if $(OMP_TOOLS_H),$(B)/lib/ptprv/libptomp.so) \
 	$(if $(LIBOMP),$(B)/lib/ptprv/gomp/libgomp.so.1)
 
+PMPI_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/mpi/*.c))
+PMPI := $(B)/lib/ptprv/libptmpi.so
+
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
@@ -68,7 +71,7 @@ TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) $(EXAMPLES)
+all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) $(PMPI) $(EXAMPLES)
 
 prerequisites:
 	@scripts/deps check build
@@ -134,11 +137,13 @@ $(B)/lib/pkgconfig/ptmark.pc: record/mark/ptmark.pc.in lib/base.h
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 $(OMPT_OBJECTS): GUEST_CFLAGS += $(OMPT_FLAGS)
-$(B)/lib/ptprv/libptomp.so: $(OMPT_OBJECTS) $(B)/lib/libptmark.so
+$(B)/lib/ptprv/libptomp.so: $(OMPT_OBJECTS)
+$(PMPI): $(PMPI_OBJECTS)
+$(B)/lib/ptprv/libptomp.so $(PMPI): $(B)/lib/libptmark.so
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-rpath,'$$ORIGIN/..' \
-		$(OMPT_OBJECTS) -L$(B)/lib -lptmark -ldl -o $@
+		$(filter %.o,$^) -L$(B)/lib -lptmark -ldl -o $@
 
 $(B)/lib/ptprv/gomp/libgomp.so.1:
 	@mkdir -p $(@D)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define MARKS_VARIABLE "PTMARK_DIR" /* names the folder with these two files */
+#define MEETINGS_VARIABLE "PTMARK_MPI_BARRIERS" /* 1 if every rank may add them */
 #define MARKS_CONTROL "control"
 #define MARKS_FILE "marks"
 #define MARKS_SOCKET_PATH "/proc/self/fd/%d/requests" /* since the folder's own may be too long */
@@ -163,10 +164,11 @@ enum definition_kind {
 	DEFINE_READING, /* text: perf's name for an event */
 	DEFINE_OPENMP, /* text: the version of a runtime that makes MARK_OPENMP */
 	/*
-	 * id: its serial number in the job, from 1. The rank; CLOCK_MONOTONIC_RAW before and after a
-	 * barrier; the job's size. The intervals of all ranks have an instant in common.
+	 * id: its serial number in the job, from 1. The rank; CLOCK_MONOTONIC_RAW before and after
+	 * a barrier; the job's size. The intervals of all ranks have an instant in common.
 	 */
 	DEFINE_MEETING,
+	DEFINE_RANK, /* the process's own in MPI_COMM_WORLD; its pid */
 };
 
 #define MARK_TEXT_LIMIT 1000 /* bytes; a longer one is cut */

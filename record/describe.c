@@ -1,8 +1,10 @@
 #include "record/describe.h"
 
 #include <glob.h>
+#include <sys/timex.h>
 #include <sys/utsname.h>
 
+#include "lib/name.h"
 #include "lib/sys.h"
 
 #define CPUS "%s/devices/system/cpu"
@@ -11,6 +13,17 @@ static void add_fact(struct output *output, const char *key, const char *value)
 {
 	if (value)
 		output_add_named(output, SIDE_FACT, key, value, strlen(value) + 1);
+}
+
+static void add_clock_quality(struct output *output)
+{
+	struct timex ntp = { 0 };
+
+	if (adjtimex(&ntp) < 0)
+		return;
+	add_fact(output, "ntp-synchronized", ntp.status & STA_UNSYNC ? "0" : "1");
+	add_fact(output, "ntp-maxerror-us", name_format("%ld", (long)ntp.maxerror));
+	add_fact(output, "ntp-esterror-us", name_format("%ld", (long)ntp.esterror));
 }
 
 static void add_facts(struct output *output, const struct plan *plan)
@@ -23,6 +36,8 @@ static void add_facts(struct output *output, const struct plan *plan)
 	add_fact(output, "arch", host.machine);
 	add_fact(output, "boot", boot);
 	add_fact(output, "cpus", plan->on_cpus ? plan->options->cpus : NULL);
+	add_fact(output, "job", plan->options->job.key);
+	add_clock_quality(output);
 	free(boot);
 }
 

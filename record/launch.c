@@ -91,7 +91,7 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 		plan_drop(&less, sacrifices[i].groups & PT_GROUPS, to_pt);
 		plan_drop(&less, sacrifices[i].groups, obstacle);
 		if (sacrifices[i].cpus && less.on_cpus && plan->options->command &&
-		    is_denial(l->complaint))
+		    !plan_is_for_node(plan) && is_denial(l->complaint))
 			plan_drop_cpus(&less, obstacle);
 		if (less.on_cpus == tried.on_cpus &&
 		    (less.groups == tried.groups || less.groups == plan->groups))

@@ -8,6 +8,7 @@
 #include "lib/diag.h"
 #include "lib/usage.h"
 #include "record/command.h"
+#include "record/job_names.h"
 #include "record/probe.h"
 #include "record/session.h"
 
@@ -33,7 +34,7 @@ static int probe(const struct plan *plan)
 	return err;
 }
 
-static int explain(const struct record_options *options)
+static int explain(struct record_options *options)
 {
 	struct host host;
 	int err = host_examine(&host, options);
@@ -44,6 +45,8 @@ static int explain(const struct record_options *options)
 	if (!err && (!options->probe || options->required || host.refusal))
 		err = plan_check(&plan);
 	if (!err && options->dry_run) {
+		job_name_output(options, plan_is_for_node(&plan));
+
 		strings argv = command_build(&plan, options->output, "PID");
 
 		if (!options->probe)

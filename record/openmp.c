@@ -8,17 +8,11 @@
 #include "lib/mapping.h"
 #include "lib/name.h"
 #include "lib/sys.h"
+#include "record/program.h"
 
 #define TOOL "lib/ptprv/libptomp.so"
 #define STAND_IN_FOLDER "lib/ptprv/gomp" /* has only libgomp.so.1, a link to libomp */
 #define INSTALL_LIBOMP "Install libomp-dev (libomp-devel with dnf), and run make again."
-
-static void put_first(strings *environment, const char *variable, const char *path)
-{
-	const char *others = getenv(variable) ?: "";
-
-	strings_add(environment, "%s=%s%s%s", variable, path, *others ? ":" : "", others);
-}
 
 int openmp_prepare(strings *environment)
 {
@@ -30,10 +24,10 @@ int openmp_prepare(strings *environment)
 			   "  " INSTALL_LIBOMP);
 	} else {
 		strings_add(environment, "OMP_TOOL=enabled");
-		put_first(environment, "OMP_TOOL_LIBRARIES", tool);
+		environment_put_first(environment, "OMP_TOOL_LIBRARIES", tool);
 		/* Preloaded, libomp would find that libgomp had bound the process to one CPU. */
 		if (folder && access(name_format("%s/libgomp.so.1", folder), R_OK) == 0)
-			put_first(environment, "LD_LIBRARY_PATH", folder);
+			environment_put_first(environment, "LD_LIBRARY_PATH", folder);
 		else
 			diag_warn(
 				"LLVM's libomp is missing, so programs built by gcc report nothing\n"

@@ -7,6 +7,7 @@
 #include "lib/perfopt.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
+#include "record/job_names.h"
 #include "record/region_counters.h"
 #include "lib/amounts.h"
 
@@ -20,7 +21,8 @@ static const char help[] =
 	"  -a, --all-cpus        record everything on every CPU, not only the program\n"
 	"  -C, --cpu LIST        the same on these CPUs\n"
 	"  -p, --pid LIST        record processes that are already running\n"
-	"  -o, --output FILE     default perf.data; an earlier one is kept as FILE.old\n"
+	"  -o, --output FILE     default perf.data; an earlier one is kept as FILE.old;\n"
+	"                        %h stands for the host, and %r for the rank\n"
 	"  -m, --mmap-pages SIZE[,AUX]\n"
 	"                        each CPU's buffers, in pages or with K, M or G\n"
 	"  -z[LEVEL]             compress with zstd\n"
@@ -47,6 +49,7 @@ static const char help[] =
 	"      --recorder-cpu LIST\n"
 	"                        run perf and pt-record on these CPUs\n"
 	"      --openmp          record OpenMP's regions, tasks and waits too\n"
+	"      --mpi             record MPI's waiting calls too, and tie the nodes' clocks\n"
 	"      --no-marks        leave libptmark off, and the environment as it is\n"
 	"      --sudo            run perf, and only perf, through sudo\n"
 	"      --perf PATH       the perf to run\n"
@@ -217,6 +220,7 @@ static bool *flag_named(struct record_options *o, const char *name)
 		      { "paused", &o->paused },
 		      { "flight", &o->flight },
 		      { "openmp", &o->openmp },
+		      { "mpi", &o->mpi },
 		      { "probe", &o->probe },
 		      { "dry-run", &o->dry_run } };
 
@@ -332,6 +336,10 @@ static int take_option(struct parser *p, const struct perf_option *option)
 		return option->letter == 'p' ? take_pids(o, option->value) : OPTIONS_OK;
 	case 'o':
 		o->output = option->value;
+		if (!job_pattern_is_sound(o->output))
+			return usage_error(
+				"-o %s: only %%h and %%r stand for something\n  Write %%%% for the sign itself.",
+				o->output);
 		break;
 	case 'm':
 		o->buffers = option->value;
@@ -374,10 +382,12 @@ static int settle_groups(struct parser *p)
 
 static int settle_target(struct record_options *o)
 {
-	if ((o->region_counters || o->openmp) && (o->no_marks || !o->command))
+	if ((o->region_counters || o->openmp || o->mpi) && (o->no_marks || !o->command))
 		return usage_error("%s needs the program's marks\n"
 				   "  Give a command, and leave --no-marks out.",
-				   o->openmp ? "--openmp" : "--region-counters");
+				   o->openmp ? "--openmp"
+				   : o->mpi  ? "--mpi"
+					     : "--region-counters");
 	if (o->target.n && options_ask_for_cpus(o)) {
 		diag_warn("as in perf, %s overrides %s\n"
 			  "  To see both, record CPUs and give pt-report --program.",
@@ -402,6 +412,7 @@ int options_parse(struct record_options *o, char **argv)
 
 	*o = (struct record_options){ .output = "perf.data",
 				      .perf = "perf",
+				      .job = job_own(),
 				      .counter_interval = COUNTER_INTERVAL_NS };
 	while (status == OPTIONS_OK && perf_option_next(&p.words, &option))
 		status = take_option(&p, &option);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "record/groups.h"
+#include "record/job.h"
 
 #define CPU_NUMBERS 65536
 
 struct record_options {
 	const char *const *command; /* NULL if there is none */
 	const char *output, *perf;
+	const char *all_outputs; /* a shell's pattern for those of the whole job, or NULL */
+	struct job job;
 	strings counters; /* to poll */
 	u64 counter_interval; /* ns */
 
@@ -32,7 +35,7 @@ struct record_options {
 
 	bool perf_names_files; /* adding the time to the output's name */
 
-	bool no_marks, openmp, sudo, probe, dry_run, quiet;
+	bool no_marks, openmp, mpi, sudo, probe, dry_run, quiet;
 };
 
 /* Returns OPTIONS_OK, or the status to exit with: after --help as after a mistake. */

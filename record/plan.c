@@ -1,5 +1,6 @@
 #include "record/plan.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/diag.h"
@@ -11,6 +12,7 @@
 #define DATA_WISH (32 * MIB)
 #define AUX_WISH (4 * MIB)
 #define ALL_CPUS_WISH (512 * MIB)
+#define ALL_RANKS_WISH GIB
 #define DATA_FAIR (4 * MIB) /* on each CPU, however many there are */
 #define AUX_LEAST_PAGES 2
 #define DATA_LEAST (512 * KIB)
@@ -149,6 +151,19 @@ static u64 power_of_two_below(u64 n)
 	return n ? BIT(63 - __builtin_clzll(n)) : 1;
 }
 
+/* Ranks that record themselves share what their user may lock, but each has its own ulimit. */
+static u64 lockable_share(const struct plan *plan, u64 page)
+{
+	const struct job *job = &plan->options->job;
+	u64 all = plan->host->lockable, ranks = job->local_size ?: plan->host->cpus;
+	struct rlimit own = { 0 };
+
+	if (job->rank < 0 || plan_is_for_node(plan))
+		return all;
+	getrlimit(RLIMIT_MEMLOCK, &own);
+	return MIN(MAX(all / ranks, own.rlim_cur / page), ALL_RANKS_WISH / page / ranks);
+}
+
 static void plan_buffers(struct plan *plan)
 {
 	const struct host *host = plan->host;
@@ -161,8 +176,9 @@ static void plan_buffers(struct plan *plan)
 			   MAX(DATA_LEAST, plan->options->max_size / SIZE_OVERRUN / host->cpus) /
 				   page);
 
+	u64 lockable = lockable_share(plan, page);
 	/* Each buffer has a page of header. */
-	u64 room = MAX((host->lockable - MIN(host->lockable, OWN_PAGES)) / host->cpus, 2) - 1;
+	u64 room = MAX((lockable - MIN(lockable, OWN_PAGES)) / host->cpus, 2) - 1;
 
 	if ((plan->groups & BIT(GROUP_PT)) || user_has_pt(plan->options)) {
 		plan->aux_pages = power_of_two_below(MIN(AUX_WISH / page, room / 2));
@@ -217,6 +233,11 @@ bool plan_has_switch_records(const struct plan *plan)
 {
 	return (plan->options->wanted & BIT(GROUP_SCHED)) &&
 	       (!plan->on_cpus || !(plan->groups & BIT(GROUP_SCHED)));
+}
+
+bool plan_is_for_node(const struct plan *plan)
+{
+	return plan->on_cpus && plan->options->command && plan->options->job.rank >= 0;
 }
 
 bool plan_has_addresses(const struct plan *plan)

@@ -42,5 +42,7 @@ void plan_tracepoints(const struct plan *plan, enum group group, strings *names)
 
 /* Whether perf is asked for switch records, which need no privilege and show both edges. */
 bool plan_has_switch_records(const struct plan *plan);
+/* Whether the ranks of a job share one recording on this node. */
+bool plan_is_for_node(const struct plan *plan);
 /* Whether any event will carry an address, for which symbols are needed. */
 bool plan_has_addresses(const struct plan *plan);

@@ -88,7 +88,7 @@ static void wait_at_gate(int gate)
 
 int program_hold(struct program *program, const char *const *command)
 {
-	*program = (struct program){ .gate = -1, .witness = -1 };
+	*program = NO_PROGRAM;
 	if (!command)
 		return 0;
 
@@ -111,6 +111,13 @@ int program_hold(struct program *program, const char *const *command)
 	if (fork_connected(&program->witness) == 0)
 		bear_witness(program->witness);
 	return 0;
+}
+
+void environment_put_first(strings *environment, const char *variable, const char *path)
+{
+	const char *others = getenv(variable) ?: "";
+
+	strings_add(environment, "%s=%s%s%s", variable, path, *others ? ":" : "", others);
 }
 
 void program_release(struct program *program, const strings *environment)

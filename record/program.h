@@ -14,8 +14,13 @@ struct program {
 	int witness; /* a socket to the process that tells which signals went to the whole group */
 };
 
+#define NO_PROGRAM ((struct program){ .gate = -1, .witness = -1 })
+
 /* Returns 0, or the status that a shell would give after reporting why it cannot run. */
 int program_hold(struct program *program, const char *const *command);
+
+/* Adds a variable that is a list of paths, with  ahead of those that it has now. */
+void environment_put_first(strings *environment, const char *variable, const char *path);
 
 /* Lets it run, with these variables, each NAME=VALUE, added to its environment. */
 void program_release(struct program *program, const strings *environment);

@@ -1,13 +1,19 @@
 #include "record/session.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/diag.h"
 #include "lib/sys.h"
+#include "record/job_link.h"
+#include "record/job_mpi.h"
+#include "record/job_names.h"
+#include "record/job_node.h"
+#include "record/job_rank.h"
+#include "record/job_search.h"
 #include "record/launch.h"
 #include "record/openmp.h"
 #include "record/program.h"
@@ -21,10 +27,13 @@
 #define NEVER U64_MAX
 
 struct session {
-	const struct record_options *options;
+	struct record_options *options;
 	struct host host;
 	struct program program;
 	struct taping taping;
+	struct job_node
+		*node; /* in the process that records for a node's ranks, and has no program */
+	struct job_search search;
 	strings environment; /* to add to the program's */
 	int signals, requests;
 	u64 tick_at, resume_at, finish_at; /* by CLOCK_MONOTONIC */
@@ -45,7 +54,7 @@ static void obey(struct session *s, enum marks_request request)
 /* What a signal asks of the recorder itself, or 0. */
 static enum marks_request request_in(const struct session *s, int signal)
 {
-	if (!s->options->takes_signals || (signal != SIGUSR1 && signal != SIGUSR2))
+	if (!s->options->takes_signals || !signal_steers(signal))
 		return 0;
 	if (signal == SIGUSR1)
 		return MARKS_PAUSE;
@@ -57,12 +66,7 @@ static bool take_signals(struct session *s)
 {
 	bool stop = false;
 
-	for (struct signalfd_siginfo info; read(s->signals, &info, sizeof(info)) > 0;) {
-		int signal = (int)info.ssi_signo;
-
-		/* Those that pt-record has brought on itself, SIGPIPE for one. */
-		if (signal == SIGCHLD || (pid_t)info.ssi_pid == getpid())
-			continue;
+	for (int signal; (signal = signals_next(s->signals));) {
 		if (request_in(s, signal))
 			obey(s, request_in(s, signal));
 		else if (s->options->command)
@@ -70,6 +74,8 @@ static bool take_signals(struct session *s)
 		else
 			stop |= signal_stops(signal);
 	}
+	if (s->node)
+		return !job_node_is_over(s->node);
 	return s->options->command ? !program_reap(&s->program) : !stop && !s->taping.over;
 }
 
@@ -80,6 +86,12 @@ static void take_request(struct session *s)
 
 	obey(s, request);
 	close(asker);
+}
+
+static void serve_ranks(struct session *s)
+{
+	for (int signal; (signal = job_node_serve(s->node, &s->taping, &s->environment));)
+		obey(s, request_in(s, signal));
 }
 
 /* Does what is due, and returns the ms until more is. */
@@ -97,11 +109,14 @@ static int keep_time(struct session *s)
 		s->tick_at = now + TICK_NS;
 		taping_tick(&s->taping);
 	}
+	job_search_step(&s->search, &s->taping, now);
 
-	u64 due = MIN(s->tick_at, MIN(s->resume_at, s->finish_at));
+	u64 due = MIN(MIN(s->tick_at, s->search.due), MIN(s->resume_at, s->finish_at));
 
 	if (s->options->max_size)
 		due = MIN(due, now + SIZE_CHECK_NS);
+	if (s->taping.over && s->node)
+		return TICK_NS / NS_PER_MS;
 	if (s->taping.over)
 		return s->options->command ? -1 : 0;
 	return (int)((due - MIN(due, clock_ns(CLOCK_MONOTONIC))) / NS_PER_MS) + 1;
@@ -116,12 +131,15 @@ static void watch(struct session *s)
 	s->tick_at = now + TICK_NS;
 	s->resume_at = s->options->delay_ns ? now + s->options->delay_ns : NEVER;
 	s->finish_at = NEVER;
+	if (s->program.pid && !s->options->target.n)
+		job_search_begin(&s->search, s->program.pid, *s->options->command);
 	while (take_signals(s)) {
 		int timeout = keep_time(s);
 		struct pollfd ready[] = { { s->signals, POLLIN },
 					  { perf->pid ? perf->acks : -1, POLLIN },
 					  { s->requests, POLLIN },
-					  { s->taping.polling.timer, POLLIN } };
+					  { s->taping.polling.timer, POLLIN },
+					  { s->node ? s->node->events : -1, POLLIN } };
 
 		poll(ready, COUNT(ready), timeout);
 		if (ready[1].revents)
@@ -132,7 +150,10 @@ static void watch(struct session *s)
 			polling_tick(&s->taping.polling);
 		if (!perf->pid)
 			taping_finish(&s->taping);
+		if (s->node)
+			serve_ranks(s);
 	}
+	job_search_free(&s->search);
 }
 
 static void tell_how_to_steer(const struct session *s)
@@ -158,12 +179,13 @@ static int record(struct session *s)
 		perf_stop(&t->perf);
 		return -1;
 	}
-	plan_tell(&t->plan);
+	if (s->node || s->options->job.rank <= 0)
+		plan_tell(&t->plan);
 	s->began = true;
 	vec_each(pid, &s->options->pids)
 		taping_add_program(t, *pid, NO_RANK);
 	if (s->program.pid && !s->options->target.n)
-		taping_add_program(t, s->program.pid, NO_RANK);
+		taping_add_program(t, s->program.pid, s->options->job.rank);
 	taping_begin(t, &s->environment);
 	s->requests = t->marks.control ? requests_listen(t->output.scratch) : -1;
 
@@ -178,18 +200,12 @@ static int record(struct session *s)
 	return t->failed ? -1 : 0;
 }
 
-static int prepare_and_record(struct session *s)
+static int start_and_record(struct session *s)
 {
 	const struct record_options *options = s->options;
 	struct taping *t = &s->taping;
 
-	if (place_recorder(options->recorder_cpus) || host_examine(&s->host, options))
-		return -1;
-	t->plan = plan_make(options, &s->host);
-	if (plan_check(&t->plan) || (options->openmp && openmp_prepare(&s->environment)) ||
-	    marks_prepare(&t->marks, options))
-		return -1;
-	s->signals = signals_catch();
+	job_name_output(s->options, s->node);
 	clocks_open(&t->clocks);
 	t->first_clocks = clocks_read(&t->clocks);
 
@@ -204,14 +220,80 @@ static int prepare_and_record(struct session *s)
 	marks_close(&t->marks);
 	clocks_close(&t->clocks);
 	vec_free(&t->programs);
+	return err;
+}
+
+/* In a process of its own, so that it outlives the rank that started it. */
+static int record_node(struct session *s, int listener)
+{
+	struct job_node node;
+
+	job_node_open(&node, listener, s->options->job.local_size);
+	s->node = &node;
+	s->program = NO_PROGRAM;
+	s->signals = signals_catch();
 	strings_free(&s->environment);
+
+	int err = start_and_record(s);
+
+	job_node_close(&node, err);
+	s->node = NULL;
+	return err;
+}
+
+static int share_node(struct session *s)
+{
+	for (;;) {
+		int listener, link = link_open(s->options, &listener);
+
+		if (link < 0)
+			return -1;
+
+		pid_t recorder = listener < 0 ? 1 : fork();
+
+		if (recorder == 0)
+			return record_node(s, listener);
+		if (recorder < 0)
+			return fail("cannot start this node's recorder: %s", strerror(errno));
+		close(listener);
+
+		enum rank_outcome outcome =
+			job_rank_run(link, s->signals, s->options, &s->program, &s->environment);
+
+		close(link);
+		s->began = !s->program.pid;
+		if (outcome != RANK_TOO_LATE)
+			return outcome == RANK_DONE ? 0 : -1;
+		if (listener >= 0)
+			return fail("this node's recorder died as it started");
+	}
+}
+
+static int prepare_and_record(struct session *s)
+{
+	struct record_options *options = s->options;
+	struct taping *t = &s->taping;
+
+	if (place_recorder(options->recorder_cpus) || host_examine(&s->host, options))
+		return -1;
+	t->plan = plan_make(options, &s->host);
+	if (plan_check(&t->plan) || (options->openmp && openmp_prepare(&s->environment)) ||
+	    (options->mpi && mpi_prepare(&s->environment, &options->job)) ||
+	    marks_prepare(&t->marks, options))
+		return -1;
+	s->signals = signals_catch();
+	/* Of ranks that record themselves, the first speaks for all. */
+	options->quiet |= options->job.rank > 0 && !plan_is_for_node(&t->plan);
+
+	int err = plan_is_for_node(&t->plan) ? share_node(s) : start_and_record(s);
+
 	close(s->signals);
 	return err;
 }
 
-int session_run(const struct record_options *options)
+int session_run(struct record_options *options)
 {
-	struct session s = { options, .taping.options = options };
+	struct session s = { options, .taping.options = options, .search.due = NEVER };
 	int refusal = program_hold(&s.program, options->command);
 
 	if (refusal)
@@ -224,6 +306,7 @@ int session_run(const struct record_options *options)
 	polling_close(&s.taping.polling);
 	program_close(&s.program);
 	host_free(&s.host);
+	strings_free(&s.environment);
 	if (err && !s.began && signals_pending_stop())
 		return W_EXITCODE(0, signals_pending_stop());
 	return err && !s.program.status ? W_EXITCODE(EXIT_FAILURE, 0) : s.program.status;

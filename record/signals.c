@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 int signals_catch(void)
 {
@@ -15,6 +16,20 @@ int signals_catch(void)
 		sigdelset(&set, left_alone[i]);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+int signals_next(int signals)
+{
+	/* pt-record brings some on itself, SIGPIPE for one. */
+	for (struct signalfd_siginfo info; read(signals, &info, sizeof(info)) > 0;)
+		if (info.ssi_signo != SIGCHLD && (pid_t)info.ssi_pid != getpid())
+			return (int)info.ssi_signo;
+	return 0;
+}
+
+bool signal_steers(int signal)
+{
+	return signal == SIGUSR1 || signal == SIGUSR2;
 }
 
 static bool is_ignored(int signal)

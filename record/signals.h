@@ -5,6 +5,11 @@
 
 /* Blocks them, and returns a signalfd to read them from. */
 int signals_catch(void);
+/* The next one that came from outside, or 0. */
+int signals_next(int signals);
+
+/* Whether it is one of the two that may pause and resume a recording. */
+bool signal_steers(int signal);
 
 /* Whether it is the user's way to say "enough", like Ctrl-C. */
 bool signal_stops(int signal);

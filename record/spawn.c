@@ -79,10 +79,18 @@ int place_recorder(const char *list)
 	return 0;
 }
 
+void leave_binding(void)
+{
+	cpu_set_t every_cpu;
+
+	memset(&every_cpu, 0xff, sizeof(every_cpu));
+	if (!placed)
+		sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
+}
+
 pid_t spawn(const strings *argv, const int stdio[3], bool background)
 {
 	pid_t child = fork();
-	cpu_set_t every_cpu;
 	sigset_t none;
 
 	if (child)
@@ -94,9 +102,7 @@ pid_t spawn(const strings *argv, const int stdio[3], bool background)
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		dup2(stdio[fd], fd);
 	close_others(-1);
-	memset(&every_cpu, 0xff, sizeof(every_cpu));
-	if (!placed)
-		sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
+	leave_binding();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Its complaints are recognised by their words, and a pager would wait for ever. */

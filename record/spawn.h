@@ -13,6 +13,8 @@ void close_others(int keep);
 
 /* Keeps this process and the tools that it starts on a list of CPUs, unless that is NULL. */
 int place_recorder(const char *list);
+/* Lets this process run on any CPU, unless it was placed. */
+void leave_binding(void);
 
 /*
  * Starts a tool with these three descriptors and no others, no blocked signal, and those CPUs or

@@ -149,7 +149,7 @@ static void report(const struct taping *t, const struct review *review, const st
 		      review_has_loss(review) || marks_dropped(&t->marks) ? "some" : "none");
 	tally_tell_noisiest(&review->tally, &text);
 	diag_note("%s\n  Convert it with: pt-report %s -o out.prv", buffer_text(&text),
-		  files->at[0]);
+		  t->options->all_outputs ?: files->at[0]);
 	vec_free(&text);
 }
 

@@ -27,7 +27,6 @@ struct taping {
 /* Call once perf has started. Adds to what the program's @environment needs. */
 void taping_begin(struct taping *t, strings *environment);
 
-#define NO_RANK (-1)
 void taping_add_program(struct taping *t, s32 pid, s32 rank);
 
 void taping_resume(struct taping *t);

@@ -75,6 +75,13 @@ static void read_name(struct marks *marks, const struct definition *definition, 
 	}
 }
 
+static void read_rank(struct marks *marks, const struct marks_chunk *chunk, u64 rank)
+{
+	if (!chunk->pid_namespace && rank <= INT32_MAX)
+		vec_push(&marks->source.node->roots,
+			 (struct program_root){ chunk->pid, (s32)rank });
+}
+
 void definitions_read(struct marks *marks, const struct marks_chunk *chunk, struct bytes words)
 {
 	struct definition definition;
@@ -92,6 +99,8 @@ void definitions_read(struct marks *marks, const struct marks_chunk *chunk, stru
 				 (struct sites){ chunk->pid, numbers[0], numbers[1] });
 		else if (definition.kind == DEFINE_JOB || definition.kind == DEFINE_DEPENDENCE)
 			jobs_add(marks, chunk->pid, &definition);
+		else if (definition.kind == DEFINE_RANK)
+			read_rank(marks, chunk, numbers[0]);
 		else if (definition.kind == DEFINE_OPENMP)
 			openmp_expect(marks);
 		else

@@ -13,3 +13,6 @@ void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t 
 /* The id of a definition with a text and two numbers. */
 uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t first,
 			       uint64_t second);
+
+/* Writes a definition of four numbers, under an id of the caller's choice. */
+void ptmark_private_define_as(uint64_t id, enum definition_kind kind, const uint64_t *numbers);

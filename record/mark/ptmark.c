@@ -301,3 +301,11 @@ uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint
 {
 	return define(&(struct meaning){ kind, text, NULL, { first, second } });
 }
+
+void ptmark_private_define_as(uint64_t id, enum definition_kind kind, const uint64_t *numbers)
+{
+	struct meaning meaning = { kind };
+
+	memcpy(meaning.numbers, numbers, sizeof(meaning.numbers));
+	define_as(id, &meaning);
+}

@@ -23,16 +23,34 @@ static void mark(struct process *process, const char *name)
 		node->program_name = name_format("pid %d", process->pid);
 }
 
-static bool mark_root(struct node *node, struct program_root root)
+static struct process *process_with(struct node *node, s32 pid)
 {
-	vec_each(process, &node->processes) {
-		if ((*process)->pid == root.pid && root.pid > 0) {
-			(*process)->rank = root.rank;
-			mark(*process, NULL);
-			return true;
-		}
+	vec_each(process, &node->processes)
+		if ((*process)->pid == pid && pid > 0)
+			return *process;
+	return NULL;
+}
+
+static bool mark_pid(struct node *node, s32 pid)
+{
+	struct process *process = process_with(node, pid);
+
+	if (process)
+		mark(process, NULL);
+	return process;
+}
+
+/* They come first, so that the program is named after them and not after their launcher. */
+static void number_ranks(struct node *node, bool are_program)
+{
+	vec_each(root, &node->roots) {
+		struct process *process = root->rank < 0 ? NULL : process_with(node, root->pid);
+
+		if (process)
+			process->rank = root->rank;
+		if (process && are_program)
+			mark(process, NULL);
 	}
-	return false;
 }
 
 static bool mark_wanted(struct node *node, const char *wanted)
@@ -42,8 +60,7 @@ static bool mark_wanted(struct node *node, const char *wanted)
 	bool found = false;
 	u64 pid;
 
-	if (parse_number(wanted, INT32_MAX, &pid) &&
-	    mark_root(node, (struct program_root){ (s32)pid, NO_ID }))
+	if (parse_number(wanted, INT32_MAX, &pid) && mark_pid(node, (s32)pid))
 		return true;
 	vec_each(naming, &node->namings) {
 		if (naming->name == comm || naming->name == whole) {
@@ -88,10 +105,9 @@ static void mark_descendants(struct node *node)
 		while (line.n) {
 			struct process *p = line.at[--line.n];
 
-			if (p->parent && p->parent->in_program && !p->in_program) {
-				p->in_program = true;
+			if (p->parent && p->rank < 0)
 				p->rank = p->parent->rank;
-			}
+			p->in_program |= p->parent && p->parent->in_program;
 		}
 	}
 	vec_free(&line);
@@ -114,8 +130,9 @@ int program_choose(struct model *model, const strings *wanted)
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;
 
+		number_ranks(node, !wanted->n);
 		for (size_t i = 0; !wanted->n && i < node->roots.n; i++)
-			mark_root(node, node->roots.at[i]);
+			mark_pid(node, node->roots.at[i].pid);
 		if (!wanted->n && !node->roots.n && node->command)
 			mark_command(node);
 		mark_descendants(node);

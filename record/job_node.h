@@ -1,0 +1,29 @@
+/* The recorder's side of a node that several ranks share: who is there, and when all have gone. */
+#pragma once
+
+#include "record/taping.h"
+
+struct job_node {
+	int events; /* to poll; ready when job_node_serve() has work */
+	int listener;
+	u32 expected, joined; /* ranks; the first is 0 if unknown */
+	VEC(int) links;
+	int last; /* the link of the rank that left last, which waits for the file; or -1 */
+	u64 empty_since; /* by CLOCK_MONOTONIC */
+	off_t told; /* bytes of standard error */
+};
+
+/*
+ * Makes a forked process the recorder: free of its rank's session, binding and descriptors. From
+ * here on its messages are kept, and handed to a rank.
+ */
+void job_node_open(struct job_node *node, int listener, u32 local_size);
+
+/* Lets ranks join, with this @environment, and leave. Returns a signal that one got, or 0. */
+int job_node_serve(struct job_node *node, struct taping *taping, const strings *environment);
+
+/* Whether no rank is there, and none is waited for any longer. */
+bool job_node_is_over(const struct job_node *node);
+
+/* Lets those go that still wait. */
+void job_node_close(struct job_node *node, bool failed);

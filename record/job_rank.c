@@ -1,0 +1,72 @@
+#include "record/job_rank.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/name.h"
+#include "record/job_link.h"
+#include "record/signals.h"
+
+static enum link_word hear(int link, strings *environment)
+{
+	char *text;
+	enum link_word word = link_receive(link, &text);
+
+	if (word == LINK_MESSAGE)
+		fputs(text, stderr);
+	else if (word == LINK_VARIABLE)
+		strings_add(environment, "%s", text);
+	free(text);
+	return word;
+}
+
+static enum link_word ask(int link, enum link_word word, const char *text, strings *environment)
+{
+	link_send(link, word, text);
+	do
+		word = hear(link, environment);
+	while (word == LINK_MESSAGE || word == LINK_VARIABLE);
+	return word;
+}
+
+/* Returns whether the program is still there. */
+static bool take_signals(int link, int signals, const struct record_options *options,
+			 struct program *program)
+{
+	for (int signal; (signal = signals_next(signals));) {
+		if (options->takes_signals && signal_steers(signal))
+			link_send(link, LINK_SIGNAL, name_format("%d", signal));
+		else
+			program_signal(program, signal);
+	}
+	return !program_reap(program);
+}
+
+enum rank_outcome job_rank_run(int link, int signals, const struct record_options *options,
+			       struct program *program, strings *environment)
+{
+	struct pollfd ready[] = { { signals, POLLIN }, { link, POLLIN } };
+	enum link_word answer =
+		ask(link, LINK_JOIN, name_format("%d %d", program->pid, options->job.rank),
+		    environment);
+
+	if (answer != LINK_DONE)
+		return answer == LINK_CLOSED ? RANK_TOO_LATE : RANK_FAILED;
+
+	/* A signal that came while perf was starting is for a program that has yet to run. */
+	if (take_signals(link, signals, options, program))
+		program_release(program, environment);
+	while (take_signals(link, signals, options, program)) {
+		poll(ready, COUNT(ready), -1);
+		if (ready[1].revents && hear(link, environment) == LINK_CLOSED)
+			ready[1].fd = -1;
+	}
+	answer = ask(link, LINK_LEAVE, "", environment);
+	if (answer == LINK_CLOSED)
+		diag_error("this node's recorder has died\n"
+			   "  pt-report converts what it had written.");
+	return answer == LINK_DONE ? RANK_DONE : RANK_FAILED;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "record/mark/mpi/library.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/mark/private.h"
+
+#define MPICH_WORLD 0x44000000 /* also in Intel MPI, MVAPICH and Cray MPICH */
+#define VERSION_SIZE 8192 /* the longest that any of them writes */
+#define BARRIERS 8 /* the first takes up the ranks' lag, and some later one is not disturbed */
+
+static word world;
+static int rank, size;
+static int (*barrier)(word communicator); /* NULL if the ranks do not meet */
+
+void *library_find(const char *name, const void *caller)
+{
+	void *found = dlsym(RTLD_NEXT, name), *module;
+	Dl_info from, own;
+
+	/* An interpreter's module has MPI in a scope of its own. */
+	if (found || !dladdr(caller, &from) ||
+	    !(module = dlopen(from.dli_fname, RTLD_LAZY | RTLD_NOLOAD)))
+		return found;
+	found = dlsym(module, name);
+	dlclose(module);
+	if (dladdr(found, &from) && dladdr(&world, &own) && from.dli_fbase == own.dli_fbase)
+		return NULL;
+	return found;
+}
+
+static bool is_like_mpich(const void *caller)
+{
+	int (*get_version)(char *, int *) = library_find("PMPI_Get_library_version", caller);
+	static char version[VERSION_SIZE];
+	Dl_info library;
+	int length;
+
+	/* Built for the standard ABI, it has other handles. */
+	if (!get_version || (dladdr(get_version, &library) && strstr(library.dli_fname, "mpi_abi")))
+		return false;
+	get_version(version, &length);
+	return strstr(version, "MPICH") || strstr(version, "MVAPICH") || strstr(version, "Intel");
+}
+
+/* 0 in an MPI that is not known. The program may have its own copy of Open MPI's variable. */
+static word find_world(const void *caller)
+{
+	const char *name = "ompi_mpi_comm_world";
+	void *open_mpi = dlsym(RTLD_DEFAULT, name) ?: library_find(name, caller);
+
+	return open_mpi ? (word)open_mpi : is_like_mpich(caller) ? MPICH_WORLD : 0;
+}
+
+static uint64_t raw_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* Nobody leaves a barrier before all have entered. Nothing is written until the last is over. */
+static void meet(void)
+{
+	static uint64_t serial;
+	uint64_t times[BARRIERS + 1] = { raw_time() };
+	int held = 0;
+
+	while (barrier && held < BARRIERS && barrier(world) == 0)
+		times[++held] = raw_time();
+	for (int i = 0; i < held; i++)
+		ptmark_private_define_as(++serial, DEFINE_MEETING,
+					 (uint64_t[]){ rank, times[i], times[i + 1], size });
+}
+
+void library_greet(const void *caller)
+{
+	int (*get_rank)(word, int *) = library_find("PMPI_Comm_rank", caller);
+	int (*get_size)(word, int *) = library_find("PMPI_Comm_size", caller);
+	int (*is_started)(int *) = library_find("PMPI_Initialized", caller);
+	const char *meetings = getenv(MEETINGS_VARIABLE);
+	int started = 0;
+
+	if (!get_rank || !get_size || !is_started || is_started(&started) || !started)
+		return;
+	world = find_world(caller);
+	if (!world || get_rank(world, &rank) || get_size(world, &size))
+		return;
+	ptmark_private_define(DEFINE_RANK, NULL, rank, getpid());
+
+	/* All ranks must decide alike, so it does not matter whether this one is being recorded. */
+	if (meetings && strcmp(meetings, "1") == 0)
+		barrier = library_find("PMPI_Barrier", caller);
+	meet();
+}
+
+void library_take_leave(void)
+{
+	meet();
+	barrier = NULL;
+}
