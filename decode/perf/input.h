@@ -73,6 +73,7 @@ struct pause {
 /* What is left in a ring that is written over. */
 struct kept {
 	u64 oldest, bytes;
+	u32 largest; /* of its records */
 };
 
 struct perf_input {

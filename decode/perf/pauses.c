@@ -33,6 +33,7 @@ void pauses_note_ring(struct perf_input *in, const struct event *event, u32 size
 		vec_push(&in->rings, (struct kept){ U64_MAX });
 	in->rings.at[index].oldest = MIN(in->rings.at[index].oldest, event->time);
 	in->rings.at[index].bytes += size;
+	in->rings.at[index].largest = MAX(in->rings.at[index].largest, size);
 }
 
 static void begin_at(struct perf_input *in, u64 start)
@@ -48,21 +49,45 @@ static void begin_at(struct perf_input *in, u64 start)
 	in->pauses.n += 1 - over;
 }
 
-void pauses_finish(struct perf_input *in)
+/* Its size is a power of two. Those of threads are seen only as a sum, which tells nothing. */
+static bool may_have_wrapped(const struct perf_input *in, const struct kept *ring)
 {
-	struct source *source = &in->source;
+	u64 size = BIT(64 - __builtin_clzll((ring->bytes - 1) | 1));
+
+	return ring == in->rings.at ||
+	       (double)(ring->bytes + ring->largest) >= FULL_ENOUGH * (double)size;
+}
+
+/* The time from which every ring is whole, or 0. */
+static u64 rings_start(const struct perf_input *in)
+{
 	u64 most = 0, start = 0;
 
-	vec_each(edge, &in->edges)
-		take_edge(in, edge);
 	vec_each(ring, &in->rings)
 		most = MAX(most, ring->bytes);
 	vec_each(ring, &in->rings)
-		if ((double)ring->bytes >= FULL_ENOUGH * (double)most)
+		if ((double)ring->bytes >= FULL_ENOUGH * (double)most && may_have_wrapped(in, ring))
 			start = MAX(start, ring->oldest);
+	return start;
+}
+
+void pauses_finish(struct perf_input *in)
+{
+	struct source *source = &in->source;
+	u64 start = rings_start(in);
+
+	vec_free(&in->rings);
+	if (in->edges.n && !in->edges.at[0].time) {
+		source->timed_events = 0;
+		source->untimed =
+			"the recording was never on\n"
+			"  Give a shorter -D, or resume it with SIGUSR2 or ptmark_resume().";
+		return;
+	}
+	vec_each(edge, &in->edges)
+		take_edge(in, edge);
 	if (start)
 		begin_at(in, start);
-	vec_free(&in->rings);
 
 	vec_each(pause, &in->pauses) {
 		if (!pause->from)

@@ -39,7 +39,7 @@ my %SAMPLE_BIT = (IP => 0, TID => 1, TIME => 2, ADDR => 3, READ => 4, CALLCHAIN 
 my @SAMPLE_ORDER = qw(IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW AUX);
 my @TRAILER_ORDER = qw(TID TIME ID STREAM_ID CPU IDENTIFIER);
 my %FLAG_BIT = (disabled => 0, inherit => 1, mmap => 8, comm => 9, task => 13, sample_id_all => 18,
-	mmap2 => 23, comm_exec => 24, use_clockid => 25, context_switch => 26);
+	mmap2 => 23, comm_exec => 24, use_clockid => 25, context_switch => 26, write_backward => 27);
 my %RECORD = (LOST => 2, COMM => 3, EXIT => 4, FORK => 7, SAMPLE => 9, MMAP2 => 10, AUX => 11,
 	ITRACE_START => 12, LOST_SAMPLES => 13, SWITCH => 14, SWITCH_CPU_WIDE => 15, ATTR => 64,
 	TRACING_DATA => 66, FINISHED_ROUND => 68, ID_INDEX => 69, AUXTRACE_INFO => 70,
@@ -48,7 +48,8 @@ my %FEATURE = (TRACING_DATA => 1, HOSTNAME => 3, OSRELEASE => 4, ARCH => 6, NRCP
 	CMDLINE => 11, EVENT_DESC => 12, CPU_TOPOLOGY => 13, NUMA_TOPOLOGY => 14,
 	PMU_MAPPINGS => 16, AUXTRACE => 18);
 my %SIDE = (fact => [1, 'Z* Z*'], program => [2, 'l< l<'], cpuidle => [3, 'V Z* Z*'],
-	format => [4, 'Z* a*'], clocks => [5, 'Q<5'], symbols => [6, 'Z* a*'], cpu => [7, 'l<4']);
+	format => [4, 'Z* a*'], clocks => [5, 'Q<5'], symbols => [6, 'Z* a*'], cpu => [7, 'l<4'],
+	edge => [9, 'Q<2']);
 my ($KERNEL, $USER, $MISC_13, $MISC_14) = (1, 2, 1 << 13, 1 << 14);
 my ($SOFTWARE, $TRACEPOINT, $DUMMY) = (1, 2, 9);
 my $READ_GROUP_WITH_IDS = 12;
