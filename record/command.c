@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/name.h"
+
 #define COMM_LENGTH 15
 
 static void add_option(strings *argv, const char *option, const char *value)
@@ -31,6 +33,12 @@ static void hide_recorder(strings *argv, const struct host *host)
 	}
 }
 
+/* The term that keeps an event in a ring, to follow others. */
+static const char *ring_term(const struct plan *plan)
+{
+	return plan->options->flight ? ",overwrite" : "";
+}
+
 static void add_tracepoints(strings *argv, const struct plan *plan, enum group group)
 {
 	strings names = { 0 };
@@ -45,7 +53,9 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
 		hide_recorder(argv, plan->host);
 	if ((plan->groups & BIT(group)) && group_stand_in(group, &names))
-		add_option(argv, "-e", group_stand_in(group, &names));
+		add_option(argv, "-e",
+			   name_format("%s/period=1%s/u", group_stand_in(group, &names),
+				       ring_term(plan)));
 	strings_free(&names);
 	vec_free(&list);
 }
@@ -54,9 +64,9 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 static void add_sampling(strings *argv, const struct plan *plan)
 {
 	strings_add(argv, "-e");
-	strings_add(argv, "%s/freq=%llu/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
-		    plan->options->sample_hz, host_allows(plan->host, TO_SEE_KERNEL) ? "" : "u",
-		    plan->has_cycles ? "" : "I");
+	strings_add(argv, "%s/freq=%llu%s/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
+		    plan->options->sample_hz, ring_term(plan),
+		    host_allows(plan->host, TO_SEE_KERNEL) ? "" : "u", plan->has_cycles ? "" : "I");
 }
 
 static void add_events(strings *argv, const struct plan *plan)

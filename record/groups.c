@@ -16,7 +16,7 @@ const struct group_info groups[GROUPS] = {
 			   "exceptions:page_fault_user vmscan:mm_vmscan_direct_reclaim_* "
 			   "vmscan:mm_vmscan_memcg_reclaim_* vmscan:mm_vmscan_node_reclaim_* "
 			   "compaction:mm_compaction_begin compaction:mm_compaction_end",
-			   .stand_in = "page-faults/period=1/u" },
+			   .stand_in = "page-faults" },
 	[GROUP_POWER] = { "power", "the C-states and frequencies that the kernel asks for",
 			  "power:cpu_idle power:cpu_frequency", .needs_cpus = true },
 	[GROUP_PT] = { "pt", "Intel PT's time and frequency" },

@@ -25,7 +25,7 @@ typedef u32 group_set; /* a bit for each */
 struct group_info {
 	const char *name, *about;
 	const char *tracepoints; /* shell patterns between spaces, or NULL */
-	const char *stand_in; /* an event that needs no privilege, for its first tracepoint */
+	const char *stand_in; /* a software event, in place of its first tracepoint */
 	bool needs_cpus; /* is about the idle task, which no process's events follow */
 	bool rare; /* most hosts lack it, so that is no news */
 };

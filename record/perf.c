@@ -16,6 +16,10 @@
 
 #define GLANCE_MS 50
 
+/* Its own decoder wants switch records, where ours does with sched_switch. */
+#define PT_WARNING \
+	"Warning:\nIntel Processor Trace decoding will not be possible except for kernel tracing!\n"
+
 #define COMMAND_LIMIT 64 /* perf's */
 
 /* The kernel sends no signal to a set-uid program when its parent dies, so this does the job. */
@@ -148,6 +152,15 @@ bool perf_stop(struct perf *perf)
 {
 	if (perf->pid)
 		send_command(perf, "stop");
+	/* It looks for commands only when its buffers are empty, which in a storm they never are.
+	 */
+	while (perf->pid && perf->unanswered) {
+		if (!poll(&(struct pollfd){ perf->acks, POLLIN }, 1, GLANCE_MS)) {
+			kill(perf->pid, SIGTERM);
+			break;
+		}
+		perf_listen(perf);
+	}
 	while (perf_listen(perf))
 		continue;
 	/* It finishes its file on these, and then raises them again. */
@@ -178,7 +191,10 @@ char *perf_complaint(const struct perf *perf)
 	char *log = lseek(perf->log, 0, SEEK_SET) == 0 ? read_to_end(perf->log) : NULL;
 	buffer text = { 0 };
 	bool in_lecture = false;
+	char *needless = log ? strstr(log, PT_WARNING) : NULL;
 
+	if (needless)
+		memset(needless, '\n', strlen(PT_WARNING));
 	for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
 		if (skip_prefix(line, " Usage: perf"))
 			break;

@@ -47,7 +47,7 @@ static void obey(struct session *s, enum marks_request request)
 	else if (request == MARKS_RESUME)
 		taping_resume(&s->taping);
 	else if (request == MARKS_FINISH)
-		taping_finish(&s->taping);
+		taping_cut_short(&s->taping);
 	s->resume_at = request ? NEVER : s->resume_at;
 }
 
@@ -104,7 +104,7 @@ static int keep_time(struct session *s)
 	if (s->taping.was_on && s->options->duration_ns && s->finish_at == NEVER)
 		s->finish_at = clock_ns(CLOCK_MONOTONIC) + s->options->duration_ns;
 	if (now >= s->finish_at || taping_is_full(&s->taping))
-		taping_finish(&s->taping);
+		taping_cut_short(&s->taping);
 	if (now >= s->tick_at) {
 		s->tick_at = now + TICK_NS;
 		taping_tick(&s->taping);

@@ -45,10 +45,10 @@ void tally_learn_events(struct tally *tally, const struct perfdata *file)
 		struct bytes name = take(&list, take32(&list));
 		/* Without the terms that it was given. */
 		const char *whole = name_of(take_string(&name));
-		struct tally_entry *entry =
-			entry_named(tally, attr.type == PERF_TYPE_TRACEPOINT
-						   ? name_from(whole, strcspn(whole, "/"))
-						   : whole);
+		struct tally_entry *entry = entry_named(
+			tally, attr.type == PERF_TYPE_TRACEPOINT || attr.type == PERF_TYPE_SOFTWARE
+				       ? name_from(whole, strcspn(whole, "/"))
+				       : whole);
 
 		tally->id_at = id_place(attr.sample_type);
 		map_put_ptr(&tally->by_id, 0, map_ptr(&tally->by_id, 0) ?: entry);

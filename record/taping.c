@@ -58,26 +58,22 @@ void taping_resume(struct taping *t)
 	marks_set_state(&t->marks, MARKS_RECORDING);
 }
 
-static void switch_off(struct taping *t, bool for_good)
+/* All but perf's part of a pause. Returns whether the recording was on. */
+static bool switch_off(struct taping *t)
 {
 	if (!t->on || t->over)
-		return;
+		return false;
 	marks_set_state(&t->marks, MARKS_PAUSED);
 	polling_pause(&t->polling);
 	t->was_paused = true;
-
-	u64 before = clock_ns(CLOCK_MONOTONIC_RAW);
-
-	if (for_good)
-		perf_tell(&t->perf, "disable");
-	else
-		perf_pause(&t->perf);
-	note_edge(t, false, before);
+	note_edge(t, false, clock_ns(CLOCK_MONOTONIC_RAW));
+	return true;
 }
 
 void taping_pause(struct taping *t)
 {
-	switch_off(t, false);
+	if (switch_off(t))
+		perf_pause(&t->perf);
 }
 
 static u64 size_so_far(const struct taping *t)
@@ -107,10 +103,16 @@ static bool stop_perf(struct taping *t)
 
 	/* While perf writes out its rings, it would count as lost what it is no longer asked for.
 	 */
-	if (t->options->flight)
-		switch_off(t, true);
+	if (t->options->flight) {
+		switch_off(t);
+		perf_tell(&t->perf, "disable");
+	}
 	if (t->on)
 		t->on_for += clock_ns(CLOCK_MONOTONIC_RAW) - t->on_since;
+	/* perf writes switch records even so, and they alone would pass for a trace. */
+	if (!t->was_on)
+		output_add(&t->output, SIDE_EDGE, &(struct side_edge){ 0, false },
+			   sizeof(struct side_edge));
 	marks_finish(&t->marks);
 	polling_finish(&t->polling);
 
@@ -176,10 +178,16 @@ static void complete(struct taping *t)
 		diag_warn("no event was recorded\n"
 			  "  Nothing ran that was followed, or an option for perf left all out.");
 	review_warn_of_loss(&review);
-	if (!t->options->quiet && files.n)
+	if (!t->options->quiet && files.n && t->was_on)
 		report(t, &review, &files);
 	review_free(&review);
 	strings_free(&files);
+}
+
+void taping_cut_short(struct taping *t)
+{
+	switch_off(t);
+	taping_finish(t);
 }
 
 void taping_finish(struct taping *t)

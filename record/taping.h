@@ -40,3 +40,6 @@ bool taping_is_full(const struct taping *t);
 
 /* Stops perf, completes the file and reports on it. Only the first call does anything. */
 void taping_finish(struct taping *t);
+
+/* The same while the program runs on: the trace ends now, however late perf stops. */
+void taping_cut_short(struct taping *t);

@@ -83,6 +83,14 @@ subtest '--duration' => sub {
 		'while ! grep -q PTPRVSID perf.data; do sleep 0.05; done; cp /bin/true late; ./late; exit 3');
 	is $result->{status}, 3, 'the program runs on after the file is complete';
 	is_deeply [grep { $_->{text} =~ m{^filename=\./late} } events()], [], 'unrecorded';
+	like slurp('perf.data'), qr/\x09\0\0\0\x10\0\0\0.{8}\0{8}/s, 'and the end is noted, as perf stops late';
+};
+
+subtest 'a perf that is too busy for commands' => sub {
+	spew('busy', qq{#!/bin/bash\n[ "\$1" = record ] || exec perf "\$@"\nexec perf "\$@" < <(sed -u /^stop/d)\n});
+	chmod 0755, 'busy';
+	is record(qw(--perf ./busy -a --only sched true))->{status}, 0, 'is stopped all the same';
+	ok scalar events(), 'and finishes its file';
 };
 
 subtest '--max-size' => sub {
@@ -122,6 +130,20 @@ subtest 'the flight recorder' => sub {
 		$inside{$count}++;
 	}
 	is_deeply [keys %inside], [3], 'each region has its three calls';
+};
+
+subtest 'its faults and samples' => sub {
+	my @rings = (qw(--flight -m 16K --only memory --sample 2000));
+	like record(@rings, qw(--dry-run true))->{out}, qr{/freq=2000,overwrite/}, 'go round too';
+	record(@rings, $STEERED, storm => 2);
+	my $samples = grep { $_->{name} =~ /^(?:cycles|cpu-clock)/ } events();
+	cmp_ok $samples, '>', 0, 'the latest are there';
+	cmp_ok $samples, '<=', convert()->rows(1) * (16 << 10) / 48, 'and no more than fit';
+};
+
+subtest 'a delay that outlasts the program' => sub {
+	unlike record(qw(--only sched -D 1h sleep 0.05))->{err}, qr/Convert it/, 'leaves nothing to convert';
+	fails_with report(qw(-o never.prv)), 1, qr/never on/, 'whatever switches perf wrote';
 };
 
 subtest 'its other triggers' => sub {
