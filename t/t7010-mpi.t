@@ -1,0 +1,138 @@
+# A real program under MPICH's mpirun: one trace with every rank, its marks, and its waits.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use Cwd qw(getcwd);
+use List::Util qw(max min sum0 uniq);
+use Test::More;
+
+use Ptprv::Test;
+
+my ($REGION, $WAITING, $NOBODY) = (75_000_100, 75_000_101, 65_534);
+my ($STEPS, $MEETINGS, $DEFINE_MEETING) = (5, 16, 13);
+
+plan skip_all => why_not_live() if why_not_live();
+plan skip_all => 'MPICH is not installed' if run(qw(mpicc.mpich -show))->{status};
+
+# The build may be where nobody cannot go.
+my $here = getcwd();
+chmod 0755, '.';
+mkdir 'bin';
+run(qw(cp -a), built('lib'), '.');
+run('cp', built('bin/pt-record'), 'bin');
+is(run('mpicc.mpich', source('examples/mpi/uneven.c'), '-I' . built('include'), '-Llib',
+	"-Wl,-rpath,$here/lib", qw(-lptmark -o uneven))->{status}, 0, 'the example builds');
+run(qw(chmod -R a+rX .));
+my @RECORD = ("$here/bin/pt-record", qw(-a --without syscalls));
+
+sub mpirun ($ranks, @command) { return ('mpirun.mpich', '-np', $ranks, @command) }
+
+sub main_rows ($trace) {
+	my %seen;
+	return grep { $_->{name} =~ /^rank (\d+) / && !$seen{$1}++ } $trace->rows(2);
+}
+
+sub regions ($trace, $row) { return map { $_->[2] } $trace->bursts($row, $REGION) }
+
+sub check_job ($files, $with_mpi, @command) {
+	unlink glob 'perf*';
+	my $result = run(@command);
+	is_deeply([@$result{qw(status out)}], [0, "sum 10\n"], 'it runs') or diag $result->{err};
+	unlike($result->{err}, qr/warning/, 'without a warning');
+	is(scalar(my @found = glob 'perf*'), $files, "and leaves $files");
+	my $trace = convert(glob 'perf*');
+	my @rows = main_rows($trace);
+	is_deeply([map { $_->{name} =~ s/ \d+\z//r } @rows], [map { "rank $_ uneven" } 0 .. 3], 'ranks 0 to 3');
+	is_deeply([uniq map { $_->{node} } $trace->rows], [1], 'on one node');
+	for my $rank (keys @rows) {
+		my @steps = ("part $rank", $with_mpi ? 'MPI_Allreduce' : ()) x $STEPS;
+		is_deeply([regions($trace, $rows[$rank])], [$with_mpi ? ('MPI_Init', @steps, 'MPI_Finalize') : @steps],
+			"rank $rank has its marks");
+		my @sleeps = grep { $_->[2] == 9 } $trace->states($rows[$rank]);
+		my @parts = grep { $_->[2] =~ /^part/ } $trace->bursts($rows[$rank], $REGION);
+		ok(scalar(grep { my $part = $_; grep { $_->[0] >= $part->[0] && $_->[1] <= $part->[1] } @sleeps } @parts),
+			'and sleeps inside them');
+	}
+	my @noise = map { $_->[2] } map { $trace->bursts($_, 6_400_101) } $trace->rows(1);
+	return is_deeply([grep { /uneven/ } uniq @noise], ['uneven'], 'all go by one name on the CPUs');
+}
+
+# Each is a definition of 7 words: size, kind, id, rank, before, after, the job's size.
+sub meetings (@files) {
+	my ($head, %meetings) = (pack 'LL', 7, $DEFINE_MEETING);
+	for my $bytes (map { slurp($_) } @files) {
+		while ($bytes =~ /\Q$head\E(.\0{7}.\0{7}.{16}\x04\0{7})/gs) {
+			my ($id, $rank, @times) = unpack 'Q4', $1;
+			$meetings{$id}[$rank] = \@times;
+		}
+	}
+	return values %meetings;
+}
+
+subtest 'as root' => sub {
+	check_job(1, 1, mpirun(4, @RECORD, qw(--mpi ./uneven)));
+	my @meetings = meetings(glob 'perf*');
+	is(scalar(grep { 4 == grep { defined } @$_ } @meetings), $MEETINGS, 'all ranks are at each meeting');
+	is_deeply([grep { max(map { $_->[0] } @$_) > min(map { $_->[1] } @$_) } @meetings], [],
+		'and have an instant in common');
+};
+
+subtest 'as nobody' => sub {
+	my @nobody = ('setpriv', "--reuid=$NOBODY", "--regid=$NOBODY", '--clear-groups');
+	plan skip_all => 'setpriv cannot become nobody' if run(@nobody, 'true')->{status};
+	plan skip_all => 'perf_event_paranoid is not the usual 2'
+		if slurp('/proc/sys/kernel/perf_event_paranoid') != 2;
+	mkdir 'home';
+	chown $NOBODY, $NOBODY, 'home';
+	chdir 'home' or die "cannot enter home: $!\n";
+	check_job(4, 1, @nobody, qw(sh -c), 'ulimit -l 64; exec "$@"', 'sh',
+		mpirun(4, "$here/bin/pt-record", qw(-a --mpi ../uneven)));
+	chdir $here or die "cannot leave home: $!\n";
+};
+
+subtest 'around mpirun' => \&check_job, 1, 0, @RECORD, mpirun(4, './uneven');
+subtest 'around a script, with --mpi' => sub {
+	check_job(1, 1, @RECORD, qw(--mpi sh -c), '"$@"; true', 'sh', mpirun(4, './uneven'));
+	is(scalar meetings('perf.data'), 0, 'no barrier is added');
+	is_deeply([grep { /^rank.*(?:hydra|mpirun)/ } map { $_->{name} } convert('perf.data')->rows(2)], [],
+		"the launcher's processes are no ranks");
+};
+
+subtest 'an imbalance of 3 to 1' => sub {
+	run(mpirun(2, @RECORD, qw(--mpi -o two.%h ./uneven)));
+	my $trace = convert(glob 'two.*');
+	my @shares;
+	for my $row (main_rows($trace)) {
+		my @steps = grep { $_->[2] !~ /Init|Finalize/ } $trace->bursts($row, $REGION);
+		my ($from, $to) = ($steps[0][0], $steps[-1][1]);
+		my @waits = grep { $_->[0] >= $from && $_->[1] <= $to } $trace->bursts($row, $WAITING);
+		push @shares, sum0(map { $_->[1] - $_->[0] } @waits) / ($to - $from);
+	}
+	note "shares of waiting: @shares";
+	cmp_ok($shares[0], '<', 0.2, 'the heavy rank hardly waits');
+	cmp_ok(abs($shares[1] - 2 / 3), '<', 0.1, 'and the light one for two thirds of its time');
+};
+
+subtest 'a killed rank' => sub {
+	my $script = '>"up-$PMI_RANK"; [ "$PMI_RANK" = 0 ] && exec ./uneven; '
+		. 'until [ -e up-0 ]; do sleep 0.02; done; kill -KILL $PPID $$';
+	isnt(run(mpirun(2, @RECORD, qw(-o killed.%h sh -c), $script))->{status}, 0, 'mpirun ends the job');
+	wait_until(sub { !(my @folders = glob 'killed.*.side') });
+	is(scalar main_rows(convert(glob 'killed.*')), 2, 'and the file is finished, with both ranks');
+};
+
+subtest Fortran => sub {
+	for my $module (qw(mpi mpi_f08)) {
+		spew('wait.f90', "use $module\ninteger :: e, n = 1\ncall mpi_init(e)\n",
+			"call mpi_bcast(n, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, e)\ncall mpi_finalize(e)\nend\n");
+		plan skip_all => 'there is no Fortran compiler' if run(qw(mpif90.mpich wait.f90 -o wait))->{status};
+		run(mpirun(2, @RECORD, '--mpi', '-o', "$module.%h", './wait'));
+		my $trace = convert(glob "$module.*");
+		is_deeply([map { regions($trace, $_) } main_rows($trace)], [qw(MPI_Init MPI_Bcast MPI_Finalize) x 2],
+			"each call through $module is one region");
+	}
+};
+
+done_testing;
