@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/amounts.h"
 #include "lib/diag.h"
+#include "lib/name.h"
 #include "lib/sys.h"
 #include "views/chosen.h"
 #include "decode/part.h"
@@ -37,6 +39,9 @@ static const char help[] =
 	"                        draw each such event, with that field as its value; may\n"
 	"                        be repeated\n"
 	"      --list-views      list the views and their Paraver types\n"
+	"      --offset HOST=TIME\n"
+	"                        draw that host's events later by TIME, such as 250us or\n"
+	"                        -1.5ms; may be repeated\n"
 	"      --symfs DIR       look for the recorded binaries under DIR\n"
 	"      --formats FROM    take lost tracepoint formats from another recording of the\n"
 	"                        same kernel, or from its tracefs\n"
@@ -62,6 +67,7 @@ enum {
 	CPU,
 	PID,
 	REGION,
+	OFFSET,
 	SYMFS,
 	FORMATS,
 	STRICT,
@@ -78,6 +84,7 @@ static const struct option long_options[] = {
 	{ "all-threads", no_argument, NULL, ALL_THREADS },
 	{ "views", required_argument, NULL, VIEWS },
 	{ "list-views", no_argument, NULL, LIST_VIEWS },
+	{ "offset", required_argument, NULL, OFFSET },
 	{ "symfs", required_argument, NULL, SYMFS },
 	{ "formats", required_argument, NULL, FORMATS },
 	{ "strict", no_argument, NULL, STRICT },
@@ -134,6 +141,19 @@ static int choose_views(struct report_options *o, const strings *names)
 	return OPTIONS_OK;
 }
 
+static int take_offset(struct report_options *o, const char *text)
+{
+	const char *equals = strrchr(text, '='), *time = equals ? equals + 1 : "";
+	u64 ns;
+
+	if (equals == text || !parse_time(time + (*time == '-' || *time == '+'), NS_PER_S, &ns))
+		return usage_error("--offset takes a host and a time, like node2=-250us, not '%s'",
+				   text);
+	vec_push(&o->offsets, (struct host_offset){ name_from(text, equals - text),
+						    *time == '-' ? -(s64)ns : (s64)ns });
+	return OPTIONS_OK;
+}
+
 static int take_option(struct report_options *o, int option, strings *views, strings *inputs)
 {
 	u64 number;
@@ -159,6 +179,8 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		break;
 	case LIST_VIEWS:
 		return list_views();
+	case OFFSET:
+		return take_offset(o, optarg);
 	case SYMFS:
 		o->symfs = optarg;
 		break;
@@ -356,5 +378,6 @@ void options_free(struct report_options *o)
 	map_free(&o->part.cpus);
 	map_free(&o->part.pids);
 	strings_free(&o->events);
+	vec_free(&o->offsets);
 	vec_free(&o->views);
 }

@@ -5,8 +5,14 @@
 #include "views/dispatch.h"
 #include "views/out/formats.h"
 
+struct host_offset {
+	const char *host; /* a name, or a shell pattern */
+	s64 ns;
+};
+
 struct report_options {
 	strings inputs, outputs, programs, events;
+	VEC(struct host_offset) offsets;
 	view_list views;
 	bool views_named; /* one by one, as against all or all but some */
 	const char *symfs, *formats, *perf;

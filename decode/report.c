@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <errno.h>
 
-#include "decode/source.h"
+#include "decode/align.h"
 #include "decode/text.h"
 #include "decode/verdict.h"
 #include "lib/draft.h"
@@ -21,6 +21,7 @@ struct report {
 	const struct report_options *options;
 	struct model model;
 	source_list sources;
+	struct aligner aligner;
 	view_list views;
 	VEC(struct view *) chosen;
 	VEC(struct output *) outputs;
@@ -45,7 +46,10 @@ static int open_sources(struct report *r)
 		vec_each(class, &(*node)->classes)
 			(*node)->needs_symbols |= !!((*class)->flags & CLASS_LOCATED);
 	}
-	return program_choose(&r->model, &r->options->programs);
+	if (program_choose(&r->model, &r->options->programs))
+		return -1;
+	rows_order_nodes(&r->model);
+	return align_nodes(&r->aligner, &r->model, &r->sources, r->options);
 }
 
 static int choose_views(struct report *r)
@@ -118,20 +122,18 @@ static bool keep_going(struct report *r)
 static void state_origin(struct report *r)
 {
 	struct stream *stream = &r->model.timeline.stream;
-	struct source **first = r->sources.at;
+	const struct source *first = r->aligner.first;
 
-	while ((*first)->path != r->options->inputs.at[0])
-		first++;
 	stream->own_origin =
-		(*first)->own_time ? (*first)->own_time(*first, stream->origin) : stream->origin;
+		first->own_time ? first->own_time(first, stream->origin) : stream->origin;
 }
 
-static inline bool take_event(struct report *r, const struct event *event)
+static inline bool take_event(struct report *r, const struct event *event, u64 time)
 {
 	bool started = r->model.timeline.started;
 	struct step step;
 
-	dispatch_begin(&step, &r->model, event);
+	dispatch_begin(&step, &r->model, event, time);
 	if (unlikely(!started) && r->model.timeline.started)
 		state_origin(r);
 	if (unlikely(r->model.timeline.ended))
@@ -140,6 +142,12 @@ static inline bool take_event(struct report *r, const struct event *event)
 		text_print(&r->text, &step);
 	dispatch_run(&step);
 	return ++r->events % CHECK_EVERY || keep_going(r);
+}
+
+static inline struct heap_entry place_of(struct report *r, struct feed *feed, u64 rank)
+{
+	return (struct heap_entry){ align_time(&r->aligner, feed->source->node, feed->event->time),
+				    rank, feed };
 }
 
 static void merge_sources(struct report *r)
@@ -152,20 +160,18 @@ static void merge_sources(struct report *r)
 
 		feeds[i] = (struct feed){ source, source->next(source) };
 		if (feeds[i].event)
-			heap_push(&order,
-				  (struct heap_entry){ feeds[i].event->time, i, &feeds[i] });
+			heap_push(&order, place_of(r, &feeds[i], i));
 	}
 	while (order.n) {
 		struct feed *feed = order.at->item;
 
-		if (!take_event(r, feed->event))
+		if (!take_event(r, feed->event, order.at->time))
 			break;
 		feed->event = feed->source->next(feed->source);
 		if (!feed->event)
 			heap_pop(&order);
-		else if (order.n > 1)
-			heap_replace(&order, (struct heap_entry){ feed->event->time, order.at->rank,
-								  feed });
+		else
+			heap_replace(&order, place_of(r, feed, order.at->rank));
 	}
 	vec_free(&order);
 	free(feeds);
@@ -188,6 +194,8 @@ static int convert(struct report *r)
 		if ((*source)->conclude)
 			(*source)->conclude(*source);
 	vec_each(node, &model->nodes) {
+		model->now = align_back(&r->aligner, *node,
+					model->timeline.stream.origin + model->timeline.now);
 		sched_finish(*node);
 		gaps_finish(*node);
 		runtime_finish(*node);
@@ -272,6 +280,7 @@ int report_run(const struct report_options *options, struct pass *pass)
 	vec_each(output, &r.outputs)
 		(*output)->release(*output, !err);
 	drafts_discard();
+	align_free(&r.aligner);
 	model_free(&r.model);
 	vec_each(source, &r.sources)
 		(*source)->close(*source);

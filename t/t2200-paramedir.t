@@ -144,8 +144,8 @@ subtest 'two hosts, with records that were completed late' => sub {
 	$data->ptwrite($_, 2, 5 << 32 | 7) for 1650, 1650, 1660;
 	$data->run(1700, 2, 0, 'D')->save('beta.data');
 
-	my $trace = convert(qw(alpha.data beta.data));
-	report(qw(alpha.data beta.data -o out.prv.gz));
+	my $trace = convert(qw(alpha.data beta.data --offset beta=500ns));
+	report(qw(alpha.data beta.data --offset beta=500ns -o out.prv.gz));
 	like(slurp('out.prv'), qr/^3:[\d:]+:0\d{19}:1:\d$/m, 'an arrow outlasts the window');
 	my $computed = check_views($trace, 'out.prv.gz');
 

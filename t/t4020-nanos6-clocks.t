@@ -59,7 +59,7 @@ subtest 'ranks' => sub {
 
 	$trace = convert(qw(job/2 job/1));
 	like $trace->{err}, qr/5 ranks, of which 2 are here/, 'some of them';
-	same_list [map { $trace->bursts($_, $LABEL) } $trace->rows(1)],
+	same_list [map { $trace->bursts($_, $LABEL) } reverse $trace->rows(1)],
 		[map { [23 * $SECOND + $_->[0], 23 * $SECOND + $_->[0] + 1000, $_->[1]] }
 			[2000, 'work 2'], [3200, 'work 1']], 'on the clock of the first';
 	refused qr/not ranks of one job/, 'a rank twice', qw(job job/1);
@@ -111,7 +111,7 @@ subtest 'a recording of one host of a job' => sub {
 	nanos6(ranks => 2, pid => 300, start => 50 * $SECOND)->save('job');
 	nanos6(ranks => 2, rank => 1, start => $SECOND, correction => 400)->save('job');
 	my $trace = convert(recording(clock => $MONOTONIC)->save('perf.data'), 'job');
-	same_list [map { @{ tasks($trace, $trace->cpu(1, $_)) } } 1, 2],
+	same_list [map { @{ tasks($trace, $trace->cpu(1, $_)) } } 2, 1],
 		[[$SECOND + 2000, $SECOND + 3000, 'work 1'], [$SECOND + 1600, $SECOND + 2600, 'work 0']],
 		'the other rank is placed by the corrections';
 };

@@ -136,7 +136,8 @@ void dispatch_bind(struct model *model, const view_list *views)
 	vec_free(&useful);
 }
 
-void dispatch_begin(struct step *step, struct model *model, const struct event *event)
+void dispatch_begin(struct step *step, struct model *model, const struct event *event,
+		    u64 trace_time)
 {
 	struct node *node = event->class->node;
 	struct cpu *cpu = node_cpu(node, event->cpu);
@@ -146,7 +147,7 @@ void dispatch_begin(struct step *step, struct model *model, const struct event *
 	model->now = event->time;
 	if (likely(model->timeline.started) ||
 	    (event->time && !(event->class->flags & CLASS_SETUP)))
-		timeline_advance(&model->timeline, event->time);
+		timeline_advance(&model->timeline, trace_time);
 
 	if (event->thread)
 		step->thread = node_in_play(node, event->thread);

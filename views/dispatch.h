@@ -8,8 +8,12 @@ typedef VEC(const struct view *) view_list;
 /* Binds the model's hooks and those of @views, and adds the views' tracks to the timeline. */
 void dispatch_bind(struct model *model, const view_list *views);
 
-/* Sets @step to who an event is about. Valid until the next one. */
-void dispatch_begin(struct step *step, struct model *model, const struct event *event);
+/*
+ * Sets @step to who an event is about. Valid until the next one. The timeline moves to
+ * @trace_time, and the model to the event's own.
+ */
+void dispatch_begin(struct step *step, struct model *model, const struct event *event,
+		    u64 trace_time);
 
 static inline void dispatch_call(struct step *step, const struct event_class *class)
 {

@@ -101,6 +101,10 @@ void definitions_read(struct marks *marks, const struct marks_chunk *chunk, stru
 			jobs_add(marks, chunk->pid, &definition);
 		else if (definition.kind == DEFINE_RANK)
 			read_rank(marks, chunk, numbers[0]);
+		else if (definition.kind == DEFINE_MEETING)
+			vec_push(&marks->source.node->clock.meetings,
+				 (struct meeting){ definition.id, numbers[0], numbers[1],
+						   numbers[2], definition.numbers[3] });
 		else if (definition.kind == DEFINE_OPENMP)
 			openmp_expect(marks);
 		else

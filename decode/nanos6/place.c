@@ -164,6 +164,7 @@ int nanos6_place(const struct opening *opening, rank_list *ranks)
 				NULL);
 			rank->source.node->clock.id = rank->clock;
 			rank->anchor = anchor = anchor ?: rank;
+			rank->source.node->timed_by = anchor->source.node;
 		}
 		add_cpus(rank);
 	}

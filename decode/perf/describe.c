@@ -147,6 +147,20 @@ static enum host_clock clock_of(const struct perf_input *in)
 						      : HOST_OTHER;
 }
 
+/* With -k, perf reads that clock and the calendar once. */
+static struct knot date_of(const struct perf_input *in)
+{
+	struct bytes section = in->file.features[FEATURE_CLOCK_DATA];
+	u32 version = take32(&section);
+
+	take32(&section); /* which clock */
+
+	u64 calendar = take64(&section), own = take64(&section);
+
+	return version == 1 && !section.overrun ? (struct knot){ own, calendar }
+						: (struct knot){ 0 };
+}
+
 void perf_describe(struct perf_input *in)
 {
 	const struct bytes *features = in->file.features;
@@ -159,6 +173,7 @@ void perf_describe(struct perf_input *in)
 	if (!node->inputs++)
 		node->clock.id = in->clock;
 	node->arch = node->arch ?: feature_name(in, FEATURE_ARCH) ?: perf_side_fact(in, "arch");
+	node->clock.dated = node->clock.dated.to ? node->clock.dated : date_of(in);
 	read_cpus(in);
 	read_build_ids(node, features[FEATURE_BUILD_ID]);
 	read_command_line(in);

@@ -6,6 +6,7 @@
 #include "decode/perf/input.h"
 #include "lib/diag.h"
 #include "lib/name.h"
+#include "lib/sys.h"
 #include "views/model/space.h"
 
 /* If pt-record was killed, its data is still in the folder where it grew. */
@@ -131,7 +132,8 @@ static void read_clocks(struct perf_input *in, struct bytes *payload)
 						      [HOST_MONOTONIC] = clocks.monotonic,
 						      [HOST_RAW] = clocks.raw,
 						      [HOST_TICKS] = clocks.ticks,
-						      [HOST_REALTIME] = clocks.realtime } });
+						      [HOST_REALTIME] = clocks.realtime },
+						    clocks.error });
 }
 
 static void read_symbols(struct perf_input *in, struct bytes *payload)
@@ -174,12 +176,31 @@ static void (*const readers[])(struct perf_input *in, struct bytes *payload) = {
 	[SIDE_EDGE] = read_edge,
 };
 
+static u64 microseconds_in(const struct perf_input *in, const char *key)
+{
+	u64 us;
+
+	return parse_number(perf_side_fact(in, key) ?: "", UINT32_MAX, &us) ? us * 1000 : 0;
+}
+
+static void read_ntp(struct perf_input *in)
+{
+	const char *synchronized = perf_side_fact(in, "ntp-synchronized");
+	struct ntp_status *ntp = &in->source.node->clock.ntp;
+
+	if (synchronized && !ntp->known)
+		*ntp = (struct ntp_status){ true, streq(synchronized, "1"),
+					    microseconds_in(in, "ntp-maxerror-us"),
+					    microseconds_in(in, "ntp-esterror-us") };
+}
+
 void perf_side_apply(struct perf_input *in)
 {
 	struct bytes records = in->side, payload;
 	bool damaged = false;
 
 	in->cpus_chosen |= !!perf_side_fact(in, "cpus");
+	read_ntp(in);
 	for (u32 type; side_next(&records, &type, &payload);) {
 		if (type < COUNT(readers) && readers[type])
 			readers[type](in, &payload);

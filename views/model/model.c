@@ -20,6 +20,7 @@ struct node *model_new_node(struct model *model, const char *host, const char *b
 
 	vec_push(&model->nodes, node);
 	node->model = model;
+	node->timed_by = node;
 	node->number = model->nodes.n;
 	node->host = host;
 	node->boot = boot;
@@ -166,6 +167,8 @@ static void node_free(struct node *node)
 	objects_free(node);
 	vec_free(&node->cpus);
 	vec_free(&node->clock.readings);
+	vec_free(&node->clock.meetings);
+	vec_free(&node->alignment.common.knots);
 	vec_free(&node->classes);
 	vec_free(&node->idle_states);
 	vec_free(&node->processes);

@@ -105,6 +105,10 @@ struct node {
 	u32 number; /* from 1 */
 	const char *host, *boot, *arch; /* names; NULL where unknown */
 	struct node_clock clock;
+	struct node *timed_by; /* whose clock its events are in: as a rule, itself */
+	struct alignment alignment;
+	const char *name; /* the host's, made unique, once the nodes are in order */
+	u32 lowest_rank; /* likewise; above all others if it has none */
 	u32 inputs; /* perf recordings */
 	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
 	VEC(struct event_class *) classes;
@@ -168,7 +172,7 @@ static inline bool part_has(const struct map *chosen, s32 id)
 }
 
 struct model {
-	u64 now; /* on the first input's clock */
+	u64 now; /* by the clock of the node whose event this is */
 	VEC(struct node *) nodes;
 	VEC(struct extra_row *) extra_rows;
 	struct timeline timeline;

@@ -7,11 +7,51 @@
 
 typedef VEC(struct thread *) thread_list;
 
+static int in_node_order(const void *pa, const void *pb)
+{
+	const struct node *a = *(struct node *const *)pa, *b = *(struct node *const *)pb;
+	int order = COMPARE(a->lowest_rank, b->lowest_rank);
+
+	return order ?: strverscmp(a->host ?: "", b->host ?: "") ?: COMPARE(a->number, b->number);
+}
+
+static u32 lowest_rank(const struct node *node)
+{
+	u32 lowest = NO_ID;
+
+	vec_each(root, &node->roots)
+		lowest = MIN(lowest, (u32)root->rank);
+	vec_each(process, &node->processes)
+		lowest = MIN(lowest, (u32)(*process)->rank);
+	return lowest;
+}
+
+void rows_order_nodes(struct model *model)
+{
+	struct map namesakes = { 0 };
+
+	vec_each(node, &model->nodes)
+		(*node)->lowest_rank = lowest_rank(*node);
+	vec_sort(&model->nodes, in_node_order);
+	vec_each(each, &model->nodes) {
+		struct node *node = *each;
+
+		node->number = each - model->nodes.at + 1;
+
+		const char *host = node->host ?: name_format("node %u", node->number);
+		u64 count = map_get(&namesakes, (uintptr_t)host) + 1;
+
+		map_put(&namesakes, (uintptr_t)host, count);
+		node->name = count > 1 ? name_format("%s#%llu", host, count) : host;
+	}
+	map_free(&namesakes);
+}
+
 static const char *host_prefix(const struct node *node)
 {
 	if (node->model->nodes.n == 1)
 		return "";
-	return name_format("%s ", node->model->timeline.layout.nodes.at[node->number - 1].name);
+	return name_format("%s ", node->name);
 }
 
 static const char *cpu_name(const struct node *node, const struct cpu *cpu)
@@ -36,13 +76,11 @@ static const char *cpu_name(const struct node *node, const struct cpu *cpu)
 
 static void add_cpus(struct layout *layout, struct node *node)
 {
-	const char *host = node->host ?: name_format("node %u", node->number);
-
 	/* Paraver cannot load a node without a CPU. */
 	if (!node->cpus.n)
 		node_add_cpu(node, 0);
-	vec_push(&layout->nodes, (struct layout_group){ .name = host });
-	layout_add_task(layout, name_format("%s CPUs", host), node->number);
+	vec_push(&layout->nodes, (struct layout_group){ .name = node->name });
+	layout_add_task(layout, name_format("%s CPUs", node->name), node->number);
 	vec_each(cpu, &node->cpus) {
 		if (!*cpu || !part_has(&node->model->part->cpus, (*cpu)->number))
 			continue;
@@ -90,7 +128,9 @@ static int by_claim_to_a_row(const void *pa, const void *pb)
 	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
 	int order = COMPARE(thread_in_program(b), thread_in_program(a));
 
-	return order ?: COMPARE(a->born, b->born) ?: in_display_order(pa, pb);
+	order = order ?: COMPARE(a->born, b->born);
+	/* Every node gives up its share, since each has its own rows to take turns on. */
+	return order ?: COMPARE(a->process->serial, b->process->serial) ?: in_display_order(pa, pb);
 }
 
 static void add_threads(struct layout *layout, thread_list *threads)
@@ -168,6 +208,7 @@ static int in_order_of_naming(const void *pa, const void *pb)
 	const struct extra_row *b = *(struct extra_row *const *)pb;
 	int order = COMPARE(a->application_rank, b->application_rank);
 
+	order = order ?: COMPARE(a->node->number, b->node->number);
 	return order ?: COMPARE(a->task_rank, b->task_rank) ?: COMPARE(a->rank, b->rank);
 }
 

@@ -11,6 +11,9 @@
 struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
 			    const char *name);
 
+/* Numbers the nodes anew: by their lowest rank, else by name, with node9 before node10. */
+void rows_order_nodes(struct model *model);
+
 /*
  * Fills the timeline's layout. If there are more threads than Paraver can hold, those that begin
  * latest take turns on shared rows.

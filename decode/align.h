@@ -1,0 +1,29 @@
+/* Puts all nodes on one clock, that of the first input. docs/clusters.md says how. */
+#pragma once
+
+#include "decode/source.h"
+
+struct aligner {
+	const struct source *first;
+	const struct node *reference; /* its node */
+	struct curve to_trace; /* from the common calendar */
+};
+
+/*
+ * Fills in each node's alignment, and says how far to trust it. The nodes are in order.
+ * Returns -1 after reporting an error.
+ */
+int align_nodes(struct aligner *a, struct model *model, const source_list *sources,
+		const struct report_options *options);
+void align_free(struct aligner *a);
+
+u64 align_other_time(struct aligner *a, const struct node *node, u64 time);
+
+/* A node's time as the trace's. It never falls as @time rises, and only 0 becomes 0. */
+static inline u64 align_time(struct aligner *a, const struct node *node, u64 time)
+{
+	return likely(node == a->reference) ? time : align_other_time(a, node, time);
+}
+
+/* The node's last time that is not after one of the trace. */
+u64 align_back(struct aligner *a, const struct node *node, u64 trace_time);
