@@ -18,15 +18,43 @@
 #define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
 #endif
 
-#define RESIDENT_BUDGET (16 * MIB)
+#define RESIDENT_BUDGET (16 * MIB) /* for each file, up to a few */
+#define BUDGETS 4
+#define LONGEST_STEP (256 * KIB)
+#define SHORTEST_STEP (4 * KIB)
+#define OPENING_COST (128 * KIB) /* for what is read at either end, and not noted */
 #define FAULT_REACH (2 * MIB) /* a fault may map this much around its address */
 
 struct mapped_file {
 	struct bytes bytes;
 	const char *name;
+	size_t low, high; /* around what has been read since pages were last given back */
 };
 
-static VEC(struct mapped_file) mapped;
+static VEC(struct mapped_file *) mapped;
+static size_t resident;
+size_t mapping_step = LONGEST_STEP;
+
+static void give_back(struct mapped_file *file)
+{
+	size_t low = (file->low - MIN(file->low, FAULT_REACH)) & ~(FAULT_REACH - 1);
+	size_t high = MIN(file->high + FAULT_REACH, file->bytes.size);
+
+	if (file->high)
+		madvise((void *)(file->bytes.at + low), high - low, MADV_DONTNEED);
+	file->low = SIZE_MAX;
+	file->high = 0;
+}
+
+static void spend(size_t size)
+{
+	resident += size;
+	if (resident < RESIDENT_BUDGET * MIN(mapped.n, BUDGETS))
+		return;
+	vec_each(file, &mapped)
+		give_back(*file);
+	resident = 0;
+}
 
 static const char *spool_folder(void)
 {
@@ -83,7 +111,11 @@ static int map_file(struct mapping *m, int fd, const char *name)
 	m->bytes = bytes_at(at, size);
 	if (!size)
 		return 0;
-	vec_push(&mapped, (struct mapped_file){ m->bytes, name_of(name) });
+	spend(OPENING_COST);
+	m->file = NEW(struct mapped_file);
+	*m->file = (struct mapped_file){ m->bytes, name_of(name), 0, size };
+	vec_push(&mapped, m->file);
+	mapping_step = MAX(LONGEST_STEP / mapped.n, SHORTEST_STEP);
 	ASAN_POISON_MEMORY_REGION(m->bytes.at + size, slack_after(m->bytes));
 	return 0;
 }
@@ -140,29 +172,25 @@ int mapping_open(struct mapping *m, int fd, const char *name)
 	return mapping_open_expecting(m, fd, name, "");
 }
 
-static struct mapped_file *file_at(const void *address)
-{
-	vec_each(file, &mapped)
-		if ((uintptr_t)address - (uintptr_t)file->bytes.at < file->bytes.size)
-			return file;
-	return NULL;
-}
-
 const char *mapping_name_at(const void *address)
 {
-	const struct mapped_file *file = file_at(address);
-
-	return file ? file->name : NULL;
+	vec_each(file, &mapped)
+		if ((uintptr_t)address - (uintptr_t)(*file)->bytes.at < (*file)->bytes.size)
+			return (*file)->name;
+	return NULL;
 }
 
 void mapping_close(struct mapping *m)
 {
-	struct mapped_file *file = file_at(m->bytes.at);
+	if (m->file) {
+		struct mapped_file **place = mapped.at;
 
-	if (file) {
+		while (*place != m->file)
+			place++;
+		*place = mapped.at[--mapped.n];
 		ASAN_UNPOISON_MEMORY_REGION(m->bytes.at + m->bytes.size, slack_after(m->bytes));
 		munmap((void *)m->bytes.at, m->bytes.size);
-		*file = mapped.at[--mapped.n];
+		free(m->file);
 	}
 	*m = (struct mapping){ 0 };
 }
@@ -171,17 +199,9 @@ void mapping_consumed(struct mapping *m, const u8 *from, size_t size)
 {
 	size_t start = from - m->bytes.at;
 
-	if (!size)
+	if (!size || !m->file)
 		return;
-	m->low = m->amount ? MIN(m->low, start) : start;
-	m->high = m->amount ? MAX(m->high, start + size) : start + size;
-	m->amount += size;
-	if (m->amount < RESIDENT_BUDGET)
-		return;
-
-	size_t low = (m->low - MIN(m->low, FAULT_REACH)) & ~(FAULT_REACH - 1);
-	size_t high = MIN(m->high + FAULT_REACH, m->bytes.size);
-
-	madvise((void *)(m->bytes.at + low), high - low, MADV_DONTNEED);
-	m->amount = 0;
+	m->file->low = MIN(m->file->low, start);
+	m->file->high = MAX(m->file->high, start + size);
+	spend(size);
 }

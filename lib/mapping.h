@@ -5,8 +5,7 @@
 
 struct mapping {
 	struct bytes bytes;
-	/* What has been read since pages were last given back. */
-	size_t low, high, amount;
+	struct mapped_file *file; /* NULL if it is empty */
 };
 
 /* Maps what @fd holds, by way of a spool if it is not a plain file. Reports errors about @name. */
@@ -17,9 +16,10 @@ void mapping_close(struct mapping *m);
 /* The name of the input that is mapped at @address, or NULL. */
 const char *mapping_name_at(const void *address);
 
-/* Notes that some bytes have been read. They stay valid, but may leave memory. */
+/* Notes that some bytes have been read. They stay valid, but may leave memory: all share a budget. */
 void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
-#define MAPPING_STEP (256 * KIB) /* how much is worth a call */
+/* How much is worth a call: the less, the more files are read at once. */
+extern size_t mapping_step;
 
 /* An empty temporary file without a name, or -1 after reporting why not. */
 int spool_open(const char *name);

@@ -278,7 +278,7 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 				err = expand(pd, x, record);
 		}
 		err = err ?: visit(context, s, record, extra);
-		if (unlikely((size_t)(rest.at - noted) >= MAPPING_STEP)) {
+		if (unlikely((size_t)(rest.at - noted) >= mapping_step)) {
 			mapping_consumed(&s->mapping, noted, rest.at - noted);
 			noted = rest.at;
 			diag_progress("reading", s->records.size - rest.size, s->records.size);

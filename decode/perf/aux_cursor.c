@@ -33,7 +33,7 @@ static inline void note_progress(struct perf_input *in, struct pt_cursor *c)
 		note_upto(in, c, c->noted_span->data + c->noted_span->size);
 		c->noted = (++c->noted_span)->data;
 	}
-	if (unlikely((size_t)(stream->at - c->noted) >= MAPPING_STEP))
+	if (unlikely((size_t)(stream->at - c->noted) >= mapping_step))
 		note_upto(in, c, stream->at);
 }
 
