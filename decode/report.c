@@ -3,11 +3,10 @@
 #include <unistd.h>
 #include <errno.h>
 
-#include "decode/align.h"
+#include "decode/merger.h"
 #include "decode/text.h"
 #include "decode/verdict.h"
 #include "lib/draft.h"
-#include "lib/heap.h"
 #include "views/model/parts.h"
 #include "views/model/program.h"
 #include "views/model/rows.h"
@@ -30,12 +29,6 @@ struct report {
 	bool prints_events;
 	struct text text;
 	u64 events;
-};
-
-/* A source and the event that it has ready. */
-struct feed {
-	struct source *source;
-	const struct event *event;
 };
 
 static int open_sources(struct report *r)
@@ -144,43 +137,23 @@ static inline bool take_event(struct report *r, const struct event *event, u64 t
 	return ++r->events % CHECK_EVERY || keep_going(r);
 }
 
-static inline struct heap_entry place_of(struct report *r, struct feed *feed, u64 rank)
+static void merge_sources(struct report *r, struct merger *merger)
 {
-	return (struct heap_entry){ align_time(&r->aligner, feed->source->node, feed->event->time),
-				    rank, feed };
-}
+	const struct event *event;
+	u64 time;
 
-static void merge_sources(struct report *r)
-{
-	struct feed *feeds = xcalloc(r->sources.n, sizeof(*feeds));
-	heap order = { 0 };
-
-	for (size_t i = 0; i < r->sources.n; i++) {
-		struct source *source = r->sources.at[i];
-
-		feeds[i] = (struct feed){ source, source->next(source) };
-		if (feeds[i].event)
-			heap_push(&order, place_of(r, &feeds[i], i));
-	}
-	while (order.n) {
-		struct feed *feed = order.at->item;
-
-		if (!take_event(r, feed->event, order.at->time))
-			break;
-		feed->event = feed->source->next(feed->source);
-		if (!feed->event)
-			heap_pop(&order);
-		else
-			heap_replace(&order, place_of(r, feed, order.at->rank));
-	}
-	vec_free(&order);
-	free(feeds);
+	merger_start(merger, &r->sources);
+	while ((event = merger_peek(merger, &time)) && take_event(r, event, time))
+		merger_advance(merger);
+	merger_free(merger);
 }
 
 static int convert(struct report *r)
 {
 	struct model *model = &r->model;
+	struct merger merger;
 
+	merger_open(&merger, model, &r->aligner);
 	text_start(&r->text, model);
 	dispatch_bind(model, &r->views);
 	model->timeline.skip = model->part->from;
@@ -189,7 +162,7 @@ static int convert(struct report *r)
 	timeline_open(&model->timeline, model->timeline.stream.outputs.n && r->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
-	merge_sources(r);
+	merge_sources(r, &merger);
 	vec_each(source, &r->sources)
 		if ((*source)->conclude)
 			(*source)->conclude(*source);

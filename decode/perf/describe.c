@@ -10,6 +10,7 @@
 #include <time.h>
 
 #define BUILD_ID_HAS_SIZE BIT(15)
+#define BOOTS_APART_NS (10 * NS_PER_S)
 
 static const char *feature_name(const struct perf_input *in, enum perf_feature feature)
 {
@@ -161,19 +162,42 @@ static struct knot date_of(const struct perf_input *in)
 						: (struct knot){ 0 };
 }
 
+/*
+ * Plain perf does not name the boot. But the calendar and a clock that counts from it keep their
+ * distance, so that a node whose distance is another is of another boot, or host.
+ */
+static struct node *node_of(struct perf_input *in, const char *host, struct knot date)
+{
+	const char *boot = perf_side_fact(in, "boot");
+	struct node *node = model_node(in->model, host, boot);
+
+	if (boot || !date.to || !node->clock.dated.to || node->clock.id != in->clock)
+		return node;
+	vec_each(each, &in->model->nodes) {
+		const struct node_clock *clock = &(*each)->clock;
+		u64 apart = (date.to - date.from) - (clock->dated.to - clock->dated.from);
+
+		if ((*each)->host == host && MIN(apart, -apart) < BOOTS_APART_NS)
+			return *each;
+	}
+	return model_new_node(in->model, host, NULL);
+}
+
 void perf_describe(struct perf_input *in)
 {
 	const struct bytes *features = in->file.features;
-	struct node *node = model_node(
-		in->model, feature_name(in, FEATURE_HOSTNAME) ?: perf_side_fact(in, "host"),
-		perf_side_fact(in, "boot"));
+	struct knot date = date_of(in);
+
+	in->clock = clock_of(in);
+
+	struct node *node =
+		node_of(in, feature_name(in, FEATURE_HOSTNAME) ?: perf_side_fact(in, "host"), date);
 
 	in->source.node = node;
-	in->clock = clock_of(in);
 	if (!node->inputs++)
 		node->clock.id = in->clock;
 	node->arch = node->arch ?: feature_name(in, FEATURE_ARCH) ?: perf_side_fact(in, "arch");
-	node->clock.dated = node->clock.dated.to ? node->clock.dated : date_of(in);
+	node->clock.dated = node->clock.dated.to ? node->clock.dated : date;
 	read_cpus(in);
 	read_build_ids(node, features[FEATURE_BUILD_ID]);
 	read_command_line(in);

@@ -1,0 +1,64 @@
+#include "decode/merger.h"
+
+/* A node's recording may end before the trace does, and nothing is known of it from then on. */
+struct ending {
+	size_t live; /* of its sources */
+	struct event event; /* without a class if it is not to be told */
+};
+
+void merger_open(struct merger *m, struct model *model, struct aligner *aligner)
+{
+	static const struct loss_payload unrecorded = { LOSS_PAUSED };
+
+	*m = (struct merger){ aligner,
+			      .endings = xcalloc(model->nodes.n + 1, sizeof(*m->endings)) };
+	vec_each(node, &model->nodes)
+		if (model->nodes.n > 1 && (*node)->inputs)
+			m->endings[(*node)->number].event = (struct event){
+				.class = loss_classes_new(*node).lost,
+				.data = (const u8 *)&unrecorded,
+				.size = sizeof(unrecorded),
+				.cpu = NO_ID,
+				.pid = NO_ID,
+				.tid = NO_ID,
+				.kernel_tid = NO_ID,
+				.silent = true,
+			};
+}
+
+void merger_start(struct merger *m, const source_list *sources)
+{
+	m->feeds = xcalloc(sources->n, sizeof(*m->feeds));
+	for (size_t i = 0; i < sources->n; i++) {
+		struct source *source = sources->at[i];
+
+		m->feeds[i] = (struct feed){ source, source->next(source) };
+		if (!m->feeds[i].event)
+			continue;
+		heap_push(&m->order, merger_place(m, &m->feeds[i], i));
+		m->endings[source->node->number].live++;
+		m->live++;
+	}
+}
+
+void merger_retire(struct merger *m)
+{
+	struct feed *feed = m->order.at->item;
+	struct ending *ending = feed->source ? &m->endings[feed->source->node->number] : NULL;
+
+	m->live -= !!ending;
+	if (!ending || --ending->live || !ending->event.class || !feed->last_time) {
+		heap_pop(&m->order);
+		return;
+	}
+	ending->event.time = feed->last_time + 1;
+	*feed = (struct feed){ .event = &ending->event };
+	heap_replace(&m->order, merger_place(m, feed, m->order.at->rank));
+}
+
+void merger_free(struct merger *m)
+{
+	vec_free(&m->order);
+	free(m->feeds);
+	free(m->endings);
+}
