@@ -16,7 +16,8 @@ void mapping_close(struct mapping *m);
 /* The name of the input that is mapped at @address, or NULL. */
 const char *mapping_name_at(const void *address);
 
-/* Notes that some bytes have been read. They stay valid, but may leave memory: all share a budget. */
+/* Notes that some bytes have been read. They stay valid, but may leave memory: all share a budget.
+ */
 void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
 /* How much is worth a call: the less, the more files are read at once. */
 extern size_t mapping_step;
