@@ -142,4 +142,13 @@ like($twice->{err}, qr/not recording $_/, "two refusals: $_")
 	for 'pt: perf says: PT is busy', 'vectors: perf says: No vectors';
 like(run(qw(perf evlist))->{out}, qr/sched_switch/, 'leave the other tracepoints');
 
+chmod 0755, spew('fussy', <<'END');
+#!/bin/sh
+[ "$1" = record ] &&
+	printf 'Warning:\nIntel Processor Trace decoding will not be possible except for kernel tracing!\n' >&2
+exec perf "$@"
+END
+unlike(record(qw(--perf ./fussy -a --only sched true))->{err}, qr/perf says/,
+	"perf's wish for switch records is not passed on");
+
 done_testing;

@@ -6,6 +6,7 @@ use feature 'signatures';
 no warnings 'experimental::signatures';
 no warnings 'qw';
 
+use List::Util qw(sum0);
 use Test::More;
 
 use Ptprv::Test;
@@ -117,7 +118,9 @@ subtest 'the flight recorder' => sub {
 	my $trace = convert();
 	my ($final, @numbers) = (0 + $result->{out}, @{ numbers($trace) });
 	unlike $result->{err} . $trace->{err}, qr/records? (?:was |were )?lost/i, 'loses nothing';
-	cmp_ok -s 'perf.data', '<', ($trace->rows(1) * 2 + 8) << 20, 'and is bounded';
+	# Names and mappings grow with whatever else the host starts meanwhile.
+	my $others = sum0 run(qw(perf report --stats))->{out} =~ /(?:COMM|EXIT|FORK|MMAP2) events: +(\d+)/g;
+	cmp_ok -s 'perf.data', '<', (($trace->rows(1) * 2 + 8) << 20) + 256 * $others, 'and is bounded';
 	cmp_ok $numbers[0], '>', 1, 'The oldest are gone';
 	same_list \@numbers, [$numbers[0] .. $final], 'and all from there to the trigger are kept';
 	same_list [map { $_->[1] } $trace->changes(main_row($trace), $MESSAGE)], ['trigger'], 'with its message';
