@@ -43,13 +43,18 @@ static void add_place(buffer *out, const struct step *step)
 	buffer_printf(out, ")");
 }
 
+/* Samples, tracepoints and PT; not what is recorded beside them, such as marks and counters. */
+static bool is_from_kernel(const struct event_class *class)
+{
+	return (class->flags & (CLASS_ON_CPU | CLASS_LOCATED)) && !(class->flags & CLASS_SILENT);
+}
+
 void text_start(struct text *text, const struct model *model)
 {
 	text->switches = true;
 	vec_each(node, &model->nodes)
 		vec_each(class, &(*node)->classes)
-			if ((*class)->occurs &&
-			    !((*class)->flags & (CLASS_SILENT | CLASS_NOTICE | CLASS_EVERY_CPU)))
+			if ((*class)->occurs && is_from_kernel(*class))
 				text->switches = false;
 }
 

@@ -58,6 +58,7 @@ subtest 'rates, levels and energy' => sub {
 			[203, 1, -1, 'occupancy 128 Bytes in 100000000 ns']],
 		'--text has each at the end of its interval');
 	is(scalar @text, 7, 'once');
+	is(scalar(grep { $_->{name} eq 'switch' } events('perf.data')), 1, 'beside the switch records');
 };
 
 subtest 'multiplexing' => sub {
