@@ -1,13 +1,13 @@
 #include "record/marks.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <errno.h>
 
 #include "lib/diag.h"
-#include "lib/mapping.h"
 #include "lib/side.h"
 #include "lib/sys.h"
 #include "record/clocks.h"
@@ -143,24 +143,47 @@ static int tell_other_drops(const char *folder, int fd, u64 told)
 	return write_all(fd, &chunk, sizeof(chunk));
 }
 
+/* Returns false at the end, or where a record is cut short by it. */
+static bool read_record(FILE *from, u64 *left, u32 *type, buffer *payload)
+{
+	u32 header[2];
+
+	if (*left < sizeof(header) || fread(header, sizeof(header), 1, from) != 1)
+		return false;
+	*left -= sizeof(header);
+
+	u64 size = ALIGN8((u64)header[1]);
+
+	if (size > *left)
+		return false;
+	*left -= size;
+	*type = header[0];
+	payload->n = 0;
+	vec_reserve(payload, size);
+	payload->n = header[1];
+	return !size || fread(payload->at, size, 1, from) == 1;
+}
+
+/* The file has holes. It is not mapped, since on a full tmpfs a look into one is SIGBUS. */
 int marks_copy(const char *folder, int fd)
 {
-	const char *path = name_format("%s/" MARKS_FILE, folder);
-	int from = open(path, O_RDONLY | O_CLOEXEC), err = 0;
-	struct mapping file = { 0 };
-	struct bytes rest, payload;
+	FILE *from = fopen(name_format("%s/" MARKS_FILE, folder), "re");
+	buffer payload = { 0 };
+	struct stat st;
 	u64 dropped = 0;
 
-	if (from < 0)
-		return 0;
-	err = mapping_open(&file, from, path);
-	close(from);
-	rest = file.bytes;
-	for (u32 type; !err && side_next(&rest, &type, &payload);) {
+	if (!from)
+		return errno == ENOENT ? 0 : -1;
+
+	int err = fstat(fileno(from), &st);
+	u64 left = err ? 0 : st.st_size;
+
+	for (u32 type; !err && read_record(from, &left, &type, &payload);)
 		if (type == SIDE_MARKS)
-			err = copy_chunk(fd, payload, &dropped);
-		mapping_consumed(&file, payload.at, payload.size);
-	}
-	mapping_close(&file);
+			err = copy_chunk(fd, bytes_at(payload.at, payload.n), &dropped);
+	if (ferror(from))
+		err = -1;
+	fclose(from);
+	vec_free(&payload);
 	return err ?: tell_other_drops(folder, fd, dropped);
 }
