@@ -53,9 +53,10 @@ void taping_resume(struct taping *t)
 {
 	if (t->on || t->over || !perf_tell(&t->perf, "enable"))
 		return;
+	/* Marks are left out only between the edges, where the reader knows that they are. */
+	marks_set_state(&t->marks, MARKS_RECORDING);
 	note_edge(t, true, clock_ns(CLOCK_MONOTONIC_RAW));
 	polling_resume(&t->polling);
-	marks_set_state(&t->marks, MARKS_RECORDING);
 }
 
 /* All but perf's part of a pause. Returns whether the recording was on. */
@@ -63,10 +64,10 @@ static bool switch_off(struct taping *t)
 {
 	if (!t->on || t->over)
 		return false;
-	marks_set_state(&t->marks, MARKS_PAUSED);
 	polling_pause(&t->polling);
 	t->was_paused = true;
 	note_edge(t, false, clock_ns(CLOCK_MONOTONIC_RAW));
+	marks_set_state(&t->marks, MARKS_PAUSED);
 	return true;
 }
 

@@ -197,10 +197,10 @@ static bool renew(struct writer *writer)
 		return false;
 	}
 	/* A chunk tells of the gap that follows it, so a gap before the first gets an empty one. */
-	if (writer->dropped || writer->missed) {
+	if (writer->dropped) {
 		chunk->room = 0;
 		chunk->dropped = writer->dropped;
-		chunk->dropped_at = writer->dropped ? writer->dropped_at : chunks_time();
+		chunk->dropped_at = writer->dropped_at;
 	}
 	let_go(writer);
 	*writer = (struct writer){ chunk };
@@ -253,7 +253,6 @@ static void let_go_of_all(void)
 	for (enum writer_kind kind = 0; kind < WRITERS; kind++) {
 		let_go(&own.writers[kind]);
 		own.writers[kind].dropped = 0;
-		own.writers[kind].missed = false;
 	}
 	own.ring_turns = 0;
 	chunks_done();

@@ -22,7 +22,6 @@ struct own {
 		struct marks_chunk *chunk;
 		uint64_t retry_at; /* when to ask for space again */
 		uint64_t dropped, dropped_at; /* while it had no chunk to note that in */
-		bool missed; /* marks were made before the recording began */
 	} writers[WRITERS];
 	uint64_t ring[RING_CHUNKS], ring_turns; /* under a flight recorder: places in the file */
 	unsigned writing; /* calls in progress: more than one in a signal handler */

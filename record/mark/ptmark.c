@@ -74,8 +74,6 @@ static inline __attribute__((always_inline)) void mark(uint64_t head, uint64_t f
 	} else if (control &&
 		   __atomic_load_n(&control->state, __ATOMIC_RELAXED) == MARKS_RECORDING) {
 		write_to_buffer(head, first, second);
-	} else {
-		own.writers[FOR_MARKS].missed = true;
 	}
 }
 
@@ -188,7 +186,7 @@ void ptmark_address(const void *address)
 	mark_word(MARK_ADDRESS, 0, (uintptr_t)address);
 }
 
-static ptmark_id counter(const char *name, const char *unit, int decimals, bool shared)
+static ptmark_id define_counter(const char *name, const char *unit, int decimals, bool shared)
 {
 	decimals = decimals < 0 ? 0 : decimals > DECIMALS_MAX ? DECIMALS_MAX : decimals;
 	return define(&(struct meaning){ DEFINE_COUNTER, name, unit, { decimals, shared } });
@@ -196,12 +194,12 @@ static ptmark_id counter(const char *name, const char *unit, int decimals, bool 
 
 ptmark_id ptmark_counter(const char *name, const char *unit, int decimals)
 {
-	return counter(name, unit, decimals, false);
+	return define_counter(name, unit, decimals, false);
 }
 
 ptmark_id ptmark_shared_counter(const char *name, const char *unit, int decimals)
 {
-	return counter(name, unit, decimals, true);
+	return define_counter(name, unit, decimals, true);
 }
 
 static uint64_t bits_of(double value)
@@ -212,14 +210,14 @@ static uint64_t bits_of(double value)
 	return bits;
 }
 
-void ptmark_set(ptmark_id which, double value)
+void ptmark_set(ptmark_id counter, double value)
 {
-	mark_word(MARK_SET, which, bits_of(value));
+	mark_word(MARK_SET, counter, bits_of(value));
 }
 
-void ptmark_add(ptmark_id which, double change)
+void ptmark_add(ptmark_id counter, double change)
 {
-	mark_word(MARK_ADD, which, bits_of(change));
+	mark_word(MARK_ADD, counter, bits_of(change));
 }
 
 uint64_t ptmark_now(void)
