@@ -20,8 +20,9 @@ for my $nm (['-D', $shared], ['-g', $static]) {
 }
 is_deeply([grep { !/^ld-/ } run(qw(readelf -d), $shared)->{out} =~ /NEEDED.*\[(.*)\]/g],
 	['libc.so.6'], 'it needs only libc');
-is_deeply([grep { !/_(?:pause|resume|finish)\z/ && slurp($source) !~ /\b$_\b/i } @api], [],
-	'the program uses all of it that does not steer the recording');
+my $sources = slurp($source) . slurp(source('t/marked/trials.c'));
+is_deeply([grep { $sources !~ /\b$_\b/i } @api], [], 'the programs use all of it');
+is_deeply([grep { slurp(source('docs/marks.md')) !~ /\b$_\b/i } @api], [], 'the manual has all of it');
 
 for my $level (qw(-O0 -O2)) {
 	my $bare = compile($source, flags => [$level, '-DPTMARK_DISABLE'], libs => []);

@@ -22,6 +22,10 @@ sub count ($trace, $name) {
 	return scalar grep { $_ eq $name } map { @{ values_on($trace, $_) } } $trace->rows(2);
 }
 
+sub unknown ($trace, $counter) {
+	return values_on($trace, ($trace->rows(2))[0], type_named($trace, "$counter is unknown"));
+}
+
 sub trial (@args) { return record_marks('--only=sched', $trials, @args) }
 
 for my $case ([shared => ()], [static => @static]) {
@@ -67,6 +71,7 @@ sub check_drops ($result, $before, $after) {
 	return if !$after;
 	is_deeply([count($trace, 'Unknown'), count($trace, 'plenty')], [1, 10], 'regions resume after a gap');
 	is(type_named($trace, 'sum'), 0, 'a sum that lacks a change is not drawn');
+	same_list(unknown($trace, 'sum'), ['Unknown'], 'but said to be unknown');
 	return;
 }
 
@@ -80,6 +85,13 @@ subtest 'a full disk' => sub {
 	plan skip_all => 'no tmpfs can be mounted' if run(@mounted, 'true')->{status};
 	check_drops(run(@mounted, qw(sh -c), '"$@" && cp small/perf.data .', 'sh', built('bin/pt-record'),
 		qw(-q --only sched -o small/perf.data), $trials, qw(full small/ballast)), 2, 21);
+
+	# As a thread leaves it that is killed between claiming a chunk and writing it.
+	my $holed = '"$0" successor; truncate -s +1M "$PTMARK_DIR/marks"; cat /dev/zero >small/ballast; :';
+	my $result = run(@mounted, built('bin/pt-record'),
+		qw(-q --only sched --tmpdir small -o holed.data sh -c), $holed, $trials);
+	is($result->{status}, 0, 'a hole in the file does no harm') or diag $result->{err};
+	is(count(convert('holed.data'), 'successor'), 1000, 'and the marks before it are kept');
 };
 
 subtest 'marks before the delay is over' => sub {
@@ -89,6 +101,23 @@ subtest 'marks before the delay is over' => sub {
 	is(type_named($trace, 'sum'), 0, 'and so is a sum that they began');
 	unlike($trace->{err}, qr/dropped/, 'with no complaint');
 };
+
+for my $case (['a pause'], ['a pause in another PID namespace', qw(unshare -pf)]) {
+	my ($name, @wrapper) = @$case;
+	subtest $name => sub {
+		plan skip_all => 'none can be made' if run(@wrapper, 'true')->{status};
+		record_marks('--only=sched', @wrapper, $trials, 'paused');
+		my $trace = convert('perf.data');
+		my ($row) = grep { @{ values_on($trace, $_) } > 1 } $trace->rows(2);
+		is_deeply([map { count($trace, $_) } qw(lean plenty outer)], [0, 10_000, 10_001],
+			'leaves no gap once it is over');
+		my $sum = type_named($trace, 'sum');
+		same_list(values_on($trace, $row, $sum), [1, 5, 6], 'nor in a counter that is set again');
+		my @blanks = $trace->bursts($row, type_named($trace, 'sum is unknown'));
+		my @sums = $trace->bursts($row, $sum);
+		same_list(\@blanks, [[$sums[0][1], $sums[1][0], 'Unknown']], 'which is unknown until then');
+	};
+}
 
 subtest 'a stale folder' => sub {
 	mkdir $_ for qw(empty cut);

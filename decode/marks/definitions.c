@@ -66,6 +66,7 @@ static void read_name(struct marks *marks, const struct definition *definition, 
 	if (definition->kind == DEFINE_COUNTER) {
 		name->decimals = MIN(numbers[0], DECIMALS_MAX);
 		name->shared = numbers[1];
+		vec_push(&marks->source.node->counters, name);
 	} else if (definition->kind == DEFINE_CHANNEL) {
 		vec_push(&marks->source.node->channels, name);
 	} else if (definition->kind == DEFINE_FIBER) {

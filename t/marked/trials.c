@@ -185,6 +185,25 @@ static void early(void)
 	recover();
 }
 
+/* What follows the pause takes several chunks. */
+static void paused(void)
+{
+	ptmark_id sum = ptmark_counter("sum", NULL, 0);
+
+	ptmark_set(sum, 1);
+	ptmark_pause();
+	starve();
+	ptmark_resume();
+	ptmark_add(sum, 1);
+	ptmark_set(sum, 5);
+	PTMARK_BEGIN("outer");
+	repeat("plenty", MANY);
+	PTMARK_END();
+	ptmark_add(sum, 1);
+	ptmark_finish();
+	repeat("lean", 1);
+}
+
 static void limited(void)
 {
 	ptmark_name("lean");
@@ -222,6 +241,7 @@ int main(int argc, char **argv)
 		{ "unload", unload }, { "storm", storm },
 		{ "die", die },	      { "limited", limited },
 		{ "full", full },     { "early", early },
+		{ "paused", paused },
 	};
 
 	arguments = argv;

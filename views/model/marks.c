@@ -23,6 +23,7 @@ void mark_names_free(struct node *node)
 	vec_free(&node->mark_names);
 	vec_free(&node->fibers);
 	vec_free(&node->channels);
+	vec_free(&node->counters);
 }
 
 struct track *marks_track(const struct step *step, u32 first, struct track track)

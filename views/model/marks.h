@@ -23,6 +23,7 @@ struct mark_name {
 	u32 decimals;
 	bool shared;
 	struct map totals; /* by lane */
+	struct track *unknown_track; /* once it has been unknown */
 
 	/* A fiber's. */
 	struct lane *lane;

@@ -121,7 +121,7 @@ struct node {
 	struct map by_tid, by_kernel_tid; /* the second only in a PID namespace */
 	struct census *census;
 	struct objects *objects;
-	VEC(struct mark_name *) mark_names, fibers, channels;
+	VEC(struct mark_name *) mark_names, fibers, channels, counters;
 
 	/* What the recording says the program is: some pids, else a command. */
 	VEC(struct program_root) roots;

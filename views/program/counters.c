@@ -2,6 +2,7 @@
 #include "views/model/marks.h"
 
 #define COUNTER_TYPES 75003000
+#define UNKNOWN_TYPES 75005000 /* 0 is a value like any other, so a gap needs a type of its own */
 #define LARGEST 9e18
 
 /* Changes are summed before they are rounded. */
@@ -33,11 +34,37 @@ static u64 scaled(double amount, u32 decimals)
 	return (u64)(s64)(amount < 0 ? MAX(amount, -LARGEST) - 0.5 : MIN(amount, LARGEST) + 0.5);
 }
 
+static void draw_known(const struct step *step, struct mark_name *counter, struct lane *lane,
+		       bool known)
+{
+	static const char *const labels[] = { "None", "Unknown", NULL };
+
+	if (unlikely(!known && !counter->unknown_track))
+		counter->unknown_track =
+			marks_track(step, UNKNOWN_TYPES,
+				    (struct track){ 0, track_file_name("unknown", counter->text),
+						    name_format("%s is unknown", counter->text),
+						    ON_THREADS, labels });
+	if (counter->unknown_track)
+		chan_reset(counter->unknown_track, lane, !known);
+}
+
+static void blank(const struct step *step, struct lane *lane, bool known)
+{
+	bool shared = lane == &step->thread->process->lane;
+
+	vec_each(counter, &step->node->counters) {
+		if ((*counter)->shared != shared)
+			continue;
+		if ((*counter)->track)
+			chan_reset((*counter)->track, lane, 0);
+		draw_known(step, *counter, lane, known);
+	}
+}
+
 static void forget(const struct step *step, struct lane *lane)
 {
-	vec_each(track, &step_timeline(step)->tracks)
-		if (is_mark_track(*track, COUNTER_TYPES))
-			chan_reset(*track, lane, 0);
+	blank(step, lane, false);
 }
 
 /* The memo says whether the amount is a change. */
@@ -61,6 +88,7 @@ static void show(const struct step *step)
 		lane->losses++;
 		forget(step, lane);
 	}
+	draw_known(step, counter, lane, total->losses == lane->losses);
 	if (total->losses == lane->losses)
 		chan_set(track_of(step, counter), lane, scaled(total->amount, counter->decimals));
 }
@@ -73,8 +101,8 @@ static void lose(const struct step *step)
 
 static void start_at_zero(const struct step *step, struct lane *lane)
 {
-	forget(step, lane);
-	vec_each(name, &step->node->mark_names) {
+	blank(step, lane, true);
+	vec_each(name, &step->node->counters) {
 		struct total *total = map_ptr(&(*name)->totals, (uintptr_t)lane);
 
 		if (total)
