@@ -21,7 +21,7 @@ sub drawn ($run, $trace) {
 	my @rows = ((map { $trace->thread($_) } @{ $run->{tids} }),
 		grep { $_->{name} =~ /fiber \d/ } $trace->rows);
 	my @lines;
-	for my $view (qw(Region Message phase level)) {
+	for my $view (qw(Region Message phase level), 'Marked variable') {
 		my $type = Ptprv::Speaker::type_of($trace, $view) or fail("no view $view");
 		push @lines, map { [$view, grep { !/^(?:0|None)\z/ } map { $_->[1] } $trace->changes($_, $type)] }
 			@rows;
@@ -59,5 +59,25 @@ for my $options (['--switch-events'], []) {
 		ok($moved, 'some marks did begin on one CPU and end on another') if run('nproc')->{out} > 1;
 	};
 }
+
+subtest 'a pause' => sub {
+	local $ENV{PTPRV_PAUSE} = 1;
+	my $run = Ptprv::Speaker->trapped('pt.data', '--switch-events')
+		or plan skip_all => 'this kernel leaves out context switches';
+	my ($from, $to) = map { $_->{ns} } grep { $_->{text} =~ /^(?:paused|resuming)\z/ } @{ $run->{deeds} };
+	my $later = sub (@deeds) { listed([grep { !$_->{worker} && $_->{ns} > $to } @deeds], 'ns') };
+
+	# perf stops its events one by one, so PT may have words from inside the pause.
+	for my $kept ('with', 'without') {
+		@{ $run->{words} } = grep { $_->{ns} < $from || $_->{ns} > $to } @{ $run->{words} }
+			if $kept eq 'without';
+		my @heard = $run->heard($run->save('pt.data'));
+		is(scalar(grep { $_->{ns} >= $from && $_->{ns} <= $to } @heard), 0, "$kept its words: no marks");
+		same_list($later->(@heard), $later->(@{ $run->{deeds} }), 'the later ones are whole');
+		my $verdicts = $run->judge(convert('pt.data'));
+		is($verdicts->{wrong}[0], undef, 'nothing is wrong');
+		ok(@{ $verdicts->{unknown} } && @{ $verdicts->{right} }, 'and only some is unknown');
+	}
+};
 
 done_testing;

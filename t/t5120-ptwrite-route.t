@@ -39,6 +39,7 @@ is(route('sapphire_rapids', '-a'), 'buffer', 'by the buffer after PT has failed 
 
 SKIP: {
 	skip $_, 2 for grep { $_ } Ptprv::Speaker::why_no_trap();
+	skip 'this CPU does not lack PTWRITE', 2 if Ptprv::Speaker::cpu_runs_ptwrite();
 	my $run = Ptprv::Speaker->recorded(on('sapphire_rapids'), @WILLING, '-a');
 	my @marks = grep { $_->{name} ne 'ptwrite' } @{ $run->{deeds} };
 	is(scalar @{ $run->{words} }, @{ $run->{deeds} } - @marks,

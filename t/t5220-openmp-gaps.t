@@ -15,7 +15,8 @@ use Ptprv::Test;
 
 plan skip_all => $_ for grep { $_ } why_no_openmp() || Ptprv::Speaker::why_no_trap();
 my ($SEEDS, $TRIES) = ($ENV{PTPRV_SEEDS} // 6, 20);
-my $program = build_with(qw(gcc -g), source('t/openmp/trap.c'));
+my $program = build_with(qw(gcc -g), source('t/openmp/trap.c'), '-Wl,--no-as-needed',
+	built('lib/libptmark.so'), '-Wl,-rpath,' . built('lib'));
 my ($graft, @words);
 
 sub word_of ($line) {

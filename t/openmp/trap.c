@@ -1,11 +1,12 @@
-/* Linked into a program, catches each PTWRITE that the CPU refuses, and prints them at the end. */
+/* Linked into a program, catches each of libptmark's PTWRITEs, and prints them at the end. */
 #ifdef __x86_64__
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
-#define PTWRITE_SIZE 5
+#include "../tools/trap.h"
+
 #define WORDS 65536
 
 static struct word {
@@ -32,6 +33,7 @@ static void note(int signal, siginfo_t *info, void *context)
 
 __attribute__((constructor)) static void start(void)
 {
+	trap_ptwrites();
 	sigaction(SIGILL, &(struct sigaction){ .sa_sigaction = note, .sa_flags = SA_SIGINFO },
 		  NULL);
 }

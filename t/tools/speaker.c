@@ -1,10 +1,11 @@
 /*
  * A program that makes every kind of mark, the same ones in each run, and then prints what it did:
  *
- *	word WORKER PID TID CPU NS ADDRESS PAYLOAD	a PTWRITE that the CPU refused
+ *	word WORKER PID TID CPU NS ADDRESS PAYLOAD	a PTWRITE that was caught
  *	did WORKER PID TID CPU NS EVENT TEXT		a finished mark, as pt-report --text has it
  *
  * Times are CLOCK_MONOTONIC_RAW. `speaker COUNT` prints instead what one mark costs, in ns.
+ * With PTPRV_PAUSE set, the first worker pauses the recording for a third of its steps.
  */
 #include <pthread.h>
 #include <ptmark.h>
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #include "lib/marks.h"
+#include "t/tools/trap.h"
 
 #define STEPS 150
 #define DEPTH_MAX 4
@@ -54,7 +56,7 @@ static __thread struct {
 
 static ptmark_id phase, level, stock;
 static cpu_set_t allowed;
-static bool trapping;
+static bool trapping, pausing;
 
 static uint64_t now(void)
 {
@@ -104,8 +106,6 @@ static void be_upset(void)
 }
 
 #ifdef __x86_64__
-#define PTWRITE_SIZE 5
-
 static void catch_ptwrite(int signal, siginfo_t *info, void *context)
 {
 	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -118,7 +118,10 @@ static void catch_ptwrite(int signal, siginfo_t *info, void *context)
 
 static void write_raw(uint64_t payload)
 {
-	__asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0xae, 0xe7" : : "D"(payload) : "memory");
+	if (trapping) /* as long as a PTWRITE */
+		__asm__ volatile("ud2; nop; nop; nop" : : "D"(payload) : "memory");
+	else
+		__asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0xae, 0xe7" : : "D"(payload) : "memory");
 	note("did", "ptwrite %llu", (unsigned long long)payload);
 }
 #else
@@ -142,6 +145,12 @@ static void end(bool in_channel)
 {
 	ptmark_channel_end(in_channel ? phase : 0);
 	note("did", "mark:end %s", in_channel ? "[phase]" : "");
+}
+
+static void say(const char *text)
+{
+	ptmark_instant(text);
+	note("did", "mark:instant %s", text);
 }
 
 static void interrupt(int signal)
@@ -206,8 +215,10 @@ static void take_step(int step)
 		ptmark_add(level, 3);
 		note("did", "mark:add level 3");
 	} else if (choice == 8) {
-		ptmark_instant(name);
-		note("did", "mark:instant %s", name);
+		say(name);
+		plan_upset();
+		ptmark_address(&stock);
+		note("did", "mark:address %p", (void *)&stock);
 	} else if (choice == 9) {
 		write_raw(mark_head(pick(2) ? MARK_BEGIN : MARK_SET, pick(2), 0, level));
 	} else if (choice == 10) {
@@ -220,12 +231,26 @@ static void take_step(int step)
 	}
 }
 
+static void steer(int step)
+{
+	if (step == STEPS / 3) {
+		ptmark_pause();
+		say("paused");
+	} else if (step == 2 * STEPS / 3) {
+		say("resuming");
+		ptmark_resume();
+	}
+}
+
 static void *work(void *worker)
 {
 	self = (typeof(self)){ *(enum worker *)worker, getpid(), gettid() };
 	self.seed = 1 + self.worker;
-	for (int step = 0; step < STEPS; step++)
+	for (int step = 0; step < STEPS; step++) {
+		if (pausing && self.worker == FIRST)
+			steer(step);
 		take_step(step);
+	}
 	return NULL;
 }
 
@@ -241,6 +266,9 @@ static int speak(void)
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = interrupt }, NULL);
 	sched_getaffinity(0, sizeof(allowed), &allowed);
 	trapping = getenv("PTPRV_TRAP_MARKS");
+	pausing = getenv("PTPRV_PAUSE");
+	if (trapping)
+		trap_ptwrites();
 	phase = ptmark_channel(NULL, "phase");
 	level = ptmark_counter("level", NULL, 0);
 	stock = ptmark_shared_counter("stock", NULL, 0);

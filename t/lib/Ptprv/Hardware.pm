@@ -44,7 +44,7 @@ sub check_power ($path) {
 	return agree_on($path, 'mwait|pwre|exstop|pwrx');
 }
 
-sub words_in ($deed) { return "@$deed{qw(name text)}" =~ /^mark:(?:set|add|begin \[)/ ? 2 : 1 }
+sub words_in ($deed) { return "@$deed{qw(name text)}" =~ /^mark:(?:set|add|address|begin \[)/ ? 2 : 1 }
 
 sub check_marks ($path, $run) {
 	for my $engine ([], [qw(--engine perf)]) {

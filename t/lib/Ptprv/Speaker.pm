@@ -45,9 +45,13 @@ sub recorded ($class, @args) {
 
 sub why_no_trap () {
 	return 'PTWRITE is an instruction of x86-64' if (uname)[4] ne 'x86_64';
-	return 'this CPU runs PTWRITE, so none can be caught; run `make check-hardware`'
-		if run(built('t/speaker'))->{out} !~ /^word/m;
 	return why_not_live();
+}
+
+sub cpu_runs_ptwrite () {
+	my $result = run(built('t/speaker'));
+	croak "the speaker failed: $result->{err}" if $result->{status} || $result->{out} !~ /^did/m;
+	return $result->{out} !~ /^word/m;
 }
 
 # A run by PTWRITE, saved with its PT. Undefined if the kernel keeps leaving out switches.
@@ -120,21 +124,23 @@ sub type_of ($trace, $title) {
 	return (first { $trace->{types}{$_}{title} eq $title } keys %{ $trace->{types} }) // 0;
 }
 
-# Sorts the truth by what a trace shows: right, unknown or wrong. An unknown counter is drawn as 0.
+# Sorts the truth by what a trace shows: right, unknown or wrong.
 sub judge ($self, $trace) {
 	my %verdicts = (right => [], unknown => [], wrong => []);
 	my (%changes, %shown);
-	for my $fact (@{ $self->{truth} //= [$self->truth] }) {
-		my ($ns, $name, $view, $value) = @$fact;
+	my $shown_at = sub ($ns, $name, $view) {
 		my $changes = $changes{$name}{$view} //= do {
 			my $row = $name =~ /^fiber/ ? first { $_->{name} =~ /\Q$name\E\b/ } $trace->rows
 				: $trace->thread($name);
 			[$row ? $trace->changes($row, type_of($trace, $view)) : [0, 'Unknown']];
 		};
 		$shown{$name}{$view} = shift(@$changes)->[1] while @$changes && $changes->[0][0] <= $ns;
-		my $seen = ($shown{$name}{$view} // 0) =~ s/^None\z/0/r;
-		my $verdict = $seen eq $value ? 'right'
-			: $seen eq 'Unknown' || $view =~ /level|stock/ && !$seen ? 'unknown' : 'wrong';
+		return ($shown{$name}{$view} // 0) =~ s/^None\z/0/r;
+	};
+	for my $fact (@{ $self->{truth} //= [$self->truth] }) {
+		my ($ns, $name, $view, $value) = @$fact;
+		my $seen = $shown_at->($ns, $name, $view) || $shown_at->($ns, $name, "$view is unknown");
+		my $verdict = $seen eq $value ? 'right' : $seen eq 'Unknown' ? 'unknown' : 'wrong';
 		push @{ $verdicts{$verdict} }, "at $ns, $view of $name is $value and shown as $seen";
 	}
 	return \%verdicts;
