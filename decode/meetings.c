@@ -37,9 +37,10 @@ static u64 date_of(struct node *node, u64 raw)
 static int by_meeting_and_node(const void *pa, const void *pb)
 {
 	const struct stay *a = pa, *b = pb;
+	int order = COMPARE(a->meeting->serial, b->meeting->serial);
 
-	return COMPARE(a->meeting->serial, b->meeting->serial)
-		       ?: COMPARE(a->node->number, b->node->number);
+	order = order ?: COMPARE(a->node->number, b->node->number);
+	return order ?: COMPARE(a->meeting->rank, b->meeting->rank);
 }
 
 static stay_list list_stays(const struct model *model)
@@ -129,6 +130,44 @@ static void meet(const stay_list *nodes, struct correction *corrections)
 	}
 }
 
+static u64 width_of(const stay_list *nodes)
+{
+	u64 width = 0;
+
+	vec_each(stay, nodes)
+		width = MAX(width, stay->to - stay->from);
+	return width;
+}
+
+/* Of barriers in a row the tightest stands for all: the first waits for whoever is late. */
+static bool hold_meetings(const stay_list *stays, struct correction *corrections)
+{
+	stay_list nodes = { 0 }, best = { 0 };
+	const struct stay *all = stays->at;
+	bool sound = true;
+
+	for (size_t i = 0, end = 0; i < stays->n && sound; i = end) {
+		while (end < stays->n && all[end].meeting->serial == all[i].meeting->serial)
+			end++;
+		sound = narrow(all + i, end - i, &nodes);
+		if (sound && nodes.n >= best.n &&
+		    (nodes.n > best.n || width_of(&nodes) < width_of(&best))) {
+			stay_list spare = best;
+
+			best = nodes;
+			nodes = spare;
+		}
+		if (end < stays->n && all[end].meeting->before == all[i].meeting->after)
+			continue;
+		if (best.n > 1)
+			meet(&best, corrections);
+		best.n = 0;
+	}
+	vec_free(&nodes);
+	vec_free(&best);
+	return sound;
+}
+
 /* Beyond the meetings, a drift that their own width could explain is not carried on. */
 static bool shows_drift(const struct correction *c)
 {
@@ -152,17 +191,9 @@ static void correct(struct node *node, struct correction *c)
 void meetings_apply(struct model *model)
 {
 	struct correction *corrections = xcalloc(model->nodes.n + 1, sizeof(*corrections));
-	stay_list stays = list_stays(model), nodes = { 0 };
-	bool sound = true;
+	stay_list stays = list_stays(model);
+	bool sound = hold_meetings(&stays, corrections);
 
-	for (size_t i = 0, end = 0; i < stays.n && sound; i = end) {
-		while (end < stays.n &&
-		       stays.at[end].meeting->serial == stays.at[i].meeting->serial)
-			end++;
-		sound = narrow(stays.at + i, end - i, &nodes);
-		if (sound && nodes.n > 1)
-			meet(&nodes, corrections);
-	}
 	if (!sound)
 		diag_warn(
 			"the inputs hold more than one MPI job, so its barriers cannot align the clocks\n"
@@ -174,7 +205,6 @@ void meetings_apply(struct model *model)
 			correct(*node, c);
 		vec_free(&c->curve.knots);
 	}
-	vec_free(&nodes);
 	vec_free(&stays);
 	free(corrections);
 }

@@ -84,7 +84,11 @@ subtest 'MPI' => sub {
 	my @nodes = (steady('a'), steady('b', wrong_by => 300),
 		steady('c', wrong_by => -7 * $MS, gains => 20e-6, ntp => [0, 16e6, 16e6]));
 	while (my ($rank, $node) = each @nodes) {
-		$node->meets($_, $rank, $_ * 2 * $S - 2 * $US, $_ * 2 * $S + 2 * $US) for 1, 2;
+		for my $row (1, 2) {
+			# Of three barriers in a row, the first waits for a late rank.
+			my @times = map { $row * 2 * $S + $_ * $US } -1000 * ($rank + 1), -2, 2, 20 + 9 * $rank;
+			$node->meets(3 * $row + $_, $rank, @times[$_, $_ + 1]) for 0 .. 2;
+		}
 	}
 	my $trace = convert(files(@nodes));
 	is error_of($trace, 2, $nodes[0], 300), 0, 'a calendar that is inside the bound stays';
@@ -93,7 +97,7 @@ subtest 'MPI' => sub {
 	unlike $trace->{err}, qr/warning/, 'NTP is not needed';
 	cmp_ok error_of(convert(qw(2.data 1.data 0.data)), 1, $nodes[2]), '<', 200, 'in any order';
 
-	$nodes[1]->meets(1, 0, 2 * $S - $US, 2 * $S + $US);
+	$nodes[1]->meets(4, 0, 2 * $S - $US, 2 * $S + $US);
 	like convert(files(@nodes))->{err}, qr/more than one MPI job/, 'two jobs are not mixed';
 };
 
