@@ -10,7 +10,7 @@ use Test::More;
 
 use Ptprv::Test;
 
-my ($REGION, $WAITING, $NOBODY) = (75_000_100, 75_000_101, 65_534);
+my ($REGION, $WAITING, $TID, $NOBODY) = (75_000_100, 75_000_101, 6_400_100, 65_534);
 my ($STEPS, $MEETINGS, $DEFINE_MEETING) = (5, 16, 13);
 
 plan skip_all => why_not_live() if why_not_live();
@@ -55,6 +55,12 @@ sub check_job ($files, $with_mpi, @command) {
 		ok(scalar(grep { my $part = $_; grep { $_->[0] >= $part->[0] && $_->[1] <= $part->[1] } @sleeps } @parts),
 			'and sleeps inside them');
 	}
+	my $on_cpus = sub ($tid) {
+		sum0 map { $_->[1] - $_->[0] } grep { $_->[2] =~ /\b$tid\b/ } map { $trace->bursts($_, $TID) } $trace->rows(1);
+	};
+	my $running = sub ($row) { sum0 map { $_->[1] - $_->[0] } grep { $_->[2] == 1 } $trace->states($row) };
+	is_deeply([map { $on_cpus->($_->{name} =~ /(\d+)\z/) } @rows], [map { $running->($_) } @rows],
+		'the CPUs show each for as long as it ran');
 	my @noise = map { $_->[2] } map { $trace->bursts($_, 6_400_101) } $trace->rows(1);
 	return is_deeply([grep { /uneven/ } uniq @noise], ['uneven'], 'all go by one name on the CPUs');
 }
@@ -87,8 +93,10 @@ subtest 'as nobody' => sub {
 	mkdir 'home';
 	chown $NOBODY, $NOBODY, 'home';
 	chdir 'home' or die "cannot enter home: $!\n";
-	check_job(4, 1, @nobody, qw(sh -c), 'ulimit -l 64; exec "$@"', 'sh',
-		mpirun(4, "$here/bin/pt-record", qw(-a --mpi ../uneven)));
+	my @limited = (@nobody, qw(sh -c), 'ulimit -l 64; exec "$@"', 'sh');
+	my @pages = map { run(@limited, mpirun($_, $RECORD[0], qw(--dry-run true)))->{out} =~ /-m (\d+)/ ? $1 : 0 } 1, 4;
+	ok($pages[1] && $pages[1] * 2 <= $pages[0], "four ranks take smaller buffers than one (@pages)");
+	check_job(4, 1, @limited, mpirun(4, $RECORD[0], qw(-a --mpi ../uneven)));
 	chdir $here or die "cannot leave home: $!\n";
 };
 
@@ -121,6 +129,18 @@ subtest 'a killed rank' => sub {
 	isnt(run(mpirun(2, @RECORD, qw(-o killed.%h sh -c), $script))->{status}, 0, 'mpirun ends the job');
 	wait_until(sub { !(my @folders = glob 'killed.*.side') });
 	is(scalar main_rows(convert(glob 'killed.*')), 2, 'and the file is finished, with both ranks');
+};
+
+subtest 'MPI in a module, as an interpreter loads it' => sub {
+	spew('module.c', "#include <mpi.h>\nint go(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n");
+	spew('host.c', "#include <dlfcn.h>\n",
+		'int main(void) { return ((int (*)(void))dlsym(dlopen("./module.so", RTLD_NOW), "go"))(); }');
+	run(qw(mpicc.mpich -O2 -shared -fPIC module.c -o module.so));
+	run(qw(cc host.c -ldl -o host));
+	is(run(mpirun(2, @RECORD, qw(--mpi -o hosted.%h ./host)))->{status}, 0, 'it runs');
+	my $trace = convert(glob 'hosted.*');
+	is_deeply([map { regions($trace, $_) } main_rows($trace)], [qw(MPI_Init MPI_Finalize) x 2],
+		'and its calls are marked');
 };
 
 subtest Fortran => sub {

@@ -31,9 +31,9 @@ struct call {
 /* Fortran's entry points may go through C's, and MPI may call itself. */
 static __thread bool inside __attribute__((tls_model("initial-exec")));
 
-static __attribute__((cold, noinline)) void bind_call(struct call *call, const void *caller)
+static __attribute__((cold, noinline)) void bind_call(struct call *call)
 {
-	int (*real)(PARAMETERS) = library_find(call->symbol, caller);
+	int (*real)(PARAMETERS) = library_find(call->symbol);
 
 	if (!real) {
 		fprintf(stderr,
@@ -47,10 +47,10 @@ static __attribute__((cold, noinline)) void bind_call(struct call *call, const v
 }
 
 /* Returns whether it is the outermost, which has to leave(). */
-static bool enter(struct call *call, const void *caller)
+static bool enter(struct call *call)
 {
 	if (!__atomic_load_n(&call->real, __ATOMIC_ACQUIRE))
-		bind_call(call, caller);
+		bind_call(call);
 	if (inside)
 		return false;
 	inside = true;
@@ -60,25 +60,25 @@ static bool enter(struct call *call, const void *caller)
 	return true;
 }
 
-static void leave(const struct call *call, const void *caller)
+static void leave(const struct call *call)
 {
 	if (call->role == STARTS)
-		library_greet(caller);
+		library_greet();
 	PTMARK_END();
 	inside = false;
 }
 
-#define STAND_IN(symbol, name, role)                                        \
-	__attribute__((visibility("default"))) int symbol(PARAMETERS);      \
-	int symbol(PARAMETERS)                                              \
-	{                                                                   \
-		static struct call call = { #symbol, name, role };          \
-		bool outermost = enter(&call, __builtin_return_address(0)); \
-		int result = call.real(ARGUMENTS);                          \
-                                                                            \
-		if (outermost)                                              \
-			leave(&call, __builtin_return_address(0));          \
-		return result;                                              \
+#define STAND_IN(symbol, name, role)                                   \
+	__attribute__((visibility("default"))) int symbol(PARAMETERS); \
+	int symbol(PARAMETERS)                                         \
+	{                                                              \
+		static struct call call = { #symbol, name, role };     \
+		bool outermost = enter(&call);                         \
+		int result = call.real(ARGUMENTS);                     \
+                                                                       \
+		if (outermost)                                         \
+			leave(&call);                                  \
+		return result;                                         \
 	}
 
 /* Open MPI's Fortran, and any mpi_f08, goes straight to PMPI. */

@@ -2,6 +2,7 @@
 #include "record/mark/mpi/library.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,25 +19,37 @@ static word world;
 static int rank, size;
 static int (*barrier)(word communicator); /* NULL if the ranks do not meet */
 
-void *library_find(const char *name, const void *caller)
+static bool is_stand_in(const void *symbol)
 {
-	void *found = dlsym(RTLD_NEXT, name), *module;
-	Dl_info from, own;
+	Dl_info its, own;
+
+	return dladdr(symbol, &its) && dladdr(&world, &own) && its.dli_fbase == own.dli_fbase;
+}
+
+static void *find_in(const char *file, const char *name)
+{
+	void *object = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+	void *found = object ? dlsym(object, name) : NULL;
+
+	if (object)
+		dlclose(object);
+	return is_stand_in(found) ? NULL : found;
+}
+
+void *library_find(const char *name)
+{
+	void *found = dlsym(RTLD_NEXT, name);
 
 	/* An interpreter's module has MPI in a scope of its own. */
-	if (found || !dladdr(caller, &from) ||
-	    !(module = dlopen(from.dli_fname, RTLD_LAZY | RTLD_NOLOAD)))
-		return found;
-	found = dlsym(module, name);
-	dlclose(module);
-	if (dladdr(found, &from) && dladdr(&world, &own) && from.dli_fbase == own.dli_fbase)
-		return NULL;
+	for (const struct link_map *object = _r_debug.r_map; object && !found;
+	     object = object->l_next)
+		found = find_in(object->l_name, name);
 	return found;
 }
 
-static bool is_like_mpich(const void *caller)
+static bool is_like_mpich(void)
 {
-	int (*get_version)(char *, int *) = library_find("PMPI_Get_library_version", caller);
+	int (*get_version)(char *, int *) = library_find("PMPI_Get_library_version");
 	static char version[VERSION_SIZE];
 	Dl_info library;
 	int length;
@@ -49,12 +62,12 @@ static bool is_like_mpich(const void *caller)
 }
 
 /* 0 in an MPI that is not known. The program may have its own copy of Open MPI's variable. */
-static word find_world(const void *caller)
+static word find_world(void)
 {
 	const char *name = "ompi_mpi_comm_world";
-	void *open_mpi = dlsym(RTLD_DEFAULT, name) ?: library_find(name, caller);
+	void *open_mpi = dlsym(RTLD_DEFAULT, name) ?: library_find(name);
 
-	return open_mpi ? (word)open_mpi : is_like_mpich(caller) ? MPICH_WORLD : 0;
+	return open_mpi ? (word)open_mpi : is_like_mpich() ? MPICH_WORLD : 0;
 }
 
 static uint64_t raw_time(void)
@@ -79,24 +92,24 @@ static void meet(void)
 					 (uint64_t[]){ rank, times[i], times[i + 1], size });
 }
 
-void library_greet(const void *caller)
+void library_greet(void)
 {
-	int (*get_rank)(word, int *) = library_find("PMPI_Comm_rank", caller);
-	int (*get_size)(word, int *) = library_find("PMPI_Comm_size", caller);
-	int (*is_started)(int *) = library_find("PMPI_Initialized", caller);
+	int (*get_rank)(word, int *) = library_find("PMPI_Comm_rank");
+	int (*get_size)(word, int *) = library_find("PMPI_Comm_size");
+	int (*is_started)(int *) = library_find("PMPI_Initialized");
 	const char *meetings = getenv(MEETINGS_VARIABLE);
 	int started = 0;
 
 	if (!get_rank || !get_size || !is_started || is_started(&started) || !started)
 		return;
-	world = find_world(caller);
+	world = find_world();
 	if (!world || get_rank(world, &rank) || get_size(world, &size))
 		return;
 	ptmark_private_define(DEFINE_RANK, NULL, rank, getpid());
 
 	/* All ranks must decide alike, so it does not matter whether this one is being recorded. */
 	if (meetings && strcmp(meetings, "1") == 0)
-		barrier = library_find("PMPI_Barrier", caller);
+		barrier = library_find("PMPI_Barrier");
 	meet();
 }
 

@@ -7,9 +7,9 @@
 /* Every argument of the calls that matter here is an integer, a handle or a pointer. */
 typedef uintptr_t word;
 
-/* MPI's own symbol, as the code at @caller would have found it without this library; or NULL. */
-void *library_find(const char *name, const void *caller);
+/* MPI's own symbol, in whatever scope it was loaded; or NULL. */
+void *library_find(const char *name);
 
 /* Call after MPI_Init, and before MPI_Finalize: tell the rank, and meet the others. */
-void library_greet(const void *caller);
+void library_greet(void);
 void library_take_leave(void);
