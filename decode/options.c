@@ -24,6 +24,7 @@ static const char help[] =
 	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
 	"                        ready views in NAME.cfg/ (default: named after the input)\n"
+	"                        or NAME.json or NAME.json.gz, for Perfetto; may be repeated\n"
 	"      --summary[=json]  print what was slow and why, who took the CPUs, and more\n"
 	"      --text            print every event on stdout\n"
 	"      --time FROM,TO    only this part, from the start of the trace: 1.5,2 or 80ms,+5ms\n"
@@ -31,6 +32,7 @@ static const char help[] =
 	"                        NAME@slowest is one instance\n"
 	"      --cpu LIST        only these CPUs' rows\n"
 	"      --pid LIST        only these processes' rows\n"
+	"      --anonymize       hide host names, and commands other than the program's\n"
 	"      --program WHO     the program is the process with this name or pid, and its\n"
 	"                        descendants; may be repeated\n"
 	"      --all-threads     give every thread a row, not only the program's\n"
@@ -68,6 +70,7 @@ enum {
 	PID,
 	REGION,
 	OFFSET,
+	ANONYMIZE,
 	SYMFS,
 	FORMATS,
 	STRICT,
@@ -97,6 +100,7 @@ static const struct option long_options[] = {
 	{ "cpu", required_argument, NULL, CPU },
 	{ "pid", required_argument, NULL, PID },
 	{ "region", required_argument, NULL, REGION },
+	{ "anonymize", no_argument, NULL, ANONYMIZE },
 	{ "jobs", required_argument, NULL, 'j' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
@@ -186,6 +190,9 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		break;
 	case FORMATS:
 		o->formats = optarg;
+		break;
+	case ANONYMIZE:
+		o->anonymize = true;
 		break;
 	case STRICT:
 		o->strict = true;

@@ -27,7 +27,7 @@ struct report_options {
 		SUMMARY_JSON
 	} summary;
 	bool some_views_only;
-	bool text, all_threads, strict, quiet;
+	bool text, all_threads, anonymize, strict, quiet;
 	unsigned jobs;
 };
 

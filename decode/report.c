@@ -7,6 +7,7 @@
 #include "decode/text.h"
 #include "decode/verdict.h"
 #include "lib/draft.h"
+#include "views/model/anonymous.h"
 #include "views/model/parts.h"
 #include "views/model/program.h"
 #include "views/model/rows.h"
@@ -42,6 +43,8 @@ static int open_sources(struct report *r)
 	if (program_choose(&r->model, &r->options->programs))
 		return -1;
 	rows_order_nodes(&r->model);
+	if (r->options->anonymize)
+		anonymous_start(&r->model);
 	return align_nodes(&r->aligner, &r->model, &r->sources, r->options);
 }
 
@@ -93,6 +96,7 @@ static int open_outputs(struct report *r)
 
 		if (!output)
 			return -1;
+		r->model.timeline.takes_notes |= output_format_of(*path)->takes_notes;
 		vec_push(&r->outputs, output);
 		vec_push(&r->model.timeline.stream.outputs, output);
 	}
@@ -131,6 +135,8 @@ static inline bool take_event(struct report *r, const struct event *event, u64 t
 		state_origin(r);
 	if (unlikely(r->model.timeline.ended))
 		return false;
+	if (unlikely(r->model.anonymous))
+		anonymous_censor(&step);
 	if (unlikely(r->prints_events))
 		text_print(&r->text, &step);
 	dispatch_run(&step);
@@ -158,7 +164,7 @@ static int convert(struct report *r)
 	dispatch_bind(model, &r->views);
 	model->timeline.skip = model->part->from;
 	model->timeline.length = model->part->to ? model->part->to - model->part->from : 0;
-	model->timeline.takes_notes = r->summary;
+	model->timeline.takes_notes |= !!r->summary;
 	timeline_open(&model->timeline, model->timeline.stream.outputs.n && r->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);

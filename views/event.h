@@ -68,6 +68,9 @@ struct event_class {
 /* Begins the name of a field that holds a counter's increase. */
 #define COUNTER_FIELD "counter."
 
+/* In a tracepoint's common_flags: a hard or a soft one. */
+#define IN_INTERRUPT (0x08 | 0x10)
+
 #define NO_ID (-1)
 
 struct event {

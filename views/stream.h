@@ -48,6 +48,12 @@ struct record {
 	u8 kind, phase;
 };
 
+/* Of a beginning; may be NULL. */
+static inline const char *note_name(const struct record *note)
+{
+	return (const char *)(uintptr_t)note->value; // NOLINT(performance-no-int-to-ptr)
+}
+
 /* A record's place in the stream, counted from 1. */
 typedef u64 ticket;
 

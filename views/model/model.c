@@ -1,6 +1,7 @@
 #include "views/model/model.h"
 
 #include "lib/name.h"
+#include "views/model/anonymous.h"
 #include "views/model/census.h"
 #include "views/model/rows.h"
 #include "views/model/space.h"
@@ -183,6 +184,7 @@ static void node_free(struct node *node)
 
 void model_free(struct model *model)
 {
+	anonymous_free(model);
 	timeline_free(&model->timeline);
 	vec_each(node, &model->nodes)
 		node_free(*node);

@@ -177,6 +177,7 @@ struct model {
 	VEC(struct extra_row *) extra_rows;
 	struct timeline timeline;
 	const struct part *part;
+	struct anonymous *anonymous; /* NULL unless other people's names are hidden */
 	time_t date; /* of the first input */
 	const char *symfs; /* where to look for binaries; "" for here */
 	struct loss_total loss[LOSS_KINDS];

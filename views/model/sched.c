@@ -3,10 +3,6 @@
 #include "views/model/parts.h"
 #include "views/model/rows.h"
 
-/* In a tracepoint's common_flags. */
-#define IN_HARD_IRQ 0x08
-#define IN_SOFT_IRQ 0x10
-
 /* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
 #define OVERTAKING_NS 100000
 
@@ -289,8 +285,7 @@ static void wake(const struct step *step)
 		return;
 
 	/* A thread that an interrupt happens to hit has woken nobody. */
-	bool by_interrupt =
-		step_field(step, 1) && (step_number(step, 1) & (IN_HARD_IRQ | IN_SOFT_IRQ));
+	bool by_interrupt = step_field(step, 1) && (step_number(step, 1) & IN_INTERRUPT);
 
 	end_arrows(node, thread, NULL);
 	thread->woken_at = node->model->now;

@@ -185,9 +185,16 @@ static const char *symbol_in(const struct thread *thread, const struct mapped *m
 	return symtab_find(table, address - bias, variable);
 }
 
+static const struct space *visible_space(const struct thread *thread)
+{
+	if (!thread || (thread->process->node->model->anonymous && !thread_in_program(thread)))
+		return NULL;
+	return thread->process->space;
+}
+
 struct place space_function(const struct thread *thread, u64 ip)
 {
-	const struct space *space = thread ? thread->process->space : NULL;
+	const struct space *space = visible_space(thread);
 	size_t after = space ? vec_count_upto(&space->maps, start, ip) : 0;
 
 	if (!after || ip >= space->maps.at[after - 1].end)
@@ -200,7 +207,7 @@ struct place space_function(const struct thread *thread, u64 ip)
 
 const char *space_variable(const struct thread *thread, u64 address)
 {
-	const struct space *space = thread ? thread->process->space : NULL;
+	const struct space *space = visible_space(thread);
 	const char *name = NULL;
 
 	if (!space)

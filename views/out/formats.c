@@ -1,10 +1,13 @@
 #include "views/out/formats.h"
 
 #include "views/out/paraver.h"
+#include "views/out/perfetto.h"
 
 static const struct output_format formats[] = {
 	{ ".prv", prv_open, prv_advice },
 	{ ".prv.gz", prv_open, prv_advice },
+	{ ".json", perfetto_open, perfetto_advice, .takes_notes = true },
+	{ ".json.gz", perfetto_open, perfetto_advice, .takes_notes = true },
 };
 
 const struct output_format *output_format_of(const char *path)

@@ -23,6 +23,7 @@ struct output_format {
 	/* How to look at the result, as a name. */
 	const char *(*advice)(const struct output *output);
 	bool looks_ahead;
+	bool takes_notes;
 };
 
 /* By the end of a file's name, or NULL. */

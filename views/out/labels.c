@@ -35,8 +35,19 @@ static int save(buffer *text, const char *stem, const char *suffix)
 	return err;
 }
 
-static const char *program_name(const struct model *model)
+const char *state_label(enum state state)
 {
+	size_t i = 0;
+
+	while (states[i].state != state)
+		i++;
+	return states[i].label;
+}
+
+const char *label_text(const struct label *label, const struct model *model)
+{
+	if (!streq(label->text, THE_PROGRAM))
+		return label->text;
 	vec_each(node, &model->nodes)
 		if ((*node)->program_name)
 			return (*node)->program_name;
@@ -59,7 +70,7 @@ static void add_track(buffer *text, struct track *track, const struct model *mod
 	vec_sort(&track->live.labels, by_value);
 	vec_each(label, &track->live.labels) {
 		buffer_printf(text, "%llu ", label->value);
-		add_line(text, streq(label->text, THE_PROGRAM) ? program_name(model) : label->text);
+		add_line(text, label_text(label, model));
 	}
 }
 

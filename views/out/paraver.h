@@ -7,6 +7,10 @@
 struct output *prv_open(const char *path, const struct output_context *context);
 const char *prv_advice(const struct output *output);
 
+/* What any output calls a state, and a value. */
+const char *state_label(enum state state);
+const char *label_text(const struct label *label, const struct model *model);
+
 /* The other files, as drafts, once the timeline is closed. */
 int pcf_write(const char *stem, const struct model *model);
 int row_write(const char *stem, const struct layout *layout);

@@ -109,7 +109,7 @@ void instance_begin(struct summary *s, struct seen_thread *t, enum instance_kind
 
 	struct frame *frame = &frames->at.at[++frames->depth];
 
-	frame->name = (const char *)(uintptr_t)note->value; // NOLINT(performance-no-int-to-ptr)
+	frame->name = note_name(note);
 	frame->begin = note->time;
 	frame->waiting = note->what == NOTE_WAITING_BEGIN;
 }
