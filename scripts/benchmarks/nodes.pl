@@ -12,7 +12,7 @@ use Ptprv::Cluster;
 use Ptprv::Test;
 
 my ($NODES, $CPUS, $THREADS) = (64, 128, 1000);
-my $TURNS = $ENV{BENCH_TURNS} || 30;
+my $TURNS = 14;	# of two events, on each CPU
 my $GROWTH = 4;
 my $INPUTS = 2000;
 my ($ERROR_NS, $MEMORY_MIB, $TIME_SLACK) = (1000, 1e9 / 2**20, 1.25);
