@@ -186,6 +186,9 @@ static int convert(struct report *r)
 	if (!err && model->timeline.muted && !model->timeline.ended)
 		err = fail(
 			"--time begins after the recording has ended\n  It counts from the start of the trace, as --summary does.");
+	vec_each(source, &r->sources)
+		if (r->summary && (*source)->damaged)
+			summary_distrust(r->summary, (*source)->name);
 	if (!err && r->summary)
 		r->summary->finish(r->summary);
 	return text_finish(&r->text) ?: err;

@@ -30,6 +30,7 @@ enum note {
 	NOTE_TASK_END,
 	NOTE_FIBER, /* the thread runs the one in to_row, or none */
 	NOTE_WOKEN, /* from the CPU in to_row; the value is 0 for an interrupt */
+	NOTE_UNWOKEN, /* that wake-up was not seen to bring it to a CPU */
 };
 
 #define NOTE_BY_THREAD BIT(55) /* and else this, with the address of the struct thread */

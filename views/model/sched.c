@@ -17,6 +17,8 @@ static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu
 {
 	struct timeline *timeline = &node->model->timeline;
 
+	if (!cpu && thread->woken_at)
+		lane_note(timeline, &thread->lane, NOTE_UNWOKEN, 0, 0);
 	arrow_end(timeline, &thread->from_thread, cpu ? &thread->lane : NULL);
 	arrow_end(timeline, &thread->from_cpu, cpu ? &cpu->lane : NULL);
 	thread->woken_at = 0;

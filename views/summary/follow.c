@@ -27,21 +27,17 @@ static void let_back(struct summary *s, struct seen_thread *t)
 
 static void set_thread_state(struct summary *s, struct seen_thread *t, enum state state, u64 now)
 {
-	/* A wake-up that overtook its switch leaves a thread waiting, but nobody has ousted it. */
-	bool ousted =
-		t->state == STATE_RUNNING && state == STATE_RUNNABLE && t->cpu && !t->woken_at;
-
 	advance(s, t, now);
 	let_back(s, t);
-	if (ousted) {
+	/* A wake-up that overtook its switch leaves a thread waiting, but nobody has ousted it. */
+	t->preempted = t->state == STATE_RUNNING && state == STATE_RUNNABLE && !t->woken_at;
+	if (t->preempted && t->cpu) {
 		t->ousted_from = t->cpu;
 		vec_push(&t->cpu->ousted, t);
 	}
 	t->in_state[t->state] += now - t->state_since;
 	t->state_since = now;
 	t->state = state;
-	if (state != STATE_RUNNING && state != STATE_RUNNABLE)
-		t->woken_at = t->waker = 0;
 	if (state == STATE_UNKNOWN)
 		t->last_cpu = NULL;
 	if (state == STATE_NOT_ALIVE)
@@ -50,8 +46,7 @@ static void set_thread_state(struct summary *s, struct seen_thread *t, enum stat
 
 static void set_cpu_state(struct seen_cpu *c, enum state state, u64 now)
 {
-	if (c->state == STATE_IDLE)
-		c->idle_until = now;
+	c->state_before = c->state;
 	if (state == STATE_IDLE)
 		c->requested.last = c->entered.last = 0;
 	c->in_state[c->state] += now - c->state_since;
@@ -64,16 +59,23 @@ static void set_owner(struct summary *s, struct seen_cpu *c, u64 value, u64 now)
 	c->serving = value == OWNER_IRQ || value == OWNER_SOFT_IRQ ? value : 0;
 	if (c->serving || value == c->owner)
 		return;
-	noise_end_preemption(s, c);
-	c->last_owner = c->owner;
-	c->last_owner_since = c->owner_since;
-	c->owner = value;
-	c->owner_since = now;
+	noise_hand_over(s, c, value, now);
+}
+
+static void set_tid(struct summary *s, struct seen_cpu *c, u32 tid, u64 now)
+{
+	if (c->tid)
+		map_add(&s->cpu_times, key_pair(c->node->number, c->tid), now - c->tid_since);
+	c->tid = tid;
+	c->tid_since = now;
 }
 
 static inline void take_cpu_event(struct summary *s, struct seen_cpu *c, const struct record *r)
 {
 	switch (r->what) {
+	case TYPE_TID:
+		set_tid(s, c, r->value, r->time);
+		break;
 	case TYPE_OWNER:
 		cpu_advance(s, c, r->time);
 		set_owner(s, c, r->value, r->time);
@@ -187,6 +189,9 @@ static void take_note(struct summary *s, struct seen_thread *t, const struct rec
 	case NOTE_WOKEN:
 		note_waker(s, t, r);
 		break;
+	case NOTE_UNWOKEN:
+		t->woken_at = t->waker = 0;
+		break;
 	}
 }
 
@@ -228,6 +233,7 @@ void follow_to_end(struct summary *s, u64 end)
 {
 	for (struct seen_cpu *c = s->cpus + 1; c <= s->cpus + s->n_cpus; c++) {
 		cpu_advance(s, c, end);
+		set_tid(s, c, 0, end);
 		noise_interrupt(s, c, 0);
 		noise_end_preemption(s, c);
 		noise_seat(c, NULL, end);

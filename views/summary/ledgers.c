@@ -32,9 +32,13 @@ static inline u64 part_while_running(const struct seen_thread *t)
 
 static u64 part_off_cpu(const struct seen_thread *t)
 {
+	u64 taker = t->ousted_from ? t->ousted_from->owner : OWNER_UNKNOWN;
+
+	/* If its CPU is idle, it has been moved to another's queue. */
+	if (t->state == STATE_RUNNABLE && t->preempted && taker != OWNER_IDLE)
+		return item_key(PART_PREEMPTED, taker == OWNER_UNKNOWN ? 0 : taker);
 	if (t->state == STATE_RUNNABLE)
-		return t->ousted_from ? item_key(PART_PREEMPTED, t->ousted_from->owner)
-				      : item_key(PART_QUEUED, 0);
+		return item_key(PART_QUEUED, 0);
 	if (t->state == STATE_BLOCKED || t->state == STATE_UNINTERRUPTIBLE)
 		return item_key(PART_BLOCKED, t->waker);
 	return item_key(PART_UNKNOWN, 0);

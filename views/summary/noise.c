@@ -42,6 +42,8 @@ static void charge_owner(struct summary *s, struct seen_cpu *c, u64 now, u64 ns)
 		if (t->of_program && c->owner == OWNER_PROGRAM)
 			t->shared_ns += ns;
 	}
+	if (robbed)
+		c->uncharged_since = now;
 	if (robbed && c->owner == OWNER_PROGRAM) {
 		c->shared_ns += ns;
 	} else if (robbed && c->owner > OWNER_UNKNOWN) {
@@ -57,7 +59,7 @@ void cpu_advance(struct summary *s, struct seen_cpu *c, u64 now)
 	if (!ns)
 		return;
 	c->since = now;
-	map_add(&c->owned, c->owner, ns);
+
 	if (c->guest)
 		thread_advance(c->guest, now);
 	if (c->depth && c->guest && c->guest->of_program)
@@ -87,17 +89,39 @@ void noise_end_preemption(struct summary *s, struct seen_cpu *c)
 	settle(s, c, &c->preemption);
 }
 
-/* Which CPU a woken thread waited for is known once it gets it. */
+static void end_turn(struct seen_cpu *c, u64 now)
+{
+	if (c->owner > OWNER_UNKNOWN && c->uncharged_since < now)
+		c->turns[c->n_turns++ % TURNS_KEPT] =
+			(struct turn){ c->owner, c->uncharged_since, now };
+	c->uncharged_since = now;
+}
+
+void noise_hand_over(struct summary *s, struct seen_cpu *c, u64 owner, u64 now)
+{
+	noise_end_preemption(s, c);
+	end_turn(c, now);
+	c->owner = owner;
+}
+
+/* Which CPU a woken thread waited for is known once it gets it. Its wait for others was over. */
 void noise_queued(struct summary *s, struct seen_cpu *c, const struct seen_thread *t, u64 now)
 {
-	bool changed = c->owner_since == now;
-	u64 owner = changed ? c->last_owner : c->owner;
-	u64 from = MAX(changed ? c->last_owner_since : c->owner_since, t->woken_at - 1);
+	u64 woken = t->woken_at - 1;
 
-	/* The owner has been charged already for any time in which it kept another waiting. */
-	if (t->of_program && owner > OWNER_UNKNOWN && !c->ousted.n)
+	if (!t->of_program)
+		return;
+	end_turn(c, now);
+	for (u64 back = 1; back <= MIN(c->n_turns, TURNS_KEPT); back++) {
+		struct turn *turn = &c->turns[(c->n_turns - back) % TURNS_KEPT];
+		u64 from = MAX(turn->from, woken);
+
+		if (turn->to <= woken)
+			break;
 		settle(s, c,
-		       &(struct theft){ item_key(PART_PREEMPTED, owner), now - from, t->waiting });
+		       &(struct theft){ item_key(PART_PREEMPTED, turn->owner), turn->to - from });
+		turn->to = from;
+	}
 }
 
 void noise_seat(struct seen_cpu *c, struct seen_thread *guest, u64 now)
@@ -122,7 +146,14 @@ void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waitin
 	}
 	if (s->team.working)
 		s->team.each += (double)(now - s->team.since) * s->team.waiting / s->team.working;
+	else
+		s->team.unclaimed += (now - s->team.since) * s->team.waiting;
 	s->team.since = now;
+	/* Only when a thread first waits does it show that the others were waiting for it. */
+	if (waiting && !t->has_waited)
+		t->held_up += (double)s->team.unclaimed;
+	if (!waiting != !t->waiting)
+		s->team.unclaimed = 0;
 	t->held_up += t->holds_up ? s->team.each - t->held_up_from : 0;
 	t->waited += t->waiting ? now - t->waiting_since : 0;
 	s->team.working -= t->holds_up;
@@ -163,8 +194,16 @@ static const struct table *tabulate_thefts(struct summary *s)
 		SKETCH_COLUMNS,
 	};
 	struct table *all = tables_add(
-		&s->tables, (struct table){ "noise", QUESTION, "Time taken from the program",
-					    columns + 1, COUNT(columns) - 1, 8 });
+		&s->tables,
+		(struct table){
+			"noise", QUESTION,
+			summary_sees(s, PART_PREEMPTED)
+				? "Time taken from the program"
+				: "Time taken from the program by interrupts; other processes take -a",
+			columns + 1, COUNT(columns) - 1, 8,
+			.if_empty = summary_sees(s, PART_PREEMPTED)
+					    ? "None was seen."
+					    : "Not known. Record with -a." });
 	struct table *by_cpu =
 		tables_add(&s->tables, (struct table){ "noise_by_cpu", QUESTION, "The same by CPU",
 						       COLUMNS(columns), 6 });

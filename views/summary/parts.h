@@ -8,6 +8,7 @@
 
 /* The tracks that are read, by their types and fixed values, which are part of the contract. */
 enum {
+	TYPE_TID = 6400100,
 	TYPE_OWNER = 6400101,
 	TYPE_SYSCALL = 6400102,
 	TYPE_INTERRUPT = 75000010,
@@ -96,12 +97,12 @@ struct seen_cpu;
 struct seen_thread {
 	u32 row;
 	const struct thread *thread; /* NULL for a fiber, and on a shared row */
-	bool of_program, on_unseen_cpu;
+	bool of_program, on_unseen_cpu, preempted;
 	enum state state;
 	u64 since; /* up to which its time is booked */
 	u64 state_since, in_state[STATE_UNKNOWN + 1];
 	struct seen_cpu *cpu, *last_cpu;
-	struct seen_cpu *ousted_from; /* while it is preempted */
+	struct seen_cpu *ousted_from; /* while it is preempted, if that is known */
 	u64 syscall, stall, waker, woken_at;
 	struct seen_thread *fiber, *host;
 	struct frames frames[INSTANCE_KINDS];
@@ -126,22 +127,30 @@ struct seen_core {
 	u64 since, shared_ns;
 };
 
+/* The part of an owner's turn on a CPU for which it has not been charged. */
+struct turn {
+	u64 owner, from, to;
+};
+
 #define INTERRUPT_DEPTH 8
+#define TURNS_KEPT 64
 
 struct seen_cpu {
 	u32 row;
 	const struct node *node;
 	const struct cpu *cpu;
 	struct seen_core *core;
-	enum state state;
-	u64 since, state_since, in_state[STATE_UNKNOWN + 1], idle_until;
+	enum state state, state_before;
+	u64 since, state_since, in_state[STATE_UNKNOWN + 1];
 	struct seen_thread *guest;
 	VEC(struct seen_thread *) ousted;
-	u64 owner, owner_since, last_owner, last_owner_since;
+	u64 owner, uncharged_since;
+	u64 n_turns;
 	u64 serving; /* OWNER_IRQ, OWNER_SOFT_IRQ or 0 */
 	struct theft interrupts[INTERRUPT_DEPTH], preemption;
 	unsigned depth;
-	struct map owned; /* ns by owner */
+	u32 tid;
+	u64 tid_since;
 	u64 shared_ns;
 
 	u64 mhz, mhz_since, clocked_ns;
@@ -149,6 +158,8 @@ struct seen_cpu {
 	struct sleep {
 		u64 value, since, began, last; /* a sleep may change its depth */
 	} requested, entered;
+	bool has_mwait;
+	struct turn turns[TURNS_KEPT];
 };
 
 #define SLOWEST_OF_A_NAME 5
@@ -189,10 +200,13 @@ struct summary {
 	struct seen_cpu *cpus; /* by row, from 1 */
 	struct seen_thread *threads; /* by row, after the CPUs' */
 	struct map cores, open_states;
+	struct map cpu_times; /* by node and tid */
 
 	struct map families_by_name[INSTANCE_KINDS];
 	VEC(struct family *) families;
 	u64 unfinished;
+	unsigned unseen; /* a bit for each item */
+	VEC(const char *) damaged;
 	struct search {
 		const char *name;
 		u64 nth, seen;
@@ -203,8 +217,8 @@ struct summary {
 	struct {
 		unsigned waiting, working;
 		u64 since;
-		double each; /* the waiting so far that one thread which always worked would answer
-				for */
+		double each; /* the waiting so far that one who always worked would answer for */
+		u64 unclaimed; /* that of this wait during which none of them worked */
 	} team;
 
 	struct tables tables;
@@ -230,6 +244,7 @@ void ledger_totals(const struct map *ledger, u64 totals[ITEMS]);
 void cpu_advance(struct summary *s, struct seen_cpu *c, u64 now);
 void noise_interrupt(struct summary *s, struct seen_cpu *c, u64 value);
 void noise_end_preemption(struct summary *s, struct seen_cpu *c);
+void noise_hand_over(struct summary *s, struct seen_cpu *c, u64 owner, u64 now);
 void noise_queued(struct summary *s, struct seen_cpu *c, const struct seen_thread *t, u64 now);
 void noise_seat(struct seen_cpu *c, struct seen_thread *guest, u64 now);
 void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waiting, u64 now);
@@ -244,6 +259,10 @@ const char *tabulate_instances(struct summary *s);
 const char *tabulate_noise(struct summary *s);
 void tabulate_power(struct summary *s);
 void tabulate_trust(struct summary *s);
+
+/* trust.c: the first lets the second say whether every node recorded what tells an item apart. */
+void find_unseen(struct summary *s);
+bool summary_sees(const struct summary *s, enum item item);
 
 /* summary.c: names, once the stream has ended. */
 const char *summary_label(const struct summary *s, u32 type, u64 value);

@@ -4,15 +4,29 @@
 #define QUESTION "What frequency, sleep and energy did I get?"
 
 enum origin {
+	FROM_UNKNOWN,
 	FROM_BUSY,
 	FROM_IDLE,
 	FROM_REQUESTED,
 	FROM_ENTERED
 };
 
-static u64 sleep_key(u32 row, u32 type, u64 value)
+/* Nodes may learn of requests in different ways, which are not added together. */
+#define BY_MWAIT BIT(39)
+
+static u64 source_bit(const struct seen_cpu *c, u32 type)
 {
-	return key_pair(row << 8 | (type - TYPE_REQUESTED), value);
+	return type == TYPE_REQUESTED && c->has_mwait ? BY_MWAIT : 0;
+}
+
+static u64 sleep_key(const struct seen_cpu *c, u32 type, u64 value)
+{
+	return key_pair(c->row << 8 | (type - TYPE_REQUESTED), value) | source_bit(c, type);
+}
+
+static u32 kind_in(u64 key)
+{
+	return (u8)((key & ~BY_MWAIT) >> 32);
 }
 
 void power_frequency(struct seen_cpu *c, u64 mhz, u64 now)
@@ -31,12 +45,12 @@ void power_sleep(struct summary *s, struct seen_cpu *c, u32 type, u64 value, u64
 
 	/* A point tells of the sleep that ends with it, which is told of after it. */
 	if (type == TYPE_DEEPEST || type == TYPE_WAKE_REASON) {
-		sketch_add(sketches_at(&s->sleeps, sleep_key(c->row, type, value)),
+		sketch_add(sketches_at(&s->sleeps, sleep_key(c, type, value)),
 			   sleep->value ? now - sleep->began : 0);
 		return;
 	}
 	if (sleep->value)
-		sketch_add(sketches_at(&s->sleeps, sleep_key(c->row, type, sleep->value)),
+		sketch_add(sketches_at(&s->sleeps, sleep_key(c, type, sleep->value)),
 			   now - sleep->since);
 	else
 		sleep->began = now;
@@ -47,47 +61,58 @@ void power_sleep(struct summary *s, struct seen_cpu *c, u32 type, u64 value, u64
 
 void power_woken(struct summary *s, struct seen_cpu *c, struct seen_thread *t, u64 now)
 {
-	u64 delay = now - (t->woken_at - 1), key = key_pair(FROM_BUSY, 0);
+	enum state before = c->state_since == now ? c->state_before : c->state;
+	u64 delay = now - (t->woken_at - 1);
+	u64 key = key_pair(before == STATE_RUNNING ? FROM_BUSY : FROM_UNKNOWN, 0);
 
-	if (c->idle_until == now || c->state == STATE_IDLE)
+	if (before == STATE_IDLE)
 		key = c->entered.last	  ? key_pair(FROM_ENTERED, c->entered.last)
-		      : c->requested.last ? key_pair(FROM_REQUESTED, c->requested.last)
+		      : c->requested.last ? key_pair(FROM_REQUESTED, c->requested.last) |
+						    source_bit(c, TYPE_REQUESTED)
 					  : key_pair(FROM_IDLE, 0);
 	sketch_add(&t->wake_delays, delay);
 	if (t->of_program)
 		sketch_add(sketches_at(&s->wake_delays, key), delay);
 }
 
-static const char *source_of(const struct node *node, u32 type)
+static const char *frequency_source(const struct node *node)
 {
-	if (type == TYPE_FREQUENCY)
-		return node_class(node, "cbr", true)		       ? "PT's CBR"
-		       : node_class(node, "power:cpu_frequency", true) ? "power:cpu_frequency"
-								       : "APERF/MPERF";
+	if (node_class(node, "cbr", true))
+		return "PT's CBR";
+	return node_class(node, "power:cpu_frequency", true) ? "power:cpu_frequency"
+							     : "APERF/MPERF";
+}
+
+static const char *source_of(u64 key, u32 type)
+{
 	if (type == TYPE_REQUESTED)
-		return node_class(node, "mwait", true) ? "PT's MWAIT" : "power:cpu_idle";
+		return key & BY_MWAIT ? "PT's MWAIT" : "power:cpu_idle";
 	return type == TYPE_ENTERED ? "PT's PWRE" : "PT's PWRX";
 }
 
 static void tabulate_wake_delays(struct summary *s)
 {
+	static const char *const awake[] = { "unknown", "busy", "idle" };
 	static const struct column columns[] = { { "from", "The CPU was", UNIT_TEXT },
 						 { "source", "By", UNIT_TEXT },
 						 SKETCH_COLUMNS };
 	struct table *table = tables_add(
-		&s->tables, (struct table){ "wakeups", "What does a wake-up cost?",
-					    "From waking to running", COLUMNS(columns), 10 });
+		&s->tables,
+		(struct table){ "wakeups", "What does a wake-up cost?", "From waking to running",
+				COLUMNS(columns), 10,
+				.if_empty = summary_sees(s, PART_QUEUED)
+						    ? "No thread of the program was woken."
+						    : "Not known. Record with -a." });
 
 	vec_each(each, &s->wake_delays.all) {
-		enum origin origin = (*each)->key >> 32;
+		enum origin origin = kind_in((*each)->key);
 		u32 type = origin == FROM_ENTERED ? TYPE_ENTERED : TYPE_REQUESTED;
 
 		if (origin < FROM_REQUESTED)
-			table_add(table, cell_text(origin == FROM_BUSY ? "busy" : "idle"),
-				  cell_text(NULL));
+			table_add(table, cell_text(awake[origin]), cell_text(NULL));
 		else
 			table_add(table, cell_text(summary_label(s, type, (u32)(*each)->key)),
-				  cell_text(source_of(s->cpus[1].node, type)));
+				  cell_text(source_of((*each)->key, type)));
 		table_add_sketch(table, &(*each)->sketch);
 	}
 	table_sort(table, "total_ns");
@@ -98,7 +123,7 @@ static const char *const measures[] = { "requested", "entered", "deepest of the 
 /* Over all CPUs if its row is 0. */
 static void add_sleep(struct summary *s, struct table *table, const struct keyed_sketch *sleep)
 {
-	u32 row = sleep->key >> 40, type = TYPE_REQUESTED + (u8)(sleep->key >> 32);
+	u32 row = sleep->key >> 40, type = TYPE_REQUESTED + kind_in(sleep->key);
 
 	if (row)
 		table_add(table, cell_text(summary_cpu(s, &s->cpus[row])));
@@ -110,7 +135,7 @@ static void add_sleep(struct summary *s, struct table *table, const struct keyed
 		table_add(table, cell_whole(sleep->sketch.total),
 			  cell_ratio((double)sleep->sketch.total,
 				     (double)s->tables.duration * (row ? 1 : s->n_cpus)));
-	table_add(table, cell_text(source_of(s->cpus[row ?: 1].node, type)));
+	table_add(table, cell_text(source_of(sleep->key, type)));
 }
 
 static int by_key(const void *a, const void *b)
@@ -130,9 +155,12 @@ static void tabulate_sleep(struct summary *s)
 	static const struct column by_reason[] = { { "reason", "Reason", UNIT_TEXT },
 						   { "count", "Count", UNIT_COUNT },
 						   { "source", "By", UNIT_TEXT } };
-	struct table *all =
-		tables_add(&s->tables, (struct table){ "cstates", QUESTION, "Residency",
-						       columns + 1, COUNT(columns) - 1, 20 });
+	struct table *all = tables_add(
+		&s->tables,
+		(struct table){
+			"cstates", QUESTION, "Residency", columns + 1, COUNT(columns) - 1, 20,
+			.if_empty =
+				"No C-state was recorded. That takes -a, and a cpuidle driver or PT's power events." });
 	struct table *by_cpu =
 		tables_add(&s->tables, (struct table){ "cstates_by_cpu", QUESTION,
 						       "The same by CPU", COLUMNS(columns) });
@@ -145,14 +173,14 @@ static void tabulate_sleep(struct summary *s)
 	vec_each(sleep, &s->sleeps.all) {
 		sketch_merge(sketches_at(&merged, (*sleep)->key & (BIT(40) - 1)),
 			     &(*sleep)->sketch);
-		if (TYPE_REQUESTED + (u8)((*sleep)->key >> 32) != TYPE_WAKE_REASON)
+		if (TYPE_REQUESTED + kind_in((*sleep)->key) != TYPE_WAKE_REASON)
 			add_sleep(s, by_cpu, *sleep);
 	}
 	vec_sort(&merged.all, by_key);
 	vec_each(sleep, &merged.all)
 		add_sleep(s,
-			  TYPE_REQUESTED + ((*sleep)->key >> 32) == TYPE_WAKE_REASON ? reasons
-										     : all,
+			  TYPE_REQUESTED + kind_in((*sleep)->key) == TYPE_WAKE_REASON ? reasons
+										      : all,
 			  *sleep);
 	table_sort(reasons, "count");
 	sketches_free(&merged);
@@ -174,7 +202,7 @@ static void tabulate_cpus(struct summary *s)
 			table, cell_text(summary_cpu(s, c)), cell_whole(c->in_state[STATE_RUNNING]),
 			cell_whole(c->in_state[STATE_IDLE]), cell_whole(c->in_state[STATE_UNKNOWN]),
 			cell_ratio(c->mhz_ns, (double)c->clocked_ns), cell_whole(c->clocked_ns),
-			cell_text(c->clocked_ns ? source_of(c->node, TYPE_FREQUENCY) : NULL));
+			cell_text(c->clocked_ns ? frequency_source(c->node) : NULL));
 }
 
 static void tabulate_energy(struct summary *s)
@@ -183,7 +211,11 @@ static void tabulate_energy(struct summary *s)
 						 { "joules", "Joules", UNIT_NUMBER },
 						 { "watts", "Watts", UNIT_NUMBER } };
 	struct table *table = tables_add(
-		&s->tables, (struct table){ "energy", QUESTION, "Energy", COLUMNS(columns), 8 });
+		&s->tables,
+		(struct table){
+			"energy", QUESTION, "Energy", COLUMNS(columns), 8,
+			.if_empty =
+				"None was recorded. That takes -a, and a host with RAPL: see pt-record --probe." });
 
 	vec_each(each, &s->model->timeline.tracks) {
 		const struct track *track = *each;

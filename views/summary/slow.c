@@ -1,29 +1,11 @@
 /* Why was it slow? Regions and tasks by name, their slowest instances, and threads. */
-#include "views/summary/parts.h"
+#include "views/summary/causes.h"
 
 #define QUESTION "Why was it slow?"
 #define LISTED 100 /* instances */
 #define SHOWN 5
 #define EXPLAINED 3
-#define NAMED 3 /* of those who had a hand in one part */
-#define FEW_FAULTS 16
-#define SLOWEST_FAULT_NS \
-	200000 /* a huge page that is cleared; fewer faults than that allows explain nothing */
-#define SLOWER_CLOCK 0.9
 #define NOTABLE_NS 100000
-
-static const struct {
-	const char *key, *title;
-} parts[PARTS] = {
-	[PART_OWN] = { "own", "own code" },
-	[PART_SYSCALL] = { "syscall", "system calls" },
-	[PART_IRQ] = { "irq", "IRQs" },
-	[PART_SOFT_IRQ] = { "softirq", "soft IRQs" },
-	[PART_PREEMPTED] = { "preempted", "preempted" },
-	[PART_QUEUED] = { "queued", "waiting for a CPU" },
-	[PART_BLOCKED] = { "blocked", "blocked" },
-	[PART_UNKNOWN] = { "unknown", "unknown" },
-};
 
 /* clang-format off */
 #define LEDGER_COLUMNS(title) \
@@ -36,230 +18,22 @@ static const struct {
 #define SHOW(title) title
 #define HIDE(title) NULL
 
-static const char *const kind_names[] = { [REGIONS] = "region", [TASKS] = "task" };
-
-/* An instance beside the mean of the others of its name, without the slow ones if there are enough.
- */
-struct comparison {
-	const struct family *family;
-	const struct instance *instance;
-	u64 median, excess, others;
-	u64 totals[ITEMS];
-	double typical[ITEMS];
-};
-
-static size_t left_out(const struct family *family)
+static const char *kind_of(const struct family *family)
 {
-	return family->durations.count > 2 * SLOWEST_OF_A_NAME ? family->slowest.n : 0;
+	return family->waiting ? "waiting" : family->kind == TASKS ? "task" : "region";
 }
 
-static double typical_of(const struct comparison *c, u64 key)
-{
-	u64 sum = map_get(&c->family->ledger, key);
-
-	for (size_t i = 0; i < left_out(c->family); i++)
-		sum -= map_get(&c->family->slowest.at[i].ledger, key);
-	if (!left_out(c->family))
-		sum -= map_get(&c->instance->ledger, key);
-	return c->others ? (double)sum / (double)c->others : 0;
-}
-
-static void compare(struct comparison *c)
-{
-	c->others = c->family->durations.count - (left_out(c->family) ?: 1);
-	ledger_totals(&c->instance->ledger, c->totals);
-	map_each(slot, &c->family->ledger)
-		c->typical[slot->key >> WHO_BITS] += typical_of(c, slot->key);
-}
-
-static const char *thread_label(const struct thread *thread)
-{
-	if (thread->idle)
-		return "the idle task";
-	return name_format("%s %d", thread->name ?: "thread", thread->tid);
-}
-
-static const char *who_is(const struct summary *s, u64 key)
-{
-	static const u32 types[ITEMS] = {
-		[PART_SYSCALL] = TYPE_SYSCALL,	  [PART_IRQ] = TYPE_INTERRUPT,
-		[PART_SOFT_IRQ] = TYPE_INTERRUPT, [PART_PREEMPTED] = TYPE_OWNER,
-		[PART_BLOCKED] = TYPE_INTERRUPT,  [ITEM_BLOCKED_IN] = TYPE_SYSCALL,
-		[ITEM_STALL] = TYPE_STALL,	  [ITEM_SAMPLES] = TYPE_SAMPLE,
-	};
-	enum item item = key >> WHO_BITS;
-	u64 who = item_who(key);
-
-	if (item == PART_BLOCKED && (who & NOTE_BY_THREAD))
-		return thread_label((
-			const void
-				*)(uintptr_t)(who -
-					      NOTE_BY_THREAD)); // NOLINT(performance-no-int-to-ptr)
-	return types[item] && (who || item == PART_PREEMPTED) ? summary_label(s, types[item], who)
-							      : NULL;
-}
-
-struct share {
-	const char *who;
-	u64 amount;
-	double typical;
-};
-
-typedef VEC(struct share) share_list;
-
-static int by_excess(const void *pa, const void *pb)
-{
-	const struct share *a = pa, *b = pb;
-
-	return COMPARE((double)b->amount - b->typical, (double)a->amount - a->typical)
-		       ?: strcmp(a->who, b->who);
-}
-
-/* Those with a hand in an item, by how much more they had than is typical. The caller frees. */
-static share_list shares_in(const struct summary *s, const struct comparison *c, enum item item)
-{
-	share_list list = { 0 };
-
-	map_each(slot, &c->instance->ledger)
-		if (slot->key >> WHO_BITS == item && who_is(s, slot->key))
-			vec_push(&list, (struct share){ who_is(s, slot->key), slot->value,
-							typical_of(c, slot->key) });
-	vec_sort(&list, by_excess);
-	return list;
-}
-
-static const char *foremost(const struct summary *s, const struct comparison *c, enum item item)
-{
-	share_list list = shares_in(s, c, item);
-	const char *who = list.n ? list.at->who : NULL;
-
-	vec_free(&list);
-	return who;
-}
-
-static void add_shares(buffer *text, const struct summary *s, const struct comparison *c,
-		       enum item item, const char *lead)
-{
-	share_list list = shares_in(s, c, item);
-
-	for (size_t i = 0; i < MIN(list.n, NAMED); i++) {
-		buffer_printf(text, "%s%s%s",
-			      i		? ", "
-			      : text->n ? "; "
-					: "",
-			      i ? "" : lead, list.at[i].who);
-		if (item == ITEM_SAMPLES)
-			buffer_printf(text, " %llu (typically %.3g)", list.at[i].amount,
-				      list.at[i].typical);
-		else if (list.n > 1 || item == ITEM_STALL)
-			buffer_printf(text, " %s", NS(list.at[i].amount));
-	}
-	vec_free(&list);
-}
-
-static double mhz_in(double mhz_ns, double ns)
-{
-	return ns ? mhz_ns / ns : 0;
-}
-
-static const char *details_of(const struct summary *s, const struct comparison *c, enum item part)
-{
-	double mhz = mhz_in((double)c->totals[ITEM_MHZ_NS], (double)c->totals[ITEM_CLOCKED_NS]);
-	buffer text = { 0 };
-
-	if (part == PART_OWN && c->totals[ITEM_FAULTS])
-		buffer_printf(&text, "%llu page fault%s (typically %.3g)", c->totals[ITEM_FAULTS],
-			      plural(c->totals[ITEM_FAULTS]), c->typical[ITEM_FAULTS]);
-	if (part == PART_OWN && mhz)
-		buffer_printf(&text, "%s%.0f MHz (typically %.0f)", text.n ? "; " : "", mhz,
-			      mhz_in(c->typical[ITEM_MHZ_NS], c->typical[ITEM_CLOCKED_NS]));
-	if (part == PART_OWN) {
-		add_shares(&text, s, c, ITEM_STALL, "");
-		add_shares(&text, s, c, ITEM_SAMPLES, "samples in ");
-	}
-	if (part == PART_BLOCKED)
-		add_shares(&text, s, c, ITEM_BLOCKED_IN, "in ");
-	add_shares(&text, s, c, part,
-		   part == PART_BLOCKED	    ? "woken by "
-		   : part == PART_PREEMPTED ? "by "
-					    : "");
-
-	const char *details = text.n ? name_of(buffer_text(&text)) : NULL;
-
-	vec_free(&text);
-	return details;
-}
-
-struct cause {
-	const char *key, *who, *text;
-	u64 ns;
-};
-
-/* "Own code" is no answer. */
-static void explain_own(const struct summary *s, const struct comparison *c, struct cause *cause)
-{
-	double mhz = mhz_in((double)c->totals[ITEM_MHZ_NS], (double)c->totals[ITEM_CLOCKED_NS]);
-	double usual = mhz_in(c->typical[ITEM_MHZ_NS], c->typical[ITEM_CLOCKED_NS]);
-	double lost_to_clock = mhz && mhz < SLOWER_CLOCK * usual
-				       ? (double)c->totals[PART_OWN] * (1 - mhz / usual)
-				       : 0;
-	const char *stall = foremost(s, c, ITEM_STALL), *function = foremost(s, c, ITEM_SAMPLES);
-	double more_faults = (double)c->totals[ITEM_FAULTS] - c->typical[ITEM_FAULTS];
-
-	if (stall && c->totals[ITEM_STALL] > cause->ns / 2)
-		*cause = (struct cause){ "memory_stall", stall, stall, cause->ns };
-	else if (more_faults > FEW_FAULTS + c->typical[ITEM_FAULTS] &&
-		 more_faults * SLOWEST_FAULT_NS > (double)cause->ns)
-		*cause = (struct cause){ "page_faults", NULL,
-					 name_format("%llu page faults", c->totals[ITEM_FAULTS]),
-					 cause->ns };
-	else if (lost_to_clock > (double)cause->ns / 2)
-		*cause = (struct cause){ "frequency", NULL,
-					 name_format("%.0f MHz in place of %.0f", mhz, usual),
-					 cause->ns };
-	else
-		*cause = (struct cause){ "work", function,
-					 function ? name_format("more work in %s", function)
-						  : "more work in its own code",
-					 cause->ns };
-}
-
-static struct cause cause_of(const struct summary *s, const struct comparison *c)
-{
-	enum item worst = PART_OWN;
-
-	for (enum item part = 0; part < PARTS; part++)
-		if ((double)c->totals[part] - c->typical[part] >
-		    (double)c->totals[worst] - c->typical[worst])
-			worst = part;
-
-	struct cause cause = { parts[worst].key, foremost(s, c, worst), parts[worst].title,
-			       (u64)MAX((double)c->totals[worst] - c->typical[worst] + 0.5, 0) };
-	const char *call = foremost(s, c, ITEM_BLOCKED_IN);
-
-	if (worst == PART_OWN)
-		explain_own(s, c, &cause);
-	else if (worst == PART_BLOCKED)
-		cause.text = name_format("blocked%s%s%s%s", call ? " in " : "", call ?: "",
-					 cause.who ? ", woken by " : "", cause.who ?: "");
-	else if (worst == PART_UNKNOWN)
-		cause.text = "not recorded";
-	else if (cause.who)
-		cause.text = name_format(worst == PART_PREEMPTED ? "preempted by %s"
-					 : worst == PART_SYSCALL ? "the system call %s"
-								 : "the interrupt %s",
-					 cause.who);
-	return cause;
-}
-
-static void add_ledger(struct table *table, const struct map *ledger)
+/* What was not recorded is not known to be nothing. */
+static void add_ledger(const struct summary *s, struct table *table, const struct map *ledger)
 {
 	u64 totals[ITEMS];
 
 	ledger_totals(ledger, totals);
 	for (enum item part = 0; part < PARTS; part++)
-		table_add(table, cell_whole(totals[part]));
-	table_add(table, cell_whole(totals[ITEM_FAULTS]),
+		table_add(table, (struct cell){ totals[part] || summary_sees(s, part),
+						.whole = totals[part] });
+	table_add(table,
+		  (struct cell){ summary_sees(s, ITEM_FAULTS), .whole = totals[ITEM_FAULTS] },
 		  cell_ratio((double)totals[ITEM_MHZ_NS], (double)totals[ITEM_CLOCKED_NS]));
 }
 
@@ -271,15 +45,17 @@ static void tabulate_families(struct summary *s)
 		SKETCH_COLUMNS,
 		LEDGER_COLUMNS(HIDE),
 	};
-	struct table *table =
-		tables_add(&s->tables, (struct table){ "regions", QUESTION, "Regions and tasks",
-						       COLUMNS(columns), 12 });
+	struct table *table = tables_add(
+		&s->tables,
+		(struct table){
+			"regions", QUESTION, "Regions and tasks", COLUMNS(columns), 12,
+			.if_empty =
+				"None ended. Mark the program with <ptmark.h>, or record it with --openmp." });
 
 	vec_each(each, &s->families) {
-		table_add(table, cell_text((*each)->name),
-			  cell_text((*each)->waiting ? "waiting" : kind_names[(*each)->kind]));
+		table_add(table, cell_text((*each)->name), cell_text(kind_of(*each)));
 		table_add_sketch(table, &(*each)->durations);
-		add_ledger(table, &(*each)->ledger);
+		add_ledger(s, table, &(*each)->ledger);
 	}
 	table_sort(table, "total_ns");
 }
@@ -289,8 +65,14 @@ static int by_interest(const void *pa, const void *pb)
 {
 	const struct comparison *a = pa, *b = pb;
 
-	return COMPARE(!a->excess, !b->excess) ?: COMPARE(a->family->waiting, b->family->waiting) ?: COMPARE(b->excess, a->excess) ?:
-	       COMPARE(a->instance->span.begin, b->instance->span.begin) ?: COMPARE(a->instance->span.row, b->instance->span.row);
+	if (!a->excess != !b->excess)
+		return COMPARE(!a->excess, !b->excess);
+	if (a->family->waiting != b->family->waiting)
+		return COMPARE(a->family->waiting, b->family->waiting);
+	if (a->excess != b->excess)
+		return COMPARE(b->excess, a->excess);
+	return COMPARE(a->instance->span.begin, b->instance->span.begin)
+		       ?: COMPARE(a->instance->span.row, b->instance->span.row);
 }
 
 struct slow_tables {
@@ -341,16 +123,13 @@ static struct slow_tables add_slow_tables(struct summary *s)
 
 static void add_parts(struct summary *s, struct slow_tables t, const struct comparison *c)
 {
-	static const char *const other_keys[ITEMS] = { [ITEM_BLOCKED_IN] = "blocked_in",
-						       [ITEM_STALL] = "memory_stall",
-						       [ITEM_SAMPLES] = "samples" };
 	u64 number = s->slowest.n;
 
 	for (enum item part = 0; part < PARTS; part++)
 		if (c->totals[part])
 			table_add(
-				t.parts, cell_whole(number), cell_text(parts[part].key),
-				cell_text(parts[part].title), cell_whole(c->totals[part]),
+				t.parts, cell_whole(number), cell_text(item_names[part].key),
+				cell_text(item_names[part].title), cell_whole(c->totals[part]),
 				(struct cell){ c->others, .whole = (u64)(c->typical[part] + 0.5) },
 				cell_text(details_of(s, c, part)));
 	if (number <= EXPLAINED)
@@ -359,8 +138,7 @@ static void add_parts(struct summary *s, struct slow_tables t, const struct comp
 		share_list list = shares_in(s, c, item);
 
 		vec_each(share, &list)
-			table_add(t.shares, cell_whole(number),
-				  cell_text(item < PARTS ? parts[item].key : other_keys[item]),
+			table_add(t.shares, cell_whole(number), cell_text(item_names[item].key),
 				  cell_text(share->who), cell_whole(share->amount),
 				  cell_ratio(share->typical, !!c->others));
 		vec_free(&list);
@@ -372,19 +150,19 @@ static const char *add_instance(struct summary *s, struct slow_tables t, struct 
 {
 	struct occasion span = c->instance->span;
 
-	compare(c);
+	comparison_fill(c);
 
 	struct cause cause = c->excess ? cause_of(s, c) : (struct cause){ 0 };
 
 	vec_push(&s->slowest, span);
 	table_add(t.slowest, cell_whole(s->slowest.n), cell_text(c->family->name),
-		  cell_text(c->family->waiting ? "waiting" : kind_names[c->family->kind]),
-		  cell_text(summary_row(s, span.row)), cell_whole(span.begin),
-		  cell_whole(span.end - span.begin), cell_whole(c->median), cell_text(cause.key),
-		  cell_text(cause.who), (struct cell){ cause.key, .whole = cause.ns },
-		  cell_text(cause.text));
-	add_ledger(t.slowest, &c->instance->ledger);
-	table_add(t.slowest, cell_ratio(c->typical[ITEM_FAULTS], !!c->others),
+		  cell_text(kind_of(c->family)), cell_text(summary_row(s, span.row)),
+		  cell_whole(span.begin), cell_whole(span.end - span.begin), cell_whole(c->median),
+		  cell_text(cause.key), cell_text(cause.who),
+		  (struct cell){ cause.key, .whole = cause.ns }, cell_text(cause.text));
+	add_ledger(s, t.slowest, &c->instance->ledger);
+	table_add(t.slowest,
+		  cell_ratio(c->typical[ITEM_FAULTS], c->others && summary_sees(s, ITEM_FAULTS)),
 		  cell_ratio(c->typical[ITEM_MHZ_NS], c->typical[ITEM_CLOCKED_NS]));
 	add_parts(s, t, c);
 	if (c->excess < MAX(c->median / 2, NOTABLE_NS) || c->family->waiting)
@@ -462,7 +240,7 @@ static void tabulate_threads(struct summary *s)
 		table_add(table, cell_text(summary_row(s, t->row)),
 			  (struct cell){ has_pid, .whole = has_pid ? thread->process->pid : 0 },
 			  (struct cell){ thread, .whole = thread ? thread->tid : 0 });
-		add_ledger(table, ledger);
+		add_ledger(s, table, ledger);
 		table_add(table, cell_text(most_of(s, ledger, PART_PREEMPTED)),
 			  cell_text(most_of(s, ledger, PART_BLOCKED)),
 			  cell_text(most_of(s, ledger, PART_SYSCALL)),

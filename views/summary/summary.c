@@ -76,6 +76,7 @@ static int finish(struct output *self)
 	vec_each(node, &s->model->nodes)
 		s->tables.program = s->tables.program ?: (*node)->program_name;
 	follow_to_end(s, s->tables.duration);
+	find_unseen(s);
 
 	const char *slow = tabulate_instances(s), *noisy = tabulate_noise(s);
 
@@ -110,10 +111,8 @@ static void release(struct output *self, bool published)
 	struct summary *s = container_of(self, struct summary, output);
 
 	(void)published;
-	for (u32 row = 1; row <= s->n_cpus; row++) {
+	for (u32 row = 1; row <= s->n_cpus; row++)
 		vec_free(&s->cpus[row].ousted);
-		map_free(&s->cpus[row].owned);
-	}
 	for (u32 row = s->n_cpus + 1; row <= s->n_rows; row++)
 		free_thread(&s->threads[row]);
 	vec_each(family, &s->families)
@@ -126,8 +125,10 @@ static void release(struct output *self, bool published)
 	sketches_free(&s->sleeps);
 	map_free_all(&s->cores);
 	map_free(&s->open_states);
+	map_free(&s->cpu_times);
 	tables_free(&s->tables);
 	vec_free(&s->slowest);
+	vec_free(&s->damaged);
 	free(s->cpus);
 	free(s->threads);
 	free(s);
@@ -140,6 +141,7 @@ static void meet_cpu(struct summary *s, const struct node *node, const struct cp
 
 	*c = (struct seen_cpu){ cpu->lane.row, node, cpu, .state = STATE_UNKNOWN,
 				.owner = OWNER_UNKNOWN };
+	c->has_mwait = node_class(node, "mwait", true);
 	if (cpu->core < 0)
 		return;
 	c->core = map_ptr(&s->cores, core) ?: NEW(struct seen_core);
@@ -179,6 +181,11 @@ struct output *summary_open(const struct model *model)
 	vec_each(node, &model->nodes)
 		meet_node(s, *node);
 	return &s->output;
+}
+
+void summary_distrust(struct output *summary, const char *input)
+{
+	vec_push(&container_of(summary, struct summary, output)->damaged, name_of(input));
 }
 
 const struct tables *summary_tables(const struct output *summary)

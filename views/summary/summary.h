@@ -7,6 +7,9 @@
 /* Call once rows are assigned. Releasing the output frees it, with its tables. */
 struct output *summary_open(const struct model *model);
 
+/* Before it is finished: @input was damaged or cut short. */
+void summary_distrust(struct output *summary, const char *input);
+
 /* Once it is finished. */
 const struct tables *summary_tables(const struct output *summary);
 

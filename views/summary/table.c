@@ -164,11 +164,14 @@ void tables_as_text(const struct tables *tables, buffer *out)
 	vec_each(each, &tables->all) {
 		const struct table *table = *each;
 
-		if (!table->shown || !table->cells.n)
+		if (!table->shown || (!table->cells.n && !table->if_empty))
 			continue;
 		if (!streq(question, table->question))
 			buffer_printf(out, "\n== %s\n", question = table->question);
-		add_table(out, table);
+		if (table->cells.n)
+			add_table(out, table);
+		else
+			buffer_printf(out, "\n%s\n  %s\n", table->title, table->if_empty);
 	}
 }
 

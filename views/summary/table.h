@@ -49,6 +49,7 @@ struct table {
 	size_t width;
 	size_t shown; /* how many rows the text has room for */
 	bool hides_rest; /* without a word, since another table has told of them */
+	const char *if_empty; /* why it may be, and what to record; NULL leaves it out then */
 	VEC(struct cell) cells;
 };
 

@@ -2,37 +2,83 @@
 #include "views/summary/parts.h"
 
 #define QUESTION "Can I trust this trace?"
+#define SUDO_DEPTH 4
 
-static const struct {
+static bool sees_switches(const struct node *node)
+{
+	return node->sees_switches;
+}
+
+static bool sees_everyone(const struct node *node)
+{
+	return node->sees_all_switches;
+}
+
+static const struct evidence {
 	const char *name, *classes[3];
+	unsigned tells; /* a bit for each item */
+	const char *without;
+	bool (*test)(const struct node *node); /* in place of classes */
 } sources[] = {
-	{ "switches", { "sched:sched_switch", "task:switch" } },
-	{ "wake-ups", { "sched:sched_wak*" } },
-	{ "system calls", { "*syscalls:sys_*" } },
-	{ "IRQs", { "irq:irq_handler_entry" } },
-	{ "soft IRQs", { "irq:softirq_entry" } },
+	{ "switches",
+	  { NULL },
+	  BIT(PART_OWN) | BIT(PART_BLOCKED),
+	  "nothing tells running from waiting. Record with pt-record",
+	  sees_switches },
+	{ "other processes",
+	  { NULL },
+	  BIT(PART_PREEMPTED),
+	  "who took a CPU is not known. Record with -a",
+	  sees_everyone },
+	{ "wake-ups",
+	  { "sched:sched_wak*" },
+	  BIT(PART_QUEUED),
+	  "waiting for a CPU after a sleep counts as blocked" },
+	{ "system calls",
+	  { "*syscalls:sys_*" },
+	  BIT(PART_SYSCALL),
+	  "their time counts as own code" },
+	{ "IRQs",
+	  { "irq:irq_handler_entry", "irq_vectors:*" },
+	  BIT(PART_IRQ),
+	  "their time counts for the code that they hit" },
+	{ "soft IRQs", { "irq:softirq_entry" }, BIT(PART_SOFT_IRQ) },
 	{ "ticks and IPIs", { "irq_vectors:*", "ipi:*" } },
-	{ "page faults", { ROLE_FAULTS } },
-	{ "samples", { ROLE_PROFILE } },
+	{ "page faults", { ROLE_FAULTS, "exceptions:page_fault_*" }, BIT(ITEM_FAULTS) },
+	{ "samples",
+	  { ROLE_PROFILE },
+	  0,
+	  "own code is not split by function. Record with --sample" },
 	{ "C-states", { "power:cpu_idle", "mwait" } },
 	{ "Intel PT", { "cbr" } },
 	{ "marks", { "mark:begin" } },
 	{ "tasks", { "runtime:task_start" } },
 };
 
-static size_t nodes_with(const struct model *model, const char *const *classes)
+static size_t nodes_with(const struct model *model, const struct evidence *source)
 {
 	size_t count = 0;
 
 	vec_each(node, &model->nodes) {
-		bool has = false;
+		bool has = source->test && source->test(*node);
 
-		/* The class of switch records is always there, recorded or not. */
-		for (const char *const *class = classes; *class && !has; class ++)
-			has = node_class(*node, *class, streq(*class, "task:switch"));
+		for (const char *const *name = source->classes; *name && !has; name++)
+			has = node_class(*node, *name, false);
 		count += has;
 	}
 	return count;
+}
+
+bool summary_sees(const struct summary *s, enum item item)
+{
+	return !(s->unseen & BIT(item));
+}
+
+void find_unseen(struct summary *s)
+{
+	for (size_t i = 0; i < COUNT(sources); i++)
+		if (nodes_with(s->model, &sources[i]) < s->model->nodes.n)
+			s->unseen |= sources[i].tells;
 }
 
 static void add_fact(struct table *table, const char *topic, const char *text)
@@ -50,7 +96,7 @@ static void tabulate_sources(struct summary *s, struct table *facts)
 	buffer present = { 0 }, absent = { 0 };
 
 	for (size_t i = 0; i < COUNT(sources); i++) {
-		size_t nodes = nodes_with(s->model, sources[i].classes);
+		size_t nodes = nodes_with(s->model, &sources[i]);
 		buffer *list = nodes ? &present : &absent;
 
 		table_add(table, cell_text(sources[i].name), cell_whole(nodes));
@@ -60,6 +106,10 @@ static void tabulate_sources(struct summary *s, struct table *facts)
 	}
 	add_fact(facts, "present", buffer_text(&present));
 	add_fact(facts, "absent", buffer_text(&absent));
+	for (size_t i = 0; i < COUNT(sources); i++)
+		if (table_at(table, i, "nodes")->whole < s->model->nodes.n)
+			add_fact(facts, name_format("without %s", sources[i].name),
+				 sources[i].without);
 	vec_free(&present);
 	vec_free(&absent);
 }
@@ -89,10 +139,15 @@ static void tabulate_loss(struct summary *s, struct table *facts)
 	if (missed)
 		table_add(table, cell_text("Switches that the kernel did not record"),
 			  cell_whole(missed), cell_whole(missed), cell_text(NULL));
+	vec_each(input, &s->damaged)
+		add_fact(facts, "damage",
+			 name_format("%s is damaged or cut short; see the warnings", *input));
+	if (model->damaged)
+		add_fact(facts, "damage", "some events contradict each other; see the warnings");
 	add_fact(facts, "loss",
-		 model->damaged	  ? "the input is damaged or incomplete; see the warnings"
-		 : table->cells.n ? "see the table"
-				  : "none");
+		 table->cells.n			  ? "see the table"
+		 : s->damaged.n || model->damaged ? "none besides"
+						  : "none");
 	if (s->unfinished)
 		add_fact(
 			facts, "instances",
@@ -100,37 +155,71 @@ static void tabulate_loss(struct summary *s, struct table *facts)
 				    s->unfinished, s->unfinished == 1 ? "is" : "are"));
 }
 
+static bool is_a_recorder(const struct process *process)
+{
+	const char *name = process && process->leader ? process->leader->name : NULL;
+
+	return name && !process->in_program && (streq(name, "perf") || streq(name, "pt-record"));
+}
+
+/* The recorder that started the program, or NULL. */
+static const struct process *launcher_of(const struct node *node)
+{
+	vec_each(process, &node->processes)
+		if ((*process)->in_program && is_a_recorder((*process)->parent))
+			return (*process)->parent;
+	return NULL;
+}
+
+/* Others may be running perf too. Between pt-record and its own, there may be sudo's processes. */
+static bool records_this(const struct process *process, const struct process *launcher)
+{
+	if (!is_a_recorder(process))
+		return false;
+	for (int up = 0; launcher && process && process != launcher && up < SUDO_DEPTH; up++)
+		process = process->parent;
+	return !launcher || process == launcher;
+}
+
+static u64 recorder_time(const struct summary *s, const char *command)
+{
+	u64 total = 0;
+
+	vec_each(node, &s->model->nodes) {
+		const struct process *launcher = launcher_of(*node);
+
+		vec_each(each, &(*node)->threads)
+			if (records_this((*each)->process, launcher) &&
+			    streq((*each)->process->leader->name, command))
+				total += map_get(&s->cpu_times,
+						 key_pair((*node)->number, (*each)->tid));
+	}
+	return total;
+}
+
 static void tabulate_recorder(struct summary *s, struct table *facts)
 {
 	static const struct column columns[] = { { "command", "Command", UNIT_TEXT },
 						 { "cpu_ns", "CPU time", UNIT_NS } };
+	static const char *const commands[] = { "perf", "pt-record" };
 	struct table *table =
 		tables_add(&s->tables, (struct table){ "recorder", QUESTION, "The recorder",
 						       COLUMNS(columns) });
-	struct map owned = { 0 };
-	bool seen = false;
+	const char *text = "its CPU time shows only in a recording with -a";
 	u64 total = 0;
 
-	for (const struct seen_cpu *c = s->cpus + 1; c <= s->cpus + s->n_cpus; c++) {
-		seen |= c->node->sees_all_switches;
-		map_add_all(&owned, &c->owned);
-	}
-	map_each(slot, &owned) {
-		const char *owner = summary_label(s, TYPE_OWNER, slot->key);
+	for (size_t i = 0; i < COUNT(commands); i++) {
+		u64 ns = recorder_time(s, commands[i]);
 
-		if (streq(owner, "perf") || streq(owner, "pt-record")) {
-			table_add(table, cell_text(owner), cell_whole(slot->value));
-			total += slot->value;
-		}
+		if (ns)
+			table_add(table, cell_text(commands[i]), cell_whole(ns));
+		total += ns;
 	}
-	table_sort(table, "cpu_ns");
-	map_free(&owned);
-	add_fact(
-		facts, "recorder",
-		!seen ? "its CPU time shows only in a recording with -a"
-		      : name_format(
-				"%s of CPU time, %.2f%% of one CPU, besides what each event costs where it fires",
-				NS(total), 100.0 * (double)total / (double)s->tables.duration));
+	if (summary_sees(s, PART_PREEMPTED))
+		text = name_format(
+			"%s of CPU time (%.2f%% of one CPU), besides each event's own cost",
+			NS(total), 100.0 * (double)total / (double)s->tables.duration);
+	add_fact(facts, "recorder", text);
 }
 
 void tabulate_trust(struct summary *s)
