@@ -19,6 +19,7 @@ static int patch_sites(struct dl_phdr_info *object, size_t size, void *unused)
 	(void)size, (void)unused;
 	for (int i = 0; strstr(object->dlpi_name, "/libptmark.so") && i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		// NOLINTNEXTLINE(performance-no-int-to-ptr)
 		char *at = (char *)(object->dlpi_addr + segment->p_vaddr);
 		char *end = at + segment->p_filesz, *page = at - (size_t)at % getpagesize();
 
