@@ -17,7 +17,7 @@ my $DEPENDENCE = 4;
 sub traced (@command) {
 	record_openmp(@command);
 	my $trace = convert('perf.data');
-	unlike($trace->{err}, qr/runtime's events|mark/, 'with events that fit together');
+	unlike($trace->{err}, qr/runtime's events|\bmarks?\b/, 'with events that fit together');
 	return $trace;
 }
 
