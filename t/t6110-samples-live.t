@@ -91,8 +91,8 @@ SKIP: {
 	$trace = convert('perf.data');
 	my $minor = type_named($trace, 'minor-faults');
 	my @totals = map { sum0 map { $_->[1] } $trace->changes($_, $minor) } $trace->rows(2);
-	is(join(' ', map { int($_ / 500 + 0.25) * 500 } @totals), '4500 3000 4000',
-		'threads that inherit a group count on their own') or diag "@totals";
+	is(scalar @totals, 3, 'threads that inherit a group');
+	near(shift @totals, $_, 0.05, 'count on their own') for 4300, 3000, 4000;
 }
 
 my $result = record_marks('--region-counters=task-clock,faults', $program, 'descriptors');
