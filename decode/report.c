@@ -14,6 +14,7 @@
 #include "views/chosen.h"
 #include "views/model/runtime.h"
 #include "lib/sys.h"
+#include "lib/pool.h"
 
 #define CHECK_EVERY 16384 /* events */
 
@@ -247,6 +248,8 @@ int report_run(const struct report_options *options, struct pass *pass)
 			    .model.part = &options->part,
 			    .pass = pass,
 			    .prints_events = options->text && !pass->is_survey };
+	pool_allow(options->jobs - 1);
+
 	int err = open_sources(&r);
 
 	if (!err && (options->outputs.n || options->summary || pass->is_survey))
@@ -268,6 +271,7 @@ int report_run(const struct report_options *options, struct pass *pass)
 		(*source)->close(*source);
 	vec_each(view, &r.chosen)
 		free(*view);
+	pool_close();
 	vec_free(&r.chosen);
 	vec_free(&r.views);
 	vec_free(&r.outputs);

@@ -1,4 +1,5 @@
 #include "intelpt/clock.h"
+#include "intelpt/skim.h"
 
 #define TSC_BITS 56
 #define TMA_CRYSTAL_BITS 16
@@ -13,7 +14,9 @@ static u64 to_tsc(const struct pt_config *config, u64 crystal_ticks)
 {
 	u64 n = config->crystal_n, d = config->crystal_d;
 
-	return d == 1 ? crystal_ticks * n : crystal_ticks / d * n + crystal_ticks % d * n / d;
+	return d == 1			? crystal_ticks * n
+	       : !(crystal_ticks >> 32) ? crystal_ticks * n / d
+					: crystal_ticks / d * n + crystal_ticks % d * n / d;
 }
 
 static void restart_cycles(struct pt_clock *c)
@@ -125,13 +128,21 @@ static double measure_rate(const struct pt_clock *c, struct pt_stream ahead)
 	return 0;
 }
 
-void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, const struct pt_stream *ahead)
+void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, struct pt_stream *ahead, bool may_skim)
 {
 	if (!c->crystal.tied)
 		return;
 
 	u64 tsc = crystal_step(&c->crystal, &c->config, mtc);
 
+	/* Of a row of these only the last matters, unless cycles have run ahead of the crystal. */
+	u64 periods =
+		may_skim && tsc >= c->now ? skim_mtcs(ahead, &c->crystal.last_mtc, after_cyc) : 0;
+
+	if (periods) {
+		c->crystal.ticks += periods << c->config.mtc_period;
+		tsc = c->crystal.origin + to_tsc(&c->config, c->crystal.ticks);
+	}
 	c->now = MAX(c->now, tsc);
 	if (after_cyc) {
 		restart_cycles(c);

@@ -32,11 +32,12 @@ struct pt_clock {
 
 /*
  * Each takes its packet. @after_cyc says that a CYC came just before it. clock_tsc() returns false
- * for a value that cannot be true, and ignores it.
+ * for a value that cannot be true, and ignores it. clock_mtc() reads ahead, and if it @may_skim
+ * takes the MTCs that follow as well.
  */
 bool clock_tsc(struct pt_clock *c, u64 low_bits, u64 reference, bool after_cyc);
 void clock_tma(struct pt_clock *c, struct packet tma);
-void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, const struct pt_stream *ahead);
+void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, struct pt_stream *ahead, bool may_skim);
 void clock_cbr(struct pt_clock *c, u8 ratio);
 
 static inline void clock_cyc(struct pt_clock *c, u64 cycles)

@@ -1,4 +1,5 @@
 #include "intelpt/decoder.h"
+#include "intelpt/skim.h"
 
 void pt_decoder_init(struct pt_decoder *d, const struct pt_config *config,
 		     const struct pt_span *spans, size_t count)
@@ -122,7 +123,7 @@ static inline void take_packet(struct pt_decoder *d, struct packet packet)
 		clock_tma(clock, packet);
 		break;
 	case PACKET_MTC:
-		clock_mtc(clock, packet.payload, d->after_cyc, &d->stream);
+		clock_mtc(clock, packet.payload, d->after_cyc, &d->stream, !d->gap);
 		break;
 	case PACKET_CYC:
 		clock_cyc(clock, packet.payload);
@@ -140,6 +141,11 @@ static inline void take_packet(struct pt_decoder *d, struct packet packet)
 			release(d, true);
 		break;
 	case PACKET_TIP:
+		take_ip(d, packet);
+	/* fall through */
+	case PACKET_TNT:
+		skim_branches(&d->stream, &d->last_ip, &d->ip);
+		break;
 	case PACKET_PGE:
 	case PACKET_PGD:
 		take_ip(d, packet);

@@ -1,6 +1,5 @@
 #include "intelpt/packet.h"
 
-#define CYC_MAX_SIZE 10
 #define HAS_IP 0x80 /* in the second byte of PTW and EXSTOP */
 #define MNT_THIRD_BYTE 0x88
 
@@ -37,22 +36,5 @@ struct packet packet_parse_extended(const u8 *p)
 		   (packet.kind == PACKET_MNT && p[2] != MNT_THIRD_BYTE)) {
 		packet.kind = PACKET_BAD;
 	}
-	return packet;
-}
-
-/* Five bits in the first byte, then seven in each further one, whose bit 0 says that more follow.
- */
-struct packet packet_parse_long_cyc(const u8 *p)
-{
-	struct packet packet = { .kind = PACKET_CYC, .size = 1, .payload = *p >> 3 };
-
-	for (unsigned shift = 5; packet.size < CYC_MAX_SIZE; shift += 7) {
-		u8 byte = p[packet.size++];
-
-		packet.payload |= (u64)(byte >> 1) << shift;
-		if (!(byte & 1))
-			return packet;
-	}
-	packet.kind = PACKET_BAD;
 	return packet;
 }

@@ -4,6 +4,7 @@
 #include "lib/bytes.h"
 
 #define PACKET_MAX 16 /* bytes in the longest packet, which is PSB */
+#define CYC_MAX_SIZE 10
 #define PSB_BYTES "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 
 enum packet_kind {
@@ -102,7 +103,23 @@ static inline struct packet packet_with_ip(enum packet_kind kind, const u8 *p)
 }
 
 struct packet packet_parse_extended(const u8 *p);
-struct packet packet_parse_long_cyc(const u8 *p);
+
+/* Five bits in the first byte, then seven in each further one, whose bit 0 says that more follow.
+ */
+static inline struct packet packet_parse_long_cyc(const u8 *p)
+{
+	struct packet packet = { .kind = PACKET_CYC, .size = 1, .payload = *p >> 3 };
+
+	for (unsigned shift = 5; packet.size < CYC_MAX_SIZE; shift += 7) {
+		u8 byte = p[packet.size++];
+
+		packet.payload |= (u64)(byte >> 1) << shift;
+		if (!(byte & 1))
+			return packet;
+	}
+	packet.kind = PACKET_BAD;
+	return packet;
+}
 
 /*
  * Parses the packet at @p, where PACKET_MAX bytes can be read. @item_size is that of the block

@@ -33,6 +33,7 @@ typedef long long s64;
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF(format_arg, first) __attribute__((format(printf, format_arg, first)))
 
 static inline bool streq(const char *a, const char *b)

@@ -35,8 +35,12 @@ static inline char *put_up_to_eight(char *out, u64 value)
 	return out + 8 - zeros;
 }
 
-static inline char *put_decimal(char *out, u64 value)
+static ALWAYS_INLINE char *put_decimal(char *out, u64 value)
 {
+	if (value < 10) {
+		*out = (char)('0' + value);
+		return out + 1;
+	}
 	if (value < E8)
 		return put_up_to_eight(out, value);
 	if (value < E8 * E8)

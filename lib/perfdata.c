@@ -269,6 +269,7 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 			     type > UINT16_MAX))
 			break;
 		take(&rest, size);
+		record_prefetch(record);
 		if (unlikely(type >= PERF_RECORD_USER_TYPE_START)) {
 			u64 wanted = record_extra_size(record);
 

@@ -53,6 +53,14 @@ struct perfdata {
 
 #define RECORD_HEADER sizeof(struct perf_event_header)
 
+/* Each record says where the next is, so the CPU cannot run ahead by itself. Most take two lines.
+ */
+static inline void record_prefetch(const u8 *record)
+{
+	__builtin_prefetch(record + 2048);
+	__builtin_prefetch(record + 2048 + 64);
+}
+
 static inline u32 record_type(const u8 *record)
 {
 	return load32(record + offsetof(struct perf_event_header, type));

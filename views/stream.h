@@ -44,9 +44,15 @@ enum record_phase {
 struct record {
 	u64 time; /* since the origin */
 	u64 value; /* an event's; for the others, the end time */
-	u32 what; /* event type, state or tag */
-	u32 row, to_row;
-	u8 kind, phase;
+	/* Packed, since records pass between CPUs by the hundred million. */
+	union {
+		u64 packed;
+		struct {
+			u64 what : 27; /* event type, state or tag */
+			u64 kind : 3, phase : 2;
+			u64 row : 16, to_row : 16;
+		};
+	};
 };
 
 /* Of a beginning; may be NULL. */
@@ -94,38 +100,36 @@ int stream_close(struct stream *s);
 
 void stream_batch_full(struct stream *s);
 
-static inline ticket stream_add(struct stream *s, struct record record)
+/* A record that is built on the stack is read back in wider pieces than it was written, which
+ * stalls. */
+static inline u64 record_packed(enum record_kind kind, enum record_phase phase, u32 what, u16 row,
+				u16 to_row)
+{
+	return what | (u64)kind << 27 | (u64)phase << 30 | (u64)row << 32 | (u64)to_row << 48;
+}
+
+static inline ticket stream_add(struct stream *s, u64 time, u64 value, u64 packed)
 {
 	struct record *to = &s->ring[s->written & s->mask];
 
-	/* Copied whole, it is built on the stack and read back in wider pieces, which stalls. */
-	to->time = record.time;
-	to->value = record.value;
-	to->what = record.what;
-	to->row = record.row;
-	to->to_row = record.to_row;
-	to->kind = record.kind;
-	to->phase = record.phase;
+	to->time = time;
+	to->value = value;
+	to->packed = packed;
 	if (unlikely(++s->written % BATCH == 0))
 		stream_batch_full(s);
 	return s->written;
 }
 
-/* Completes an open record with the kind, value, what and to_row of @rest. */
-static inline void stream_complete(struct stream *s, ticket open, struct record rest)
+/* Completes an open record, which keeps its time and its row. */
+static inline void stream_complete(struct stream *s, ticket open, u64 end, enum record_kind kind,
+				   u32 what, u16 to_row)
 {
-	if (unlikely(open <= s->handed)) {
-		rest.time = open;
-		rest.phase = RECORD_CLOSE;
-		stream_add(s, rest);
-		return;
-	}
-
 	struct record *record = &s->ring[(open - 1) & s->mask];
 
-	record->value = rest.value;
-	record->what = rest.what;
-	record->to_row = rest.to_row;
-	record->kind = rest.kind;
-	record->phase = RECORD_WHOLE;
+	if (unlikely(open <= s->handed)) {
+		stream_add(s, open, end, record_packed(kind, RECORD_CLOSE, what, 0, to_row));
+		return;
+	}
+	record->value = end;
+	record->packed = record_packed(kind, RECORD_WHOLE, what, record->row, to_row);
 }

@@ -72,8 +72,7 @@ static void end_state(struct timeline *t, struct row_state *s)
 	if (!s->open)
 		return;
 	t->stated |= (s->shown != STATE_UNKNOWN) << s->application;
-	stream_complete(&t->stream, s->open,
-			(struct record){ .kind = RECORD_STATE, .value = t->now, .what = s->shown });
+	stream_complete(&t->stream, s->open, t->now, RECORD_STATE, s->shown, 0);
 }
 
 static void draw_state(struct timeline *t, u32 row)
@@ -85,11 +84,8 @@ static void draw_state(struct timeline *t, u32 row)
 		return;
 	end_state(t, s);
 	s->shown = s->state;
-	s->open = stream_add(&t->stream, (struct record){ .kind = RECORD_STATE,
-							  .phase = RECORD_OPEN,
-							  .time = t->now,
-							  .row = row,
-							  .what = s->state });
+	s->open = stream_add(&t->stream, t->now, 0,
+			     record_packed(RECORD_STATE, RECORD_OPEN, s->state, row, 0));
 }
 
 static inline struct change change_of(struct track *track, struct lane *lane)
@@ -100,11 +96,8 @@ static inline struct change change_of(struct track *track, struct lane *lane)
 static inline void draw_value(struct timeline *t, struct change where, u64 value)
 {
 	where.track->live.drawn |= BIT(t->states[where.row].application);
-	stream_add(&t->stream, (struct record){ .kind = RECORD_EVENT,
-						.time = t->now,
-						.row = where.row,
-						.what = where.track->type,
-						.value = value });
+	stream_add(&t->stream, t->now, value,
+		   record_packed(RECORD_EVENT, RECORD_WHOLE, where.track->type, where.row, 0));
 }
 
 static inline struct chan *chan_at(const struct track *track, const struct lane *lane)
@@ -389,22 +382,16 @@ void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *fro
 	if (!from->row || t->muted)
 		return;
 	arrow->tag = tag;
-	arrow->open = stream_add(&t->stream, (struct record){ .kind = RECORD_ARROW,
-							      .phase = RECORD_OPEN,
-							      .time = t->now,
-							      .row = from->row,
-							      .what = tag });
+	arrow->open = stream_add(&t->stream, t->now, 0,
+				 record_packed(RECORD_ARROW, RECORD_OPEN, tag, from->row, 0));
 }
 
 void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to)
 {
 	if (!arrow->open)
 		return;
-	stream_complete(
-		&t->stream, arrow->open,
-		(struct record){ .kind = to && to->row && !t->muted ? RECORD_ARROW : RECORD_VOID,
-				 .value = t->now,
-				 .what = arrow->tag,
-				 .to_row = to ? to->row : 0 });
+	stream_complete(&t->stream, arrow->open, t->now,
+			to && to->row && !t->muted ? RECORD_ARROW : RECORD_VOID, arrow->tag,
+			to ? to->row : 0);
 	arrow->open = 0;
 }

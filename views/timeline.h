@@ -127,8 +127,9 @@ static inline void lane_note(struct timeline *t, const struct lane *lane, enum n
 			     u32 other)
 {
 	if (t->takes_notes && lane->row && !t->muted)
-		stream_add(&t->stream,
-			   (struct record){ t->now, value, what, lane->row, other, RECORD_NOTE });
+		stream_add(&t->stream, t->now, value,
+			   record_packed(RECORD_NOTE, RECORD_WHOLE, what, lane->row,
+					 MIN(other, UINT16_MAX)));
 }
 
 struct arrow {

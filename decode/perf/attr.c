@@ -123,6 +123,8 @@ static void index_ids(struct attrs *attrs, struct bytes body)
 
 int attrs_update(struct attrs *attrs, const u8 *record, const char *input)
 {
+	memset(attrs->plain, 0, sizeof(attrs->plain));
+
 	struct bytes body = record_body(record);
 
 	if (record_type(record) == PERF_RECORD_ID_INDEX) {

@@ -21,6 +21,7 @@ struct attr {
 	struct event_class *class; /* made on first use */
 	u32 kernel_tid_at; /* in a tracepoint's payload; 0 if absent */
 	bool prepared; /* for its first sample */
+	bool is_plain; /* a tracepoint laid out as struct plain_sample */
 	bool in_group_read;
 	bool formatless; /* a tracepoint whose samples cannot be read */
 };
@@ -32,9 +33,33 @@ struct attr_id {
 	struct map counts; /* 1 + the last read, by tid where each thread has its own, else at 0 */
 };
 
+/* How perf lays out a tracepoint unless it is asked for more, and so nearly every record. */
+#define PLAIN_SAMPLE                                                                    \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
+
+struct __attribute__((packed)) plain_sample {
+	struct perf_event_header header;
+	u64 id, ip;
+	s32 pid, tid;
+	u64 time;
+	s32 cpu, reserved;
+	u64 period;
+	u32 raw_size;
+	u8 raw[];
+};
+
+#define PLAIN_IDS 512
+
 struct attrs {
 	VEC(struct attr *) all;
 	struct map by_id;
+
+	/* Those of plain samples that were met lately, by their low bits. */
+	struct plain_id {
+		u64 id;
+		struct attr *attr;
+	} plain[PLAIN_IDS];
 };
 
 /* What a counter's sample offers as fields. */

@@ -1,5 +1,5 @@
 /* Gathers the pieces of each PT trace, in order, and marks where they do not join. */
-#include "decode/perf/aux.h"
+#include "decode/perf/aux_ahead.h"
 
 #include "intelpt/overlap.h"
 #include "lib/diag.h"
@@ -14,8 +14,8 @@
 #define CONFIG_PWR_EVT BIT(4)
 #define BUS_HZ 100000000
 
-/* How much of a trace is decoded to learn which events it has. */
-#define PROBE_SIZE (256 * KIB)
+/* How much of a trace, at least, is decoded to learn which events it has. */
+#define PROBE_EVENTS 1024
 
 static struct aux *aux_of(struct perf_input *in)
 {
@@ -237,42 +237,31 @@ static void join_windows(const struct aux *aux, struct queue *queue)
 	queue->spans.n = overlap_remove(queue->spans.at, queue->spans.n);
 }
 
-/* Views choose between PT and tracepoints by what the trace has, not by what was asked for. */
-static void probe(struct perf_input *in, const struct queue *queue)
+/* CPUs may be busy for long before one sleeps, and the choice of MWAIT must not hang on that. */
+static bool knows_enough(const struct perf_input *in)
 {
-	struct pt_decoder decoder;
-	struct pt_span first[16];
-	size_t n = 0;
-
-	for (size_t left = PROBE_SIZE; left && n < MIN(COUNT(first), queue->spans.n); n++) {
-		first[n] = queue->spans.at[n];
-		first[n].size = MIN(first[n].size, left);
-		left -= first[n].size;
-	}
-	pt_decoder_init(&decoder, &in->aux->config, first, n);
-	for (const struct pt_event *event; (event = pt_decoder_next(&decoder));)
-		if (event->kind < PT_PAYLOAD_KINDS && event->tsc && in->aux->timed)
-			in->payloads[event->kind]->occurs = true;
-	in->source.timed_events += in->aux->timed && decoder.clock.now;
+	return in->payloads[PT_CBR]->occurs &&
+	       (!in->aux->power_events || in->payloads[PT_MWAIT]->occurs);
 }
 
-/* CPUs may be busy for long before one sleeps, and the choice of MWAIT must not hang on that. */
-static bool has_mwait(const struct aux *aux, const struct queue *queue)
+/* Views choose between PT and tracepoints by what the trace has, not by what was asked for. */
+static void probe(struct perf_input *in, const struct queue *queue)
 {
 	const struct pt_span *read = queue->spans.at;
 	const struct pt_event *event;
 	struct pt_decoder decoder;
 
-	if (!queue->spans.n)
-		return false;
-	pt_decoder_init(&decoder, &aux->config, queue->spans.at, queue->spans.n);
-	do {
-		event = pt_decoder_next(&decoder);
+	pt_decoder_init(&decoder, &in->aux->config, queue->spans.at, queue->spans.n);
+	for (u64 count = 0;
+	     (count < PROBE_EVENTS || !knows_enough(in)) && (event = pt_decoder_next(&decoder));
+	     count++) {
+		if (event->kind < PT_PAYLOAD_KINDS && event->tsc)
+			in->payloads[event->kind]->occurs = true;
 		for (; read < decoder.stream.span; read++)
 			mapping_consumed(&((struct segment *)read->owner)->mapping, read->data,
 					 read->size);
-	} while (event && event->kind != PT_MWAIT);
-	return event;
+	}
+	in->source.timed_events += !!decoder.clock.now;
 }
 
 static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_short)
@@ -300,7 +289,8 @@ static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_s
 			     in->source.name);
 	vec_each(span, &queue->spans)
 		in->source.total += span->size;
-	probe(in, queue);
+	if (aux->timed)
+		probe(in, queue);
 }
 
 void aux_finish(struct perf_input *in, bool cut_short)
@@ -341,9 +331,6 @@ void aux_finish(struct perf_input *in, bool cut_short)
 		in->payloads[kind] = in->payloads[kind] ?: payload_class_new(in->source.node, kind);
 	vec_each(queue, &aux->queues)
 		prepare_queue(in, *queue, cut_short);
-	vec_each(queue, &aux->queues)
-		if (aux->power_events && aux->timed && !in->payloads[PT_MWAIT]->occurs)
-			in->payloads[PT_MWAIT]->occurs = has_mwait(aux, *queue);
 }
 
 void aux_free(struct perf_input *in)
@@ -353,6 +340,7 @@ void aux_free(struct perf_input *in)
 	if (!aux)
 		return;
 	vec_each(queue, &aux->queues) {
+		ahead_free((*queue)->ahead);
 		vec_free(&(*queue)->chunks);
 		vec_free(&(*queue)->cuts);
 		vec_free(&(*queue)->spans);

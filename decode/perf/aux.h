@@ -37,6 +37,7 @@ struct queue {
 	VEC(struct chunk) chunks;
 	VEC(u64) cuts; /* offsets at which the buffer was full */
 	VEC(struct pt_span) spans;
+	struct ahead *ahead; /* in the second pass */
 };
 
 struct cut {

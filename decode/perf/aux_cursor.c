@@ -1,12 +1,9 @@
 /* PT's events, with the time and the thread that perf would give them. */
-#include "decode/perf/aux.h"
+#include "decode/perf/aux_ahead.h"
 
 struct pt_cursor {
 	struct cursor cursor;
 	const struct queue *queue;
-	struct pt_decoder decoder;
-	const struct pt_span *noted_span;
-	const u8 *noted;
 };
 
 static const enum loss_kind loss_kinds[] = {
@@ -15,27 +12,6 @@ static const enum loss_kind loss_kinds[] = {
 	[PT_GAP_UNSAMPLED] = LOSS_UNSAMPLED,
 	[PT_GAP_BAD_DATA] = LOSS_BAD_DATA,
 };
-
-static void note_upto(struct perf_input *in, struct pt_cursor *c, const u8 *end)
-{
-	struct segment *segment = c->noted_span->owner;
-
-	mapping_consumed(&segment->mapping, c->noted, end - c->noted);
-	in->source.done += end - c->noted;
-	c->noted = end;
-}
-
-static inline void note_progress(struct perf_input *in, struct pt_cursor *c)
-{
-	const struct pt_stream *stream = &c->decoder.stream;
-
-	while (unlikely(c->noted_span < stream->span)) {
-		note_upto(in, c, c->noted_span->data + c->noted_span->size);
-		c->noted = (++c->noted_span)->data;
-	}
-	if (unlikely((size_t)(stream->at - c->noted) >= mapping_step))
-		note_upto(in, c, stream->at);
-}
 
 static struct pt_payload payload_of(const struct aux *aux, const struct pt_event *pt)
 {
@@ -48,15 +24,13 @@ static struct pt_payload payload_of(const struct aux *aux, const struct pt_event
 static bool advance(struct cursor *self, struct perf_input *in, struct heap_entry *key)
 {
 	struct pt_cursor *c = container_of(self, struct pt_cursor, cursor);
-	const struct pt_event *pt = pt_decoder_next(&c->decoder);
 	struct event *event = &self->now.event;
+	const struct pt_event *pt;
 	u64 rank = RANK_PT;
 
-	while (unlikely(in->decoded) && pt && decoded_replaces(in, pt)) {
-		note_progress(in, c);
-		pt = pt_decoder_next(&c->decoder);
-	}
-	note_progress(in, c);
+	do
+		pt = ahead_next(c->queue->ahead, &in->source);
+	while (unlikely(in->decoded) && pt && decoded_replaces(in, pt));
 	if (!pt) {
 		free(c);
 		return false;
@@ -87,6 +61,9 @@ void aux_start(struct perf_input *in)
 		return;
 	for (size_t cpu = 0; cpu < in->source.node->cpus.n; cpu++)
 		vec_push(&in->occupants, (struct occupant){ .known = false });
+	vec_each(queue, &in->aux->queues)
+		if ((*queue)->spans.n)
+			(*queue)->ahead = ahead_new(in->aux, *queue);
 	vec_each(each, &in->aux->queues) {
 		const struct queue *queue = *each;
 
@@ -102,9 +79,6 @@ void aux_start(struct perf_input *in)
 						      .cpu = queue->cpu,
 						      .kernel_tid = NO_ID };
 		c->queue = queue;
-		c->noted_span = queue->spans.at;
-		c->noted = queue->spans.at->data;
-		pt_decoder_init(&c->decoder, &in->aux->config, queue->spans.at, queue->spans.n);
 		perf_add_cursor(in, &c->cursor);
 	}
 }

@@ -144,8 +144,7 @@ enum parse_result {
 };
 void perf_add_classes(struct perf_input *in);
 struct event_class *perf_attr_class(struct perf_input *in, struct attr *attr);
-/* Parses one of the kernel's records. Time and ids are filled in for PARSED_OTHER too. */
-enum parse_result perf_parse(struct perf_input *in, const u8 *record, struct parsed *out);
+enum parse_result perf_parse_any(struct perf_input *in, const u8 *record, struct parsed *out);
 
 /* roles.c: which views draw which samples. The first pass notes group reads, and then casts. */
 void perf_note_members(struct perf_input *in, const struct parsed *group);

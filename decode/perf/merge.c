@@ -1,5 +1,5 @@
 /* The second pass: sorted runs of records, PT and gaps, merged in place. */
-#include "decode/perf/input.h"
+#include "decode/perf/parse.h"
 
 struct run_cursor {
 	struct cursor cursor;
@@ -28,7 +28,7 @@ static bool advance_run(struct cursor *self, struct perf_input *in, struct heap_
 	while (rest->size >= RECORD_HEADER) {
 		const u8 *record = take(rest, MAX(record_size(rest->at), RECORD_HEADER)).at;
 
-		__builtin_prefetch(record + 512);
+		record_prefetch(record);
 		if (!rest->overrun && record_type(record) < PERF_RECORD_USER_TYPE_START &&
 		    perf_parse(in, record, &self->now) == PARSED_EVENT) {
 			key->time = self->now.event.time;

@@ -1,6 +1,6 @@
 /* The kernel's records as events. */
 #include "decode/perf/formats.h"
-#include "decode/perf/input.h"
+#include "decode/perf/parse.h"
 #include "lib/diag.h"
 #include "lib/name.h"
 #include "views/model/census.h"
@@ -83,6 +83,8 @@ static void prepare_attr(struct perf_input *in, struct attr *attr)
 	const struct field *pid = class_field(class, "common_pid");
 
 	attr->kernel_tid_at = pid && pid->size == sizeof(s32) ? pid->offset : 0;
+	attr->is_plain = attr->perf.sample_type == PLAIN_SAMPLE && attr->kernel_tid_at &&
+			 !(class->flags & CLASS_SAMPLE);
 	census_prepare(class);
 }
 
@@ -162,8 +164,7 @@ static struct bytes take_aux(struct bytes *rest, const struct perf_event_attr *a
 
 #define AT(offset) ((offset) ? record + (offset) : NULL)
 
-static inline enum parse_result parse_sample(struct perf_input *in, const u8 *record,
-					     struct parsed *out)
+static enum parse_result parse_sample(struct perf_input *in, const u8 *record, struct parsed *out)
 {
 	struct event *event = &out->event;
 	u32 size = record_size(record), id_at = in->attrs.all.at[0]->sample.id;
@@ -173,6 +174,10 @@ static inline enum parse_result parse_sample(struct perf_input *in, const u8 *re
 		return PARSED_DAMAGED;
 	if (unlikely(!attr->prepared))
 		prepare_attr(in, attr);
+
+	if (attr->is_plain && id_at == offsetof(struct plain_sample, id))
+		in->attrs.plain[load64(record + id_at) % PLAIN_IDS] =
+			(struct plain_id){ load64(record + id_at), attr };
 
 	const struct places *at = &attr->sample;
 	struct bytes rest = bytes_at(record + at->size, size - at->size), raw = { 0 };
@@ -201,12 +206,8 @@ static inline enum parse_result parse_sample(struct perf_input *in, const u8 *re
 		return PARSED_DAMAGED;
 	event->data = raw.at ?: record;
 	event->size = raw.size;
-	if (attr->kernel_tid_at) {
-		s32 kernel_tid = (s32)load32(event->data + attr->kernel_tid_at);
-
-		if (kernel_tid > 0 || (!kernel_tid && event->tid <= 0))
-			event->kernel_tid = kernel_tid;
-	}
+	if (attr->kernel_tid_at)
+		event->kernel_tid = kernel_tid_in(attr, event);
 	return PARSED_EVENT;
 }
 
@@ -329,9 +330,8 @@ static enum parse_result parse_other(struct perf_input *in, const u8 *record, st
 	return body.overrun ? PARSED_DAMAGED : event->class ? PARSED_EVENT : PARSED_OTHER;
 }
 
-enum parse_result perf_parse(struct perf_input *in, const u8 *record, struct parsed *out)
+enum parse_result perf_parse_any(struct perf_input *in, const u8 *record, struct parsed *out)
 {
-	out->counters.size = out->aux.size = 0;
 	if (likely(record_type(record) == PERF_RECORD_SAMPLE))
 		return parse_sample(in, record, out);
 	return parse_other(in, record, out);

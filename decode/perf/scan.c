@@ -1,6 +1,6 @@
 /* The first pass over a perf.data: its threads, sorted runs, PT buffers and gaps. */
 #include "decode/perf/formats.h"
-#include "decode/perf/input.h"
+#include "decode/perf/parse.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "views/model/census.h"

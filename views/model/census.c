@@ -112,7 +112,10 @@ static void count_mention(struct census *census, const struct event *event, int 
 
 	if (comm && event->time >= s->named_at) {
 		s->named_at = event->time;
-		bytes_copy(s->comm, sizeof(s->comm), field_bytes(comm, event));
+		if (likely(comm->kind == FIELD_CHARS && comm->size == sizeof(s->comm)))
+			memcpy(s->comm, event->data + comm->offset, sizeof(s->comm));
+		else
+			bytes_copy(s->comm, sizeof(s->comm), field_bytes(comm, event));
 	}
 }
 

@@ -31,6 +31,17 @@ struct pending {
 	u64 place;
 };
 
+/* What is remembered from line to line, within one batch. It lives in registers. */
+struct pen {
+	char *out;
+	u64 time;
+	u32 event_row; /* of the last line, if more events of its time can join it; else 0 */
+
+	/* The digits of a time but for the last eight, and those. */
+	u64 base, high, low;
+	u32 high_size;
+};
+
 struct prv {
 	struct output output;
 	const struct model *model;
@@ -40,9 +51,6 @@ struct prv {
 	struct map pending; /* by ticket */
 	u64 header_place;
 
-	u64 time;
-	struct snippet time_text;
-	u32 event_row; /* of the last line, if more events of its time can join it; else 0 */
 	struct type_text types[TYPE_CACHE];
 };
 
@@ -58,51 +66,80 @@ static inline char *put_char(char *out, char c)
 	return out + 1;
 }
 
-static inline char *put_field(char *out, u64 value)
+static ALWAYS_INLINE char *put_field(char *out, u64 value)
 {
 	return put_decimal(put_char(out, ':'), value);
 }
 
-static inline char *put_start(struct prv *prv, char *out, char kind, const struct record *r)
+static __attribute__((noinline)) char *put_far_time(char *out, u64 time)
 {
-	if (r->time != prv->time) {
-		prv->time = r->time;
-		prv->time_text.size =
-			put_decimal(prv->time_text.text, r->time) - prv->time_text.text;
-	}
-	out = put_char(put_char(out, kind), ':');
-	return put_snippet(put_snippet(out, &prv->rows[r->row]), &prv->time_text);
+	return put_decimal(out, time);
 }
 
-static inline char *put_event(struct prv *prv, char *out, const struct record *r)
+static ALWAYS_INLINE void set_time(struct pen *pen, u64 time)
 {
-	struct type_text *type = &prv->types[(r->what ^ r->what >> 20) % TYPE_CACHE];
+	if (unlikely(time - pen->base >= E8) && time < E8 * E8) {
+		char text[2 * sizeof(u64)];
 
-	if (unlikely(type->type != r->what)) {
-		type->type = r->what;
-		type->size = snprintf(type->text, sizeof(type->text), ":%u", r->what);
+		pen->base = time - time % E8;
+		pen->high_size = put_up_to_eight(text, time / E8) - text;
+		pen->high = load64(text);
 	}
-	if (r->row == prv->event_row && r->time == prv->time)
-		out--;
-	else
-		out = put_start(prv, out, '2', r);
+	pen->time = time;
+	pen->low = eight_digits((time - pen->base) % E8) | ASCII_ZEROS;
+}
+
+static ALWAYS_INLINE char *put_time(const struct pen *pen, char *out, u64 time)
+{
+	if (unlikely(!pen->base || time - pen->base >= E8))
+		return put_far_time(out, time);
+
+	u64 low = time == pen->time ? pen->low : eight_digits(time - pen->base) | ASCII_ZEROS;
+
+	memcpy(out, &pen->high, sizeof(pen->high));
+	return mempcpy(out + pen->high_size, &low, sizeof(low));
+}
+
+static ALWAYS_INLINE char *put_start(const struct prv *prv, struct pen *pen, char kind,
+				     struct record r)
+{
+	if (r.time != pen->time)
+		set_time(pen, r.time);
+	return put_time(pen,
+			put_snippet(put_char(put_char(pen->out, kind), ':'), &prv->rows[r.row]),
+			pen->time);
+}
+
+static ALWAYS_INLINE void put_event(struct prv *prv, struct pen *pen, struct record r)
+{
+	u32 what = r.what;
+	struct type_text *type = &prv->types[(what ^ what >> 20) % TYPE_CACHE];
+	char *out = r.row == pen->event_row && r.time == pen->time ? pen->out - 1
+								   : put_start(prv, pen, '2', r);
+
+	if (unlikely(type->type != what)) {
+		type->type = what;
+		type->size = snprintf(type->text, sizeof(type->text), ":%u:", what);
+	}
 	memcpy(out, type->text, sizeof(type->text));
-	return put_char(put_field(out + type->size, r->value), '\n');
+	pen->out = put_char(put_decimal(out + type->size, r.value), '\n');
+	pen->event_row = r.row;
 }
 
-static inline char *put_state(struct prv *prv, char *out, const struct record *r)
+static ALWAYS_INLINE void put_state(const struct prv *prv, struct pen *pen, struct record r)
 {
-	out = put_field(put_start(prv, out, '1', r), r->value);
-	return put_char(put_field(out, r->what), '\n');
+	char *out = put_char(put_start(prv, pen, '1', r), ':');
+
+	pen->out = put_char(put_field(put_time(pen, out, r.value), r.what), '\n');
 }
 
-static char *put_arrow(struct prv *prv, char *out, const struct record *r)
+static ALWAYS_INLINE void put_arrow(const struct prv *prv, struct pen *pen, struct record r)
 {
-	out = put_char(put_start(prv, out, '3', r), ':');
-	out = put_char(put_snippet(out, &prv->time_text), ':');
-	out = put_decimal(put_snippet(out, &prv->rows[r->to_row]), r->value);
-	out = put_field(put_field(out, r->value), 1);
-	return put_char(put_field(out, r->what), '\n');
+	char *out = put_char(put_start(prv, pen, '3', r), ':');
+
+	out = put_snippet(put_char(put_time(pen, out, r.time), ':'), &prv->rows[r.to_row]);
+	out = put_time(pen, put_char(put_time(pen, out, r.value), ':'), r.value);
+	pen->out = put_char(put_field(put_field(out, 1), r.what), '\n');
 }
 
 /* The same length, whatever the end, the state and the receiver turn out to be. */
@@ -153,31 +190,29 @@ static int write_records(struct output *self, const struct record *records, size
 			 ticket first)
 {
 	struct prv *prv = container_of(self, struct prv, output);
-	char *out = prv->sink.at;
+	struct pen pen = { prv->sink.at };
 
 	for (const struct record *r = records; r < records + count; r++) {
 		if (likely(r->kind == RECORD_EVENT)) {
-			out = put_event(prv, out, r);
-			prv->event_row = r->row;
+			put_event(prv, &pen, *r);
 			continue;
 		}
 		if (r->kind == RECORD_NOTE)
 			continue;
-		prv->event_row = 0;
+		pen.event_row = 0;
 		if (unlikely(r->phase != RECORD_WHOLE)) {
-			prv->sink.at = out;
+			prv->sink.at = pen.out;
 			if (r->phase == RECORD_OPEN ? write_open(prv, r, first + (r - records))
 						    : write_close(prv, *r))
 				return -1;
-			out = prv->sink.at;
+			pen.out = prv->sink.at;
 		} else if (r->kind == RECORD_STATE) {
-			out = put_state(prv, out, r);
+			put_state(prv, &pen, *r);
 		} else if (r->kind == RECORD_ARROW) {
-			out = put_arrow(prv, out, r);
+			put_arrow(prv, &pen, *r);
 		}
 	}
-	prv->sink.at = out;
-	prv->event_row = 0;
+	prv->sink.at = pen.out;
 	return sink_flush(&prv->sink);
 }
 
@@ -264,7 +299,6 @@ struct output *prv_open(const char *path, const struct output_context *context)
 	prv->output = (struct output){ begin, write_records, finish, release, .path = path };
 	prv->model = model;
 	prv->stem = xstrndup(path, strlen(path) - strlen(output_format_of(path)->suffix));
-	prv->time_text = (struct snippet){ "0", 1 };
 	prv->rows = xcalloc(layout->rows.n + 1, sizeof(*prv->rows));
 	vec_each(row, &layout->rows) {
 		struct snippet *s = &prv->rows[row - layout->rows.at + 1];

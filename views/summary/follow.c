@@ -211,6 +211,8 @@ void follow(struct summary *s, const struct record *records, size_t count, ticke
 		bool on_cpu = r->row <= s->n_cpus;
 
 		if (likely(r->kind == RECORD_EVENT)) {
+			if ((u32)(r->what - TYPE_PTWRITE) < PTWRITE_TYPE_COUNT)
+				continue;
 			if (on_cpu)
 				take_cpu_event(s, &s->cpus[r->row], r);
 			else

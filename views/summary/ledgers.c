@@ -106,7 +106,7 @@ void instance_begin(struct summary *s, struct seen_thread *t, enum instance_kind
 		return;
 	thread_advance(t, note->time);
 	instances_abandon(s, t, kind, note->to_row);
-	while (frames->at.n <= note->to_row + 1)
+	while (frames->at.n <= note->to_row + 1U)
 		vec_push(&frames->at, (struct frame){ 0 });
 	while (frames->depth < note->to_row)
 		frames->at.at[++frames->depth].name = NULL;
