@@ -17,28 +17,30 @@ my $PARAMEDIR = $ENV{PARAMEDIR} || first { -x } map { "$_/paramedir" } split /:/
 my ($TRIES, $NS_PER_MS, $CUT_OFF_NS) = (10, 1_000_000, 1000);
 
 # By tid: each turn on a CPU adds to run, and if the thread had slept before it, to delay.
-sub timehist () {
+sub timehist ($pid) {
 	my %threads;
 	for my $line (split /\n/, run(qw(perf sched timehist --state -i perf.data))->{out}) {
-		my ($tid, $delay, $run, $state) = $line =~ m{solver\[(\d+)/\d+\] +\S+ +(\S+) +(\S+) +(\S)} or next;
+		my ($tid, $delay, $run, $state) = $line =~ m{(?:solver|:-1)\[(-?\d+)/$pid\] +\S+ +(\S+) +(\S+) +(\S)}
+			or next;
 		my $thread = $threads{$tid} //= { state => 'new' };
 		$thread->{turns}++;
-		$thread->{run} += $run * $NS_PER_MS;
-		$thread->{delay} += $delay * $NS_PER_MS if $thread->{state} ne 'R';
+		$thread->{run} += int $run * $NS_PER_MS;
+		$thread->{delay} += int $delay * $NS_PER_MS if $thread->{state} ne 'R' || $tid < 0;
 		$thread->{state} = $state;
 	}
 	return \%threads;
 }
 
-# perf cuts each figure off at a microsecond.
+# perf cuts each figure off at a microsecond, and may give a thread's last turn to tid -1.
 sub disagreements ($summary, $theirs) {
 	my ($ours, @found) = by([grep { $_->{tid} } @{ $summary->{threads} }], 'tid');
-	for my $tid (sort keys %$theirs) {
+	for my $tid (grep { $_ > 0 } sort keys %$theirs) {
 		for my $pair ([running_ns => 'run'], [wake_delay_ns => 'delay']) {
 			my ($our, $their) = ($ours->{$tid}{ $pair->[0] }, $theirs->{$tid}{ $pair->[1] });
 			note "$tid $pair->[0]: $our against $their in $theirs->{$tid}{turns} turns";
 			push @found, "$tid $pair->[0]: $our against $their"
-				if abs($our - $their) > $theirs->{$tid}{turns} * $CUT_OFF_NS;
+				if $our < $their
+				|| $our > $their + $theirs->{$tid}{turns} * $CUT_OFF_NS + ($theirs->{-1}{ $pair->[1] } // 0);
 		}
 	}
 	return @found;
@@ -48,10 +50,11 @@ sub disagreements ($summary, $theirs) {
 my ($summary, $theirs);
 for (1 .. $TRIES) {
 	record_marks(qw(-a --only sched --), built('examples/solver'));
-	($summary, $theirs) = (summary('perf.data'), timehist());
+	$summary = summary('perf.data');
+	$theirs = timehist($summary->{threads}[0]{pid});
 	last if !disagreements($summary, $theirs);
 }
-is(scalar keys %$theirs, 2, 'perf sees both workers');
+is(scalar(grep { $_ > 0 } keys %$theirs), 2, 'perf sees both workers');
 is_deeply([disagreements($summary, $theirs)], [], 'and agrees on run times and wake-up delays');
 
 SKIP: {

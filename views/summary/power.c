@@ -12,7 +12,13 @@ enum origin {
 };
 
 /* Nodes may learn of requests in different ways, which are not added together. */
-#define BY_MWAIT BIT(39)
+#define BY_MWAIT BIT(32)
+
+/* A key holds a CPU's row or 0, a kind, that bit, and a track's value. */
+static u64 key_of(u32 row, u32 kind, u64 value)
+{
+	return key_pair(row << 8 | kind << 1, value);
+}
 
 static u64 source_bit(const struct seen_cpu *c, u32 type)
 {
@@ -21,12 +27,12 @@ static u64 source_bit(const struct seen_cpu *c, u32 type)
 
 static u64 sleep_key(const struct seen_cpu *c, u32 type, u64 value)
 {
-	return key_pair(c->row << 8 | (type - TYPE_REQUESTED), value) | source_bit(c, type);
+	return key_of(c->row, type - TYPE_REQUESTED, value) | source_bit(c, type);
 }
 
 static u32 kind_in(u64 key)
 {
-	return (u8)((key & ~BY_MWAIT) >> 32);
+	return (u8)(key >> 32) >> 1;
 }
 
 void power_frequency(struct seen_cpu *c, u64 mhz, u64 now)
@@ -59,17 +65,23 @@ void power_sleep(struct summary *s, struct seen_cpu *c, u32 type, u64 value, u64
 	sleep->since = now;
 }
 
+static u64 sleep_left(const struct seen_cpu *c)
+{
+	if (c->entered.last)
+		return key_of(0, FROM_ENTERED, c->entered.last);
+	if (c->requested.last)
+		return key_of(0, FROM_REQUESTED, c->requested.last) | source_bit(c, TYPE_REQUESTED);
+	return key_of(0, FROM_IDLE, 0);
+}
+
 void power_woken(struct summary *s, struct seen_cpu *c, struct seen_thread *t, u64 now)
 {
 	enum state before = c->state_since == now ? c->state_before : c->state;
 	u64 delay = now - (t->woken_at - 1);
-	u64 key = key_pair(before == STATE_RUNNING ? FROM_BUSY : FROM_UNKNOWN, 0);
+	u64 key = before == STATE_IDLE
+			  ? sleep_left(c)
+			  : key_of(0, before == STATE_RUNNING ? FROM_BUSY : FROM_UNKNOWN, 0);
 
-	if (before == STATE_IDLE)
-		key = c->entered.last	  ? key_pair(FROM_ENTERED, c->entered.last)
-		      : c->requested.last ? key_pair(FROM_REQUESTED, c->requested.last) |
-						    source_bit(c, TYPE_REQUESTED)
-					  : key_pair(FROM_IDLE, 0);
 	sketch_add(&t->wake_delays, delay);
 	if (t->of_program)
 		sketch_add(sketches_at(&s->wake_delays, key), delay);

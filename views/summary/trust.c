@@ -222,6 +222,49 @@ static void tabulate_recorder(struct summary *s, struct table *facts)
 	add_fact(facts, "recorder", text);
 }
 
+static void tabulate_clocks(struct summary *s, struct table *facts)
+{
+	static const struct column columns[] = {
+		{ "node", "Node", UNIT_TEXT },
+		{ "method", "Aligned by", UNIT_TEXT },
+		{ "bound_ns", "Off by at most", UNIT_NS },
+		{ "offset", "Moved by hand", UNIT_TEXT },
+	};
+	static const char *const methods[] = {
+		[ALIGN_CALENDAR] = "calendar",
+		[ALIGN_MPI] = "MPI",
+		[ALIGN_BY_HAND] = "hand",
+		[ALIGN_RUNTIME] = "runtime",
+	};
+	struct table *table = tables_add(
+		&s->tables, (struct table){ "clocks", QUESTION, "Clocks", COLUMNS(columns), 4 });
+	size_t doubtful = 0;
+
+	vec_each(node, &s->model->nodes) {
+		const struct alignment *a = &(*node)->alignment;
+
+		if (a->method == ALIGN_NONE)
+			continue;
+		doubtful += !a->bound || a->offset;
+		table_add(table, cell_text((*node)->name), cell_text(methods[a->method]),
+			  (struct cell){ a->bound, .whole = a->bound },
+			  cell_text(a->offset ? name_format("%c%s", a->offset < 0 ? '-' : '+',
+							    NS(a->offset < 0 ? -(u64)a->offset
+									     : (u64)a->offset))
+					      : NULL));
+	}
+	table_sort(table, "bound_ns");
+	if (doubtful)
+		add_fact(facts, "clocks",
+			 name_format("no bound holds for %zu node%s. Record with --mpi", doubtful,
+				     plural(doubtful)));
+	else if (table_rows(table) > 1)
+		add_fact(facts, "clocks",
+			 name_format("any two nodes agree to within %s",
+				     NS(table_at(table, 0, "bound_ns")->whole +
+					table_at(table, 1, "bound_ns")->whole)));
+}
+
 void tabulate_trust(struct summary *s)
 {
 	static const struct column columns[] = { { "topic", "Topic", UNIT_TEXT },
@@ -238,6 +281,7 @@ void tabulate_trust(struct summary *s)
 		 coarsest == U64_MAX ? "1 ns, but PT's events have the time of the last TSC packet"
 		 : coarsest > 1	     ? name_format("1 ns, and %s for PT's events", NS(coarsest))
 				     : "1 ns");
+	tabulate_clocks(s, facts);
 	tabulate_loss(s, facts);
 	tabulate_recorder(s, facts);
 }
