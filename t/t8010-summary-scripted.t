@@ -88,6 +88,29 @@ for my $case (pairs(
 		"99999999 10000000 9000000 $case->[0]", $case->[0]);
 }
 
+subtest 'of a few instances, one slow one does not make another look typical' => sub {
+	my $data = recording()->run(1, 0, 10)->run(1010, 0, 20, 'R')->run(1910, 0, 10);
+	$data->run(3010, 0, 20, 'R')->run(3810, 0, 10)->run(9000, 0, 0);
+	my @marks = map { ([$_->[0], begin => 'step'], [$_->[1], 'end']) } pairs 100, 200, 300, 400, 1000, 2000, 3000, 3900;
+	has(summary(add_marks($data, 10, 10 => \@marks)->save('perf.data'))->{slowest}, 'cause cause_ns',
+		'preempted 900', 'preempted 800');
+};
+
+subtest 'a part counts its own time, and no instance that its edges cut' => sub {
+	my $data = recording()->run(1000, 0, 10)->run(1500, 0, 20, 'R')->run(2500, 0, 10)->run(9000, 0, 0);
+	my @marks = map { ([$_->[0], begin => 'step'], [$_->[1], 'end']) } pairs 1100, 2600, 3000, 3400, 4000, 8000;
+	my $summary = summary(add_marks($data, 10, 10 => \@marks)->save('perf.data'), '--time', '1us,4us');
+	has($summary->{regions}, 'count total_ns', '1 400');
+	has([by($summary->{threads}, 'tid')->{10}], 'own_ns runnable_ns', '2500 500');
+	like(fact($summary, 'instances'), qr/^1 did not end/, 'which it says');
+};
+
+subtest 'a wake-up that overtakes its switch' => sub {
+	my $data = recording()->run(100, 0, 10)->run(100, 1, 11)->wake(200, 1, 10)->run(210, 0, 0);
+	my $summary = summary($data->run(300, 0, 10)->save('perf.data'));
+	has([by($summary->{threads}, 'tid')->{10}], 'queued_ns preempted_ns blocked_ns wake_delay_ns', '90 0 0 100');
+};
+
 subtest 'nested interrupts count once' => sub {
 	my $data = traces(recording()->run(100, 0, 10), 200 => ['irq:softirq_entry', vec => $TIMER],
 		210 => irq('eth0'), 240 => $IRQ_END, 250 => ['irq_vectors:local_timer_entry'],

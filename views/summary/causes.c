@@ -19,25 +19,31 @@ const struct item_name item_names[ITEMS] = {
 	[ITEM_SAMPLES] = { "samples" },
 };
 
-static size_t left_out(const struct family *family)
+/* How many of the slowest are not typical: the first, and any other above the median. */
+static size_t left_out(const struct comparison *c)
 {
-	return family->durations.count > 2 * SLOWEST_OF_A_NAME ? family->slowest.n : 0;
+	const struct instance *slowest = c->family->slowest.at;
+	size_t count = 1;
+
+	while (count < c->family->slowest.n && length_of(slowest[count].span) > c->median)
+		count++;
+	return count;
 }
 
 static double typical_of(const struct comparison *c, u64 key)
 {
 	u64 sum = map_get(&c->family->ledger, key);
 
-	for (size_t i = 0; i < left_out(c->family); i++)
+	if (!c->others)
+		return 0;
+	for (size_t i = 0; i < c->family->durations.count - c->others; i++)
 		sum -= map_get(&c->family->slowest.at[i].ledger, key);
-	if (!left_out(c->family))
-		sum -= map_get(&c->instance->ledger, key);
-	return c->others ? (double)sum / (double)c->others : 0;
+	return (double)sum / (double)c->others;
 }
 
 void comparison_fill(struct comparison *c)
 {
-	c->others = c->family->durations.count - (left_out(c->family) ?: 1);
+	c->others = c->family->durations.count - left_out(c);
 	ledger_totals(&c->instance->ledger, c->totals);
 	map_each(slot, &c->family->ledger)
 		c->typical[slot->key >> WHO_BITS] += typical_of(c, slot->key);

@@ -7,7 +7,7 @@ extern const struct item_name {
 	const char *key, *title;
 } item_names[ITEMS];
 
-/* Typical is the mean of the others, without the slowest if there are enough. */
+/* Typical is the mean of the others, without the slow ones. */
 struct comparison {
 	const struct family *family;
 	const struct instance *instance;

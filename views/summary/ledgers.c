@@ -132,11 +132,6 @@ static struct family *family_of(struct summary *s, enum instance_kind kind,
 	return family;
 }
 
-static u64 length_of(struct occasion span)
-{
-	return span.end - span.begin;
-}
-
 static void keep_if_slow(struct family *family, struct occasion span, const struct map *ledger)
 {
 	if (family->slowest.n < SLOWEST_OF_A_NAME)

@@ -171,6 +171,11 @@ struct instance {
 	struct map ledger;
 };
 
+static inline u64 length_of(struct occasion span)
+{
+	return span.end - span.begin;
+}
+
 /* All instances of a name. */
 struct family {
 	const char *name;

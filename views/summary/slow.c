@@ -157,7 +157,7 @@ static const char *add_instance(struct summary *s, struct slow_tables t, struct 
 	vec_push(&s->slowest, span);
 	table_add(t.slowest, cell_whole(s->slowest.n), cell_text(c->family->name),
 		  cell_text(kind_of(c->family)), cell_text(summary_row(s, span.row)),
-		  cell_whole(span.begin), cell_whole(span.end - span.begin), cell_whole(c->median),
+		  cell_whole(span.begin), cell_whole(length_of(span)), cell_whole(c->median),
 		  cell_text(cause.key), cell_text(cause.who),
 		  (struct cell){ cause.key, .whole = cause.ns }, cell_text(cause.text));
 	add_ledger(s, t.slowest, &c->instance->ledger);
@@ -168,7 +168,7 @@ static const char *add_instance(struct summary *s, struct slow_tables t, struct 
 	if (c->excess < MAX(c->median / 2, NOTABLE_NS) || c->family->waiting)
 		return NULL;
 	return name_format("\"%s\" took %s at %s, against a median of %s: %s", c->family->name,
-			   NS(span.end - span.begin), NS(span.begin), NS(c->median), cause.text);
+			   NS(length_of(span)), NS(span.begin), NS(c->median), cause.text);
 }
 
 static const char *tabulate_slowest(struct summary *s)
@@ -181,7 +181,7 @@ static const char *tabulate_slowest(struct summary *s)
 		u64 median = sketch_quantile(&(*family)->durations, 50);
 
 		vec_each(instance, &(*family)->slowest) {
-			u64 length = instance->span.end - instance->span.begin;
+			u64 length = length_of(instance->span);
 
 			if (length > median || instance == (*family)->slowest.at)
 				vec_push(&all, (struct comparison){ *family, instance, median,
