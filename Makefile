@@ -84,6 +84,8 @@ $(B)/obj/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
 	@echo "  CC    $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+$(B)/obj/views/out/html.o: $(wildcard views/out/html/*)
+
 # Code that other programs load. Those have no sanitizer's run time.
 GUEST_CFLAGS := $(filter-out -fsanitize% -flto%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
 $(B)/guest/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)

@@ -24,6 +24,7 @@ static const char help[] =
 	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
 	"                        ready views in NAME.cfg/ (default: named after the input)\n"
+	"                        or NAME.html, one page with the summary and a timeline,\n"
 	"                        or NAME.json or NAME.json.gz, for Perfetto; may be repeated\n"
 	"      --summary[=json]  print what was slow and why, who took the CPUs, and more\n"
 	"      --text            print every event on stdout\n"

@@ -1,5 +1,6 @@
 #include "views/out/formats.h"
 
+#include "views/out/html.h"
 #include "views/out/paraver.h"
 #include "views/out/perfetto.h"
 
@@ -8,6 +9,7 @@ static const struct output_format formats[] = {
 	{ ".prv.gz", prv_open, prv_advice },
 	{ ".json", perfetto_open, perfetto_advice, .takes_notes = true },
 	{ ".json.gz", perfetto_open, perfetto_advice, .takes_notes = true },
+	{ ".html", html_open, html_advice, .looks_ahead = true },
 };
 
 const struct output_format *output_format_of(const char *path)

@@ -37,11 +37,10 @@ static int save(buffer *text, const char *stem, const char *suffix)
 
 const char *state_label(enum state state)
 {
-	size_t i = 0;
-
-	while (states[i].state != state)
-		i++;
-	return states[i].label;
+	for (size_t i = 0; i < COUNT(states); i++)
+		if (states[i].state == state)
+			return states[i].label;
+	return "";
 }
 
 const char *label_text(const struct label *label, const struct model *model)

@@ -175,7 +175,7 @@ void tables_as_text(const struct tables *tables, buffer *out)
 	}
 }
 
-static void add_value(buffer *out, struct cell cell, enum unit unit)
+void cell_as_json(buffer *out, struct cell cell, enum unit unit)
 {
 	if (!cell.known)
 		buffer_printf(out, "null");
@@ -193,9 +193,9 @@ void tables_as_json(const struct tables *tables, buffer *out)
 		out,
 		"{\n\"version\": %d,\n\"origin_ns\": %llu,\n\"duration_ns\": %llu,\n\"program\": ",
 		SCHEMA_VERSION, tables->origin, tables->duration);
-	add_value(out, cell_text(tables->program), UNIT_TEXT);
+	cell_as_json(out, cell_text(tables->program), UNIT_TEXT);
 	buffer_printf(out, ",\n\"finding\": ");
-	add_value(out, cell_text(tables->finding), UNIT_TEXT);
+	cell_as_json(out, cell_text(tables->finding), UNIT_TEXT);
 	vec_each(each, &tables->all) {
 		const struct table *table = *each;
 
@@ -208,7 +208,7 @@ void tables_as_json(const struct tables *tables, buffer *out)
 				      : column == table->columns ? "},\n  {"
 								 : ", ",
 				      column->key);
-			add_value(out, table->cells.at[i], column->unit);
+			cell_as_json(out, table->cells.at[i], column->unit);
 		}
 		buffer_printf(out, table->cells.n ? "}\n]" : "]");
 	}

@@ -85,3 +85,4 @@ const struct cell *table_at(const struct table *table, size_t row, const char *k
 
 void tables_as_text(const struct tables *tables, buffer *out);
 void tables_as_json(const struct tables *tables, buffer *out);
+void cell_as_json(buffer *out, struct cell cell, enum unit unit);

@@ -1,0 +1,145 @@
+# The HTML page in a real browser: it holds what the .prv does, answers the mouse, asks nothing of
+# the network, and keeps names as text.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use Test::More;
+
+use Ptprv::Browser;
+use Ptprv::Script;
+use Ptprv::Summary qw(add_marks);
+use Ptprv::Test;
+
+my ($MS, $SHIFT, $CONTROL) = (1_000_000, 8, 2);
+my ($PREEMPTIONS, $FREQUENCY, $WAKE_REASON) = (6_400_101, 75_000_020, 75_000_025);
+
+plan skip_all => why_no_browser() if why_no_browser();
+my $browser = Ptprv::Browser->new;
+
+sub page_of (@args) {
+	my $trace = convert(@args, qw(-o out.html));
+	$browser->visit('out.html');
+	return $trace;
+}
+
+# Twenty steps of 1 ms, and at 100 ms one of 10 ms, in which another process takes the CPU.
+sub steps ($program, $other, $region) {
+	my $data = Ptprv::Script->new(host => $other)->process($program, 10, 11)->process($other, 20);
+	$data->side(program => 10, -1)->run($MS, 0, 10)->run($MS, 1, 11);
+	$data->trace([$MS, 0, 10], 'power:cpu_frequency', state => 2_400_000);
+	$data->run(101 * $MS, 0, 20, 'R')->run(109 * $MS, 0, 10)->run(200 * $MS, 0, 0);
+	my @marks = map { ([$_->[0] * $MS, begin => $region], [$_->[1] * $MS, 'end']) }
+		(map { [2 * $_, 2 * $_ + 1] } 1 .. 20), [100, 110];
+	return add_marks($data, 10, 10 => \@marks)->save('perf.data');
+}
+
+sub in_sight () { return $browser->value('[timeline.from, timeline.to].map(Math.round)') }
+
+# Where a time is on the screen, in a row of the CPUs' panel.
+sub place ($ns, $row = 0) {
+	return $browser->value(<<~"END");
+		(({ canvas, pitch }) => {
+			canvas.scrollIntoView({ block: 'nearest' });
+			const box = canvas.getBoundingClientRect();
+			return [box.x + timeline.scale.within($ns), box.y + ($row + 0.4) * pitch];
+		})(timeline.panels[0])
+		END
+}
+
+sub tooltip_at (@where) { return $browser->mouse(Moved => place(@where))->text('#tooltip') }
+
+sub choose_view ($type) {
+	return $browser->value("(s => { s.value = $type; s.onchange(); })(document.querySelector('.panel select'))");
+}
+
+subtest 'a small trace is exact' => sub {
+	my $trace = page_of(source('examples/power.data'));
+	my @want;
+	my @rows = $trace->rows;
+	for my $i (keys @rows) {
+		push @want, map { "$i 0 @{[$_->[0] - $trace->{origin}]} $trace->{states}{$_->[2]}" }
+			$trace->states($rows[$i]);
+		for my $type (keys %{ $rows[$i]{events} }) {
+			push @want, map { "$i $type @{[$_->[0] - $trace->{origin}]} $_->[1]" }
+				$trace->changes($rows[$i], $type);
+		}
+	}
+	my $got = $browser->value(<<~'END');
+		views.flatMap(view => [...view.rows].flatMap(([row, series]) => series.map(piece =>
+			`${row} ${view.type} ${piece.begin} ${view.text(piece.value)}`)))
+		END
+	same_list [sort @$got], [sort @want], 'every state and event of the .prv';
+	same_list $browser->value('data.rows.map(row => row[1])'), [map { $_->{name} } @rows], 'and row';
+	is $browser->text('#detail'), 'Full detail', 'as it says';
+
+	for my $type ($PREEMPTIONS, $FREQUENCY) {
+		my ($burst) = sort { $b->[1] - $b->[0] <=> $a->[1] - $a->[0] } $trace->bursts($rows[1], $type);
+		my ($begin, $end) = map { $_ - $trace->{origin} } @$burst[0, 1];
+		my $from = sprintf '%.6f ms', $begin / $MS;
+		choose_view($type);
+		like tooltip_at(($begin + $end) / 2, 1), qr/^\Q$rows[1]{name}\E\n\Q$burst->[2]\E\n.* from $from/,
+			"a tooltip has the .prv's $burst->[2]";
+	}
+	my $point = ($trace->changes($rows[0], $WAKE_REASON))[-1];
+	choose_view($WAKE_REASON);
+	like tooltip_at($point->[0] - $trace->{origin}), qr/^\Q$point->[1]\E\nAt /m, 'and its point';
+
+	like $browser->text('#answers'), qr/^$_/m, "a plot: $_"
+		for 'Who took the most', 'Wake-up delay', 'Residency in', 'Frequency';
+	$browser->value('for (const p of timeline.panels) for (p.view of p.views) timeline.draw(); 0');
+	is_deeply $browser->scheme('dark')->faults, [], 'every view draws, with no complaint or request';
+};
+
+subtest 'the mouse' => sub {
+	page_of(steps(qw(app hog step)));
+	like $browser->text('#finding'), qr/"step" took 10.* preempted by hog/, 'the finding';
+	for my $link ('#finding button', '.plot .goes .name', '#table-slowest tbody tr') {
+		$browser->click('#zoom-all')->click($link);
+		is_deeply in_sight(), [94 * $MS, 114 * $MS], "$link goes to the slow instance";
+	}
+	like $browser->text('#marked'), qr/^#1 step on app 10 took 10 ms/, 'which is marked';
+	like tooltip_at(104 * $MS), qr/^hog\n8 ms, from 100\.000000 ms to 108\.000000 ms/m, 'with its cause';
+	is $browser->value(<<~"END"), '240,149,58,255 76,134,232,255', 'painted orange, and the program blue';
+		(line => [106e6, 112e6].map(ns => 4 * Math.round(timeline.scale.within(ns)))
+			.map(at => line.slice(at, at + 4).join()).join(' ')
+		)(timeline.panels[0].canvas.getContext('2d').getImageData(0, 4, innerWidth, 1).data)
+		END
+
+	my $rounded = sub { return [map { sprintf '%.1f', $_ / $MS } @{ in_sight() }] };
+	$browser->drag(place(104 * $MS), place(100 * $MS));
+	is_deeply $rounded->(), ['98.0', '118.0'], 'dragging moves';
+	$browser->drag(place(102 * $MS), place(106 * $MS), modifiers => $SHIFT);
+	is_deeply $rounded->(), ['102.0', '106.0'], 'or with Shift zooms to a range';
+	$browser->click('#zoom-out');
+	is_deeply $rounded->(), ['100.0', '108.0'], 'a button zooms out';
+	$browser->mouse(Wheel => place(104 * $MS), deltaX => 0, deltaY => -100, modifiers => $CONTROL);
+	is_deeply $rounded->(), ['101.3', '106.7'], 'and the wheel in';
+
+	for my $first ('app 10', 'app 11') {
+		$browser->click('#table-threads th button');
+		is $browser->text('#table-threads td'), $first, "a click on a title sorts $first first";
+	}
+	is_deeply $browser->faults, [], 'no complaint or request';
+};
+
+for my $name ('</script><b>', '<!--<script>', '<img src=x>', q{"'\\&lt;${x}}, '__proto__') {
+	subtest "the name $name" => sub {
+		page_of(steps($name, $name, "$name<svg onload=alert(1)>"));
+		$browser->click('#finding button');
+		is $browser->text('h1'), $name, 'is the heading';
+		is $browser->text('#table-regions td'), "$name<svg onload=alert(1)>", 'a cell';
+		like tooltip_at(104 * $MS), qr/^\Q$name\E$/m, 'and a tooltip';
+		is $browser->value('document.querySelectorAll("b, img, svg, script").length'), 2, 'but no element';
+		is_deeply $browser->faults, [], 'no complaint or request';
+	};
+}
+
+subtest 'a recording of one moment' => sub {
+	page_of(Ptprv::Script->new->process(app => 10)->run(100, 0, 10)->save('perf.data'));
+	is_deeply $browser->click('#zoom-in')->faults, [], 'no complaint or request';
+};
+
+$browser->quit;
+done_testing;

@@ -1,0 +1,141 @@
+/* The plots: stacked bars from the summary's tables. */
+
+const BARS = 8;
+const PARTS = [
+	['own', 'Own code', COLORS.blue], ['syscall', 'System calls', COLORS.teal],
+	['irq', 'IRQs', COLORS.orange], ['softirq', 'Soft IRQs', COLORS.pink],
+	['preempted', 'Preempted', COLORS.red], ['queued', 'Waiting for a CPU', COLORS.yellow],
+	['blocked', 'Blocked', SLATE], ['unknown', 'Unknown', GREY],
+];
+
+function groupBy(records, keyOf) {
+	const groups = new Map();
+
+	for (const record of records) {
+		if (!groups.has(keyOf(record)))
+			groups.set(keyOf(record), []);
+		groups.get(keyOf(record)).push(record);
+	}
+	return [...groups];
+}
+
+function stackOf(segments, most, format) {
+	return element('div.stack', ...segments.filter(([, , amount]) => amount).map(([text, color, amount]) => {
+		const node = element('span');
+
+		node.style.width = `${100 * amount / most}%`;
+		node.style.background = color;
+		addTooltip(node, () => [element('div.value', swatch(color, text)), format(amount)]);
+		return node;
+	}));
+}
+
+/*
+ * A bar has a name, a figure, and stacks of [text, colour, amount]. Bars share a scale unless they
+ * are @apart. Yields a list of one card, or of none if there is nothing to draw.
+ */
+function plot(title, all, { format = formatLength, note = '', limit = BARS, scale = 0, apart = false } = {}) {
+	const bars = all.slice(0, limit);
+	const stacks = bars.flatMap(bar => bar.stacks);
+	const longest = some => Math.max(scale, ...some.map(stack => sum(stack.map(([, , amount]) => amount))));
+	const legend = new Map(stacks.flat().filter(([, , amount]) => amount));
+	const notes = `${note} ${all.length > limit ? `Only the first ${limit} are drawn.` : ''}`.trim();
+
+	if (!legend.size)
+		return [];
+	return [element('div.card.plot', element('h3', title),
+		element('div.legend', ...[...legend].map(([text, color]) => swatch(color, text))),
+		element('div.bars', ...bars.map(bar => {
+			const node = element('div.bar', element('div.name', bar.name),
+				element('div', ...bar.stacks.map(stack =>
+					stackOf(stack, longest(apart ? bar.stacks : stacks), format))),
+				element('div.figure', bar.figure));
+
+			timeline.link(node, bar.instance);
+			return node;
+		})), ...notes ? [element('p.note', notes)] : [])];
+}
+
+function partsOf(record) {
+	return PARTS.map(([key, text, color]) => [text, color, record[`${key}_ns`]]);
+}
+
+/* The table has only the parts that the instance itself had. */
+function typicalOf(slow, parts) {
+	return PARTS.map(([key, text, color]) => [text, color,
+		sum(parts.filter(part => part.instance === slow.instance && part.part === key)
+			.map(part => part.typical_ns))]);
+}
+
+function plotSlowest() {
+	const parts = recordsOf('slowest_parts');
+	const cards = plot('The slowest instances against a typical one', slowest.map(slow => ({
+		name: titleOf(slow),
+		instance: slow.instance,
+		figure: `${formatLength(slow.duration_ns)}${slow.cause_text ? ` · ${slow.cause_text}` : ''}`,
+		stacks: [partsOf(slow), typicalOf(slow, parts)],
+	})), {
+		limit: 6,
+		apart: true,
+		note: 'Each has its own scale, and its thin bar is what those parts typically take. Click one to go to it.',
+	});
+
+	cards.forEach(card => card.classList.add('wide'));
+	return cards;
+}
+
+function plotThreads() {
+	return plot('Where the threads\' time went', recordsOf('threads').map(thread => ({
+		name: thread.thread, figure: `ran ${formatLength(thread.running_ns)}`, stacks: [partsOf(thread)],
+	})));
+}
+
+function plotNoise() {
+	const bars = groupBy(recordsOf('noise'), noise => `${noise.thief} (${noise.kind})`).map(([name, records]) => {
+		const from = victim => sum(records.filter(each => each.victim === victim).map(each => each.total_ns));
+		const total = from('working') + from('waiting');
+
+		return {
+			name, total,
+			figure: `${formatLength(total)} in ${counted(sum(records.map(each => each.count)), 'turn')}`,
+			stacks: [[['From a working thread', COLORS.red, from('working')],
+				['From a waiting thread', SLATE, from('waiting')]]],
+		};
+	});
+
+	return plot('Who took the most', bars.sort((a, b) => b.total - a.total));
+}
+
+function plotWakeups() {
+	return plot('Wake-up delay, by what the CPU was in', recordsOf('wakeups').map(delay => ({
+		name: delay.from,
+		figure: `${formatLength(delay.median_ns)}, p99 ${formatLength(delay.p99_ns)}`,
+		stacks: [[['Median', COLORS.blue, delay.median_ns]], [['p99', COLORS.orange, delay.p99_ns]]],
+	})));
+}
+
+function plotResidency() {
+	const records = recordsOf('cstates');
+	const names = [...new Set(records.map(each => each.state))];
+
+	return plot('Residency in C-states', groupBy(records, each => each.measure).map(([name, sleeps]) => ({
+		name,
+		figure: `${formatShare(sum(sleeps.map(each => each.share)))} of the time`,
+		stacks: [sleeps.map(each =>
+			[each.state, PALETTE[names.indexOf(each.state) % PALETTE.length], each.share])],
+	})), { format: formatShare, scale: 1 });
+}
+
+function plotFrequency() {
+	const format = mhz => `${formatNumber(mhz)} MHz`;
+
+	return plot('Frequency', recordsOf('cpus').filter(cpu => cpu.mhz).map(cpu => ({
+		name: cpu.cpu, figure: format(cpu.mhz), stacks: [[['Mean over time', COLORS.teal, cpu.mhz]]],
+	})), { format, limit: 2 * BARS });
+}
+
+/* By the table whose question each helps to answer. */
+const PLOTS = new Map([
+	['slowest', plotSlowest], ['threads', plotThreads], ['noise', plotNoise],
+	['wakeups', plotWakeups], ['cstates', plotResidency], ['cpus', plotFrequency],
+]);
