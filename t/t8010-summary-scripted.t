@@ -78,7 +78,7 @@ for my $case (pairs(
 		traces($d, $FROM => ['compaction:mm_compaction_begin'], $TO => ['compaction:mm_compaction_end']);
 	},
 	'frequency null 300 MHz in place of 3000' => sub ($d) { traces($d, 99 * $MS => mhz(300)) },
-	'unknown null not recorded' => sub ($d) {
+	'unknown null time that was not recorded' => sub ($d) {
 		traces($d, $FROM => $RETURN)->lost($d->at($TO, 0), 7);
 		traces($d, $TO => $RETURN);
 	},

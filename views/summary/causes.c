@@ -214,7 +214,7 @@ struct cause cause_of(const struct summary *s, const struct comparison *c)
 		cause.text = name_format("blocked%s%s%s%s", call ? " in " : "", call ?: "",
 					 cause.who ? ", woken by " : "", cause.who ?: "");
 	else if (worst == PART_UNKNOWN)
-		cause.text = "not recorded";
+		cause.text = "time that was not recorded";
 	else if (cause.who)
 		cause.text = name_format(worst == PART_PREEMPTED ? "preempted by %s"
 					 : worst == PART_SYSCALL ? "the system call %s"

@@ -193,17 +193,16 @@ static const struct table *tabulate_thefts(struct summary *s)
 		{ "victim", "From a thread", UNIT_TEXT },
 		SKETCH_COLUMNS,
 	};
+	const char *title =
+		summary_sees(s, PART_IRQ) && !summary_sees(s, PART_PREEMPTED)
+			? "Time taken from the program by interrupts; for processes, record with -a"
+			: "Time taken from the program";
 	struct table *all = tables_add(
 		&s->tables,
-		(struct table){
-			"noise", QUESTION,
-			summary_sees(s, PART_PREEMPTED)
-				? "Time taken from the program"
-				: "Time taken from the program by interrupts; other processes take -a",
-			columns + 1, COUNT(columns) - 1, 8,
-			.if_empty = summary_sees(s, PART_PREEMPTED)
-					    ? "None was seen."
-					    : "Not known. Record with -a." });
+		(struct table){ "noise", QUESTION, title, columns + 1, COUNT(columns) - 1, 8,
+				.if_empty = summary_sees(s, PART_PREEMPTED)
+						    ? "None was seen."
+						    : "Not known. Record with -a." });
 	struct table *by_cpu =
 		tables_add(&s->tables, (struct table){ "noise_by_cpu", QUESTION, "The same by CPU",
 						       COLUMNS(columns), 6 });

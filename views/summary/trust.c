@@ -23,7 +23,7 @@ static const struct evidence {
 	{ "switches",
 	  { NULL },
 	  BIT(PART_OWN) | BIT(PART_BLOCKED),
-	  "nothing tells running from waiting. Record with pt-record",
+	  "nothing tells running from waiting. Record with pt-record -a",
 	  sees_switches },
 	{ "other processes",
 	  { NULL },
@@ -106,7 +106,8 @@ static void tabulate_sources(struct summary *s, struct table *facts)
 	}
 	add_fact(facts, "present", buffer_text(&present));
 	add_fact(facts, "absent", buffer_text(&absent));
-	for (size_t i = 0; i < COUNT(sources); i++)
+	/* With no switches, which come first, all time is unknown whatever else is absent. */
+	for (size_t i = 0; i < (table_at(table, 0, "nodes")->whole ? COUNT(sources) : 1); i++)
 		if (table_at(table, i, "nodes")->whole < s->model->nodes.n)
 			add_fact(facts, name_format("without %s", sources[i].name),
 				 sources[i].without);
