@@ -215,4 +215,5 @@ format:
 clean:
 	rm -rf $(B)
 
+include mk/manual.mk
 -include $(shell find $(B)/obj $(B)/guest -name '*.d' 2>/dev/null)
