@@ -5,6 +5,7 @@
 # make bench  measures speed and memory against perf
 # make fuzz   runs the fuzz targets: FUZZ=name picks one, SECONDS=n says for how long
 # make lint   runs the formatter and the linters
+# make install, uninstall, dist, static, check-release  are in mk/release.mk
 
 B ?= build
 CFLAGS ?= -O2 -g -flto=auto
@@ -216,4 +217,6 @@ clean:
 	rm -rf $(B)
 
 include mk/manual.mk
+include mk/release.mk
+
 -include $(shell find $(B)/obj $(B)/guest -name '*.d' 2>/dev/null)

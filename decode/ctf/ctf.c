@@ -34,6 +34,7 @@ int ctf_describe(const char *folder, struct ctf_facts *facts)
 #else
 #include "decode/ctf/layout.h"
 #include "decode/ctf/sift.h"
+#include "lib/sys.h"
 
 struct reader {
 	const char *folder;
@@ -214,12 +215,31 @@ static bool run_graph(struct reader *r, bt_graph *graph, const bt_plugin *plugin
 	return source && (!streams || bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK);
 }
 
+/* The binary tarball brings its own, which fits the library that it brings. */
+static const bt_plugin *find_plugin(void)
+{
+	char *bundled = installed_file("lib/ptprv/bundled/babeltrace-plugin-ctf.so");
+	const bt_plugin *plugin = NULL;
+	const bt_plugin_set *set = NULL;
+
+	if (!bundled) {
+		bt_plugin_find("ctf", true, false, true, true, false, &plugin);
+	} else if (bt_plugin_find_all_from_file(bundled, false, &set) ==
+		   BT_PLUGIN_FIND_ALL_FROM_FILE_STATUS_OK) {
+		plugin = bt_plugin_set_borrow_plugin_by_index_const(set, 0);
+		bt_plugin_get_ref(plugin);
+		bt_plugin_set_put_ref(set);
+	}
+	free(bundled);
+	return plugin;
+}
+
 static int run(struct reader *r)
 {
 	static const bt_plugin *plugin;
 
-	if (!plugin && bt_plugin_find("ctf", true, false, true, true, false, &plugin) !=
-			       BT_PLUGIN_FIND_STATUS_OK)
+	plugin = plugin ?: find_plugin();
+	if (!plugin)
 		return fail("%s is a CTF trace, and libbabeltrace2 finds no plugin for that\n"
 			    "  Install babeltrace2, or set BABELTRACE_PLUGIN_PATH.",
 			    r->folder);
