@@ -15,7 +15,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PACKAGES := libtraceevent libelf libdw zlib libzstd libseccomp
 # Without one of these, pt-report refuses the inputs that need it.
-OPTIONAL := $(foreach name,babeltrace2 json-c,$(shell pkg-config --exists $(name) && echo $(name)))
+OPTIONAL := $(foreach name,babeltrace2 json-c, \
+	$(shell pkg-config --exists $(name) 2>/dev/null && echo $(name)))
 PACKAGES += $(OPTIONAL)
 FEATURES := $(addprefix -DHAVE_,$(shell echo $(OPTIONAL) | tr a-z- A-Z_))
 
@@ -56,7 +57,7 @@ WITH_PTMARK = -L$(B)/lib -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--as-needed -lptmark
 OMP_TOOLS_H ?= $(lastword $(wildcard /usr/lib/llvm-*/lib/clang/*/include/omp-tools.h \
 	/usr/lib*/clang/*/include/omp-tools.h /usr/include/omp-tools.h))
 LIBOMP ?= $(firstword $(filter /%,$(foreach name,libomp.so.5 libomp.so, \
-	$(shell $(CC) -print-file-name=$(name)))))
+	$(shell $(CC) -print-file-name=$(name) 2>/dev/null || true))))
 OMPT_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/openmp/*.c))
 OMPT_FLAGS := $(if $(OMP_TOOLS_H),-idirafter $(dir $(OMP_TOOLS_H)))
 OPENMP := $(if $(OMP_TOOLS_H),$(B)/lib/ptprv/libptomp.so) \
@@ -80,7 +81,12 @@ prerequisites:
 $(LIBPERF)/libperf.a: | prerequisites
 	@scripts/build-libperf $(LIBPERF)
 
-$(B)/obj/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
+# It changes when an optional library comes or goes, so that the code for it does too.
+$(B)/obj/features: prerequisites
+	@mkdir -p $(@D)
+	@echo $(OPTIONAL) | cmp -s - $@ || echo $(OPTIONAL) >$@
+
+$(B)/obj/%.o: %.c Makefile $(B)/obj/features | prerequisites $(LIBPERF_BUILT)
 	@mkdir -p $(@D)
 	@echo "  CC    $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
