@@ -35,7 +35,7 @@ EMBED(html_script, SOURCE("base.js") SOURCE("trace.js") SOURCE("paint.js") SOURC
 
 struct html {
 	struct output output;
-	const struct timeline *timeline;
+	const struct model *model;
 	const struct output *summary;
 	struct digest digest;
 	int fd;
@@ -143,7 +143,7 @@ static void add_summary(buffer *out, const struct html *html)
 
 static void add_rows(buffer *out, const struct html *html)
 {
-	const struct layout *layout = &html->timeline->layout;
+	const struct layout *layout = &html->model->timeline.layout;
 
 	buffer_printf(out, ",\n\"applications\":[");
 	for (size_t i = 0; i < layout->applications.n; i++) {
@@ -173,7 +173,6 @@ static void add_rows(buffer *out, const struct html *html)
 static void add_labels(buffer *out, const struct html *html, const struct digest_view *view,
 		       const struct track *track, size_t limit)
 {
-	const char *program = summary_tables(html->summary)->program ?: THE_PROGRAM;
 	struct map used = { 0 };
 
 	map_put(&used, 0, 1);
@@ -188,7 +187,7 @@ static void add_labels(buffer *out, const struct html *html, const struct digest
 			      label->value < track->live.colors.n
 				      ? track->live.colors.at[label->value]
 				      : 0);
-		add_text(out, streq(label->text, THE_PROGRAM) ? program : label->text, NAME_CUT);
+		add_text(out, label_text(label, html->model), NAME_CUT);
 		buffer_printf(out, "]");
 	}
 	map_free(&used);
@@ -250,7 +249,7 @@ static void add_views(buffer *out, const struct html *html)
 	vec_each(view, &digest->views)
 		to_come += (*view)->rows && (*view)->type != DIGEST_STATES;
 	buffer_printf(out, ",\n\"viewsLeftOut\":%zu,\"views\":[", digest->views.n - 1 - to_come);
-	vec_each(track, &html->timeline->tracks) {
+	vec_each(track, &html->model->timeline.tracks) {
 		const struct digest_view *view = map_ptr(&digest->by_type, (*track)->type);
 
 		/* Few views have many labels, so one may take half of what is left. */
@@ -317,9 +316,9 @@ struct output *html_open(const char *path, const struct output_context *context)
 	struct html *html = NEW(struct html);
 
 	*html = (struct html){ { begin, write_records, finish, release, .path = path },
-			       &context->model->timeline,
+			       context->model,
 			       context->summary,
 			       .fd = fd };
-	digest_start(&html->digest, &html->timeline->layout, context->outlook);
+	digest_start(&html->digest, &html->model->timeline.layout, context->outlook);
 	return &html->output;
 }

@@ -7,8 +7,7 @@
 struct output *prv_open(const char *path, const struct output_context *context);
 const char *prv_advice(const struct output *output);
 
-/* What any output calls a state, and a value. */
-/* "" for a number that is no state. */
+/* What any output calls a state, and a value. A number that is no state gets "". */
 const char *state_label(enum state state);
 const char *label_text(const struct label *label, const struct model *model);
 

@@ -2,6 +2,7 @@
 
 const FONT = '11px Inter, system-ui, sans-serif';
 const FAINTEST = 0.3; /* so that the briefest value still shows */
+const SHADES = 10;
 const HATCH_STEP = 6;
 
 /* A canvas, cleared, that is drawn on in CSS pixels and in the page's colours. */
@@ -51,7 +52,7 @@ function shortened(pen, text, room) {
 /* Paints series on a scale, and notes what it met: time or count by value, and any merging. */
 class Painter {
 	constructor(pen, scale, view) {
-		Object.assign(this, { pen, scale, view, seen: new Map(), merged: false });
+		Object.assign(this, { pen, scale, view, seen: new Map(), votes: new Map(), merged: false });
 	}
 
 	row(row, top, height) {
@@ -59,7 +60,7 @@ class Painter {
 		const first = Math.max(indexAt(series, this.scale.from - 1), 0);
 		const last = indexAt(series, this.scale.to);
 
-		Object.assign(this, { top, height, pixel: null });
+		Object.assign(this, { top, height, pixel: null, bars: [], overlays: [] });
 		for (let i = first; i <= last; i++) {
 			this.merged = this.merged || Boolean(series[i].merged);
 			if (this.view.points)
@@ -68,6 +69,7 @@ class Painter {
 				this.stretch(series[i]);
 		}
 		this.flush();
+		this.paint();
 	}
 
 	note(value, amount) {
@@ -75,35 +77,54 @@ class Painter {
 			this.seen.set(value, (this.seen.get(value) || 0) + amount);
 	}
 
-	bar(value, x, width, alpha) {
-		const { view, top, height } = this;
-		const tall = view.quantity ? 2 + (height - 2) * view.level(value) : height;
+	/* Neighbours that look alike are painted as one, since painting is what takes the time. */
+	bar(value, x, width, opacity) {
+		const alpha = Math.round(opacity * SHADES) / SHADES;
+		const last = this.bars[this.bars.length - 1];
 
-		fill(this.pen, view.color(value), [x, top + height - tall, width, tall], alpha);
+		if (last && last.value === value && last.alpha === alpha && last.x + last.width === x)
+			last.width += width;
+		else
+			this.bars.push({ value, x, width, alpha });
 	}
 
 	hatch(x, width) {
-		if (width > 2)
-			fill(this.pen, hatching, [x, this.top, width, this.height]);
+		if (width > HATCH_STEP)
+			this.overlays.push(() => fill(this.pen, hatching, [x, this.top, width, this.height]));
+	}
+
+	paint() {
+		const { view, top, height } = this;
+
+		for (const { value, x, width, alpha } of this.bars) {
+			const tall = view.quantity ? Math.round(2 + (height - 2) * view.level(value)) : height;
+
+			fill(this.pen, view.color(value), [x, top + height - tall, width, tall], alpha);
+		}
+		this.overlays.forEach(overlay => overlay());
 	}
 
 	/* All that is narrower than a pixel votes for that pixel's colour. */
 	vote(x, value, weight, cover) {
 		if (this.pixel && this.pixel.x !== x)
 			this.flush();
-		this.pixel = this.pixel || { x, cover: 0, votes: new Map() };
+
+		const votes = (this.votes.get(value) || 0) + weight;
+
+		this.pixel = this.pixel || { x, cover: 0, value, most: 0 };
 		this.pixel.cover += cover;
-		this.pixel.votes.set(value, (this.pixel.votes.get(value) || 0) + weight);
+		this.votes.set(value, votes);
+		if (votes > this.pixel.most)
+			Object.assign(this.pixel, { value, most: votes });
 	}
 
 	flush() {
 		if (!this.pixel)
 			return;
-
-		const [value] = [...this.pixel.votes].reduce((a, b) => b[1] > a[1] ? b : a);
-
-		this.bar(value, this.pixel.x, this.view.points ? 2 : 1, clamp(this.pixel.cover, FAINTEST, 1));
+		this.bar(this.pixel.value, this.pixel.x, this.view.points ? 2 : 1,
+			clamp(this.pixel.cover, FAINTEST, 1));
 		this.pixel = null;
+		this.votes.clear();
 	}
 
 	/* A share of the way from @left to @right, cut at the edges of pixels. */
@@ -129,7 +150,7 @@ class Painter {
 		if (merged)
 			this.hatch(left, right - left);
 		else if (right - left > 36 && this.height > 12 && !this.view.quantity)
-			this.caption(value, left, right - left);
+			this.overlays.push(() => this.caption(value, left, right - left));
 	}
 
 	caption(value, x, width) {

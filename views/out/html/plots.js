@@ -34,10 +34,10 @@ function stackOf(segments, most, format) {
  * A bar has a name, a figure, and stacks of [text, colour, amount]. Bars share a scale unless they
  * are @apart. Yields a list of one card, or of none if there is nothing to draw.
  */
-function plot(title, all, { format = formatLength, note = '', limit = BARS, scale = 0, apart = false } = {}) {
+function plot(title, all, { format = formatLength, note = '', limit = BARS, apart = false } = {}) {
 	const bars = all.slice(0, limit);
 	const stacks = bars.flatMap(bar => bar.stacks);
-	const longest = some => Math.max(scale, ...some.map(stack => sum(stack.map(([, , amount]) => amount))));
+	const longest = some => Math.max(...some.map(stack => sum(stack.map(([, , amount]) => amount))));
 	const legend = new Map(stacks.flat().filter(([, , amount]) => amount));
 	const notes = `${note} ${all.length > limit ? `Only the first ${limit} are drawn.` : ''}`.trim();
 
@@ -123,7 +123,7 @@ function plotResidency() {
 		figure: `${formatShare(sum(sleeps.map(each => each.share)))} of the time`,
 		stacks: [sleeps.map(each =>
 			[each.state, PALETTE[names.indexOf(each.state) % PALETTE.length], each.share])],
-	})), { format: formatShare, scale: 1 });
+	})), { format: formatShare });
 }
 
 function plotFrequency() {

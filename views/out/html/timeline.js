@@ -9,7 +9,7 @@ class Scale {
 	constructor(from, to, canvasWidth) {
 		this.from = from;
 		this.to = to;
-		this.left = Math.round(Math.min(190, canvasWidth / 4));
+		this.left = Math.round(Math.min(200, canvasWidth / 4));
 		this.width = Math.max(canvasWidth - this.left - SCROLLBAR_ROOM, 1);
 		this.perPixel = (to - from) / this.width;
 	}
@@ -185,7 +185,7 @@ class Timeline {
 		this.drawOverview();
 		this.drawAxis();
 		byId('range').textContent = `${moment(this.from)} to ${moment(this.to)} (${formatLength(this.span)})`;
-		byId('detail').textContent = merged ? 'Reduced detail: hatched parts are merged' : 'Full detail';
+		byId('detail').textContent = merged ? 'Reduced detail: short values are merged' : 'Full detail';
 		byId('detail').classList.toggle('warning', merged);
 	}
 
