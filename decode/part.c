@@ -2,6 +2,7 @@
 
 #include "lib/amounts.h"
 #include "lib/cpulist.h"
+#include "lib/diag.h"
 #include "lib/sys.h"
 
 int part_take_time(struct report_options *o, const char *text)
@@ -39,7 +40,7 @@ int part_take_cpus(struct report_options *o, const char *text)
 int part_take_pids(struct report_options *o, const char *text)
 {
 	strings pids = { 0 };
-	u64 pid;
+	u64 pid = 0;
 
 	strings_split(&pids, text, ",");
 
@@ -59,10 +60,64 @@ int part_take_pids(struct report_options *o, const char *text)
 int part_take_region(struct report_options *o, const char *text)
 {
 	const char *mark = strrchr(text, '@');
+	u64 number;
+	bool is_numbered = mark && parse_number(mark + 1, INT64_MAX, &number);
 
 	o->region_nth = mark && streq(mark, "@slowest") ? SLOWEST_INSTANCE : 0;
-	if (mark && !o->region_nth && !parse_number(mark + 1, INT64_MAX, &o->region_nth))
-		o->region_nth = 0;
+	if (is_numbered)
+		o->region_nth = number;
 	o->region = name_from(text, o->region_nth ? (size_t)(mark - text) : NAME_LIMIT);
+	if (!*o->region || (is_numbered && !number))
+		return usage_error(
+			"--region takes NAME, NAME@slowest, or NAME@N with N from 1, not '%s'",
+			text);
 	return OPTIONS_OK;
+}
+
+bool part_is_chosen(const struct part *part)
+{
+	return part->from || part->to || part->cpus.n || part->pids.n;
+}
+
+static int check_cpus(const struct model *model)
+{
+	const struct map *cpus = &model->part->cpus;
+
+	map_each(cpu, cpus) {
+		bool found = false;
+
+		vec_each(node, &model->nodes)
+			found |= !!node_cpu(*node, (s64)cpu->key);
+		if (!found)
+			return fail("--cpu %llu: the recording has no such CPU\n"
+				    "  The third column of `pt-report --text` shows those it has.",
+				    cpu->key);
+	}
+	/* Paraver cannot load a node without a CPU. */
+	vec_each(node, &model->nodes) {
+		bool has_any = !cpus->n;
+
+		map_each(cpu, cpus)
+			has_any |= !!node_cpu(*node, (s64)cpu->key);
+		if (!has_any)
+			return fail("--cpu: %s has none of those CPUs\n  Leave its recording out.",
+				    (*node)->name);
+	}
+	return 0;
+}
+
+int part_check(const struct model *model)
+{
+	map_each(pid, &model->part->pids) {
+		bool found = false;
+
+		vec_each(node, &model->nodes)
+			vec_each(thread, &(*node)->threads)
+				found |= (*thread)->process->pid == (s32)pid->key;
+		if (!found)
+			return fail("--pid %llu: the recording has no such process\n"
+				    "  The second column of `pt-report --text` shows those it has.",
+				    pid->key);
+	}
+	return check_cpus(model);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/part.h"
 #include "decode/report.h"
 #include "lib/diag.h"
 #include "lib/mapping.h"
@@ -43,18 +44,21 @@ static int survey(const struct report_options *options, struct pass *pass)
 
 static int find_region(struct report_options *options, struct pass *pass)
 {
+	bool in_part = part_is_chosen(&options->part);
+
 	pass->seeks_region = true;
 	if (survey(options, pass))
 		return -1;
 	pass->seeks_region = false;
 	if (!pass->instances)
-		return fail(
-			"--region: no region or task named '%s' begins and ends in the recording\n"
-			"  --summary lists those that do.",
-			options->region);
+		return fail("--region: no region or task named '%s' begins and ends in %s\n"
+			    "  --summary lists those that do.",
+			    options->region,
+			    in_part ? "the part that was chosen" : "the recording");
 	if (!pass->found.end)
-		return fail("--region: '%s' has only %llu instance%s", options->region,
-			    pass->instances, plural(pass->instances));
+		return fail("--region: '%s' has only %llu instance%s%s", options->region,
+			    pass->instances, plural(pass->instances),
+			    in_part ? " in the part that was chosen" : "");
 	options->part.to = options->part.from + pass->found.end + 1;
 	options->part.from += pass->found.begin;
 	return 0;

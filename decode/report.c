@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "decode/merger.h"
+#include "decode/part.h"
 #include "decode/text.h"
 #include "decode/verdict.h"
 #include "lib/draft.h"
@@ -46,7 +47,8 @@ static int open_sources(struct report *r)
 	rows_order_nodes(&r->model);
 	if (r->options->anonymize)
 		anonymous_start(&r->model);
-	return align_nodes(&r->aligner, &r->model, &r->sources, r->options);
+	return part_check(&r->model)
+		       ?: align_nodes(&r->aligner, &r->model, &r->sources, r->options);
 }
 
 static int choose_views(struct report *r)
@@ -134,7 +136,7 @@ static inline bool take_event(struct report *r, const struct event *event, u64 t
 	dispatch_begin(&step, &r->model, event, time);
 	if (unlikely(!started) && r->model.timeline.started)
 		state_origin(r);
-	if (unlikely(r->model.timeline.ended))
+	if (unlikely(r->model.timeline.ended) && !sched_in_doubt(&r->model))
 		return false;
 	if (unlikely(r->model.anonymous))
 		anonymous_censor(&step);
@@ -190,6 +192,8 @@ static int convert(struct report *r)
 	vec_each(source, &r->sources)
 		if (r->summary && (*source)->damaged)
 			summary_distrust(r->summary, (*source)->name);
+	if (!err && r->prints_events && !r->text.lines && part_is_chosen(model->part))
+		diag_warn("no event is in the part that was chosen");
 	if (!err && r->summary)
 		r->summary->finish(r->summary);
 	return text_finish(&r->text) ?: err;

@@ -88,6 +88,7 @@ void text_print(struct text *text, const struct step *step)
 		return;
 	if (!is_in_part(step))
 		return;
+	text->lines++;
 	add_comm(text, step);
 	buffer_printf(out, " %5d/%-5d [%03d] %9llu.%09llu ", event->pid, event->tid, event->cpu,
 		      time / NS_PER_S, time % NS_PER_S);

@@ -6,6 +6,7 @@
 struct text {
 	buffer out, detail;
 	bool switches; /* are printed, for want of anything else */
+	u64 lines;
 	bool failed;
 };
 

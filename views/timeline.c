@@ -63,7 +63,7 @@ void lane_amend_state(struct timeline *t, const struct lane *lane, enum state st
 {
 	struct row_state *s = &t->states[lane->row];
 
-	if (lane->row && s->state == s->shown)
+	if (lane->row && s->state == s->shown && !(t->ended && s->dirty))
 		s->state = s->shown = state;
 }
 

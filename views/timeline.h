@@ -96,9 +96,22 @@ static inline void timeline_advance(struct timeline *t, u64 time)
 		timeline_move(t, time);
 }
 
+/* The present, but no earlier than the start of the part and no later than its end. */
+static inline u64 timeline_moment(const struct timeline *t)
+{
+	return t->now + t->ended;
+}
+
 void lane_set_state(struct timeline *t, const struct lane *lane, enum state state);
 /* Changes the present state as of when it began. */
 void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state);
+
+/* After the part: whether the last state that was drawn is still the present one. */
+static inline bool lane_state_lasts(const struct timeline *t, const struct lane *lane)
+{
+	return lane->row && !t->states[lane->row].dirty;
+}
+
 /* Makes a CPU's lane show a thread's channels, or none if @guest is NULL. */
 void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest);
 /* Zeroes every channel, and frees them once that is drawn. The lane may be used again. */

@@ -66,6 +66,27 @@ static void draw(const struct step *step, struct track *track, u64 value)
 	}
 }
 
+/*
+ * A part has its share of an interval that it cuts. The end of the last may never be read, so until
+ * then an interval is taken to last as long as the part.
+ */
+static void add_to_total(const struct timeline *t, const struct polled_payload *reading,
+			 bool begins)
+{
+	struct polled_series *series = reading->series;
+	double amount = (double)reading->count * series->scale;
+	u64 until = begins ? t->length : timeline_moment(t);
+
+	if (begins)
+		series->since = timeline_moment(t);
+	if (begins && !t->length)
+		return;
+	if ((t->skip || t->length) && until - series->since < reading->ns)
+		amount *= (double)(until - series->since) / (double)reading->ns;
+	series->track->live.total += amount - series->counted;
+	series->counted = begins ? amount : 0;
+}
+
 /* The memo says whether the interval begins. */
 static void show(const struct step *step)
 {
@@ -84,8 +105,7 @@ static void show(const struct step *step)
 	} else if (series->track) {
 		double value = reading->value * (series->track->decimals ? DECIMAL_FACTOR : 1);
 
-		if (!step->binding->memo && !timeline->muted)
-			series->track->live.total += (double)reading->count * series->scale;
+		add_to_total(timeline, reading, step->binding->memo);
 		draw(step, series->track,
 		     step->binding->memo ? (u64)(MIN(value, LARGEST) + 0.5) : 0);
 	}

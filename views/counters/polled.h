@@ -27,6 +27,8 @@ struct polled_series {
 	/* The view's own. */
 	struct track *track;
 	bool sought;
+	u64 since; /* when the present interval began, within the part that is drawn */
+	double counted; /* of that interval's amount */
 };
 
 struct polled_payload {

@@ -6,14 +6,17 @@ static void open_gap(const struct step *step)
 	const struct loss_payload *loss = step_payload(step, struct loss_payload);
 	struct model *model = step->node->model;
 	struct cpu *cpu = step->cpu;
+	struct loss_total *total =
+		&(model->timeline.muted ? cpu->early_loss : model->loss)[loss->kind];
 
 	/* A gap on every CPU comes here once for each. */
-	if (step->event->cpu >= 0 || cpu == *vec_last(&step->node->cpus)) {
-		model->loss[loss->kind].gaps++;
-		model->loss[loss->kind].records += loss->records;
+	if (!model->timeline.ended &&
+	    (step->event->cpu >= 0 || cpu == *vec_last(&step->node->cpus))) {
+		total->gaps++;
+		total->records += loss->records;
 	}
 	if (!cpu->gaps[loss->kind]++)
-		cpu->gap_start[loss->kind] = model->now;
+		cpu->gap_start[loss->kind] = timeline_moment(&model->timeline);
 	step->node->gaps++;
 	if (step_lost_records(step)) {
 		step->node->record_gaps++;
@@ -21,9 +24,14 @@ static void open_gap(const struct step *step)
 	}
 }
 
-static void add_up(struct model *model, const struct cpu *cpu, enum loss_kind kind)
+static void add_up(struct model *model, struct cpu *cpu, enum loss_kind kind)
 {
-	model->loss[kind].ns += model->now - cpu->gap_start[kind];
+	if (timeline_moment(&model->timeline)) {
+		model->loss[kind].gaps += cpu->early_loss[kind].gaps;
+		model->loss[kind].records += cpu->early_loss[kind].records;
+		model->loss[kind].ns += timeline_moment(&model->timeline) - cpu->gap_start[kind];
+	}
+	cpu->early_loss[kind] = (struct loss_total){ 0 };
 }
 
 static void close_gap(const struct step *step)

@@ -50,6 +50,10 @@ struct thread {
 	struct thread *successor; /* that got its tid later */
 };
 
+struct loss_total {
+	u64 gaps, ns, records;
+};
+
 struct cpu {
 	struct thread *current; /* NULL if unknown */
 	struct thread *previous; /* the last to leave */
@@ -60,7 +64,8 @@ struct cpu {
 	bool halting; /* from MWAIT, PWRE or EXSTOP until it is seen running */
 	u64 asleep_since; /* its PWRE, or 0 */
 	u32 gaps[LOSS_KINDS]; /* how many are open */
-	u64 gap_start[LOSS_KINDS];
+	u64 gap_start[LOSS_KINDS]; /* since the origin */
+	struct loss_total early_loss[LOSS_KINDS]; /* of the open gaps that began before the part */
 	struct thread idle;
 };
 
@@ -142,14 +147,11 @@ struct node {
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
 	u32 gaps, record_gaps; /* open on any CPU: of all kinds, and in the kernel's records */
 	u64 missed_switches;
+	size_t settled; /* how many threads sched_in_doubt() is done with */
 
 	bool pt_follows_program;
 	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
 	bool needs_symbols;
-};
-
-struct loss_total {
-	u64 gaps, ns, records;
 };
 
 /* A row that is neither a CPU nor a thread. */

@@ -9,6 +9,8 @@ extern const struct view *const model_before[];
 
 /* Works out how much of the scheduling a node's recording shows, and draws the first states. */
 void sched_start(struct node *node);
+/* After the part: whether a thread that seemed to block in it may yet turn out to be runnable. */
+bool sched_in_doubt(struct model *model);
 /* Takes back the arrows that never arrived. */
 void sched_finish(struct node *node);
 /* An event shows who runs on a CPU where that was not known. */

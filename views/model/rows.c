@@ -273,41 +273,12 @@ static void add_extras(struct model *model)
 			  ROWS_LIMIT, all - i, extras[i]->name);
 }
 
-static int check_part(const struct model *model)
-{
-	const struct part *part = model->part;
-
-	vec_each(node, &model->nodes) {
-		bool has_any = !part->cpus.n;
-
-		map_each(cpu, &part->cpus)
-			has_any |= !!node_cpu(*node, (s64)cpu->key);
-		if (!has_any)
-			return fail("--cpu: %s has none of those CPUs",
-				    (*node)->host ?: "the recording");
-	}
-	map_each(pid, &part->pids) {
-		bool found = false;
-
-		vec_each(node, &model->nodes)
-			vec_each(process, &(*node)->processes)
-				found |= (*process)->pid == (s32)pid->key;
-		if (!found)
-			return fail(
-				"--pid %llu: the recording has no such process\n  The second column of `pt-report --text` shows those it has.",
-				pid->key);
-	}
-	return 0;
-}
-
 int rows_assign(struct model *model, bool all_threads)
 {
 	struct layout *layout = &model->timeline.layout;
 	thread_list threads = { 0 };
 	bool has_program = false;
 
-	if (check_part(model))
-		return -1;
 	layout_add_application(layout, "CPUs");
 	vec_each(node, &model->nodes) {
 		add_cpus(layout, *node);

@@ -119,7 +119,7 @@ static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
 		return;
 	/* An exec by another thread than the first swaps their ids, with no switch. */
 	if (wrong->process != thread->process || thread != thread->process->leader)
-		node->missed_switches++;
+		node->missed_switches += !node->model->timeline.muted;
 	if (!wrong->idle)
 		lose_sight_of(node, wrong);
 }
@@ -403,6 +403,20 @@ void sched_start(struct node *node)
 	vec_each(cpu, &node->cpus)
 		if (*cpu && (*cpu)->active && node->sees_switches)
 			dispatch_notice(node, NOTICE_SWITCH, *cpu, NULL);
+}
+
+bool sched_in_doubt(struct model *model)
+{
+	vec_each(each, &model->nodes) {
+		for (struct node *node = *each; node->settled < node->threads.n; node->settled++) {
+			const struct thread *thread = node->threads.at[node->settled];
+
+			if (thread->woken_at && !thread->cpu && thread->state != STATE_RUNNABLE &&
+			    lane_state_lasts(&model->timeline, &thread->lane))
+				return true;
+		}
+	}
+	return false;
 }
 
 void sched_finish(struct node *node)

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "lib/decimal.h"
+#include "lib/diag.h"
 #include "views/out/paraver.h"
 #include "views/out/sink.h"
 #include "lib/name.h"
@@ -272,6 +273,10 @@ static void release(struct output *self, bool published)
 
 	if (published)
 		cfg_remove_stale(prv->stem, &prv->model->timeline);
+	if (published && (double)self->size * (prv->sink.zip ? GZIP_GUESS : 1) > PARAVER_SIZE)
+		diag_warn("%s is so large that Paraver will offer to cut it\n"
+			  "  --time, --region, --cpu, --pid and --views write less.",
+			  self->path);
 	sink_free(&prv->sink);
 	map_free_all(&prv->pending);
 	free(prv->rows);
@@ -282,12 +287,9 @@ static void release(struct output *self, bool published)
 const char *prv_advice(const struct output *output)
 {
 	const struct prv *prv = container_of(output, struct prv, output);
-	bool large = (double)output->size * (prv->sink.zip ? GZIP_GUESS : 1) > PARAVER_SIZE;
 
-	return name_format(
-		"Open it with: wxparaver %s %s.cfg/overview.cfg%s", output->path, prv->stem,
-		large ? "\n  Paraver will want a trace this large cut. --time, --region, --cpu, --pid and --views\n  write less."
-		      : "");
+	return name_format("Open it with: wxparaver %s %s.cfg/overview.cfg", output->path,
+			   prv->stem);
 }
 
 struct output *prv_open(const char *path, const struct output_context *context)
