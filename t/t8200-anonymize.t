@@ -14,7 +14,7 @@ use Ptprv::Test;
 my $IN_SOFT_IRQ = 0x10;
 my @DRAW = (qw(--all-threads --event sched:sched_process_exec.filename --event
 	sched:sched_switch.next_comm --event sched:sched_process_fork.parent_comm));
-my @FILES = map { ('-o', "out.$_") } qw(prv json);
+my @FILES = map { ('-o', "out.$_") } qw(prv json html);
 
 sub execs ($data, $at, $path, @more) {
 	return $data->trace($at, 'sched:sched_process_exec', old_pid => $at->[2], filename => $path, @more);
@@ -66,7 +66,7 @@ sub telling ($all, $secret = qr/SECRET/) { return [grep { $all->{$_} =~ $secret 
 rename recording("SECREThost$_"), "$_.data" for 1, 2;
 my $plain = outputs(qw(1.data 2.data --offset *=0s));
 like($plain->{$_}, qr/SECRET/, "without the option, $_ tells")
-	for qw(out.pcf out.row out.json --text --summary --summary=json --all-threads);
+	for qw(out.pcf out.row out.json out.html --text --summary --summary=json --all-threads);
 
 my $hidden = outputs(qw(1.data 2.data --offset *=0s --anonymize));
 is_deeply(telling($hidden), [], 'with it, nothing does');
