@@ -9,6 +9,8 @@
 #include "record/signals.h"
 
 #define PERF_EXIT_USAGE 129
+#define NO_TRACEPOINTS "libtraceevent is necessary" /* in a perf that was built without it */
+#define OTHER_PERF "Name another with --perf; it need not match the kernel."
 
 struct launcher {
 	struct perf *perf;
@@ -57,6 +59,8 @@ static struct obstacle refusal(const char *complaint)
 {
 	const char *line = skip_prefix(complaint, "\n  Error:") ?: complaint;
 
+	if (strstr(complaint, NO_TRACEPOINTS))
+		return (struct obstacle){ "this perf was built without libtraceevent", OTHER_PERF };
 	line += strspn(line, "\n ");
 	return (struct obstacle){
 		name_format("perf says: %.*s", (int)strcspn(line, "\n"), line),
@@ -121,7 +125,10 @@ int launch(struct perf *perf, struct plan *plan, const struct output *output, pi
 	const char *complaint = l.complaint;
 	bool misused = WIFEXITED(perf->status) && WEXITSTATUS(perf->status) == PERF_EXIT_USAGE;
 
-	if (!misused && start_with_less(&l, plan))
+	if (strstr(complaint, "unknown option `buildid-mmap"))
+		return fail(
+			"this perf is too old: recording takes perf 5.12 or later\n  " OTHER_PERF);
+	if ((!misused || strstr(complaint, NO_TRACEPOINTS)) && start_with_less(&l, plan))
 		return 0;
 	if (signals_pending_stop())
 		return -1;

@@ -20,9 +20,9 @@ sub script ($path, $text) {
 }
 
 # A perf that complains if its command line fits a shell pattern.
-sub picky ($pattern, $complaint) {
+sub picky ($pattern, $complaint, $status = 255) {
 	return '--perf', script('picky', <<~"END");
-		case "\$*" in $pattern) echo '$complaint' >&2; exit 255 ;; esac
+		case "\$*" in $pattern) echo '$complaint' >&2; exit $status ;; esac
 		exec perf "\$@"
 		END
 }
@@ -39,6 +39,10 @@ fails_with(record(picky('*" -a "*', 'No permission.'), @two, 'true'), 0,
 	qr/not recording other processes.*No permission/, 'forbidden CPUs are given up');
 fails_with(record(picky('*" -a "*', 'A mistake.'), @two, qw(touch ran)), 1,
 	qr/did not start\n  A mistake/, 'but for no other cause');
+fails_with(record(picky('*sched:*', 'libtraceevent is necessary for tracepoint support', 129), @two, 'true'),
+	0, qr/not recording sched.*built without libtraceevent/, 'a perf that has no tracepoints');
+fails_with(record(picky('*-mmap*', 'Error: unknown option `buildid-mmap', 129), qw(touch ran)), 1,
+	qr/too old.*5\.12/, 'and one that is too old');
 ok(!-e 'ran', 'the program does not run after a refusal');
 my $no_pt = { env => { SYSFS_PATH => getcwd() } };
 fails_with(record($no_pt, qw(--only pt true)), 1, qr/cannot record pt: /, 'nothing that was asked for');
