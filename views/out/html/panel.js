@@ -1,6 +1,6 @@
 /* The rows of one application, with their own choice of view, legend and tooltips. */
 
-const FIRST_VIEWS = ['Kernel Preemptions', 'Region'];
+const FIRST_VIEWS = [6400101, 75000100, 6400013]; /* preemptions, regions, tasks */
 const PANEL_HEIGHT = 340;
 const LEGEND_LENGTH = 10;
 const POINT_REACH = 4; /* pixels */
@@ -31,8 +31,9 @@ class Panel {
 		this.timeline = owner;
 		this.rows = rows;
 		this.views = views.filter(view => rows.some(row => view.rows.has(row)));
-		this.view = this.views.find(view => view.title === FIRST_VIEWS[Math.min(application, 1)]) ||
-			this.views.find(view => application > 1 && view !== states) || states;
+		this.hasStates = rows.some(row => states.rows.get(row).some(({ value }) => states.text(value) !== 'Unknown'));
+		this.view = FIRST_VIEWS.map(type => this.views.find(view => view.type === type)).find(Boolean) ||
+			!this.hasStates && this.views[1] || states;
 		this.pitch = rows.length > 24 ? 17 : rows.length > 8 ? 22 : 30;
 		this.build(data.applications[application].name);
 	}
@@ -69,7 +70,7 @@ class Panel {
 		const { pen, height, theme } = surface;
 		const { scale, marked } = this.timeline;
 		const [main, under] = [this.view, states].map(view => new Painter(pen, scale, view));
-		const strip = this.view === states ? 0 : Math.round(this.pitch / 7);
+		const strip = this.view === states || !this.hasStates ? 0 : Math.round(this.pitch / 7);
 		const tall = this.pitch - 3 - (strip && strip + 1);
 		const scrolled = Math.round(this.scroller.scrollTop);
 
@@ -152,7 +153,7 @@ class Panel {
 		const [piece, state] = [this.view, states].map(view => this.pieceAt(view, row, time));
 
 		return [data.rows[row][1], ...piece ? describe(this.view, piece) : [],
-			...state && this.view !== states
+			...state && this.hasStates && this.view !== states
 				? [`State: ${states.text(state.value)}${state.merged ? ', among others' : ''}`] : []];
 	}
 }
