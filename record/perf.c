@@ -156,7 +156,7 @@ bool perf_stop(struct perf *perf)
 	 */
 	while (perf->pid && perf->unanswered) {
 		if (!poll(&(struct pollfd){ perf->acks, POLLIN }, 1, GLANCE_MS)) {
-			kill(perf->pid, SIGTERM);
+			perf->hurried = kill(perf->pid, SIGTERM) == 0;
 			break;
 		}
 		perf_listen(perf);
@@ -204,7 +204,8 @@ char *perf_complaint(const struct perf *perf)
 			buffer_printf(&text, "\n  %s", line);
 		in_lecture &= !skip_prefix(line, "even with a suitable vmlinux");
 	}
-	if (WIFSIGNALED(perf->status) && !text.n)
+	if (WIFSIGNALED(perf->status) && !text.n &&
+	    !(perf->hurried && WTERMSIG(perf->status) == SIGTERM))
 		buffer_printf(&text, "\n  %s", strsignal(WTERMSIG(perf->status)));
 	free(log);
 	return (char *)text.at ?: xstrdup("");

@@ -12,6 +12,7 @@ struct perf {
 	int log; /* its standard error */
 	int lifeline; /* to the process that stops it if pt-record dies, or -1 */
 	unsigned unanswered;
+	bool hurried; /* with a SIGTERM of ours */
 	strings events; /* by perf's names, once it has been asked */
 };
 
