@@ -120,7 +120,6 @@ enum mark_op {
 	MARK_FIBER, /* id: a fiber, or 0 */
 	MARK_OPENMP, /* id: enum openmp_mark; two words */
 	MARK_READING, /* id: a reading; the increase up to the next mark that is not one */
-	MARK_OPS,
 };
 
 #define MARK_ID_BITS 52

@@ -19,11 +19,6 @@ void pool_allow(unsigned threads)
 	pool.allowed = MIN(threads, THREADS_MOST);
 }
 
-unsigned pool_size(void)
-{
-	return pool.allowed;
-}
-
 /* Called, and returns, with the lock held. */
 static void run(struct pool_job *job)
 {

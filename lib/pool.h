@@ -26,5 +26,3 @@ void pool_await(struct pool_job *job);
 
 /* Ends the threads, once every job has been awaited. */
 void pool_close(void);
-
-unsigned pool_size(void);

@@ -1,9 +1,9 @@
 #include "lib/sys.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -33,17 +33,15 @@ int write_all(int fd, const void *data, size_t size)
 	return pwrite_all(fd, data, size, AT_POSITION);
 }
 
-int remove_folder(const char *path)
+static int remove_entry(const char *path, const struct stat *st, int kind, struct FTW *walk)
 {
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	(void)st, (void)kind, (void)walk;
+	return remove(path);
+}
 
-	if (!dir)
-		return -1;
-	for (struct dirent *entry; (entry = readdir(dir));)
-		unlinkat(fd, entry->d_name, 0);
-	closedir(dir);
-	return rmdir(path);
+void remove_all(const char *path)
+{
+	nftw(path, remove_entry, OPEN_FOLDERS, FTW_PHYS | FTW_DEPTH);
 }
 
 char *read_to_end(int fd)

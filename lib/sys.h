@@ -17,8 +17,11 @@ static inline u64 clock_ns(clockid_t clock)
 /* These return 0, or -1 with errno set. */
 int write_all(int fd, const void *data, size_t size);
 int pwrite_all(int fd, const void *data, size_t size, u64 offset);
-/* Removes a folder of plain files. */
-int remove_folder(const char *path);
+
+#define OPEN_FOLDERS 8 /* at once, by nftw() */
+
+/* Removes a file, or a folder with all that is in it. Links are not followed. */
+void remove_all(const char *path);
 
 /* All that can be read from @fd, without the white space at its end, or NULL. The caller frees. */
 char *read_to_end(int fd);

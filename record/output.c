@@ -15,7 +15,6 @@
 #include "record/marks.h"
 #include "lib/name.h"
 
-#define OPEN_FOLDERS 8
 #define IN_MEMORY "/dev/shm"
 #define WAY_OUT "\n  Name another place with -o."
 
@@ -41,17 +40,6 @@ static void give_all_to_user(const char *path)
 {
 	if (geteuid() == 0)
 		nftw(path, give_to_user, OPEN_FOLDERS, FTW_PHYS | FTW_DEPTH);
-}
-
-static int remove_entry(const char *path, const struct stat *st, int kind, struct FTW *walk)
-{
-	(void)st, (void)kind, (void)walk;
-	return remove(path);
-}
-
-static void remove_all(const char *path)
-{
-	nftw(path, remove_entry, OPEN_FOLDERS, FTW_PHYS | FTW_DEPTH);
 }
 
 static bool has_file(const char *folder, const char *name)

@@ -75,7 +75,10 @@ struct track {
 	} live;
 };
 
-/* The value labelled @text, a name. The first call for a text gives it the next free value. */
+/*
+ * The value labelled @text, a name. The first call for a text gives it the next free value. Since 0
+ * is drawn as nothing, the track must have LABELS() for that at least.
+ */
 u64 track_value(struct track *track, const char *text);
 /* Labels a value of a track whose values are not indices. */
 void track_label(struct track *track, u64 value, const char *text);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/mapping.h"
+#include "lib/sys.h"
 #include "lib/name.h"
 
 #define MAGIC "\xc1\x1f\xfc\xc1"
@@ -73,14 +74,7 @@ char *ctf_sift(const char *folder)
 
 void ctf_unsift(char *sifted)
 {
-	strings paths = { 0 };
-
-	if (!sifted)
-		return;
-	list_files(sifted, &paths);
-	vec_each(path, &paths)
-		unlink(*path);
-	strings_free(&paths);
-	rmdir(sifted);
+	if (sifted)
+		remove_all(sifted);
 	free(sifted);
 }

@@ -36,8 +36,7 @@ const char *__lsan_default_options(void)
 
 static void remove_files(void)
 {
-	remove_folder(name_format("%s/out.cfg", folder));
-	remove_folder(folder);
+	remove_all(folder);
 }
 
 static void make_folder(void)

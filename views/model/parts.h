@@ -17,8 +17,6 @@ void sched_finish(struct node *node);
 void sched_glimpse(const struct step *step);
 /* Records are being lost on @cpu: anyone who is not seen to run elsewhere may be running there. */
 void sched_go_blind(struct node *node, struct cpu *cpu);
-void sched_set_state(struct node *node, struct thread *thread, enum state state);
-void sched_bury(struct node *node, struct thread *thread);
 
 /* Adds the gaps that are still open to the totals. */
 void gaps_finish(struct node *node);

@@ -6,7 +6,7 @@
 /* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
 #define OVERTAKING_NS 100000
 
-void sched_set_state(struct node *node, struct thread *thread, enum state state)
+static void sched_set_state(struct node *node, struct thread *thread, enum state state)
 {
 	thread->state = state;
 	lane_set_state(&node->model->timeline, &thread->lane, state);
@@ -75,7 +75,7 @@ static void run(struct node *node, struct cpu *cpu, struct thread *next)
 	seat(node, cpu, next);
 }
 
-void sched_bury(struct node *node, struct thread *thread)
+static void sched_bury(struct node *node, struct thread *thread)
 {
 	if (thread->cpu)
 		seat(node, thread->cpu, NULL);
