@@ -1,14 +1,17 @@
 #include "decode/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/print.h"
 #include "lib/sys.h"
 #include "views/model/space.h"
 
 #define WORTH_WRITING (64 * KIB)
 #define COMM_WIDTH 16
+#define CLASS_WIDTH 7
 
 static void flush(struct text *text)
 {
@@ -19,28 +22,47 @@ static void flush(struct text *text)
 	text->out.n = 0;
 }
 
+static void add_name(struct text *text, const char *name, int width)
+{
+	text->detail.n = 0;
+	buffer_add_name(&text->detail, name);
+	print_padded(&text->out, buffer_text(&text->detail), text->detail.n, width);
+}
+
 static void add_comm(struct text *text, const struct step *step)
 {
-	const struct thread *thread = step->thread;
-	buffer *comm = &text->detail;
+	char unnamed[sizeof(":-2147483648")];
+	const char *comm = step->thread ? step->thread->comm : NULL;
 
-	comm->n = 0;
-	if (thread && thread->comm)
-		buffer_add_name(comm, thread->comm);
-	else
-		buffer_printf(comm, step->event->tid ? ":%d" : "swapper", step->event->tid);
-	buffer_printf(&text->out, "%*s", COMM_WIDTH, buffer_text(comm));
+	if (!comm && step->event->tid) {
+		snprintf(unnamed, sizeof(unnamed), ":%d", step->event->tid);
+		comm = unnamed;
+	}
+	add_name(text, comm ?: "swapper", COMM_WIDTH);
+}
+
+static void add_origin(buffer *out, const struct event *event)
+{
+	u64 time = event->time + event->skew;
+
+	print_after(out, " ", (s32)event->pid, .width = 5, .is_signed = true);
+	print_after(out, "/", (s32)event->tid, .width = -5, .is_signed = true);
+	print_after(out, " [", (s32)event->cpu, .width = 3, .is_signed = true, .zeros = true);
+	print_after(out, "] ", time / NS_PER_S, .width = 9);
+	print_after(out, ".", time % NS_PER_S, .width = 9, .zeros = true);
+	print_text(out, " ");
 }
 
 static void add_place(buffer *out, const struct step *step)
 {
 	struct place place = space_function(step->thread, step->event->ip);
 
-	buffer_printf(out, "%16llx ", step->event->ip);
+	print_after(out, "", step->event->ip, .width = 16, .hex = true);
+	print_text(out, " ");
 	buffer_add_name(out, place.symbol ?: "[unknown]");
-	buffer_printf(out, " (");
+	print_text(out, " (");
 	buffer_add_name(out, place.object ?: "[unknown]");
-	buffer_printf(out, ")");
+	print_text(out, ")");
 }
 
 /* Samples, tracepoints and PT; not what is recorded beside them, such as marks and counters. */
@@ -81,7 +103,6 @@ void text_print(struct text *text, const struct step *step)
 	const struct event *event = step->event;
 	const struct event_class *class = event->class;
 	buffer *out = &text->out;
-	u64 time = event->time + event->skew;
 	bool is_switch = text->switches && streq(class->name, "task:switch");
 
 	if (((class->flags & CLASS_SILENT) && !is_switch) || event->silent)
@@ -90,11 +111,9 @@ void text_print(struct text *text, const struct step *step)
 		return;
 	text->lines++;
 	add_comm(text, step);
-	buffer_printf(out, " %5d/%-5d [%03d] %9llu.%09llu ", event->pid, event->tid, event->cpu,
-		      time / NS_PER_S, time % NS_PER_S);
-	text->detail.n = 0;
-	buffer_add_name(&text->detail, is_switch ? "switch" : class->name);
-	buffer_printf(out, "%7s: ", buffer_text(&text->detail));
+	add_origin(out, event);
+	add_name(text, is_switch ? "switch" : class->name, CLASS_WIDTH);
+	print_text(out, ": ");
 
 	text->detail.n = 0;
 	if (is_switch)

@@ -1,14 +1,13 @@
 #include "intelpt/skim.h"
 
-#define ONES 0x0101010101010101ULL
 #define MARGIN (2 * PACKET_MAX) /* near the end of a span, the ordinary way takes over */
 
 /* Bit 0 of each byte that is neither PAD nor a short TNT; exact up to the first such. */
 static inline u64 stoppers(u64 bytes)
 {
-	u64 other = bytes ^ (ONES * OP_EXTENDED);
+	u64 other = bytes ^ (EACH_BYTE * OP_EXTENDED);
 
-	return (bytes | ((other - ONES) & ~other) >> 7) & ONES;
+	return (bytes | ((other - EACH_BYTE) & ~other) >> 7) & EACH_BYTE;
 }
 
 void skim_branches(struct pt_stream *s, u64 *last, u64 *ip)

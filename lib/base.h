@@ -19,6 +19,7 @@ typedef long long s64;
 #define U64_MAX (~0ULL)
 #define NS_PER_S 1000000000ULL
 #define NS_PER_MS 1000000ULL
+#define EACH_BYTE 0x0101010101010101ULL /* times a byte, gives 8 of it */
 #define KIB 1024ULL
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)

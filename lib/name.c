@@ -8,7 +8,7 @@
 
 static struct map names;
 
-static u64 hash(const u8 *s, size_t len)
+u64 hash_bytes(const u8 *s, size_t len)
 {
 	u64 h = len;
 
@@ -25,7 +25,7 @@ const char *name_from(const void *s, size_t max)
 {
 	size_t len = strnlen(s, MIN(max, NAME_LIMIT));
 
-	for (u64 key = hash(s, len);; key++) {
+	for (u64 key = hash_bytes(s, len);; key++) {
 		const char *name = map_ptr(&names, key);
 
 		if (!name)
@@ -72,11 +72,23 @@ static size_t utf8_length(const u8 *s, size_t len)
 	return code < lowest[n] || code > 0x10ffff || surrogate || line_break ? 0 : n;
 }
 
+/* Whether all eight bytes are from ' ' to '~'. */
+static inline bool all_plain(u64 bytes)
+{
+
+	return !((bytes | (bytes + EACH_BYTE) | (bytes - EACH_BYTE * ' ')) & EACH_BYTE * 0x80);
+}
+
 char *escape(char *out, const char *s, size_t len)
 {
 	static const char hex[] = "0123456789abcdef";
 
 	for (const u8 *p = (const u8 *)s, *end = p + len; p < end;) {
+		if (end - p >= 8 && all_plain(load64(p))) {
+			out = mempcpy(out, p, 8);
+			p += 8;
+			continue;
+		}
 		if (likely(*p >= ' ' && *p <= '~')) {
 			*out++ = (char)*p++;
 			continue;

@@ -9,6 +9,8 @@
 /* The one copy of the text at @s, which ends at a NUL or after @max bytes. */
 const char *name_from(const void *s, size_t max);
 const char *name_format(const char *format, ...) PRINTF(1, 2);
+u64 hash_bytes(const u8 *s, size_t len);
+
 /* Forgets every name. */
 void names_free(void);
 

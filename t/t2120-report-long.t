@@ -54,6 +54,7 @@ for my $jobs (1, 2) {
 	$zipped->{'.prv'} = delete $zipped->{'.prv.gz'};
 	ok(eq_hash($zipped, $plain), "nor does .gz, with -j $jobs");
 }
+is(run(qw(cmp zip1.prv.gz zip2.prv.gz))->{status}, 0, 'and -j changes none of the packed bytes');
 cmp_ok(-s 'zip1.prv.gz', '<', length($text) / 3, 'which is much smaller');
 
 # Holds pt-report early in its second pass, by not reading its --text, while something happens.

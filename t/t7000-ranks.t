@@ -39,7 +39,8 @@ sub ranks_in (@files) {
 	return join ' ', uniq map { $_->{name} =~ /^rank (\d+) / } convert(@files)->rows(2);
 }
 
-sub once ($file) { return "until [ -e $file ]; do sleep 0.02; done" }
+# It gives up, so that a rank that fails leaves no other waiting for good.
+sub once ($file) { return "for i in \$(seq 3000); do [ -e $file ] && break; sleep 0.02; done" }
 
 sub check_names () {
 	is(named({ $LAUNCHERS{$_}->(7) }), 'perf.7.data', "$_ gives the rank") for sort keys %LAUNCHERS;

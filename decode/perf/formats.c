@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "decode/perf/guards.h"
+#include "decode/perf/template.h"
 #include "lib/map.h"
 #include "lib/name.h"
 
@@ -35,12 +36,14 @@ struct format {
 	const char *system, *name;
 	struct bytes text;
 	struct tep_event *event; /* once parsed */
+	struct template *template;
 };
 
 struct formats {
 	struct map by_id;
 	struct tep_handle *tep;
 	guard_list guards;
+	VEC(struct template *) templates;
 	struct bytes printk;
 	unsigned failures;
 	u64 work;
@@ -63,6 +66,9 @@ void formats_free(struct formats *f)
 	if (f->scratch)
 		trace_seq_destroy(&f->seq);
 	free(f->scratch);
+	vec_each(template, &f->templates)
+		template_free(*template);
+	vec_free(&f->templates);
 	guards_remove(&f->guards);
 	tep_free(f->tep);
 	map_free_all(&f->by_id);
@@ -174,12 +180,18 @@ static void describe(const struct event *event, buffer *out)
 	struct format *format = event->class->source;
 	struct formats *f = format->owner;
 
+	if (template_print(format->template, event, out))
+		return;
 	if (!f->scratch)
 		prepare_printing(f);
 	memcpy(f->scratch, event->data, event->size);
 	print(format, event->size);
-	buffer_add(out, f->seq.buffer,
-		   f->seq.len - (f->seq.len && f->seq.buffer[f->seq.len - 1] == '\n'));
+
+	struct bytes text = bytes_at(f->seq.buffer, f->seq.len);
+
+	text.size -= text.size && text.at[text.size - 1] == '\n';
+	buffer_add(out, text.at, text.size);
+	template_remember(format->template, event, text);
 }
 
 static bool fields_fit(const struct tep_format_field *field)
@@ -198,9 +210,12 @@ static bool parse(struct format *format)
 	tep_parse_format(format->owner->tep, &event, (const char *)format->text.at,
 			 format->text.size, format->system);
 	format->event = event;
-	if (event)
-		guards_add(&format->owner->guards, event);
-	return event && event->format.common_fields && fields_fit(event->format.common_fields) &&
+	if (!event)
+		return false;
+	format->template = template_new(event);
+	vec_push(&format->owner->templates, format->template);
+	guards_add(&format->owner->guards, event);
+	return event->format.common_fields && fields_fit(event->format.common_fields) &&
 	       fields_fit(event->format.fields);
 }
 

@@ -1,39 +1,52 @@
 #include "decode/perf/payload.h"
 
+#include "lib/print.h"
+
+#define HEX .hex = true, .prefixed = true
+#define PLAIN .width = 0
+
 static void describe_ptwrite(struct pt_payload p, buffer *out)
 {
-	buffer_printf(out, "IP: %u payload: %#llx", p.flags & 1, p.value);
+	print_after(out, "IP: ", p.flags & 1, PLAIN);
+	print_after(out, " payload: ", p.value, HEX);
 }
 
 static void describe_mwait(struct pt_payload p, buffer *out)
 {
-	buffer_printf(out, "hints: %#llx extensions: %#llx", p.value & 0xff, p.value >> 32 & 3);
+	print_after(out, "hints: ", p.value & 0xff, HEX);
+	print_after(out, " extensions: ", p.value >> 32 & 3, HEX);
 }
 
 static void describe_pwre(struct pt_payload p, buffer *out)
 {
-	buffer_printf(out, "hw: %llu cstate: %llu sub-cstate: %llu", p.value >> 7 & 1,
-		      p.value >> 12 & 15, p.value >> 8 & 15);
+	print_after(out, "hw: ", p.value >> 7 & 1, PLAIN);
+	print_after(out, " cstate: ", p.value >> 12 & 15, PLAIN);
+	print_after(out, " sub-cstate: ", p.value >> 8 & 15, PLAIN);
 }
 
 static void describe_exstop(struct pt_payload p, buffer *out)
 {
-	buffer_printf(out, "IP: %u", p.flags & 1);
+	print_after(out, "IP: ", p.flags & 1, PLAIN);
 }
 
 static void describe_pwrx(struct pt_payload p, buffer *out)
 {
-	buffer_printf(out, "deepest cstate: %llu last cstate: %llu wake reason: %#llx",
-		      p.value & 15, p.value >> 4 & 15, p.value >> 8 & 15);
+	print_after(out, "deepest cstate: ", p.value & 15, PLAIN);
+	print_after(out, " last cstate: ", p.value >> 4 & 15, PLAIN);
+	print_after(out, " wake reason: ", p.value >> 8 & 15, HEX);
 }
 
 static void describe_cbr(struct pt_payload p, buffer *out)
 {
 	u8 ratio = p.flags, base = p.flags >> 16;
 
-	buffer_printf(out, "%3u freq: %4llu MHz", ratio, ((p.value & UINT32_MAX) + 500) / 1000);
-	if (base)
-		buffer_printf(out, " (%3u%%)", (ratio * 1000U / base + 5) / 10);
+	print_after(out, "", ratio, .width = 3);
+	print_after(out, " freq: ", ((p.value & UINT32_MAX) + 500) / 1000, .width = 4);
+	print_text(out, " MHz");
+	if (base) {
+		print_after(out, " (", (ratio * 1000U / base + 5) / 10, .width = 3);
+		print_text(out, "%)");
+	}
 }
 
 static const struct kind {

@@ -108,6 +108,7 @@ enum notice {
 struct node {
 	struct model *model;
 	u32 number; /* from 1 */
+	u32 first_shared_row; /* of those for folded threads; or 0 */
 	const char *host, *boot, *arch; /* names; NULL where unknown */
 	struct node_clock clock;
 	struct node *timed_by; /* whose clock its events are in: as a rule, itself */
@@ -135,13 +136,12 @@ struct node {
 	const char *program_name; /* NULL if no program is known */
 
 	/* Rows for folded threads. */
-	u32 first_shared_row; /* or 0 */
 	VEC(u32) free_rows;
 	u64 rowless_threads;
 
 	/* How much of the scheduling can be seen. */
-	bool some_cpus_only;
 	u64 late_start; /* when the recording begins, if the program was running by then; else 0 */
+	bool some_cpus_only;
 	bool sees_switches, sees_all_switches;
 	bool sees_returns; /* to a CPU, not only departures */
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
@@ -149,8 +149,8 @@ struct node {
 	u64 missed_switches;
 	size_t settled; /* how many threads sched_in_doubt() is done with */
 
-	bool pt_follows_program;
 	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
+	bool pt_follows_program;
 	bool needs_symbols;
 };
 

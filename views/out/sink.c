@@ -1,24 +1,18 @@
 #include "views/out/sink.h"
 
-#include "lib/diag.h"
+#include <zlib.h>
+
 #include "lib/draft.h"
 #include "lib/mem.h"
 #include "lib/sys.h"
 
 #define WORTH_WRITING (128 * KIB)
-#define GZIP_WINDOW (16 + MAX_WBITS)
-#define MEMORY_LEVEL 8
 
 int sink_open(struct sink *s, const char *path, bool gzip)
 {
 	*s = (struct sink){ .path = path, .fd = draft_open(path) };
 	s->text = s->at = xcalloc(1, WORTH_WRITING + SINK_RESERVE);
-	if (gzip) {
-		s->zip = NEW(z_stream);
-		if (deflateInit2(s->zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-				 Z_DEFAULT_STRATEGY) != Z_OK)
-			return fail("out of memory");
-	}
+	s->zip = gzip ? deflater_new() : NULL;
 	return s->fd < 0 ? -1 : 0;
 }
 
@@ -31,26 +25,15 @@ static int append(struct sink *s, const void *data, size_t size)
 static int drain(struct sink *s, bool end_member)
 {
 	size_t size = s->at - s->text;
-	u8 block[64 * KIB];
 
 	s->at = s->text;
 	if (!s->zip)
 		return append(s, s->text, size);
-	if (!size && !s->in_member)
-		return 0;
-	s->zip->next_in = (u8 *)s->text;
-	s->zip->avail_in = size;
-	do {
-		s->zip->next_out = block;
-		s->zip->avail_out = sizeof(block);
-		deflate(s->zip, end_member ? Z_FINISH : Z_NO_FLUSH);
-		if (append(s, block, sizeof(block) - s->zip->avail_out))
-			return -1;
-	} while (!s->zip->avail_out);
-	s->in_member = !end_member;
+	s->zipped.n = 0;
+	deflater_add(s->zip, s->text, size, &s->zipped);
 	if (end_member)
-		deflateReset(s->zip);
-	return 0;
+		deflater_drain(s->zip, &s->zipped);
+	return append(s, s->zipped.at, s->zipped.n);
 }
 
 int sink_flush(struct sink *s)
@@ -121,8 +104,7 @@ int sink_finish(struct sink *s)
 
 void sink_free(struct sink *s)
 {
-	if (s->zip)
-		deflateEnd(s->zip);
-	free(s->zip);
+	deflater_free(s->zip);
+	vec_free(&s->zipped);
 	free(s->text);
 }

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <zlib.h>
-
-#include "lib/base.h"
+#include "views/out/deflater.h"
 
 #define SINK_RESERVE (1 * MIB) /* a caller may add this much between two flushes */
 
@@ -15,8 +13,8 @@ struct sink {
 	int fd;
 	char *text, *at; /* the buffer, and where to add to it */
 	u64 size; /* of the file so far */
-	z_stream *zip; /* NULL for plain text */
-	bool in_member;
+	struct deflater *zip; /* NULL for plain text */
+	buffer zipped;
 };
 
 /* The file is a draft. Every function that can fail reports why and returns -1. */

@@ -1,0 +1,198 @@
+#include "decode/perf/template.h"
+
+#include <ctype.h>
+
+#include "lib/name.h"
+#include "lib/print.h"
+
+#define WIDTH_LIMIT 64
+#define MEMORIES 256
+#define MEMORY_SIZE 1024 /* bytes of payload, and of text */
+
+struct piece {
+	const char *before;
+	struct field field;
+	struct style style;
+	bool narrow; /* printed as an int */
+};
+
+struct memory {
+	buffer payload, text;
+};
+
+struct template
+{
+	bool compiled;
+	VEC(struct piece) pieces;
+	const char *after;
+	struct memory *memories; /* once the event has proved frequent */
+	u64 misses;
+};
+
+static const struct tep_format_field *field_of(const struct tep_event *format,
+					       const struct tep_print_arg *arg)
+{
+	const char *name = arg->type == TEP_PRINT_FIELD	   ? arg->field.name
+			   : arg->type == TEP_PRINT_STRING ? arg->string.string
+							   : NULL;
+
+	return name ? tep_find_field((struct tep_event *)format, name) : NULL;
+}
+
+static bool bind_string(struct field *to, const struct tep_event *format,
+			const struct tep_print_arg *arg)
+{
+	const struct tep_format_field *field = field_of(format, arg);
+	bool located = arg->type == TEP_PRINT_STRING;
+
+	if (!field || !field->size || !(field->flags & TEP_FIELD_IS_ARRAY) ||
+	    located != !!(field->flags & TEP_FIELD_IS_DYNAMIC))
+		return false;
+	*to = (struct field){ NULL, field->offset, field->size,
+			      !located				     ? FIELD_CHARS
+			      : field->flags & TEP_FIELD_IS_RELATIVE ? FIELD_RELATIVE_LOCATOR
+								     : FIELD_LOCATOR };
+	return true;
+}
+
+/* A field, or one element of an array. libtraceevent extends no sign. */
+static bool bind_number(struct field *to, const struct tep_event *format,
+			const struct tep_print_arg *arg)
+{
+	bool indexed = arg->type == TEP_PRINT_OP && arg->op.op && streq(arg->op.op, "[") &&
+		       arg->op.left && arg->op.right && arg->op.right->type == TEP_PRINT_ATOM &&
+		       isdigit((u8)*arg->op.right->atom.atom);
+	const struct tep_print_arg *named = indexed ? arg->op.left : arg;
+	const struct tep_format_field *field =
+		named->type == TEP_PRINT_FIELD ? field_of(format, named) : NULL;
+	u64 index = indexed ? strtoull(arg->op.right->atom.atom, NULL, 0) : 0;
+
+	if (!field || (field->flags & TEP_FIELD_IS_DYNAMIC) ||
+	    indexed != !!(field->flags & TEP_FIELD_IS_ARRAY))
+		return false;
+
+	u32 size = indexed ? field->elementsize : (u32)field->size;
+
+	*to = (struct field){ NULL, field->offset + index * size, size };
+	return size && size <= sizeof(u64) && !(size & (size - 1)) && index < field->size / size;
+}
+
+/* Reads what follows a %. Returns where that ends, or NULL if it is nothing plain. */
+static const char *compile_conversion(struct piece *piece, const char *at,
+				      const struct tep_event *format,
+				      const struct tep_print_arg *arg)
+{
+	bool left = *at == '-', zeros = *at == '0';
+	char *end;
+	u64 width = isdigit((u8)at[left]) ? strtoull(at + left, &end, 10) : 0;
+
+	at += left + strspn(at + left, "0123456789");
+
+	size_t longs = strspn(at, "l");
+	char kind = at[longs];
+
+	piece->style = (struct style){ left ? -(int)width : (int)width, zeros,
+				       kind == 'd' || kind == 'i', kind == 'x' };
+	piece->narrow = !longs;
+	if (!arg || !kind || !strchr(longs ? "diux" : "diuxs", kind) || longs > 2 ||
+	    width > WIDTH_LIMIT)
+		return NULL;
+	return (kind == 's' ? bind_string : bind_number)(&piece->field, format, arg)
+		       ? at + longs + 1
+		       : NULL;
+}
+
+static bool compile(struct template *t, const struct tep_event *format)
+{
+	const struct tep_print_arg *arg = format->print_fmt.args;
+	const char *at = format->print_fmt.format;
+
+	if (!at || format->flags || strchr(at, '\\') || strlen(at) > NAME_LIMIT)
+		return false;
+	for (const char *percent; (percent = strchr(at, '%')); arg = arg->next) {
+		struct piece piece = { name_from(at, percent - at) };
+
+		if (!(at = compile_conversion(&piece, percent + 1, format, arg)))
+			return false;
+		vec_push(&t->pieces, piece);
+	}
+	t->after = name_of(at);
+	return true;
+}
+
+struct template *template_new(const struct tep_event *format)
+{
+	struct template *t = NEW(struct template);
+
+	t->compiled = compile(t, format);
+	return t;
+}
+
+void template_free(struct template *t)
+{
+	for (size_t i = 0; t && t->memories && i < MEMORIES; i++) {
+		vec_free(&t->memories[i].payload);
+		vec_free(&t->memories[i].text);
+	}
+	if (t) {
+		free(t->memories);
+		vec_free(&t->pieces);
+	}
+	free(t);
+}
+
+static void print_piece(const struct piece *piece, const struct event *event, buffer *out)
+{
+	print_text(out, piece->before);
+	if (piece->field.kind != FIELD_NUMBER) {
+		struct bytes text = field_bytes(&piece->field, event);
+
+		print_padded(out, (const char *)text.at,
+			     text.size ? strnlen((const char *)text.at, text.size) : 0,
+			     piece->style.width);
+		return;
+	}
+
+	u64 value = field_number(&piece->field, event);
+
+	if (piece->narrow)
+		value = piece->style.is_signed ? (u64)(s64)(s32)value : (u32)value;
+	print_number(out, value, piece->style);
+}
+
+static struct memory *memory_of(const struct template *t, const struct event *event)
+{
+	return &t->memories[hash_bytes(event->data, event->size) % MEMORIES];
+}
+
+bool template_print(const struct template *t, const struct event *event, buffer *out)
+{
+	if (t->compiled) {
+		vec_each(piece, &t->pieces)
+			print_piece(piece, event, out);
+		print_text(out, t->after);
+		return true;
+	}
+
+	const struct memory *memory = t->memories ? memory_of(t, event) : NULL;
+
+	if (!memory || !event->size || memory->payload.n != event->size ||
+	    memcmp(memory->payload.at, event->data, event->size) != 0)
+		return false;
+	buffer_add(out, memory->text.at, memory->text.n);
+	return true;
+}
+
+void template_remember(struct template *t, const struct event *event, struct bytes text)
+{
+	if (event->size > MEMORY_SIZE || text.size > MEMORY_SIZE || t->misses++ < MEMORIES)
+		return;
+	if (!t->memories)
+		t->memories = xcalloc(MEMORIES, sizeof(*t->memories));
+
+	struct memory *memory = memory_of(t, event);
+
+	memory->payload.n = memory->text.n = 0;
+	buffer_add(&memory->payload, event->data, event->size);
+	buffer_add(&memory->text, text.at, text.size);
+}
