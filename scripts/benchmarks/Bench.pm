@@ -19,11 +19,14 @@ BEGIN { $BENCHMARK = abs_path($0) }
 use Ptprv::Simulator;
 use Ptprv::Test;
 
-our @EXPORT = qw(must_run cached simulated race race_conversion);
+our @EXPORT = qw(must_run cached simulated storm recorded_storm measure race race_conversion verdict
+	needs_tracepoints);
 
 my $RUNS = $ENV{BENCH_RUNS} || 5;
 my $EVENTS = 2_000_000;
-my $TARGET = 2;
+my $TEXT_TARGET = 0.3;
+# Each makes four system calls, and as a rule two wake-ups and two switches.
+my $ROUND_TRIPS = 250_000;
 my $STEPS_PER_ROUND = 20_000;
 # The MTC period is the one that pt-record asks for with CYC.
 my %MACHINE = (cpus => 8, threads => 12, pt => { mtc_period => 9 });
@@ -60,9 +63,37 @@ sub simulated ($name, %options) {
 	});
 }
 
+sub needs_tracepoints () {
+	my $reason = why_not_live() or return;
+	say "  SKIPPED: $reason";
+	exit;
+}
+
+# A command that does nothing but system calls and switches, for some times the usual length.
+sub storm ($length = 1) { return (qw(perf bench sched pipe --threaded --loop), $length * $ROUND_TRIPS) }
+
+# A cached recording of it, with these options of pt-record. One CPU makes its pace even.
+sub recorded_storm ($name, $length = 1, @options) {
+	needs_tracepoints();
+	return cached($name, sub ($path) {
+		must_run(built('bin/pt-record'), '-a', '--without=pt,ptwrite,pt-power', @options, '-o', $path,
+			qw(-- taskset -c 0), storm($length));
+	});
+}
+
+sub verdict ($what, $value, $most) {
+	printf "  %s: %.2f, for at most %s: %s\n", $what, $value, $most, $value <= $most ? 'met' : 'MISSED';
+	return;
+}
+
 # One run, with stdout thrown away, in an empty folder so that no output has to be replaced.
+# A list before the command is another command, whose output is piped to it.
 sub measure (@command) {
-	my $setup = sub { chdir 'run' and open STDOUT, '>', '/dev/null' or die "cannot set up: $!\n" };
+	my $feeder = ref $command[0] ? shift @command : undef;
+	my $setup = sub {
+		chdir 'run' and open STDOUT, '>', '/dev/null' or die "cannot set up: $!\n";
+		open STDIN, '-|', @$feeder or die "cannot run @$feeder: $!\n" if $feeder;
+	};
 	make_path('run');
 	my $start = clock_gettime(CLOCK_MONOTONIC);
 	must_run({ setup => $setup }, qw(time -o ../usage -f), '%U %S %M', @command);
@@ -103,7 +134,7 @@ sub count_events ($input) {
 }
 
 # Times the conversion of a recording against perf's own decoding of it, without and with printing.
-sub race_conversion ($input) {
+sub race_conversion ($input, $target) {
 	my $events = count_events($input);
 	die "  $input has only $events events; remove it and try again\n" if $events < $EVENTS;
 	printf "  %.2f million events in %.0f MB\n", $events / 1e6, (-s $input) / 1e6;
@@ -113,10 +144,11 @@ sub race_conversion ($input) {
 	my $best = race(
 		yardstick => [@script, '--dlfilter', abs_path('discard.so')],
 		'pt-report' => [built('bin/pt-report'), $input, qw(-o out.prv)],
-		'perf script' => \@script);
-	my $ratio = $best->{'pt-report'}{wall} / $best->{yardstick}{wall};
-	say "  target of $TARGET times the yardstick: ", $ratio <= $TARGET ? 'met' : 'MISSED';
-	return;
+		'perf script' => \@script,
+		'--text' => [built('bin/pt-report'), '--text', $input]);
+	my %wall = map { $_ => $best->{$_}{wall} } keys %$best;
+	verdict('pt-report / yardstick', $wall{'pt-report'} / $wall{yardstick}, $target);
+	return verdict('--text / perf script', $wall{'--text'} / $wall{'perf script'}, $TEXT_TARGET);
 }
 
 1;

@@ -18,6 +18,5 @@ my ($mark, $clock) = split ' ',
 printf "  %-14s %8s %7s\n", 'best CPU time', 'ns', 'ratio';
 printf "  %-14s %8.2f %7.2f\n", @$_, $_->[1] / $clock
 	for [clock_gettime => $clock], ['buffered mark' => $mark], ['no recorder' => $idle];
-say "  target of $BUFFERED_RATIO times clock_gettime: ",
-	$mark <= $BUFFERED_RATIO * $clock ? 'met' : 'MISSED';
-say "  target of $IDLE_NS ns with no recorder: ", $idle < $IDLE_NS ? 'met' : 'MISSED';
+verdict('buffered mark / clock_gettime', $mark / $clock, $BUFFERED_RATIO);
+verdict('ns with no recorder', $idle, $IDLE_NS);

@@ -43,15 +43,13 @@ sub recorded () {
 }
 
 sub conversion ($trace) { return [built('bin/pt-report'), $trace, qw(-o out.prv)] }
-sub verdict ($met) { return $met ? 'met' : 'MISSED' }
 
 my ($few, $many) = map { generated($_ * $TASKS) } 1, $GROWTH;
 my $trace = recorded() // $few;
 say '  a ', $trace eq $few ? 'generated' : 'recorded', ' trace';
 my $best = race(babeltrace2 => [qw(babeltrace2 -o dummy), $trace], 'pt-report' => conversion($trace));
-say "  target of $TARGET times babeltrace2: ",
-	verdict($best->{'pt-report'}{wall} <= $TARGET * $best->{babeltrace2}{wall});
+verdict('pt-report / babeltrace2', $best->{'pt-report'}{wall} / $best->{babeltrace2}{wall}, $TARGET);
 
 say "  $TASKS generated tasks, and $GROWTH times as many";
 $best = race(few => conversion($few), many => conversion($many));
-say '  target of level memory: ', verdict($best->{many}{mib} <= $MEMORY_SLACK * $best->{few}{mib});
+verdict('memory of many / few', $best->{many}{mib} / $best->{few}{mib}, $MEMORY_SLACK);

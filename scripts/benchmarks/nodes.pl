@@ -17,8 +17,6 @@ my $GROWTH = 4;
 my $INPUTS = 2000;
 my ($ERROR_NS, $MEMORY_MIB, $TIME_SLACK) = (1000, 1e9 / 2**20, 1.25);
 
-sub verdict ($met) { return $met ? 'met' : 'MISSED' }
-
 # Gives the files, and for each CPU of the trace when its turns begin by the first one's clock.
 sub generated ($name, $nodes, %size) {
 	my ($first, @files, @truth);
@@ -52,13 +50,13 @@ sub conversion ($files, @options) { return [built('bin/pt-report'), @$files, @op
 sub load ($what) {
 	return say "  SKIPPED loading $what: \$PARAMEDIR is not set" if !$ENV{PARAMEDIR};
 	my $result = must_run($ENV{PARAMEDIR}, qw(out.prv out.cfg/overview.cfg out.csv));
-	return say "  paramedir loads $what: ", verdict(!$result->{err} && -s 'out.csv');
+	return say "  paramedir loads $what: ", !$result->{err} && -s 'out.csv' ? 'met' : 'MISSED';
 }
 
 my ($few, $truth) = generated('few', $NODES, cpus => $CPUS, threads => $THREADS, turns => $TURNS);
 must_run(@{ conversion($few) });
 my $worst = worst_error('out.prv', $truth);
-say "  worst error $worst ns; target of $ERROR_NS: ", verdict($worst < $ERROR_NS);
+verdict('worst error in ns', $worst, $ERROR_NS);
 load('it');
 must_run(@{ conversion($few, '--all-threads') });
 load('all threads');
@@ -69,6 +67,5 @@ printf "  %.2f million events, and $GROWTH times as many\n", 2 * $NODES * $CPUS 
 my $best = race(few => conversion($few), many => conversion($many),
 	'all threads' => conversion($many, '--all-threads'),
 	"$INPUTS inputs" => [qw(sh -c), 'ulimit -n 1024 && exec "$@"', 'sh', @{ conversion($small) }]);
-say '  target of time in line with the events: ',
-	verdict($best->{many}{cpu} <= $TIME_SLACK * $GROWTH * $best->{few}{cpu});
-say '  target of 1 GB: ', verdict(max(map { $_->{mib} } values %$best) < $MEMORY_MIB);
+verdict('CPU time of many / few', $best->{many}{cpu} / $best->{few}{cpu}, $TIME_SLACK * $GROWTH);
+verdict('peak MiB', max(map { $_->{mib} } values %$best), $MEMORY_MIB);
