@@ -1,6 +1,8 @@
 # The manual says what the tools do: its views and options are theirs, and its links lead somewhere.
 use v5.32;
 use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
 
 use File::Basename qw(dirname);
 use Test::More;
@@ -22,11 +24,22 @@ my @options = $help =~ /^ {6}(--[a-z-]+)/mg;
 ok @options > 10, 'the tools have options';
 is_deeply [grep { $manual !~ /\Q$_\E\b/ } @options], [], 'each of which is in the manual';
 
+sub leads_somewhere ($page, $link) {
+	my ($file, $section) = split /#/, $link;
+	my $path = $file ? dirname($page) . "/$file" : $page;
+	return -e $path if !$section || !-e $path;
+	return grep { $section eq lc(s/[^\w -]//gr) =~ tr/ /-/r } slurp($path) =~ /^#+ (.*)/mg;
+}
+
 for my $page (@pages) {
-	my @links = slurp($page) =~ /\]\((?!https:)([^)#]+)/g or next;
-	is_deeply [grep { !-e dirname($page) . "/$_" } @links], [], 'the links of ' . $page =~ s{.*/}{}r;
+	my @links = slurp($page) =~ /\]\((?!https:)([^)]+)/g or next;
+	is_deeply [grep { !leads_somewhere($page, $_) } @links], [], 'the links of ' . $page =~ s{.*/}{}r;
 }
 is_deeply [grep { index(slurp($pages[0]), s{.*/(?=docs/)}{}r) < 0 } @pages[1 .. $#pages]], [],
 	'the README lists every page';
+
+spew 'view.c', slurp(source('docs/architecture.md')) =~ /^```c$(.*?)^```$/ms;
+is_deeply [run(qw(cc -c -Wall -Werror -D_GNU_SOURCE view.c -I), source('.'))->@{qw(status err)}],
+	[0, ''], 'the view that architecture.md adds compiles';
 
 done_testing;
