@@ -68,6 +68,8 @@ void thread_advance(struct seen_thread *t, u64 now)
 		u64 part = part_off_cpu(t);
 
 		thread_book(t, part, ns);
+		if (t->of_program && part == item_key(PART_PREEMPTED, OWNER_PROGRAM))
+			t->shared_ns += ns;
 		if (t->syscall && part >> WHO_BITS == PART_BLOCKED)
 			thread_book(t, item_key(ITEM_BLOCKED_IN, t->syscall), ns);
 	}

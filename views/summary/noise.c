@@ -33,14 +33,11 @@ static void charge_owner(struct summary *s, struct seen_cpu *c, u64 now, u64 ns)
 {
 	bool robbed = false, all_wait = true;
 
-	vec_each(each, &c->ousted) {
-		struct seen_thread *t = *each;
+	for (size_t i = 0; i < c->ousted.n && all_wait; i++) {
+		const struct seen_thread *t = c->ousted.at[i];
 
-		thread_advance(t, now);
 		robbed |= t->of_program;
-		all_wait &= !t->of_program || t->waiting;
-		if (t->of_program && c->owner == OWNER_PROGRAM)
-			t->shared_ns += ns;
+		all_wait = !t->of_program || t->waiting;
 	}
 	if (robbed)
 		c->uncharged_since = now;
@@ -99,6 +96,8 @@ static void end_turn(struct seen_cpu *c, u64 now)
 
 void noise_hand_over(struct summary *s, struct seen_cpu *c, u64 owner, u64 now)
 {
+	vec_each(ousted, &c->ousted)
+		thread_advance(*ousted, now);
 	noise_end_preemption(s, c);
 	end_turn(c, now);
 	c->owner = owner;

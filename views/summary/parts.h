@@ -247,7 +247,7 @@ void instances_abandon(struct summary *s, struct seen_thread *t, enum instance_k
 		       size_t depth);
 void ledger_totals(const struct map *ledger, u64 totals[ITEMS]);
 
-/* noise.c: likewise for a CPU, and the threads on it or ousted from it. */
+/* noise.c: likewise for a CPU and its thread. Those ousted catch up when its owner changes. */
 void cpu_advance(struct summary *s, struct seen_cpu *c, u64 now);
 void noise_interrupt(struct summary *s, struct seen_cpu *c, u64 value);
 void noise_end_preemption(struct summary *s, struct seen_cpu *c);
