@@ -21,7 +21,7 @@ PACKAGES += $(OPTIONAL)
 FEATURES := $(addprefix -DHAVE_,$(shell echo $(OPTIONAL) | tr a-z- A-Z_))
 
 # The system's libperf if it has one, else one built from a kernel's source.
-LIBPERF ?= build/libperf
+export LIBPERF ?= build/libperf
 ifeq ($(LIBPERF_SRC)$(shell $(CC) -E -include perf/evsel.h -x c /dev/null >/dev/null 2>&1 || echo none),)
 LIBPERF_LIBS := -lperf
 else
