@@ -57,6 +57,33 @@ static void put_down(struct node *node, struct thread *thread)
 	dispatch_notice(node, NOTICE_FIBER, thread->cpu, thread);
 }
 
+void marks_each_lost(const struct step *step,
+		     void (*forget)(const struct step *step, struct lane *lane))
+{
+	forget(step, &step->thread->lane);
+	vec_each(fiber, &step->node->fibers)
+		if ((*fiber)->pid == step->thread->process->pid && !(*fiber)->thread)
+			forget(step, (*fiber)->lane);
+}
+
+static void count_loss(const struct step *step, struct lane *lane)
+{
+	lane->losses++;
+	if (lane == &step->thread->lane)
+		return;
+	lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
+	step->thread->fiber_unknown = true;
+}
+
+/* What is known of @thread's regions and counters, and of its process's idle fibers, is no more. */
+static void lose_marks(struct node *node, struct thread *thread)
+{
+	put_down(node, thread);
+	thread->process->lane.losses++;
+	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
+	dispatch_notice(node, NOTICE_MARKS_LOST, thread->cpu, thread);
+}
+
 static void switch_fiber(const struct step *step)
 {
 	struct mark_name *fiber = step_mark(step)->name;
@@ -64,7 +91,7 @@ static void switch_fiber(const struct step *step)
 
 	/* Marks in a gap, and those that went to the thread's row since, may be any fiber's. */
 	if (thread && (thread->fiber_unknown || marks_go_unseen(step->node, thread))) {
-		marks_lose(step->node, thread);
+		lose_marks(step->node, thread);
 		thread->fiber_unknown = false;
 	}
 	if (!thread || thread->fiber == fiber)
@@ -84,38 +111,12 @@ static void end_thread(const struct step *step)
 	put_down(step->node, step->thread);
 }
 
-void marks_each_lost(const struct step *step,
-		     void (*forget)(const struct step *step, struct lane *lane))
-{
-	forget(step, &step->thread->lane);
-	vec_each(fiber, &step->node->fibers)
-		if ((*fiber)->pid == step->thread->process->pid && !(*fiber)->thread)
-			forget(step, (*fiber)->lane);
-}
-
-static void count_loss(const struct step *step, struct lane *lane)
-{
-	lane->losses++;
-	if (lane == &step->thread->lane)
-		return;
-	lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
-	step->thread->fiber_unknown = true;
-}
-
-void marks_lose(struct node *node, struct thread *thread)
-{
-	put_down(node, thread);
-	thread->process->lane.losses++;
-	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
-	dispatch_notice(node, NOTICE_MARKS_LOST, thread->cpu, thread);
-}
-
 /* One that does not yet exist has missed nothing. */
 static void lose_all(const struct step *step)
 {
 	vec_each(each, &step->node->threads)
 		if (thread_in_program(*each) && (*each)->state != STATE_NOT_ALIVE)
-			marks_lose(step->node, node_in_play(step->node, *each));
+			lose_marks(step->node, node_in_play(step->node, *each));
 }
 
 /* A pause comes to every CPU, and a thread that is born in one may make marks in it. */
@@ -129,14 +130,14 @@ static void lose_in_pause(const struct step *step)
 static void lose_in_pt(struct node *node, struct thread *thread)
 {
 	if (thread && thread->process->marks_in_pt && thread->state != STATE_NOT_ALIVE)
-		marks_lose(node, thread);
+		lose_marks(node, thread);
 }
 
 /* With no thread, it is any that is not seen on another CPU. A known gap has lost those already. */
 static void lose_own(const struct step *step)
 {
 	if (step->thread) {
-		marks_lose(step->node, step->thread);
+		lose_marks(step->node, step->thread);
 		return;
 	}
 	if (step->cpu && step->cpu->gaps[LOSS_RECORDS])

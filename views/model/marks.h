@@ -62,10 +62,7 @@ static inline bool marks_go_unseen(const struct node *node, const struct thread 
 	return node->gaps && thread->process->marks_in_pt;
 }
 
-/* What is known of @thread's regions and counters, and of its process's idle fibers, is no more. */
-void marks_lose(struct node *node, struct thread *thread);
-
-/* Calls @forget for each lane that that affects. For a hook on ON_MARKS_LOST. */
+/* For a hook on ON_MARKS_LOST: calls @forget for the thread, and its process's idle fibers. */
 void marks_each_lost(const struct step *step,
 		     void (*forget)(const struct step *step, struct lane *lane));
 
