@@ -9,8 +9,9 @@
 /* The innermost first: mpirun often runs inside Slurm, and its ranks inherit from both. */
 static const char *const rank_variables[] = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID",
 					      "PMIX_RANK" };
-static const char *const local_size_variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-						    "PMI_LOCAL_SIZE" };
+/* Only an mpirun sets these, whereas srun may set all of PMI's, even for a shell. */
+static const char *const mpirun_size_variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE",
+						     "MPI_LOCALNRANKS" };
 
 static s32 number_in(const char *text)
 {
@@ -56,34 +57,54 @@ static s32 number_named(const strings *environment, const char *name)
 	return -1;
 }
 
-/* Leaves out the variables that pt-record has too, unless @inherited ones count. */
-static s32 rank_of(pid_t pid, bool inherited)
+/* -1 if no mpirun started pt-record. */
+static s32 mpirun_size(void)
 {
-	strings environment = words_of(pid, "environ");
+	return first_number(mpirun_size_variables, COUNT(mpirun_size_variables));
+}
+
+static bool is_under_mpirun(const strings *environment)
+{
+	for (size_t i = 0; i < COUNT(mpirun_size_variables); i++)
+		if (number_named(environment, mpirun_size_variables[i]) >= 0)
+			return true;
+	return false;
+}
+
+/* Leaves out the variables that pt-record has too, unless @inherited ones count. */
+static s32 rank_in(const strings *environment, bool inherited)
+{
 	s32 rank = NO_RANK;
 
 	for (size_t i = 0; rank < 0 && i < COUNT(rank_variables); i++)
 		if (inherited || !getenv(rank_variables[i]))
-			rank = number_named(&environment, rank_variables[i]);
-	strings_free(&environment);
+			rank = number_named(environment, rank_variables[i]);
 	return rank;
 }
 
 s32 job_rank_of(pid_t pid)
 {
-	return rank_of(pid, false);
+	strings environment = words_of(pid, "environ");
+	/* An mpirun below pt-record sets the rank anew. */
+	s32 rank = rank_in(&environment, mpirun_size() < 0 && is_under_mpirun(&environment));
+
+	strings_free(&environment);
+	return rank;
+}
+
+/* An srun or an mpirun that is typed there hands the variable on, but not the terminal. */
+static bool is_in_srun_shell(void)
+{
+	return getenv("SLURM_PTY_PORT") && isatty(STDIN_FILENO);
 }
 
 /*
  * A batch script has SLURM_PROCID too, but no step. The step of salloc's shell has a number from
- * the top of the range, and the shell of `srun --pty` has a terminal.
+ * the top of the range.
  */
 static s32 slurm_rank(void)
 {
-	if (number_in(getenv("SLURM_STEP_ID")) < 0 ||
-	    (getenv("SLURM_PTY_PORT") && isatty(STDIN_FILENO)))
-		return NO_RANK;
-	return number_in(getenv("SLURM_PROCID"));
+	return number_in(getenv("SLURM_STEP_ID")) < 0 ? NO_RANK : number_in(getenv("SLURM_PROCID"));
 }
 
 /* The list is like "4(x2),3": two nodes with four tasks, then one with three. */
@@ -112,12 +133,23 @@ static pid_t parent_of(pid_t pid)
 	return parent;
 }
 
+/* An mpirun has a rank of its own if srun started its shell. */
+static bool is_below_launcher(pid_t pid)
+{
+	strings environment = words_of(pid, "environ");
+	bool below = mpirun_size() >= 0 ? is_under_mpirun(&environment)
+					: rank_in(&environment, true) >= 0;
+
+	strings_free(&environment);
+	return below;
+}
+
 /* Scripts may stand between it and pt-record. */
 static pid_t find_launcher(void)
 {
 	pid_t pid = getppid();
 
-	while (rank_of(pid, true) >= 0 && parent_of(pid))
+	while (is_below_launcher(pid) && parent_of(pid))
 		pid = parent_of(pid);
 	return pid;
 }
@@ -143,18 +175,23 @@ static const char *find_key(bool by_slurm)
 	if (by_slurm)
 		return name_format("slurm %s.%s", getenv("SLURM_JOB_ID") ?: "",
 				   getenv("SLURM_STEP_ID"));
-	return pmix ? name_format("pmix %s", pmix) : key_from_launcher();
+	/* Under Hydra, a namespace may be that of the srun around it. */
+	return pmix && !getenv("MPI_LOCALNRANKS") ? name_format("pmix %s", pmix)
+						  : key_from_launcher();
 }
 
 struct job job_own(void)
 {
 	s32 rank = first_number(rank_variables, COUNT(rank_variables));
-	s32 local_size = first_number(local_size_variables, COUNT(local_size_variables));
-	/* srun sets PMI's variables too, but never those for the local size. */
-	bool by_slurm = slurm_rank() >= 0 && local_size < 0 && (rank < 0 || rank == slurm_rank());
+	s32 local_size = mpirun_size();
 
-	if (by_slurm)
-		return (struct job){ slurm_rank(), slurm_local_size(), find_key(true) };
+	if (local_size < 0) {
+		if (is_in_srun_shell())
+			return (struct job){ NO_RANK };
+		if (slurm_rank() >= 0 && (rank < 0 || rank == slurm_rank()))
+			return (struct job){ slurm_rank(), slurm_local_size(), find_key(true) };
+		local_size = number_in(getenv("PMI_LOCAL_SIZE"));
+	}
 	if (rank < 0)
 		return (struct job){ NO_RANK };
 	return (struct job){ rank, MAX(local_size, 0), find_key(false) };

@@ -22,6 +22,7 @@ my %LAUNCHERS = (
 	'Hydra in Slurm' => sub ($rank) { (%SLURM, SLURM_PROCID => 2, PMI_RANK => $rank, MPI_LOCALNRANKS => 2) },
 	PMIx => sub ($rank) { (PMIX_RANK => $rank, PMIX_NAMESPACE => "p$$") },
 	Slurm => sub ($rank) { (%SLURM, SLURM_PROCID => $rank) },
+	'Slurm on a Cray' => sub ($rank) { (%SLURM, SLURM_PROCID => $rank, PMI_RANK => $rank, PMI_LOCAL_SIZE => 2) },
 );
 
 fails_with(record(qw(-o 50%x true)), 2, qr/only %h and %r.*%%/s, 'an unknown field is refused');
@@ -66,6 +67,22 @@ sub check_launcher ($launcher) {
 	is_deeply([glob 'perf*'], ["perf.$HOST.data"], 'on one complete file');
 	like(slurp("perf.$HOST.data"), qr/job\0\w+ \S+\0.*ntp-synchronized\0[01]\0/s, 'with the facts');
 	return is(ranks_in("perf.$HOST.data"), '8 9', 'and both ranks in order');
+}
+
+# srun's MPI plugins give their variables to every task, and so to the shell of `srun --pty`.
+sub check_srun_shell () {
+	my %shell = (%SLURM, SLURM_PROCID => 0, SLURM_PTY_PORT => 1, PMI_RANK => 0, PMI_LOCAL_SIZE => 1,
+		PMIX_RANK => 0, PMIX_NAMESPACE => "slurm.pmix.$$.0");
+	my @record = (built('bin/pt-record'), qw(-a --only sched));
+	my $typed = sub (@command) { run({ env => \%shell }, qw(sh -c), '"$@" </dev/ptmx; exit', 'sh', @command) };
+	like($typed->(@record, qw(--dry-run true))->{out}, qr/-o '?perf\.data/, 'the shell is no rank');
+
+	$typed->(@record, qw(-o around.data sh -c), 'for r in 0 1; do PMI_RANK=$r MPI_LOCALNRANKS=2 sleep 1 & done; wait');
+	is(ranks_in('around.data'), '0 1', 'the ranks of an mpirun below pt-record are found');
+
+	my @mpirun = (qw(sh -c), 'MPI_LOCALNRANKS=1 "$@" </dev/null; exit', 'mpirun');
+	$typed->(qw(sh -c), '"$@"; "$@"; exit', 'sh', @mpirun, @record, qw(-o twice true));
+	return is_deeply([grep { !/\.old$/ } glob 'twice*'], ["twice.$HOST"], 'two mpiruns are two jobs');
 }
 
 sub check_killed () {
@@ -122,6 +139,7 @@ SKIP: {
 	skip why_not_live(), 1 if why_not_live();
 	subtest names => \&check_names;
 	subtest $_ => \&check_launcher, $_ for sort keys %LAUNCHERS;
+	subtest 'the shell of srun --pty' => \&check_srun_shell;
 	subtest 'a killed rank' => \&check_killed;
 	subtest 'one after another' => \&check_late;
 	subtest independence => \&check_independence;
