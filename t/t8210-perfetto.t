@@ -14,6 +14,7 @@ use Ptprv::Marked;
 use Ptprv::Nanos6;
 use Ptprv::Script;
 use Ptprv::Simulator;
+use Ptprv::Summary;
 use Ptprv::Test;
 
 my %BLANK = (Idle => 1, 'Not alive' => 1);
@@ -162,6 +163,14 @@ subtest 'regions' => sub {
 	is(nesting($got, $track), 'a/0 b/1 b/2 c/1 b/1 b/2 c/1 open/0', 'nest, also within themselves');
 	ok((grep { $_->[1] eq -1.25 } map { @$_ } values %{ $got->{values} }), 'a counter has its sign and scale');
 	is(nesting(compare(qw(--region c)), $track), 'c/0 a/0 b/1 b/2 c/1', 'a part begins with the innermost');
+};
+
+subtest "regions deeper than Perfetto's 512 levels" => sub {
+	my $data = Ptprv::Script->new->process(app => 10)->side(program => 10, -1)->run(100, 0, 10);
+	add_marks($data, 10, 10 => [(map { [1000 + $_, begin => "r$_"] } 0 .. 519), map { [3000 - $_, 'end'] } reverse 0 .. 519]);
+	report($data->run(4000, 0, 0)->save('deep.data'), qw(-o deep.json));
+	same_list([map { "@$_" } @{ import_json('deep.json')->{slices}{'app 10: Region'} }],
+		[map { join ' ', 1000 + $_, 3000 - $_, "r$_", $_ } reverse 0 .. 511], 'are left out, and end no others');
 };
 
 fails_with(report({ env => { TMPDIR => 'none' } }, qw(beta.data -o new.json)), 1, qr/TMPDIR/, 'no room for the spool');

@@ -16,6 +16,9 @@
 #define TYPE_REGION 75000100
 #define TYPE_TASK_LABEL 6400013
 
+/* Perfetto drops a deeper B, but not its E, which would end the slice around it. */
+#define DEPTH_LIMIT 512
+
 /* The strips of a row, in order. Those of the tracks follow. */
 enum {
 	STRIP_STATES,
@@ -138,15 +141,19 @@ static struct strip *strip_of(struct perfetto *p, u32 row, u32 place, const char
 
 static void begin_slice(struct perfetto *p, struct strip *strip, u64 time, const char *name)
 {
+	vec_push(&strip->open, name);
+	if (strip->open.n > DEPTH_LIMIT)
+		return;
 	put_event(p, "B", strip, time);
 	put_name(p, ",\"name\":", name);
 	put(p, "}");
-	vec_push(&strip->open, name);
 }
 
 static void end_slices(struct perfetto *p, struct strip *strip, u64 time, size_t keep)
 {
 	for (; strip->open.n > keep; strip->open.n--) {
+		if (strip->open.n > DEPTH_LIMIT)
+			continue;
 		put_event(p, "E", strip, time);
 		put(p, "}");
 	}
