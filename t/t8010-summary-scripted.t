@@ -160,6 +160,17 @@ subtest 'the straggler, from the first barrier on' => sub {
 	like($summary->{finding}, qr/^the others waited 3.05 us for app 12/, 'is the finding');
 };
 
+subtest 'two stragglers do not hide each other' => sub {
+	my $data = recording(cpus => 4)->process(app => 10 .. 13);
+	$data->run(100, $_, 10 + $_) for 0 .. 3;
+	my %arrival = (10 => 1200, 11 => 1200, 12 => 2200, 13 => 2200);
+	my %marks = map {
+		$_ => [[200, wait => 'barrier'], [210, 'end'], [$arrival{$_}, wait => 'barrier'], [2210, 'end']]
+	} keys %arrival;
+	like(summary(add_marks($data, 10, %marks)->save('perf.data'))->{finding},
+		qr/^the others waited 2.00 us for app 1[23] and 1 more$/, 'two threads waited 1 us each');
+};
+
 subtest "a fiber's region goes with it" => sub {
 	my $data = traces(recording()->run(100, 0, 10)->run(100, 1, 11), 250 => call($READ), 270 => $RETURN,
 		400 => call($READ), 490 => $RETURN);

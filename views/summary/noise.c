@@ -198,10 +198,12 @@ static const struct table *tabulate_thefts(struct summary *s)
 			: "Time taken from the program";
 	struct table *all = tables_add(
 		&s->tables,
-		(struct table){ "noise", QUESTION, title, columns + 1, COUNT(columns) - 1, 8,
-				.if_empty = summary_sees(s, PART_PREEMPTED)
-						    ? "None was seen."
-						    : "Not known. Record with -a." });
+		(struct table){
+			"noise", QUESTION, title, columns + 1, COUNT(columns) - 1, 8,
+			.if_empty =
+				summary_sees(s, PART_PREEMPTED)
+					? "None was seen."
+					: "Not known. Record with -a, which takes privilege." });
 	struct table *by_cpu =
 		tables_add(&s->tables, (struct table){ "noise_by_cpu", QUESTION, "The same by CPU",
 						       COLUMNS(columns), 6 });
@@ -284,6 +286,30 @@ static const struct table *tabulate_placement(struct summary *s)
 	return places;
 }
 
+struct stragglers {
+	size_t count;
+	u64 held_up, lead; /* of them all: in total, and beyond the next thread's */
+};
+
+/* The threads above the widest gap in the upper half of the ranking. */
+static struct stragglers find_stragglers(const struct table *waiting)
+{
+	struct stragglers found = { 0 };
+	u64 total = 0, widest = 0;
+
+	for (size_t count = 1; count <= table_rows(waiting) / 2; count++) {
+		u64 last = table_at(waiting, count - 1, "held_up_ns")->whole;
+		u64 gap = last - table_at(waiting, count, "held_up_ns")->whole;
+
+		total += last;
+		if (gap > widest) {
+			widest = gap;
+			found = (struct stragglers){ count, total, count * gap };
+		}
+	}
+	return found;
+}
+
 const char *tabulate_noise(struct summary *s)
 {
 	const struct table *thefts = tabulate_thefts(s), *waiting = tabulate_waiting(s),
@@ -299,17 +325,16 @@ const char *tabulate_noise(struct summary *s)
 		worst++;
 
 	u64 stolen = worst < table_rows(thefts) ? table_at(thefts, worst, "total_ns")->whole : 0;
-	u64 held_up = table_rows(waiting) > 1 ? table_at(waiting, 0, "held_up_ns")->whole -
-							table_at(waiting, 1, "held_up_ns")->whole
-					      : 0;
+	struct stragglers late = find_stragglers(waiting);
 	u64 shared = table_rows(sharing) && streq(table_at(sharing, 0, "kind")->text, "cpu")
 			     ? table_at(sharing, 0, "shared_ns")->whole
 			     : 0;
 
-	if (held_up > MAX(stolen, shared) && (double)held_up > NOTABLE_SHARE * (double)running)
-		return name_format("the others waited %s for %s",
-				   NS(table_at(waiting, 0, "held_up_ns")->whole),
-				   table_at(waiting, 0, "thread")->text);
+	if (late.lead > MAX(stolen, shared) && (double)late.lead > NOTABLE_SHARE * (double)running)
+		return name_format("the others waited %s for %s%s", NS(late.held_up),
+				   table_at(waiting, 0, "thread")->text,
+				   late.count > 1 ? name_format(" and %zu more", late.count - 1)
+						  : "");
 	if (shared > stolen)
 		return name_format("the program's threads took turns on %s for %s",
 				   table_at(sharing, 0, "place")->text, NS(shared));

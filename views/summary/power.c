@@ -110,11 +110,13 @@ static void tabulate_wake_delays(struct summary *s)
 						 SKETCH_COLUMNS };
 	struct table *table = tables_add(
 		&s->tables,
-		(struct table){ "wakeups", "What does a wake-up cost?", "From waking to running",
-				COLUMNS(columns), 10,
-				.if_empty = summary_sees(s, PART_QUEUED)
-						    ? "No thread of the program was woken."
-						    : "Not known. Record with -a." });
+		(struct table){
+			"wakeups", "What does a wake-up cost?", "From waking to running",
+			COLUMNS(columns), 10,
+			.if_empty =
+				summary_sees(s, PART_QUEUED)
+					? "No thread of the program was woken."
+					: "Not known. Record with -a, which takes privilege." });
 
 	vec_each(each, &s->wake_delays.all) {
 		enum origin origin = kind_in((*each)->key);
@@ -172,7 +174,7 @@ static void tabulate_sleep(struct summary *s)
 		(struct table){
 			"cstates", QUESTION, "Residency", columns + 1, COUNT(columns) - 1, 20,
 			.if_empty =
-				"No C-state was recorded. That takes -a, and a cpuidle driver or PT's power events." });
+				"No C-state was recorded. That takes -a, an idle CPU, and a cpuidle driver or PT's power events." });
 	struct table *by_cpu =
 		tables_add(&s->tables, (struct table){ "cstates_by_cpu", QUESTION,
 						       "The same by CPU", COLUMNS(columns) });
