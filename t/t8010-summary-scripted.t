@@ -204,7 +204,7 @@ subtest 'joules' => sub {
 	$data->side(11, pack 'Q<3 V2', $_->[1] * $MS, $_->[2] * $MS, $_->[3] * 2**32, $_->[0], $MS)
 		for [0, 1, 1000, 30], [1, 1, 1000, 0.5], [0, 1000, 2000, 20];
 	has(summary($data->save('perf.data'))->{energy}, 'source joules watts', 'power/energy-pkg/ 50.5 25.25');
-	has(summary(qw(perf.data --time 1.249,+0.5))->{energy}, 'joules watts', '10 20');
+	has(summary(qw(perf.data --time), '1.249,+0.5')->{energy}, 'joules watts', '10 20');
 };
 
 subtest "the recorder's time is not that of another's perf" => sub {
