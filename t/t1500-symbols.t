@@ -74,4 +74,12 @@ subtest 'a binary that was built anew' => sub {
 	ok !$trace->{types}{$VARIABLE}, 'and no variable';
 };
 
+subtest 'a device number that is flagged as a build id' => sub {
+	my %options = built_with();
+	push @{ $options{binary} }, build_id => '00' x 254;
+	my $simulator = Ptprv::Simulator->new(%options, pt => { timing => 'tsc' });
+	my $trace = convert($simulator->run(1500)->finish->data->save('perf.data'));
+	Ptprv::Truth->new($simulator)->check_view($trace, $SITE);
+};
+
 done_testing;

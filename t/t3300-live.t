@@ -5,7 +5,7 @@ use warnings;
 use feature 'signatures';
 no warnings 'experimental::signatures';
 
-use List::Util qw(sum0);
+use List::Util qw(none sum0);
 use Test::More;
 
 use Ptprv::Test;
@@ -94,8 +94,38 @@ sub nesting ($event, $depth) {
 	return $event->{name} =~ /switch/ ? 0 : $event->{name} =~ /entry/ ? $depth + 1 : $depth && $depth - 1;
 }
 
-same_list [map { joined($trace->bursts($trace->cpu($_), $INTERRUPT)) } @cpus],
-	[map { joined(stretches(\&nesting, on_cpu($_, qr/^irq|^ipi|sched_switch/))) } @cpus], 'interrupts';
+# A kernel may leave out an entry or an exit, and counting then tells nothing until the next switch.
+sub unpaired_turns (@events) {
+	my ($from, $sound, @open, @turns) = (0, 1);
+	for my $event (@events, { name => 'sched_switch', ns => $trace->end }) {
+		my ($kind, $edge) = $event->{name} =~ /(.*)_(entry|exit)\z/;
+		if (!$edge) {
+			push @turns, [$from, $event->{ns}] if !$sound || @open;
+			($from, $sound, @open) = ($event->{ns}, 1);
+		} elsif ($edge eq 'entry') {
+			push @open, $kind;
+		} else {
+			$sound = 0 if $kind ne (pop @open // '');
+		}
+	}
+	return @turns;
+}
+
+sub outside ($turns, @stretches) {
+	return grep { my $at = $_->[0]; none { $_->[0] <= $at && $at <= $_->[1] } @$turns } @stretches;
+}
+
+subtest interrupts => sub {
+	my (@got, @want);
+	for my $cpu (@cpus) {
+		my @events = on_cpu($cpu, qr/^irq|^ipi|sched_switch/);
+		my @unpaired = unpaired_turns(@events);
+		push @got, outside(\@unpaired, joined($trace->bursts($trace->cpu($cpu), $INTERRUPT)));
+		push @want, outside(\@unpaired, joined(stretches(\&nesting, @events)));
+	}
+	ok @want, 'there are some';
+	same_list \@got, \@want, 'each is drawn from its entry to its exit';
+};
 
 sub asleep ($event, $) { return $event->{text} =~ /^state=(\d+)/ && $1 != $IDLE_EXIT }
 

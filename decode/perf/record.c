@@ -237,8 +237,9 @@ static struct event_class *parse_map(struct perf_input *in, const u8 *record, st
 		struct bytes file = take(body, sizeof(u32) + sizeof(map->build_id.bytes));
 		u8 id_size = take32(&file);
 
-		if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-			map->build_id.size = MIN(id_size, file.size);
+		/* Another session can make the kernel set the flag on a device and inode. */
+		if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID && id_size <= file.size) {
+			map->build_id.size = id_size;
 			bytes_copy(map->build_id.bytes, map->build_id.size, file);
 		}
 		take64(body); /* protection and flags */
