@@ -160,6 +160,27 @@ subtest 'the straggler, from the first barrier on' => sub {
 	like($summary->{finding}, qr/^the others waited 3.05 us for app 12/, 'is the finding');
 };
 
+subtest 'a long wait is not put down to what befell the thread in it' => sub {
+	my $causes = sub (%late) {
+		my $data = recording(cpus => 3);
+		$data->run(100, $_, 10 + $_) for 0 .. 2;
+		$data->run(5200, 0, 20, 'R')->run(5900, 0, 10)->run(9000, 0, 0);
+		my %marks;
+		for my $tid (10 .. 12) {
+			$marks{$tid} = [map {
+				([$_, begin => 'step'], [$_ + ($_ == 5000 && $late{$tid} || $tid), wait => 'barrier'],
+					([$_ + ($_ == 5000 ? 950 : 50), 'end']) x 2)
+			} 1000, 2000, 3000, 4000, 5000];
+		}
+		my $slowest = summary(add_marks($data, 10, %marks)->save('perf.data'))->{slowest};
+		return [grep { $_->{thread} eq 'app 10' && $_->{duration_ns} > 900 } @$slowest];
+	};
+	has($causes->(11 => 600, 12 => 912), 'name cause cause_who cause_text',
+		map { "$_ waiting app 12 waiting for others, of whom app 12 came last" } qw(step barrier));
+	has($causes->(), 'name cause cause_who cause_text',
+		map { "$_ waiting null waiting for others" } qw(step barrier));
+};
+
 subtest 'two stragglers do not hide each other' => sub {
 	my $data = recording(cpus => 4)->process(app => 10 .. 13);
 	$data->run(100, $_, 10 + $_) for 0 .. 3;

@@ -15,6 +15,7 @@ const struct item_name item_names[ITEMS] = {
 	[PART_BLOCKED] = { "blocked", "blocked" },
 	[PART_UNKNOWN] = { "unknown", "unknown" },
 	[ITEM_BLOCKED_IN] = { "blocked_in" },
+	[ITEM_WAITING] = { "waiting", "waiting for others" },
 	[ITEM_STALL] = { "memory_stall" },
 	[ITEM_SAMPLES] = { "samples" },
 };
@@ -72,6 +73,8 @@ static const char *who_is(const struct summary *s, u64 key)
 
 	if (item == PART_BLOCKED && (who & NOTE_BY_THREAD))
 		return thread_label(who);
+	if (item == ITEM_WAITING && who)
+		return summary_row(s, who);
 	return types[item] && who ? summary_label(s, types[item], who) : NULL;
 }
 
@@ -194,8 +197,31 @@ static void explain_own(const struct summary *s, const struct comparison *c, str
 		*cause = (struct cause){ "work", function, more_work(s, function), cause->ns };
 }
 
+static struct cause explain_wait(const struct summary *s, const struct comparison *c, u64 ns)
+{
+	struct cause cause = { item_names[ITEM_WAITING].key, NULL, item_names[ITEM_WAITING].title,
+			       ns };
+	share_list late = shares_in(s, c, ITEM_WAITING);
+
+	if (late.n && late.at->amount > ns / 2) {
+		cause.who = late.at->who;
+		cause.text = name_format("%s, of whom %s came last", cause.text, cause.who);
+	}
+	vec_free(&late);
+	return cause;
+}
+
+static u64 growth_of(const struct comparison *c, enum item item)
+{
+	return (u64)MAX((double)c->totals[item] - c->typical[item] + 0.5, 0);
+}
+
 struct cause cause_of(const struct summary *s, const struct comparison *c)
 {
+	/* Whatever befalls a thread while it waits is not why the wait is long. */
+	if (growth_of(c, ITEM_WAITING) > c->excess / 2)
+		return explain_wait(s, c, growth_of(c, ITEM_WAITING));
+
 	enum item worst = PART_OWN;
 
 	for (enum item part = 0; part < PARTS; part++)
@@ -204,8 +230,7 @@ struct cause cause_of(const struct summary *s, const struct comparison *c)
 			worst = part;
 
 	struct cause cause = { item_names[worst].key, foremost(s, c, worst),
-			       item_names[worst].title,
-			       (u64)MAX((double)c->totals[worst] - c->typical[worst] + 0.5, 0) };
+			       item_names[worst].title, growth_of(c, worst) };
 	const char *call = foremost(s, c, ITEM_BLOCKED_IN);
 
 	if (worst == PART_OWN)

@@ -39,5 +39,5 @@ struct cause {
 	u64 ns;
 };
 
-/* The part that grew most, and by how much. */
+/* Waiting for others, or else the part that grew most; and by how much. */
 struct cause cause_of(const struct summary *s, const struct comparison *c);

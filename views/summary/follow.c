@@ -153,6 +153,7 @@ static inline void take_thread_event(struct summary *s, struct seen_thread *t,
 static void host_fiber(struct summary *s, struct seen_thread *t, u32 row, u64 now)
 {
 	thread_advance(t, now);
+	noise_book_wait(s, t, now);
 	if (t->fiber)
 		t->fiber->host = NULL;
 	t->fiber = row ? &s->threads[row] : NULL;

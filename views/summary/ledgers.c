@@ -107,6 +107,7 @@ void instance_begin(struct summary *s, struct seen_thread *t, enum instance_kind
 	if (note->to_row >= NESTING_LIMIT)
 		return;
 	thread_advance(t, note->time);
+	noise_book_wait(s, t, note->time);
 	instances_abandon(s, t, kind, note->to_row);
 	while (frames->at.n <= note->to_row + 1U)
 		vec_push(&frames->at, (struct frame){ 0 });
@@ -171,6 +172,7 @@ void instance_end(struct summary *s, struct seen_thread *t, enum instance_kind k
 	if (note->to_row >= NESTING_LIMIT || frames->depth <= note->to_row)
 		return;
 	thread_advance(t, note->time);
+	noise_book_wait(s, t, note->time);
 	instances_abandon(s, t, kind, note->to_row + 1);
 
 	const struct frame *frame = &frames->at.at[frames->depth];

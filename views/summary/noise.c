@@ -135,6 +135,19 @@ void noise_seat(struct seen_cpu *c, struct seen_thread *guest, u64 now)
 	c->guest = guest;
 }
 
+/* Whom a wait is for shows only near its end, so it is not booked as it goes. */
+void noise_book_wait(const struct summary *s, struct seen_thread *t, u64 now)
+{
+	t = t->host ?: t;
+	if (t->waiting && t->thread) {
+		u64 came = MAX(s->team.last_came, t->wait_booked);
+
+		thread_book(t, item_key(ITEM_WAITING, s->team.last), came - t->wait_booked);
+		thread_book(t, item_key(ITEM_WAITING, 0), now - came);
+	}
+	t->wait_booked = now;
+}
+
 /* The time that threads wait is shared out among those that work meanwhile, and ever wait. */
 void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waiting, u64 now)
 {
@@ -143,6 +156,10 @@ void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waitin
 		t->waiting = waiting;
 		return;
 	}
+
+	bool comes = waiting && !t->waiting;
+
+	noise_book_wait(s, t, now);
 	if (s->team.working)
 		s->team.each += (double)(now - s->team.since) * s->team.waiting / s->team.working;
 	else
@@ -165,6 +182,10 @@ void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waitin
 	t->waiting_since = now;
 	s->team.working += t->holds_up;
 	s->team.waiting += !!waiting;
+	if (comes && !s->team.working) {
+		s->team.last = t->row;
+		s->team.last_came = now;
+	}
 }
 
 static void add_theft(const struct summary *s, struct table *table,

@@ -53,6 +53,7 @@ enum item {
 	PART_UNKNOWN,
 	PARTS,
 	ITEM_BLOCKED_IN = PARTS, /* a system call */
+	ITEM_WAITING, /* for others: the row of the last to come, until it came; or 0 */
 	ITEM_STALL,
 	ITEM_FAULTS,
 	ITEM_SAMPLES, /* in a function */
@@ -111,7 +112,7 @@ struct seen_thread {
 
 	unsigned waiting; /* a bit for each track that says so */
 	bool has_waited, holds_up;
-	u64 waiting_since, waited;
+	u64 waiting_since, waited, wait_booked;
 	double held_up, held_up_from;
 	u64 migrations, shared_ns;
 	struct sketch wake_delays;
@@ -226,6 +227,8 @@ struct summary {
 		u64 since;
 		double each; /* the waiting so far that one who always worked would answer for */
 		u64 unclaimed; /* that of this wait during which none of them worked */
+		u32 last; /* the row of the latest whose coming left none of them working */
+		u64 last_came;
 	} team;
 
 	struct tables tables;
@@ -254,6 +257,7 @@ void noise_end_preemption(struct summary *s, struct seen_cpu *c);
 void noise_hand_over(struct summary *s, struct seen_cpu *c, u64 owner, u64 now);
 void noise_queued(struct summary *s, struct seen_cpu *c, const struct seen_thread *t, u64 now);
 void noise_seat(struct seen_cpu *c, struct seen_thread *guest, u64 now);
+void noise_book_wait(const struct summary *s, struct seen_thread *t, u64 now);
 void noise_set_waiting(struct summary *s, struct seen_thread *t, unsigned waiting, u64 now);
 
 /* power.c */
