@@ -171,6 +171,7 @@ $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 	$(call link,$(LIBS) -lipt $(WITH_PTMARK))
 
 $(B)/t/resolve: $(filter-out $(LIB),$(RECORD))
+$(B)/t/values: $(B)/obj/views/track.o
 
 test-tools: $(TEST_TOOLS)
 

@@ -22,6 +22,8 @@ u64 track_value(struct track *track, const char *text)
 	u64 value = map_get(&track->live.by_text, (uintptr_t)text);
 
 	if (!value) {
+		if (!track->live.labels.n)
+			track_label(track, 0, name_of("None"));
 		value = track->live.labels.n;
 		track_label(track, value, text);
 		map_put(&track->live.by_text, (uintptr_t)text, value);

@@ -76,8 +76,8 @@ struct track {
 };
 
 /*
- * The value labelled @text, a name. The first call for a text gives it the next free value. Since 0
- * is drawn as nothing, the track must have LABELS() for that at least.
+ * The value labelled @text, a name. The first call for a text gives it the next free value. That is
+ * never 0, which is drawn as nothing, and labelled "None" unless the track has LABELS().
  */
 u64 track_value(struct track *track, const char *text);
 /* Labels a value of a track whose values are not indices. */

@@ -1,0 +1,18 @@
+/* Prints the value that a track without LABELS() gives each argument, and then its labels. */
+#include <stdio.h>
+
+#include "lib/name.h"
+#include "views/track.h"
+
+int main(int argc, char **argv)
+{
+	struct track track = { 0 };
+
+	track_start(&track);
+	for (int i = 1; i < argc; i++)
+		printf("%llu\n", track_value(&track, name_of(argv[i])));
+	vec_each(label, &track.live.labels)
+		printf("%llu %s\n", label->value, label->text);
+	track_stop(&track);
+	return 0;
+}
