@@ -1,6 +1,8 @@
 #include "decode/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
+#include <glob.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -23,7 +25,7 @@ static const char help[] =
 	"\n"
 	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
-	"                        ready views in NAME.cfg/ (default: named after the input)\n"
+	"                        ready views in NAME.cfg/ (default: named after the inputs)\n"
 	"                        or NAME.html, one page with the summary and a timeline,\n"
 	"                        or NAME.json or NAME.json.gz, for Perfetto; may be repeated\n"
 	"      --summary[=json]  print what was slow and why, who took the CPUs, and more\n"
@@ -250,18 +252,45 @@ static int take_option(struct report_options *o, int option, strings *views, str
 	return OPTIONS_OK;
 }
 
+/* Without its folder and its extension. */
+static const char *stem_of(const char *input)
+{
+	size_t len = strlen(input);
+
+	while (len && input[len - 1] == '/')
+		len--;
+
+	char *path = xformat("%.*s", (int)len, streq(input, "-") ? "" : input);
+	const char *name = *path ? base_name(path) : "perf", *dot = strrchr(name, '.');
+	const char *stem = name_from(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+
+	free(path);
+	return stem;
+}
+
+static bool ends_word(char c)
+{
+	return !c || (isascii(c) && !isalnum(c));
+}
+
+/* The whole words that both begin with. */
+static const char *common_stem(const char *a, const char *b)
+{
+	size_t len = 0;
+
+	for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+		if (!ends_word(a[i]) && ends_word(a[i + 1]) && ends_word(b[i + 1]))
+			len = i + 1;
+	return a == b ? a : name_from(a, len);
+}
+
 static void name_default_output(struct report_options *o)
 {
-	char *input = xstrdup(streq(o->inputs.at[0], "-") ? "perf" : o->inputs.at[0]);
+	const char *stem = stem_of(o->inputs.at[0]);
 
-	for (size_t len = strlen(input); len && input[len - 1] == '/';)
-		input[--len] = '\0';
-
-	const char *name = base_name(input), *dot = strrchr(name, '.');
-
-	strings_add(&o->outputs, "%.*s.prv",
-		    (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
-	free(input);
+	vec_each(input, &o->inputs)
+		stem = common_stem(stem, stem_of(*input));
+	strings_add(&o->outputs, "%s.prv", *stem ? stem : "merged");
 }
 
 static bool same_file(const char *a, const char *b)
@@ -278,6 +307,24 @@ static void add_inputs(struct report_options *o, const strings *inputs)
 			strings_add(&o->inputs, "%s", *input);
 	if (!o->inputs.n)
 		strings_add(&o->inputs, "perf.data");
+}
+
+/* Ranks and nodes write such files in place of perf.data. */
+static int check_default_input(void)
+{
+	glob_t found;
+
+	if (!access("perf.data", F_OK) || glob("perf.*.data", 0, NULL, &found))
+		return OPTIONS_OK;
+
+	int status = usage_error(
+		"there is no perf.data here, but there is %s%s\n"
+		"  Run: pt-report perf.*.data",
+		found.gl_pathv[0],
+		found.gl_pathc > 1 ? name_format(" and %zu more", found.gl_pathc - 1) : "");
+
+	globfree(&found);
+	return status;
 }
 
 static int check_text(const struct report_options *o, const strings *views)
@@ -310,6 +357,16 @@ static int refuse_views(const char *what)
 		what);
 }
 
+/* The way out, if an input looks like an option's argument; else NULL. */
+static const char *meant_by(const struct report_options *o, const char *input)
+{
+	if (ends_with(input, ".prv") || ends_with(input, ".prv.gz"))
+		return name_format("To write it, give -o %s.", input);
+	if (o->summary && (streq(input, "json") || streq(input, "text")))
+		return name_format("For that format, give --summary=%s.", input);
+	return NULL;
+}
+
 static int check_files(const struct report_options *o)
 {
 	if (o->summary && o->some_views_only)
@@ -318,11 +375,9 @@ static int check_files(const struct report_options *o)
 		return usage_error(
 			"--summary and --text both go to standard output\n  Run pt-report twice.");
 	vec_each(input, &o->inputs)
-		if ((ends_with(*input, ".prv") || ends_with(*input, ".prv.gz")) &&
-		    access(*input, F_OK))
-			return usage_error("there is no input named %s\n"
-					   "  To write it, give -o %s.",
-					   *input, *input);
+		if (meant_by(o, *input) && access(*input, F_OK))
+			return usage_error("there is no input named %s\n  %s", *input,
+					   meant_by(o, *input));
 	vec_each(output, &o->outputs) {
 		const struct output_format *format = output_format_of(*output);
 
@@ -369,6 +424,8 @@ int options_parse(struct report_options *o, int argc, char **argv)
 	o->some_views_only = views.n;
 	for (int i = optind; i < argc; i++)
 		strings_add(&inputs, "%s", argv[i]);
+	if (status == OPTIONS_OK && !inputs.n && !o->inputs.n)
+		status = check_default_input();
 	add_inputs(o, &inputs);
 	strings_free(&inputs);
 	strings_free(&views);

@@ -67,7 +67,10 @@ int part_take_region(struct report_options *o, const char *text)
 	if (is_numbered)
 		o->region_nth = number;
 	o->region = name_from(text, o->region_nth ? (size_t)(mark - text) : NAME_LIMIT);
-	if (!*o->region || (is_numbered && !number))
+	if (is_numbered && !number)
+		return usage_error("--region: instances count from 1\n  The first is %.*s@1.",
+				   (int)(mark - text), text);
+	if (!*o->region)
 		return usage_error(
 			"--region takes NAME, NAME@slowest, or NAME@N with N from 1, not '%s'",
 			text);

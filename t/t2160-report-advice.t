@@ -37,4 +37,18 @@ same_list [map { $_->{ns} } events(@$_)], [100, 200], "@$_" for [qw(-i switches.
 fails_with report(qw(perf.data new.prv)), 2, qr/give -o new.prv/, 'an output without -o';
 fails_with report(qw(out.prv -o new.prv)), 1, qr/a Paraver trace, not a recording/, 'a trace as the input';
 
+fails_with report(qw(--summary json)), 2, qr/give --summary=json/, 'a format after a space';
+fails_with report(qw(--region step@0)), 2, qr/count from 1.*step\@1/s, 'instance 0';
+
+unlink 'perf.data';
+for my $case ([qw(perf perf.0 perf.1)], [qw(run run.n10 run.n11)], [qw(my-job my-job_1 my-job_2)],
+	[qw(a.b a.b a.b.1)], [qw(merged left right)]) {
+	my ($stem, @names) = @$case;
+	my @inputs = map {
+		Ptprv::Script->new(host => $_)->process(app => 10)->run(100, 0, 10)->run(200, 0, 0)->save("$_.data")
+	} @names;
+	fails_with report('--offset=*=0s', @inputs), 0, qr/wrote \Q$stem\E\.prv/, "@names are merged as $stem";
+}
+fails_with report(), 2, qr/perf\.0\.data and 1 more.*pt-report perf\.\*\.data/s, "ranks' files are suggested";
+
 done_testing;

@@ -146,7 +146,7 @@ subtest 'loss' => sub {
 
 subtest 'errors' => sub {
 	for my $bad (map({ "--time=$_" } '1', 'x,2', '1,2y', '1,+', '2,1', '1,1', '1,+0', '-1,2', '18446744073,+9'),
-		map({ "--cpu=$_" } '', 'x', '1-', '99999'), map({ "--pid=$_" } '', 'app', '1,-2'), '--region=', '--region=a@0') {
+		map({ "--cpu=$_" } '', 'x', '1-', '99999'), map({ "--pid=$_" } '', 'app', '1,-2'), '--region=') {
 		my ($option) = split /=/, $bad;
 		fails_with(report($bad), 2, qr/\Apt-report: $option /, $bad);
 	}
