@@ -218,6 +218,21 @@ subtest 'tasks, without kernel events' => sub {
 	like(fact($summary, 'without switches'), qr/Record with pt-record/, 'and it says what is missing');
 };
 
+subtest 'C-states are present only if one was recorded' => sub {
+	my $data = recording()->run(100, 0, 10)->run(200, 0, 0);
+	$data->tracepoint('power:cpu_idle');
+	like(fact(summary($data->save('perf.data')), 'absent'), qr/C-states/, 'a silent tracepoint');
+	traces($data, 210 => ['power:cpu_idle', state => 1]);
+	like(fact(summary($data->save('perf.data')), 'present'), qr/C-states/, 'and one that fires');
+};
+
+subtest 'the finding speaks of a program only if there is one' => sub {
+	my $data = Ptprv::Script->new->process(app => 10)->run(100, 0, 10);
+	traces($data, 200 => irq('eth0'), 230 => $IRQ_END)->run(500, 0, 0)->save('perf.data');
+	like(summary('perf.data')->{finding}, qr/^eth0 took the most from the threads shown: 30 ns/, 'none');
+	like(summary(qw(perf.data --program app))->{finding}, qr/^eth0 took the most from the program: 30 ns/, 'one');
+};
+
 subtest 'joules' => sub {
 	my $data = recording()->run($MS, 0, 10)->run(2001 * $MS - 1, 0, 0);
 	$data->side(10, pack 'V l< d< Z* Z* Z*', 0, -1, 2**-32, 'power/energy-pkg/', 'Joules', $_) for 0, 1;

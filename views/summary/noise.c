@@ -204,6 +204,12 @@ static void add_theft(const struct summary *s, struct table *table,
 	table_add_sketch(table, &theft->sketch);
 }
 
+/* If no program is known, every thread that has a row stands for it. */
+static const char *victim_of(const struct summary *s)
+{
+	return s->tables.program ? "the program" : "the threads shown";
+}
+
 static const struct table *tabulate_thefts(struct summary *s)
 {
 	static const struct column columns[] = {
@@ -214,9 +220,10 @@ static const struct table *tabulate_thefts(struct summary *s)
 		SKETCH_COLUMNS,
 	};
 	const char *title =
-		summary_sees(s, PART_IRQ) && !summary_sees(s, PART_PREEMPTED)
-			? "Time taken from the program by interrupts; for processes, record with -a"
-			: "Time taken from the program";
+		name_format("Time taken from %s%s", victim_of(s),
+			    summary_sees(s, PART_IRQ) && !summary_sees(s, PART_PREEMPTED)
+				    ? " by interrupts; for processes, record with -a"
+				    : "");
 	struct table *all = tables_add(
 		&s->tables,
 		(struct table){
@@ -357,9 +364,11 @@ const char *tabulate_noise(struct summary *s)
 				   late.count > 1 ? name_format(" and %zu more", late.count - 1)
 						  : "");
 	if (shared > stolen)
-		return name_format("the program's threads took turns on %s for %s",
+		return name_format("%s took turns on %s for %s",
+				   s->tables.program ? "the program's threads" : "threads",
 				   table_at(sharing, 0, "place")->text, NS(shared));
-	return stolen ? name_format("%s took the most from the program: %s, against %s that it ran",
-				    table_at(thefts, worst, "thief")->text, NS(stolen), NS(running))
+	return stolen ? name_format("%s took the most from %s: %s, against %s that %s ran",
+				    table_at(thefts, worst, "thief")->text, victim_of(s),
+				    NS(stolen), NS(running), s->tables.program ? "it" : "they")
 		      : NULL;
 }

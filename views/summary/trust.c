@@ -14,6 +14,12 @@ static bool sees_everyone(const struct node *node)
 	return node->sees_all_switches;
 }
 
+/* Many virtual machines have the tracepoint, and never fire it. */
+static bool sees_cstates(const struct node *node)
+{
+	return node_class(node, "power:cpu_idle", true) || node_class(node, "mwait", true);
+}
+
 static const struct evidence {
 	const char *name, *classes[3];
 	unsigned tells; /* a bit for each item */
@@ -49,7 +55,7 @@ static const struct evidence {
 	  { ROLE_PROFILE },
 	  0,
 	  "own code is not split by function. Record with --sample" },
-	{ "C-states", { "power:cpu_idle", "mwait" } },
+	{ "C-states", .test = sees_cstates },
 	{ "Intel PT", { "cbr" } },
 	{ "marks", { "mark:begin" } },
 	{ "tasks", { "runtime:task_start" } },
