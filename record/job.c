@@ -7,11 +7,14 @@
 #include "lib/sys.h"
 
 /* The innermost first: mpirun often runs inside Slurm, and its ranks inherit from both. */
-static const char *const rank_variables[] = { "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID",
-					      "PMIX_RANK" };
+static const char *const rank_variables[] = {
+	"OMPI_COMM_WORLD_RANK", "PMI_RANK",	  "PMI_ID",	"PMIX_RANK",
+	"MV2_COMM_WORLD_RANK",	"FLUX_TASK_RANK", "PALS_RANKID"
+};
 /* Only an mpirun sets these, whereas srun may set all of PMI's, even for a shell. */
 static const char *const mpirun_size_variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE",
-						     "MPI_LOCALNRANKS" };
+						     "MPI_LOCALNRANKS",
+						     "MV2_COMM_WORLD_LOCAL_SIZE" };
 
 static s32 number_in(const char *text)
 {
@@ -176,8 +179,14 @@ static const char *find_key(bool by_slurm)
 		return name_format("slurm %s.%s", getenv("SLURM_JOB_ID") ?: "",
 				   getenv("SLURM_STEP_ID"));
 	/* Under Hydra, a namespace may be that of the srun around it. */
-	return pmix && !getenv("MPI_LOCALNRANKS") ? name_format("pmix %s", pmix)
-						  : key_from_launcher();
+	if (pmix && !getenv("MPI_LOCALNRANKS"))
+		return name_format("pmix %s", pmix);
+	/* Likewise, these may be of a job around the mpirun. */
+	if (mpirun_size() < 0 && getenv("FLUX_JOB_ID"))
+		return name_format("flux %s", getenv("FLUX_JOB_ID"));
+	if (mpirun_size() < 0 && getenv("PALS_APID"))
+		return name_format("pals %s", getenv("PALS_APID"));
+	return key_from_launcher();
 }
 
 struct job job_own(void)

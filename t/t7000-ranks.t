@@ -10,7 +10,7 @@ use Test::More;
 
 use Ptprv::Test;
 
-delete @ENV{ grep { /^(?:SLURM|PMI|OMPI|MPI)/ } keys %ENV };
+delete @ENV{ grep { /^(?:SLURM|PMI|OMPI|MPI|MV2|FLUX|PALS)/ } keys %ENV };
 my $HOST = hostname();
 my %SLURM = (SLURM_JOB_ID => $$, SLURM_STEP_ID => 0, SLURM_NODEID => 2,
 	SLURM_STEP_TASKS_PER_NODE => '4(x2),2,9');
@@ -21,6 +21,9 @@ my %LAUNCHERS = (
 	Hydra => sub ($rank) { (PMI_RANK => $rank, MPI_LOCALNRANKS => 2) },
 	'Hydra in Slurm' => sub ($rank) { (%SLURM, SLURM_PROCID => 2, PMI_RANK => $rank, MPI_LOCALNRANKS => 2) },
 	PMIx => sub ($rank) { (PMIX_RANK => $rank, PMIX_NAMESPACE => "p$$") },
+	MVAPICH2 => sub ($rank) { (MV2_COMM_WORLD_RANK => $rank, MV2_COMM_WORLD_LOCAL_SIZE => 2) },
+	Flux => sub ($rank) { (FLUX_TASK_RANK => $rank, FLUX_JOB_ID => "f$$") },
+	PALS => sub ($rank) { (PALS_RANKID => $rank, PALS_APID => "a$$") },
 	Slurm => sub ($rank) { (%SLURM, SLURM_PROCID => $rank) },
 	'Slurm on a Cray' => sub ($rank) { (%SLURM, SLURM_PROCID => $rank, PMI_RANK => $rank, PMI_LOCAL_SIZE => 2) },
 );
@@ -66,6 +69,8 @@ sub check_launcher ($launcher) {
 	is(scalar(grep { $_->{err} =~ /wrote perf/ } @results), 1, 'one reports');
 	is_deeply([glob 'perf*'], ["perf.$HOST.data"], 'on one complete file');
 	like(slurp("perf.$HOST.data"), qr/job\0\w+ \S+\0.*ntp-synchronized\0[01]\0/s, 'with the facts');
+	like(slurp("perf.$HOST.data"), qr/job\0\L$launcher\E [fa]$$\0/, "and the launcher's name for the job")
+		if $launcher =~ /Flux|PALS/;
 	return is(ranks_in("perf.$HOST.data"), '8 9', 'and both ranks in order');
 }
 
