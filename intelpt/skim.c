@@ -1,6 +1,6 @@
 #include "intelpt/skim.h"
 
-#define MARGIN (2 * PACKET_MAX) /* near the end of a span, the ordinary way takes over */
+#define MARGIN (2L * PACKET_MAX) /* near the end of a span, the ordinary way takes over */
 
 /* Bit 0 of each byte that is neither PAD nor a short TNT; exact up to the first such. */
 static inline u64 stoppers(u64 bytes)

@@ -2,7 +2,7 @@
 
 #include "lib/mem.h"
 
-#define FIRST_SLOTS 8
+#define FIRST_SLOTS 8UL
 
 static void grow(struct map *m)
 {

@@ -11,8 +11,8 @@
 #include "record/job_link.h"
 #include "record/spawn.h"
 
-#define PATIENCE_NS (2 * NS_PER_S) /* with a rank that has yet to come, once the others are gone \
-				    */
+/* With a rank that has yet to come, once the others are gone. */
+#define PATIENCE_NS (2 * NS_PER_S)
 #define MESSAGE_SIZE 16384
 
 static void watch_link(struct job_node *node, int fd)

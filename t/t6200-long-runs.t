@@ -4,7 +4,6 @@ use v5.32;
 use warnings;
 use feature 'signatures';
 no warnings 'experimental::signatures';
-no warnings 'qw';
 
 use List::Util qw(sum0);
 use Test::More;
@@ -24,7 +23,7 @@ if (why_not_live()) {
 
 my ($SYSCALL, $LOST, $REGION, $MESSAGE, $UNKNOWN) = (6400102, 75000040, 75000100, 75000102, 14);
 my $STEERED = built('t/steered');
-my @QUICK = qw(-a --only sched,syscalls);
+my @QUICK = ('-a', '--only=sched,syscalls');
 
 # PTPRV_STORM_SECONDS=120 is the long test.
 my $SECONDS = $ENV{PTPRV_STORM_SECONDS} // 3;
@@ -47,7 +46,7 @@ subtest 'only the 500th iteration' => sub {
 	ok !$trace->{types}{75003001}, 'nor is a sum of changes';
 };
 
-for my $scope ([@QUICK], [qw(--only sched,syscalls)]) {
+for my $scope ([@QUICK], ['--only=sched,syscalls']) {
 	subtest "a pause, with @$scope" => sub {
 		record(@$scope, $STEERED, skip => 100);
 		my $trace = convert();

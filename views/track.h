@@ -58,9 +58,9 @@ struct track {
 	unsigned flags;
 	const char *const *fixed; /* the labels of the first values; "" for one that is not used */
 	enum arrow_tag arrows; /* that its windows show, or 0 */
+	u32 decimals; /* of a quantity, whose values are scaled to whole numbers */
 	const u32 *colors;
 	size_t n_colors;
-	u32 decimals; /* of a quantity, whose values are scaled to whole numbers */
 
 	/* The rest lasts for one timeline. */
 	struct track_state {

@@ -118,8 +118,8 @@ static bool is_ring(const struct writer *writer)
 
 static struct marks_chunk *map_space(const struct writer *writer, uint32_t size)
 {
-	uint64_t anywhere,
-		*at = is_ring(writer) ? &own.ring[own.ring_turns % RING_CHUNKS] : &anywhere;
+	uint64_t anywhere = 0,
+		 *at = is_ring(writer) ? &own.ring[own.ring_turns % RING_CHUNKS] : &anywhere;
 	bool again = is_ring(writer) && own.ring_turns >= RING_CHUNKS;
 	struct marks_chunk *chunk = again ? map_at(*at, size) : map_new(size, at);
 

@@ -6,7 +6,14 @@
 #define PIPE_START "PERFILE2\x10"
 #define PIPE_HEADER 16
 
-enum mutation { ANY_BYTES, BORROW_FIELD, CHANGE_BODY, REPEAT, DROP, MUTATIONS };
+enum mutation {
+	ANY_BYTES,
+	BORROW_FIELD,
+	CHANGE_BODY,
+	REPEAT,
+	DROP,
+	MUTATIONS
+};
 
 /* One of the records of a pipe, or nothing. A file's cannot move without its header knowing. */
 static struct bytes pick_record(struct bytes rest, unsigned *seed)
@@ -15,7 +22,8 @@ static struct bytes pick_record(struct bytes rest, unsigned *seed)
 
 	if (!bytes_begin_with(take(&rest, PIPE_HEADER), PIPE_START))
 		return picked;
-	for (int seen = 1; rest.size >= RECORD_HEADER && record_size(rest.at) >= RECORD_HEADER; seen++) {
+	for (int seen = 1; rest.size >= RECORD_HEADER && record_size(rest.at) >= RECORD_HEADER;
+	     seen++) {
 		const u8 *start = rest.at;
 		struct bytes record = take(&rest, record_size(start));
 
@@ -42,7 +50,8 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 	struct bytes other = pick_record(bytes_at(data, size), &seed);
 	enum mutation mutation = rand_r(&seed) % MUTATIONS;
 
-	if (mutation == ANY_BYTES || one.size <= RECORD_HEADER || !other.size || size + other.size > max_size)
+	if (mutation == ANY_BYTES || one.size <= RECORD_HEADER || !other.size ||
+	    size + other.size > max_size)
 		return LLVMFuzzerMutate(data, size, max_size);
 
 	u8 *at = (u8 *)one.at, *end = data + size;
@@ -52,7 +61,8 @@ size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t max_size, unsigned 
 		borrow_field(at, other, one.size, &seed);
 		return size;
 	case CHANGE_BODY:
-		LLVMFuzzerMutate(at + RECORD_HEADER, one.size - RECORD_HEADER, one.size - RECORD_HEADER);
+		LLVMFuzzerMutate(at + RECORD_HEADER, one.size - RECORD_HEADER,
+				 one.size - RECORD_HEADER);
 		return size;
 	case REPEAT:
 		memmove(at + other.size, at, end - at);

@@ -26,6 +26,9 @@ static u64 scale(u64 ns, double rate)
 
 u64 curve_at(struct curve *curve, u64 from)
 {
+	if (unlikely(!curve->knots.n))
+		return from;
+
 	const struct knot *knot = &curve->knots.at[curve->latest], *last = vec_last(&curve->knots);
 
 	if (unlikely(from < knot->from || (knot < last && from >= knot[1].from))) {

@@ -17,7 +17,7 @@ struct curve {
 /* Appends a knot, unless it fails to rise in both clocks. The outer rate becomes the whole's. */
 void curve_add(struct curve *curve, u64 from, u64 to);
 
-/* Both need a knot. What would fall before 0 is 0. */
+/* Without knots it changes nothing. What would fall before 0 is 0. */
 u64 curve_at(struct curve *curve, u64 from);
 struct curve curve_inverse(const struct curve *curve);
 
