@@ -164,8 +164,11 @@ $(B)/examples/tasks: examples/tasks.c
 	@echo "  CC    $<"
 	@$(CC) -O2 -g -fopenmp $(WARNINGS) $< -o $@
 
-$(B)/examples/%: $(B)/obj/examples/%.o $(B)/lib/libptmark.so
-	$(call link,$(WITH_PTMARK) -lm)
+# A sanitizer would add a thread of its own to their traces.
+$(B)/examples/%: $(B)/guest/examples/%.o $(B)/lib/libptmark.so
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) $(GUEST_CFLAGS) $(LDFLAGS) $< $(WITH_PTMARK) -lm -o $@
 
 $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 	$(call link,$(LIBS) -lipt $(WITH_PTMARK))
