@@ -78,9 +78,10 @@ static int place_in_libgomp(int index, int threads, int count)
 		return index < even ? index / (threads / count) : index - even;
 	}
 
-	int spare = count % threads, first;
+	/* libomp may fill in one place more than it is told that there is room for. */
+	int spare = count % threads, one_more;
 	/* Only "spread" narrows the partition, which tells of a proc_bind clause too. */
-	bool spread = own_partition(1, &first) < count;
+	bool spread = own_partition(0, &one_more) < count;
 
 	return spread ? index * (count / threads) + (index < spare ? index : spare) : own_place();
 }
