@@ -37,6 +37,19 @@ typedef long long s64;
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF(format_arg, first) __attribute__((format(printf, format_arg, first)))
 
+#define CACHE_LINE 64
+
+/* Asks for a line that will soon be written, and may be in another CPU's cache. */
+static inline void prefetch_to_write(const void *at)
+{
+#ifdef __x86_64__
+	/* Compilers leave this one out for the sake of CPUs that merely ignore it. */
+	__asm__("prefetchw (%0)" : : "r"(at));
+#else
+	__builtin_prefetch(at, 1);
+#endif
+}
+
 static inline bool streq(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

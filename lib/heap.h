@@ -12,7 +12,9 @@ typedef VEC(struct heap_entry) heap;
 
 static inline bool heap_before(struct heap_entry a, struct heap_entry b)
 {
-	return a.time != b.time ? a.time < b.time : a.rank < b.rank;
+	/* Without a branch, which could only guess. */
+	return ((unsigned __int128)a.time << 64 | a.rank) <
+	       ((unsigned __int128)b.time << 64 | b.rank);
 }
 
 static inline void heap_push(heap *h, struct heap_entry entry)
@@ -25,18 +27,27 @@ static inline void heap_push(heap *h, struct heap_entry entry)
 	h->at[i] = entry;
 }
 
+/* By words: a wider load would stall on the stores that made the entry. */
+static inline void heap_copy(struct heap_entry *to, const struct heap_entry *from)
+{
+	to->time = from->time;
+	to->rank = from->rank;
+	to->item = from->item;
+}
+
 /* Puts @entry in place of the first one. */
 static inline void heap_replace(heap *h, struct heap_entry entry)
 {
-	size_t i = 0;
+	struct heap_entry *at = h->at;
+	size_t i = 0, n = h->n;
 
-	for (size_t child; (child = 2 * i + 1) < h->n; i = child) {
-		child += child + 1 < h->n && heap_before(h->at[child + 1], h->at[child]);
-		if (!heap_before(h->at[child], entry))
+	for (size_t child; (child = 2 * i + 1) < n; i = child) {
+		child += child + 1 < n && heap_before(at[child + 1], at[child]);
+		if (!heap_before(at[child], entry))
 			break;
-		h->at[i] = h->at[child];
+		heap_copy(&at[i], &at[child]);
 	}
-	h->at[i] = entry;
+	heap_copy(&at[i], &entry);
 }
 
 static inline void heap_pop(heap *h)

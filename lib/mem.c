@@ -20,6 +20,13 @@ void *xcalloc(size_t count, size_t size)
 	return checked(calloc(count ?: 1, size ?: 1));
 }
 
+void *xcalloc_apart(size_t count, size_t size)
+{
+	size_t total = (count * size / CACHE_LINE + 1) * CACHE_LINE;
+
+	return memset(checked(aligned_alloc(CACHE_LINE, total)), 0, total);
+}
+
 void *xrealloc(void *ptr, size_t count, size_t size)
 {
 	return checked(reallocarray(ptr, count ?: 1, size));

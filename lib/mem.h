@@ -9,6 +9,8 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 NEVER_NULL void *xcalloc(size_t count, size_t size);
+/* The same on cache lines of its own, for what another thread will write. */
+NEVER_NULL void *xcalloc_apart(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *ptr, size_t count, size_t size);
 NEVER_NULL char *xstrndup(const char *s, size_t max);
 NEVER_NULL char *xstrdup(const char *s);

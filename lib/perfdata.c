@@ -256,6 +256,7 @@ u64 record_extra_size(const u8 *record)
 static int walk_segment(struct perfdata *pd, struct segment *s, struct expander *x,
 			record_visitor *visit, void *context)
 {
+	static const struct bytes no_extra;
 	struct bytes rest = s->records;
 	const u8 *noted = rest.at;
 	int err = 0;
@@ -263,22 +264,23 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 	while (!err && rest.size >= RECORD_HEADER) {
 		const u8 *record = rest.at;
 		u32 type = record_type(record), size = record_size(record);
-		struct bytes extra = { 0 };
 
 		if (unlikely(size < RECORD_HEADER || size > rest.size || !type ||
 			     type > UINT16_MAX))
 			break;
 		take(&rest, size);
 		record_prefetch(record);
-		if (unlikely(type >= PERF_RECORD_USER_TYPE_START)) {
+		if (likely(type < PERF_RECORD_USER_TYPE_START)) {
+			err = visit(context, s, record, &no_extra);
+		} else {
 			u64 wanted = record_extra_size(record);
+			struct bytes extra = take(&rest, MIN(wanted, rest.size));
 
-			extra = take(&rest, MIN(wanted, rest.size));
 			extra.overrun = extra.size < wanted;
 			if (x && (type == PERF_RECORD_COMPRESSED || type == RECORD_COMPRESSED2))
 				err = expand(pd, x, record);
+			err = err ?: visit(context, s, record, &extra);
 		}
-		err = err ?: visit(context, s, record, extra);
 		if (unlikely((size_t)(rest.at - noted) >= mapping_step)) {
 			mapping_consumed(&s->mapping, noted, rest.at - noted);
 			noted = rest.at;

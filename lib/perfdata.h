@@ -57,8 +57,8 @@ struct perfdata {
  */
 static inline void record_prefetch(const u8 *record)
 {
-	__builtin_prefetch(record + 2048);
-	__builtin_prefetch(record + 2048 + 64);
+	__builtin_prefetch(record + 4096);
+	__builtin_prefetch(record + 4096 + 64);
 }
 
 static inline u32 record_type(const u8 *record)
@@ -92,7 +92,8 @@ int perfdata_open(struct perfdata *pd, const char *path);
 void perfdata_close(struct perfdata *pd);
 
 /* @extra is what there is of the bytes that record_extra_size() counts. */
-typedef int record_visitor(void *context, struct segment *in, const u8 *record, struct bytes extra);
+typedef int record_visitor(void *context, struct segment *in, const u8 *record,
+			   const struct bytes *extra);
 
 /* Visits every record, those inside compressed ones last, until a visit fails. Works once. */
 int perfdata_walk(struct perfdata *pd, record_visitor *visit, void *context);

@@ -76,6 +76,7 @@ struct output {
 };
 
 #define BATCH 4096 /* records */
+#define RING_AHEAD 2048 /* bytes: how early either thread asks for what the other one has had */
 
 struct stream {
 	struct record *ring;
@@ -112,6 +113,7 @@ static inline ticket stream_add(struct stream *s, u64 time, u64 value, u64 packe
 {
 	struct record *to = &s->ring[s->written & s->mask];
 
+	prefetch_to_write((const char *)to + RING_AHEAD);
 	to->time = time;
 	to->value = value;
 	to->packed = packed;

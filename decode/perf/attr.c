@@ -4,6 +4,7 @@
 #include "lib/name.h"
 
 #define WORD sizeof(u64)
+#define PLAIN_IDS_MOST 32768
 
 static u8 place(u64 sample_type, u64 bit, u8 *at)
 {
@@ -71,6 +72,10 @@ static int add_attr(struct attrs *attrs, struct bytes bytes, struct bytes ids, c
 		entry->cpu = entry->buffer = NO_ID;
 		map_put_ptr(&attrs->by_id, id, entry);
 	}
+	/* An id may have passed to this event from another. */
+	free(attrs->plain);
+	attrs->plain_mask = MIN(attrs->by_id.mask, PLAIN_IDS_MOST - 1);
+	attrs->plain = xcalloc(attrs->plain_mask + 1, sizeof(*attrs->plain));
 	return 0;
 }
 
@@ -123,8 +128,6 @@ static void index_ids(struct attrs *attrs, struct bytes body)
 
 int attrs_update(struct attrs *attrs, const u8 *record, const char *input)
 {
-	memset(attrs->plain, 0, sizeof(attrs->plain));
-
 	struct bytes body = record_body(record);
 
 	if (record_type(record) == PERF_RECORD_ID_INDEX) {
@@ -221,4 +224,5 @@ void attrs_free(struct attrs *attrs)
 	map_each(slot, &attrs->by_id)
 		map_free(&((struct attr_id *)slot->ptr)->counts);
 	map_free_all(&attrs->by_id);
+	free(attrs->plain);
 }

@@ -49,17 +49,16 @@ struct __attribute__((packed)) plain_sample {
 	u8 raw[];
 };
 
-#define PLAIN_IDS 512
-
 struct attrs {
 	VEC(struct attr *) all;
 	struct map by_id;
 
-	/* Those of plain samples that were met lately, by their low bits. */
+	/* Those of plain samples, by their low bits. The kernel gives out ids in a row. */
 	struct plain_id {
 		u64 id;
 		struct attr *attr;
-	} plain[PLAIN_IDS];
+	} *plain;
+	size_t plain_mask;
 };
 
 /* What a counter's sample offers as fields. */

@@ -16,6 +16,7 @@ static void make_batch(struct pool_job *job)
 	size_t count = 0, bytes = 0;
 
 	while (count < a->most_events && (event = pt_decoder_next(&a->decoder))) {
+		prefetch_to_write((const char *)&a->making.events[count] + 1024);
 		a->making.events[count++] = *event;
 		for (; unlikely(from.span != stream->span); from.at = (++from.span)->data)
 			bytes += from.span->data + from.span->size - from.at;
@@ -27,7 +28,7 @@ static void make_batch(struct pool_job *job)
 
 struct ahead *ahead_new(const struct aux *aux, const struct queue *queue)
 {
-	struct ahead *a = NEW(struct ahead);
+	struct ahead *a = xcalloc_apart(1, sizeof(*a));
 
 	a->job.run = make_batch;
 	a->most_events = MIN(MAX(EVENTS_BUDGET / aux->queues.n, EVENTS_LEAST), EVENTS_MOST);

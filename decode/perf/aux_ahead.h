@@ -15,7 +15,9 @@ struct ahead {
 	struct pool_job job;
 	struct pt_decoder decoder;
 	size_t most_events, most_bytes; /* in a batch */
-	struct batch making, reading;
+	struct batch making;
+
+	_Alignas(CACHE_LINE) struct batch reading;
 	size_t next;
 	const struct pt_span *noted_span;
 	const u8 *noted;
@@ -30,7 +32,9 @@ bool ahead_refill(struct ahead *a, struct source *source);
 /* The next event, valid until the next call, or NULL at the end. */
 static inline const struct pt_event *ahead_next(struct ahead *a, struct source *source)
 {
-	return likely(a->next < a->reading.count) || ahead_refill(a, source)
-		       ? &a->reading.events[a->next++]
-		       : NULL;
+	if (unlikely(a->next == a->reading.count) && !ahead_refill(a, source))
+		return NULL;
+	/* They are in the cache of the CPU that made them. */
+	__builtin_prefetch((const char *)&a->reading.events[a->next] + 256);
+	return &a->reading.events[a->next++];
 }

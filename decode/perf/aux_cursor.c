@@ -21,7 +21,7 @@ static struct pt_payload payload_of(const struct aux *aux, const struct pt_event
 				    (u32)((u8)pt->payload * aux->khz_per_ratio) };
 }
 
-static bool advance(struct cursor *self, struct perf_input *in, struct heap_entry *key)
+static bool advance(struct cursor *self, struct perf_input *in)
 {
 	struct pt_cursor *c = container_of(self, struct pt_cursor, cursor);
 	struct event *event = &self->now.event;
@@ -50,8 +50,7 @@ static bool advance(struct cursor *self, struct perf_input *in, struct heap_entr
 		self->now.payload.loss = (struct loss_payload){ loss_kinds[pt->payload] };
 		rank = pt->kind == PT_LOST ? RANK_LOST : RANK_RESUMED;
 	}
-	key->time = event->time;
-	key->rank = rank_of(rank, event->cpu, c->queue->number);
+	self->rank = rank_of(rank, event->cpu, c->queue->number);
 	return true;
 }
 

@@ -35,7 +35,7 @@ void borrow_note_map(struct perf_input *in, const u8 *record)
 }
 
 /* All that is wanted stands before the first sample, which ends the walk. */
-static int visit(void *context, struct segment *segment, const u8 *record, struct bytes extra)
+static int visit(void *context, struct segment *segment, const u8 *record, const struct bytes *extra)
 {
 	struct loan *loan = context;
 
@@ -43,7 +43,7 @@ static int visit(void *context, struct segment *segment, const u8 *record, struc
 	if (record_type(record) == PERF_RECORD_MMAP2)
 		note_kernel(&loan->kernel, record);
 	if (record_type(record) == PERF_RECORD_HEADER_TRACING_DATA)
-		loan->file.features[FEATURE_TRACING_DATA] = extra;
+		loan->file.features[FEATURE_TRACING_DATA] = *extra;
 	return record_type(record) == PERF_RECORD_SAMPLE;
 }
 

@@ -132,7 +132,7 @@ int decoded_receive(struct perf_input *in, int fd)
 	return in->decoded && sorter_finish(&in->decoded->sorter) ? -1 : record.kind == WIRE_END;
 }
 
-static bool advance(struct cursor *self, struct perf_input *in, struct heap_entry *key)
+static bool advance(struct cursor *self, struct perf_input *in)
 {
 	struct sorted next;
 
@@ -158,8 +158,7 @@ static bool advance(struct cursor *self, struct perf_input *in, struct heap_entr
 	self->now.from_pt = in->marks && record->cpu >= 0;
 	if (self->now.from_pt)
 		self->now.event.pid = self->now.event.tid = NO_ID;
-	key->time = next.time;
-	key->rank = next.key;
+	self->rank = next.key;
 	return true;
 }
 

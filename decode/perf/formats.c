@@ -21,6 +21,7 @@
 #define PAYLOAD_LIMIT (64 * KIB)
 #define TRIAL_US 250000 /* of CPU time, so that a busy machine fails no format */
 #define TRIAL_FAILURES 16 /* after which the rest are not worth waiting for */
+#define TRIAL_AT_ONCE 256 /* of more formats than this, most will have no events */
 #define ARG_DEPTH 16
 
 /*
@@ -39,13 +40,15 @@ struct format {
 	struct template *template;
 };
 
+typedef VEC(struct format *) format_list;
+
 struct formats {
 	struct map by_id;
 	struct tep_handle *tep;
 	guard_list guards;
 	VEC(struct template *) templates;
 	struct bytes printk;
-	unsigned failures;
+	unsigned trials, failures;
 	u64 work;
 	struct trace_seq seq;
 	u8 *scratch;
@@ -219,10 +222,9 @@ static bool parse(struct format *format)
 	       fields_fit(event->format.fields);
 }
 
-static _Noreturn void try_in_child(struct format *format)
+static _Noreturn void try_in_child(struct formats *f, const format_list *formats)
 {
 	static const u8 fillings[] = { 0x00, 0x01, 0xff };
-	struct formats *f = format->owner;
 	int null = open("/dev/null", O_WRONLY);
 
 	dup2(null, STDOUT_FILENO);
@@ -231,52 +233,85 @@ static _Noreturn void try_in_child(struct format *format)
 		signal(number, SIG_DFL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = TRIAL_US }, NULL);
-	if (!parse(format))
-		_exit(EXIT_FAILURE);
 	if (!f->scratch)
 		prepare_printing(f);
-	for (size_t i = 0; i < COUNT(fillings); i++) {
-		memset(f->scratch, fillings[i], KIB);
-		print(format, KIB);
+	vec_each(format, formats) {
+		if (!parse(*format))
+			_exit(EXIT_FAILURE);
+		for (size_t i = 0; i < COUNT(fillings); i++) {
+			memset(f->scratch, fillings[i], KIB);
+			print(*format, KIB);
+		}
 	}
 	formats_free(f);
 	_exit(EXIT_SUCCESS);
 }
 
 /* libtraceevent can crash or spin on a damaged format, so a child process goes first. */
-static int try_format(struct format *format)
+static int try_formats(struct formats *f, const format_list *formats)
 {
 	int status = 0;
 	pid_t child = fork();
 
 	if (child == 0)
-		try_in_child(format);
+		try_in_child(f, formats);
 	if (child > 0)
 		waitpid(child, &status, 0);
-	format->owner->failures += WIFSIGNALED(status);
 	return status;
 }
 
 /* A fork costs more with each input that is open, and the nodes of a cluster share their formats.
  */
+static struct map verdicts;
+
+enum {
+	UNTRIED,
+	SOUND,
+	DAMAGED
+};
+
+static u64 verdict_key(const struct format *format)
+{
+	u32 seed = crc32(0, (const u8 *)format->system, strlen(format->system));
+
+	return key_pair(format->text.size, crc32(seed, format->text.at, format->text.size));
+}
+
+/* As a rule all are sound, and one child can show that. */
+static void try_all_at_once(struct formats *f)
+{
+	format_list all = { 0 };
+
+	map_each(slot, &f->by_id) {
+		struct format *format = slot->ptr;
+
+		if (format->text.size <= FORMAT_LIMIT && !map_get(&verdicts, verdict_key(format)))
+			vec_push(&all, format);
+	}
+	if (try_formats(f, &all) == 0) {
+		vec_each(format, &all)
+			map_put(&verdicts, verdict_key(*format), SOUND);
+	}
+	vec_free(&all);
+}
+
 static bool survives(struct format *format)
 {
-	enum {
-		UNTRIED,
-		SOUND,
-		DAMAGED
-	};
-	static struct map verdicts;
-	struct bytes text = format->text;
+	struct formats *f = format->owner;
 
-	if (text.size > FORMAT_LIMIT || format->owner->failures >= TRIAL_FAILURES)
+	if (format->text.size > FORMAT_LIMIT || f->failures >= TRIAL_FAILURES)
 		return false;
 
-	u32 seed = crc32(0, (const u8 *)format->system, strlen(format->system));
-	u64 key = key_pair(text.size, crc32(seed, text.at, text.size));
+	u64 key = verdict_key(format);
 
-	if (map_get(&verdicts, key) == UNTRIED)
-		map_put(&verdicts, key, try_format(format) ? DAMAGED : SOUND);
+	if (map_get(&verdicts, key) == UNTRIED && !f->trials++ && f->by_id.n <= TRIAL_AT_ONCE)
+		try_all_at_once(f);
+	if (map_get(&verdicts, key) == UNTRIED) {
+		int status = try_formats(f, &(format_list){ &format, 1 });
+
+		f->failures += WIFSIGNALED(status);
+		map_put(&verdicts, key, status ? DAMAGED : SOUND);
+	}
 	return map_get(&verdicts, key) == SOUND;
 }
 

@@ -40,8 +40,9 @@ struct parsed {
 
 /* One of the ordered streams that are merged. */
 struct cursor {
-	/* Moves to the next event and sets the key. At the end, frees itself and returns false. */
-	bool (*advance)(struct cursor *self, struct perf_input *in, struct heap_entry *key);
+	/* Moves to the next event and sets its rank. At the end, frees itself and returns false. */
+	bool (*advance)(struct cursor *self, struct perf_input *in);
+	u64 rank;
 	struct parsed now;
 };
 

@@ -153,7 +153,7 @@ void losses_finish(struct perf_input *in, bool cut_short)
 	}
 }
 
-static bool advance(struct cursor *self, struct perf_input *in, struct heap_entry *key)
+static bool advance(struct cursor *self, struct perf_input *in)
 {
 	struct losses *l = in->losses;
 
@@ -174,8 +174,7 @@ static bool advance(struct cursor *self, struct perf_input *in, struct heap_entr
 		.tid = NO_ID,
 		.kernel_tid = NO_ID,
 	};
-	key->time = edge->time;
-	key->rank = edge->rank;
+	self->rank = edge->rank;
 	return true;
 }
 

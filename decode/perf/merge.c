@@ -18,7 +18,7 @@ static void note_progress(struct perf_input *in, struct run_cursor *c)
 	c->noted += size;
 }
 
-static bool advance_run(struct cursor *self, struct perf_input *in, struct heap_entry *key)
+static bool advance_run(struct cursor *self, struct perf_input *in)
 {
 	struct run_cursor *c = container_of(self, struct run_cursor, cursor);
 	struct bytes *rest = &c->run.records;
@@ -31,8 +31,7 @@ static bool advance_run(struct cursor *self, struct perf_input *in, struct heap_
 		record_prefetch(record);
 		if (!rest->overrun && record_type(record) < PERF_RECORD_USER_TYPE_START &&
 		    perf_parse(in, record, &self->now) == PARSED_EVENT) {
-			key->time = self->now.event.time;
-			key->rank = rank_of(RANK_RECORD, self->now.event.cpu, (u32)c->run.rank);
+			self->rank = rank_of(RANK_RECORD, self->now.event.cpu, (u32)c->run.rank);
 			return true;
 		}
 	}
@@ -41,12 +40,15 @@ static bool advance_run(struct cursor *self, struct perf_input *in, struct heap_
 	return false;
 }
 
+static inline struct heap_entry place_of(struct cursor *cursor)
+{
+	return (struct heap_entry){ cursor->now.event.time, cursor->rank, cursor };
+}
+
 void perf_add_cursor(struct perf_input *in, struct cursor *cursor)
 {
-	struct heap_entry key = { .item = cursor };
-
-	if (cursor->advance(cursor, in, &key))
-		heap_push(&in->cursors, key);
+	if (cursor->advance(cursor, in))
+		heap_push(&in->cursors, place_of(cursor));
 }
 
 static void turn_round(struct run_cursor *c)
@@ -126,11 +128,10 @@ static const struct event *next_member(struct perf_input *in, struct parsed *gro
 
 static inline void advance_first(struct perf_input *in)
 {
-	struct heap_entry key = *in->cursors.at;
-	struct cursor *cursor = key.item;
+	struct cursor *cursor = in->cursors.at->item;
 
-	if (cursor->advance(cursor, in, &key))
-		heap_replace(&in->cursors, key);
+	if (cursor->advance(cursor, in))
+		heap_replace(&in->cursors, place_of(cursor));
 	else
 		heap_pop(&in->cursors);
 }

@@ -22,7 +22,7 @@ static ALWAYS_INLINE enum parse_result perf_parse(struct perf_input *in, const u
 		     record_size(record) < sizeof(*sample)))
 		return perf_parse_any(in, record, out);
 
-	struct plain_id known = in->attrs.plain[sample->id % PLAIN_IDS];
+	struct plain_id known = in->attrs.plain[sample->id & in->attrs.plain_mask];
 
 	if (unlikely(known.id != sample->id || !known.attr ||
 		     sample->raw_size > record_size(record) - sizeof(*sample) ||

@@ -176,7 +176,7 @@ static enum parse_result parse_sample(struct perf_input *in, const u8 *record, s
 		prepare_attr(in, attr);
 
 	if (attr->is_plain && id_at == offsetof(struct plain_sample, id))
-		in->attrs.plain[load64(record + id_at) % PLAIN_IDS] =
+		in->attrs.plain[load64(record + id_at) & in->attrs.plain_mask] =
 			(struct plain_id){ load64(record + id_at), attr };
 
 	const struct places *at = &attr->sample;

@@ -185,11 +185,11 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 	return 0;
 }
 
-static int visit(void *context, struct segment *segment, const u8 *record, struct bytes extra)
+static int visit(void *context, struct segment *segment, const u8 *record, const struct bytes *extra)
 {
 	if (likely(record_type(record) < PERF_RECORD_USER_TYPE_START))
 		return scan_kernel_record(context, segment, record);
-	return scan_user_record(context, segment, record, extra);
+	return scan_user_record(context, segment, record, *extra);
 }
 
 /* Returns whether the records stop before the recording did. */

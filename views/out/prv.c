@@ -296,12 +296,12 @@ struct output *prv_open(const char *path, const struct output_context *context)
 {
 	const struct model *model = context->model;
 	const struct layout *layout = &model->timeline.layout;
-	struct prv *prv = NEW(struct prv);
+	struct prv *prv = xcalloc_apart(1, sizeof(*prv));
 
 	prv->output = (struct output){ begin, write_records, finish, release, .path = path };
 	prv->model = model;
 	prv->stem = xstrndup(path, strlen(path) - strlen(output_format_of(path)->suffix));
-	prv->rows = xcalloc(layout->rows.n + 1, sizeof(*prv->rows));
+	prv->rows = xcalloc_apart(layout->rows.n + 1, sizeof(*prv->rows));
 	vec_each(row, &layout->rows) {
 		struct snippet *s = &prv->rows[row - layout->rows.at + 1];
 

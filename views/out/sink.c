@@ -1,23 +1,33 @@
 #include "views/out/sink.h"
 
+#include <fcntl.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "lib/draft.h"
 #include "lib/mem.h"
 #include "lib/sys.h"
 
-#define WORTH_WRITING (128 * KIB)
+/* Whole, aligned blocks into space that is reserved take the kernel half the time. */
+#define BLOCK (128 * KIB)
+#define RESERVE_FROM (8 * MIB)
+#define RESERVE_MOST (64 * MIB)
 
 int sink_open(struct sink *s, const char *path, bool gzip)
 {
 	*s = (struct sink){ .path = path, .fd = draft_open(path) };
-	s->text = s->at = xcalloc(1, WORTH_WRITING + SINK_RESERVE);
+	s->text = s->at = xcalloc(1, BLOCK + SINK_RESERVE);
 	s->zip = gzip ? deflater_new() : NULL;
 	return s->fd < 0 ? -1 : 0;
 }
 
 static int append(struct sink *s, const void *data, size_t size)
 {
+	/* Where that fails, the write says whether it matters. */
+	if (s->size + size > MAX(s->reserved, RESERVE_FROM)) {
+		s->reserved = s->size + size + MIN(s->size, RESERVE_MOST);
+		fallocate(s->fd, FALLOC_FL_KEEP_SIZE, (off_t)s->size, (off_t)(s->reserved - s->size));
+	}
 	s->size += size;
 	return write_all(s->fd, data, size) ? draft_failed(s->path) : 0;
 }
@@ -38,7 +48,17 @@ static int drain(struct sink *s, bool end_member)
 
 int sink_flush(struct sink *s)
 {
-	return (size_t)(s->at - s->text) < WORTH_WRITING ? 0 : drain(s, false);
+	size_t size = s->at - s->text, over = (s->size + size) % BLOCK;
+
+	if (size < BLOCK)
+		return 0;
+	if (s->zip)
+		return drain(s, false);
+
+	int err = append(s, s->text, size - over);
+
+	s->at = (char *)memmove(s->text, s->at - over, over) + over;
+	return err;
 }
 
 /* RFC 1952's member around RFC 1951's stored blocks, so that its size depends on @size alone. */
@@ -66,7 +86,7 @@ int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place
 {
 	if (!s->zip) {
 		*place = s->size + (s->at - s->text);
-		if (size > WORTH_WRITING)
+		if (size > BLOCK)
 			return drain(s, false) ?: append(s, text, size);
 		s->at = mempcpy(s->at, text, size);
 		return sink_flush(s);
@@ -84,9 +104,11 @@ int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place
 
 int sink_patch(struct sink *s, u64 place, const char *text, size_t size)
 {
-	if (!s->zip && place >= s->size) {
-		memcpy(s->text + (place - s->size), text, size);
-		return 0;
+	if (!s->zip && place + size > s->size) {
+		size_t written = s->size - MIN(place, s->size);
+
+		memcpy(s->text + (place + written - s->size), text + written, size - written);
+		size = written;
 	}
 
 	buffer member = s->zip ? stored_member(text, size) : (buffer){ 0 };
@@ -99,7 +121,9 @@ int sink_patch(struct sink *s, u64 place, const char *text, size_t size)
 
 int sink_finish(struct sink *s)
 {
-	return drain(s, true);
+	if (drain(s, true))
+		return -1;
+	return s->reserved && ftruncate(s->fd, (off_t)s->size) ? draft_failed(s->path) : 0;
 }
 
 void sink_free(struct sink *s)

@@ -12,7 +12,7 @@ struct sink {
 	const char *path;
 	int fd;
 	char *text, *at; /* the buffer, and where to add to it */
-	u64 size; /* of the file so far */
+	u64 size, reserved; /* of the file so far, and of the space that was asked for */
 	struct deflater *zip; /* NULL for plain text */
 	buffer zipped;
 };

@@ -211,6 +211,7 @@ void follow(struct summary *s, const struct record *records, size_t count, ticke
 	for (const struct record *r = records; r < records + count; r++) {
 		bool on_cpu = r->row <= s->n_cpus;
 
+		__builtin_prefetch((const char *)r + RING_AHEAD);
 		if (likely(r->kind == RECORD_EVENT)) {
 			if ((u32)(r->what - TYPE_PTWRITE) < PTWRITE_TYPE_COUNT)
 				continue;

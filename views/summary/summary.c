@@ -144,7 +144,7 @@ static void meet_cpu(struct summary *s, const struct node *node, const struct cp
 	c->has_mwait = node_class(node, "mwait", true);
 	if (cpu->core < 0)
 		return;
-	c->core = map_ptr(&s->cores, core) ?: NEW(struct seen_core);
+	c->core = map_ptr(&s->cores, core) ?: xcalloc_apart(1, sizeof(*c->core));
 	map_put_ptr(&s->cores, core, c->core);
 }
 
@@ -165,18 +165,19 @@ static void meet_node(struct summary *s, const struct node *node)
 struct output *summary_open(const struct model *model)
 {
 	const struct layout *layout = &model->timeline.layout;
-	struct summary *s = NEW(struct summary);
+	struct summary *s = xcalloc_apart(1, sizeof(*s));
 
 	*s = (struct summary){ { begin, write_records, finish, release },
 			       model,
 			       layout_cpus(layout),
 			       layout->rows.n };
-	s->cpus = xcalloc(s->n_cpus + 1, sizeof(*s->cpus));
-	s->threads = xcalloc(s->n_rows + 1, sizeof(*s->threads));
+	s->cpus = xcalloc_apart(s->n_cpus + 1, sizeof(*s->cpus));
+	s->threads = xcalloc_apart(s->n_rows + 1, sizeof(*s->threads));
 	for (u32 row = s->n_cpus + 1; row <= s->n_rows; row++) {
 		s->threads[row] =
 			(struct seen_thread){ row, .of_program = true, .state = STATE_UNKNOWN };
-		vec_push(&s->threads[row].frames[REGIONS].at, (struct frame){ 0 });
+		s->threads[row].frames[REGIONS].at.at = xcalloc_apart(1, sizeof(struct frame));
+		s->threads[row].frames[REGIONS].at.n = s->threads[row].frames[REGIONS].at.room = 1;
 	}
 	vec_each(node, &model->nodes)
 		meet_node(s, *node);
