@@ -35,6 +35,7 @@ typedef long long s64;
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define PRINTF(format_arg, first) __attribute__((format(printf, format_arg, first)))
 
 #define CACHE_LINE 64

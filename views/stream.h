@@ -122,9 +122,9 @@ static inline ticket stream_add(struct stream *s, u64 time, u64 value, u64 packe
 	return s->written;
 }
 
-/* Completes an open record, which keeps its time and its row. */
+/* Completes an open record, which keeps its time. @row is the one that it has. */
 static inline void stream_complete(struct stream *s, ticket open, u64 end, enum record_kind kind,
-				   u32 what, u16 to_row)
+				   u32 what, u16 row, u16 to_row)
 {
 	struct record *record = &s->ring[(open - 1) & s->mask];
 
@@ -133,5 +133,5 @@ static inline void stream_complete(struct stream *s, ticket open, u64 end, enum 
 		return;
 	}
 	record->value = end;
-	record->packed = record_packed(kind, RECORD_WHOLE, what, record->row, to_row);
+	record->packed = record_packed(kind, RECORD_WHOLE, what, row, to_row);
 }

@@ -72,7 +72,7 @@ static void end_state(struct timeline *t, struct row_state *s)
 	if (!s->open)
 		return;
 	t->stated |= (s->shown != STATE_UNKNOWN) << s->application;
-	stream_complete(&t->stream, s->open, t->now, RECORD_STATE, s->shown, 0);
+	stream_complete(&t->stream, s->open, t->now, RECORD_STATE, s->shown, s - t->states, 0);
 }
 
 static void draw_state(struct timeline *t, u32 row)
@@ -224,7 +224,7 @@ static inline bool has_chan(const struct track *track, const struct lane *lane)
 	return track->live.slot[lane->kind] < lane->n_chans;
 }
 
-static void add_chans(struct timeline *t, struct lane *lane)
+static NOINLINE void add_chans(struct timeline *t, struct lane *lane)
 {
 	u32 count = t->slots[lane->kind];
 
@@ -244,7 +244,8 @@ static inline struct chan *chan_of(struct track *track, struct lane *lane)
 	return chan_at(track, lane);
 }
 
-static inline void show_here(struct track *track, struct lane *lane, struct chan *chan, u64 value)
+static ALWAYS_INLINE void show_here(struct track *track, struct lane *lane, struct chan *chan,
+				    u64 value)
 {
 	chan->value = value;
 	if (lane->row && !chan->dirty && (track->flags & BIT(lane->kind))) {
@@ -253,7 +254,14 @@ static inline void show_here(struct track *track, struct lane *lane, struct chan
 	}
 }
 
-static inline void show(struct track *track, struct lane *lane, struct chan *chan)
+static NOINLINE void show_on_hosts(struct track *track, const struct lane *lane, u64 value)
+{
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		if ((track->flags & FOLLOWS(by)) && lane->hosts[by])
+			show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
+}
+
+static ALWAYS_INLINE void show(struct track *track, struct lane *lane, struct chan *chan)
 {
 	u64 value =
 		chan->depth ? chan->stack[MIN(chan->depth, NESTING_LIMIT) - 1].value : chan->base;
@@ -261,9 +269,8 @@ static inline void show(struct track *track, struct lane *lane, struct chan *cha
 	if (value == chan->value)
 		return;
 	show_here(track, lane, chan, value);
-	for (enum hosting by = 0; by < HOSTINGS; by++)
-		if ((track->flags & FOLLOWS(by)) && lane->hosts[by])
-			show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
+	if (track->flags & (FOLLOWS_THREAD | FOLLOWS_WORKER))
+		show_on_hosts(track, lane, value);
 }
 
 void chan_set(struct track *track, struct lane *lane, u64 value)
@@ -382,6 +389,7 @@ void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *fro
 	if (!from->row || t->muted)
 		return;
 	arrow->tag = tag;
+	arrow->row = from->row;
 	arrow->open = stream_add(&t->stream, t->now, 0,
 				 record_packed(RECORD_ARROW, RECORD_OPEN, tag, from->row, 0));
 }
@@ -392,6 +400,6 @@ void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to)
 		return;
 	stream_complete(&t->stream, arrow->open, t->now,
 			to && to->row && !t->muted ? RECORD_ARROW : RECORD_VOID, arrow->tag,
-			to ? to->row : 0);
+			arrow->row, to ? to->row : 0);
 	arrow->open = 0;
 }

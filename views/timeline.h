@@ -148,6 +148,7 @@ static inline void lane_note(struct timeline *t, const struct lane *lane, enum n
 struct arrow {
 	ticket open; /* 0 if none is under way */
 	enum arrow_tag tag;
+	u32 row; /* where it starts */
 };
 
 /* Starts an arrow here and now, in place of one that is under way. */

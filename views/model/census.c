@@ -68,19 +68,24 @@ static void count_thread(struct census *census, u32 *way)
 	census->most = MAX(census->most, *way);
 }
 
-static struct sighting *sight(struct census *census, struct ids ids, u64 time)
+static NOINLINE struct sighting *add_sighting(struct census *census, u64 key, struct ids ids)
 {
-	u64 key = key_pair(ids.tid, ids.kernel_tid) ^ (u64)(u32)ids.pid << 21;
+	struct sighting *s = NEW(struct sighting);
+
+	*s = (struct sighting){ .ids = ids, .first = U64_MAX };
+	map_put_ptr(&census->sightings, key, s);
+	count_thread(census, &census->sighted[ids.tid == NO_ID][ids.kernel_tid == NO_ID]);
+	return s;
+}
+
+static ALWAYS_INLINE struct sighting *sight(struct census *census, struct ids ids, u64 time)
+{
+	u64 key = key_pair(ids.pid ^ ids.tid ^ ids.kernel_tid, MAX(ids.tid, ids.kernel_tid));
 	struct sighting *s;
 
 	while ((s = map_ptr(&census->sightings, key)) && !same_ids(s->ids, ids))
-		key++;
-	if (!s) {
-		s = NEW(struct sighting);
-		*s = (struct sighting){ .ids = ids, .first = time };
-		map_put_ptr(&census->sightings, key, s);
-		count_thread(census, &census->sighted[ids.tid == NO_ID][ids.kernel_tid == NO_ID]);
-	}
+		key += BIT(63) + BIT(32);
+	s = s ?: add_sighting(census, key, ids);
 	s->first = MIN(s->first, time);
 	return s;
 }

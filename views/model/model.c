@@ -117,6 +117,9 @@ static struct thread *look_up(struct node *node, u64 key)
 
 	if (!thread)
 		return NULL;
+	/* Among thousands it is out of the cache, and these misses need not wait for each other. */
+	__builtin_prefetch(thread->lane.chans);
+	__builtin_prefetch(&node->model->timeline.states[thread->lane.row]);
 	while (unlikely(thread->successor) && thread->successor->born <= node->model->now)
 		map_put_ptr(&node->by_tid, key, thread = thread->successor);
 	return node_in_play(node, thread);

@@ -41,13 +41,13 @@ struct thread {
 	bool listed; /* in its node's threads in play */
 	bool named; /* by more than a tracepoint's field */
 	bool outside; /* of the recorder's PID namespace, so that tid is the kernel's */
+	struct thread *successor; /* that got its tid later */
 
 	u64 woken_at;
 	struct arrow from_thread, from_cpu;
 
 	const char *name; /* the last that it had, or NULL */
 	u64 born; /* 0 if before the recording */
-	struct thread *successor; /* that got its tid later */
 };
 
 struct loss_total {

@@ -72,7 +72,7 @@ static ALWAYS_INLINE char *put_field(char *out, u64 value)
 	return put_decimal(put_char(out, ':'), value);
 }
 
-static __attribute__((noinline)) char *put_far_time(char *out, u64 time)
+static NOINLINE char *put_far_time(char *out, u64 time)
 {
 	return put_decimal(out, time);
 }
