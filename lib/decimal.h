@@ -41,6 +41,11 @@ static ALWAYS_INLINE char *put_decimal(char *out, u64 value)
 		*out = (char)('0' + value);
 		return out + 1;
 	}
+	if (value < 100) {
+		u16 text = (value / 10 | value % 10 << 8) | (u16)ASCII_ZEROS;
+
+		return mempcpy(out, &text, sizeof(text));
+	}
 	if (value < E8)
 		return put_up_to_eight(out, value);
 	if (value < E8 * E8)

@@ -19,7 +19,8 @@ struct map {
 
 static inline size_t map_home(const struct map *m, u64 key)
 {
-	/* Ids come in a row, so four neighbours share a cache line. Other keys differ at the top. */
+	/* Ids come in a row, so four neighbours share a cache line. Other keys differ at the top.
+	 */
 	return ((key >> 2 ^ key >> 31) * 0x9e3779b97f4a7c15ULL >> m->shift) ^ (key & 3);
 }
 

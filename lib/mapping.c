@@ -9,6 +9,7 @@
 #include "lib/diag.h"
 #include "lib/mem.h"
 #include "lib/name.h"
+#include "lib/pool.h"
 #include "lib/sys.h"
 
 #if __has_include(<sanitizer/asan_interface.h>)
@@ -16,6 +17,10 @@
 #else
 #define ASAN_POISON_MEMORY_REGION(at, size) ((void)(at), (void)(size))
 #define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
+#endif
+
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22 /* from Linux 5.14; before it, pages come as they are read */
 #endif
 
 #define RESIDENT_BUDGET (16 * MIB) /* for each file, up to a few */
@@ -29,6 +34,8 @@ struct mapped_file {
 	struct bytes bytes;
 	const char *name;
 	size_t low, high; /* around what has been read since pages were last given back */
+	struct pool_job job;
+	size_t expected; /* where the pages start that the job maps */
 };
 
 static VEC(struct mapped_file *) mapped;
@@ -185,6 +192,7 @@ void mapping_close(struct mapping *m)
 	if (m->file) {
 		struct mapped_file **place = mapped.at;
 
+		pool_await(&m->file->job);
 		while (*place != m->file)
 			place++;
 		*place = mapped.at[--mapped.n];
@@ -204,4 +212,24 @@ void mapping_consumed(struct mapping *m, const u8 *from, size_t size)
 	m->file->low = MIN(m->file->low, start);
 	m->file->high = MAX(m->file->high, start + size);
 	spend(size);
+}
+
+static void map_pages(struct pool_job *job)
+{
+	const struct mapped_file *file = container_of(job, struct mapped_file, job);
+
+	madvise((void *)(file->bytes.at + file->expected), FAULT_REACH, MADV_POPULATE_READ);
+}
+
+void mapping_expect(struct mapping *m, const u8 *at)
+{
+	struct mapped_file *file = m->file;
+	size_t start = ((at - m->bytes.at) & ~(FAULT_REACH - 1)) + 2 * FAULT_REACH;
+
+	if (start == file->expected || start + FAULT_REACH > m->bytes.size)
+		return;
+	pool_await(&file->job);
+	file->expected = start;
+	file->job.run = map_pages;
+	pool_submit(&file->job);
 }

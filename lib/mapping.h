@@ -19,6 +19,8 @@ const char *mapping_name_at(const void *address);
 /* Notes that some bytes have been read. They stay valid, but may leave memory: all share a budget.
  */
 void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
+/* Says that it will be read on from @at, so that a spare thread can have the pages ready. */
+void mapping_expect(struct mapping *m, const u8 *at);
 /* How much is worth a call: the less, the more files are read at once. */
 extern size_t mapping_step;
 

@@ -17,7 +17,8 @@ static void note_mapping(struct review *review, struct bytes body, size_t name_o
 			 (struct mapped_file){ (s32)take32(&body), name_from(name.at, name.size) });
 }
 
-static int visit(void *context, struct segment *segment, const u8 *record, const struct bytes *extra)
+static int visit(void *context, struct segment *segment, const u8 *record,
+		 const struct bytes *extra)
 {
 	struct review *review = context;
 	struct bytes body = record_body(record);

@@ -35,5 +35,6 @@ for my $input (qw(lossy.data long.data)) {
 }
 is(run(qw(sh -c), 'gzip -dc zip.prv.gz | cmp - out.prv')->{status}, 0, 'gzip unpacks the same text');
 cmp_ok(-s 'out.prv', '>', 8 << 20, 'which is long enough to tell');
+cmp_ok((stat 'out.prv')[12] * 512, '<', (-s 'out.prv') + (2 << 20), 'and keeps no reserved space');
 
 done_testing;

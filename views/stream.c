@@ -68,7 +68,9 @@ static void hand_over(struct stream *s, u64 upto, bool closing)
 	pthread_mutex_lock(&s->lock);
 	s->handed = upto;
 	s->closing = closing;
-	pthread_cond_signal(&s->changed);
+	/* Waking it is dear, and so waits for a few batches. */
+	if (closing || s->handed - s->consumed >= IN_FLIGHT / 2)
+		pthread_cond_signal(&s->changed);
 	while (!closing && s->written + BATCH - s->consumed > s->mask + 1)
 		pthread_cond_wait(&s->changed, &s->lock);
 	pthread_mutex_unlock(&s->lock);

@@ -57,7 +57,7 @@ struct attrs {
 	struct plain_id {
 		u64 id;
 		struct attr *attr;
-	} *plain;
+	} * plain;
 	size_t plain_mask;
 };
 

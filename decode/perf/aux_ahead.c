@@ -16,7 +16,7 @@ static void make_batch(struct pool_job *job)
 	size_t count = 0, bytes = 0;
 
 	while (count < a->most_events && (event = pt_decoder_next(&a->decoder))) {
-		prefetch_to_write((const char *)&a->making.events[count] + 1024);
+		prefetch_to_write((const char *)&a->making.events[count] + BATCH_AHEAD);
 		a->making.events[count++] = *event;
 		for (; unlikely(from.span != stream->span); from.at = (++from.span)->data)
 			bytes += from.span->data + from.span->size - from.at;

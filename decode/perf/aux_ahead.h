@@ -4,6 +4,8 @@
 #include "decode/perf/aux.h"
 #include "lib/pool.h"
 
+#define BATCH_AHEAD 512 /* bytes: how early either thread asks for what the other one has had */
+
 struct batch {
 	struct pt_event *events;
 	size_t count;
@@ -34,7 +36,6 @@ static inline const struct pt_event *ahead_next(struct ahead *a, struct source *
 {
 	if (unlikely(a->next == a->reading.count) && !ahead_refill(a, source))
 		return NULL;
-	/* They are in the cache of the CPU that made them. */
-	__builtin_prefetch((const char *)&a->reading.events[a->next] + 256);
+	__builtin_prefetch((const char *)&a->reading.events[a->next] + BATCH_AHEAD);
 	return &a->reading.events[a->next++];
 }

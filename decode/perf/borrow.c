@@ -35,7 +35,8 @@ void borrow_note_map(struct perf_input *in, const u8 *record)
 }
 
 /* All that is wanted stands before the first sample, which ends the walk. */
-static int visit(void *context, struct segment *segment, const u8 *record, const struct bytes *extra)
+static int visit(void *context, struct segment *segment, const u8 *record,
+		 const struct bytes *extra)
 {
 	struct loan *loan = context;
 

@@ -185,7 +185,8 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 	return 0;
 }
 
-static int visit(void *context, struct segment *segment, const u8 *record, const struct bytes *extra)
+static int visit(void *context, struct segment *segment, const u8 *record,
+		 const struct bytes *extra)
 {
 	if (likely(record_type(record) < PERF_RECORD_USER_TYPE_START))
 		return scan_kernel_record(context, segment, record);

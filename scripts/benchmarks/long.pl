@@ -20,7 +20,7 @@ my $best = race(
 	storm => [$report, $short, qw(-o out.prv)],
 	long => [$report, $long, qw(-o out.prv)],
 	compressed => [$report, $compressed, qw(-o out.prv)],
-	piped => [[qw(perf inject -f -o - -i), $long], $report, qw(- -o out.prv)]);
+	piped => [['cat', $long], $report, qw(- -o out.prv)]);
 verdict("time for $LENGTH times the bytes",
 	$best->{long}{wall} / $best->{storm}{wall} * $LENGTH / $times, $LENGTH + 1);
 verdict('peak MiB', max(map { $_->{mib} } values %$best), $MIB);

@@ -15,7 +15,7 @@ my ($NODES, $CPUS, $THREADS) = (64, 128, 1000);
 my $TURNS = 14;	# of two events, on each CPU
 my $GROWTH = 4;
 my $INPUTS = 2000;
-my ($ERROR_NS, $MEMORY_MIB, $TIME_SLACK) = (1000, 1e9 / 2**20, 1.25);
+my ($ERROR_NS, $MEMORY_MIB, $TIME_SLACK) = (1000, int(1e9 / 2**20), 1.25);
 
 # Gives the files, and for each CPU of the trace when its turns begin by the first one's clock.
 sub generated ($name, $nodes, %size) {

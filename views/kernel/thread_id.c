@@ -10,7 +10,8 @@ static bool is_new(u64 value)
 {
 	u64 seen = track_recall(&tid, value / 64);
 
-	return !(seen & BIT(value % 64)) && track_memorize(&tid, value / 64, seen | BIT(value % 64));
+	return !(seen & BIT(value % 64)) &&
+	       track_memorize(&tid, value / 64, seen | BIT(value % 64));
 }
 
 static void show_thread(const struct step *step)

@@ -24,6 +24,9 @@ struct snippet {
 struct type_text {
 	u32 type, size;
 	char text[16];
+	/* The last long value, which as a rule comes again on another row. */
+	u64 value, high, low;
+	u32 high_size;
 };
 
 /* A record that was written before its end was known. */
@@ -111,6 +114,20 @@ static ALWAYS_INLINE char *put_start(const struct prv *prv, struct pen *pen, cha
 			pen->time);
 }
 
+static ALWAYS_INLINE char *put_value(struct type_text *type, char *out, u64 value)
+{
+	if (value - E8 >= E8 * E8 - E8)
+		return put_decimal(out, value);
+	if (value != type->value) {
+		type->value = value;
+		type->high_size =
+			put_up_to_eight((char *)&type->high, value / E8) - (char *)&type->high;
+		type->low = eight_digits(value % E8) | ASCII_ZEROS;
+	}
+	memcpy(out, &type->high, sizeof(type->high));
+	return mempcpy(out + type->high_size, &type->low, sizeof(type->low));
+}
+
 static ALWAYS_INLINE void put_event(struct prv *prv, struct pen *pen, struct record r)
 {
 	u32 what = r.what;
@@ -123,7 +140,7 @@ static ALWAYS_INLINE void put_event(struct prv *prv, struct pen *pen, struct rec
 		type->size = snprintf(type->text, sizeof(type->text), ":%u:", what);
 	}
 	memcpy(out, type->text, sizeof(type->text));
-	pen->out = put_char(put_decimal(out + type->size, r.value), '\n');
+	pen->out = put_char(put_value(type, out + type->size, r.value), '\n');
 	pen->event_row = r.row;
 }
 

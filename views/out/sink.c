@@ -26,7 +26,8 @@ static int append(struct sink *s, const void *data, size_t size)
 	/* Where that fails, the write says whether it matters. */
 	if (s->size + size > MAX(s->reserved, RESERVE_FROM)) {
 		s->reserved = s->size + size + MIN(s->size, RESERVE_MOST);
-		fallocate(s->fd, FALLOC_FL_KEEP_SIZE, (off_t)s->size, (off_t)(s->reserved - s->size));
+		fallocate(s->fd, FALLOC_FL_KEEP_SIZE, (off_t)s->size,
+			  (off_t)(s->reserved - s->size));
 	}
 	s->size += size;
 	return write_all(s->fd, data, size) ? draft_failed(s->path) : 0;
@@ -104,12 +105,8 @@ int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place
 
 int sink_patch(struct sink *s, u64 place, const char *text, size_t size)
 {
-	if (!s->zip && place + size > s->size) {
-		size_t written = s->size - MIN(place, s->size);
-
-		memcpy(s->text + (place + written - s->size), text + written, size - written);
-		size = written;
-	}
+	if (place + size > s->size && drain(s, false))
+		return -1;
 
 	buffer member = s->zip ? stored_member(text, size) : (buffer){ 0 };
 	int err = s->zip ? pwrite_all(s->fd, member.at, member.n, place)

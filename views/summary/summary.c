@@ -176,8 +176,8 @@ struct output *summary_open(const struct model *model)
 	for (u32 row = s->n_cpus + 1; row <= s->n_rows; row++) {
 		s->threads[row] =
 			(struct seen_thread){ row, .of_program = true, .state = STATE_UNKNOWN };
-		s->threads[row].frames[REGIONS].at.at = xcalloc_apart(1, sizeof(struct frame));
-		s->threads[row].frames[REGIONS].at.n = s->threads[row].frames[REGIONS].at.room = 1;
+		s->threads[row].frames[REGIONS] =
+			(struct frames){ { xcalloc_apart(1, sizeof(struct frame)), 1, 1 } };
 	}
 	vec_each(node, &model->nodes)
 		meet_node(s, *node);
