@@ -32,6 +32,3 @@ static inline u64 marks_dropped(const struct marks *marks)
 /* Ends their recording, and says how many were dropped. */
 void marks_finish(struct marks *marks);
 void marks_close(struct marks *marks);
-
-/* Writes the chunks in @folder to @fd, without their empty ends. Returns -1 with errno set. */
-int marks_copy(const char *folder, int fd);

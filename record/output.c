@@ -12,7 +12,7 @@
 #include "lib/diag.h"
 #include "lib/mapping.h"
 #include "lib/sys.h"
-#include "record/marks.h"
+#include "record/chunks.h"
 #include "lib/name.h"
 
 #define IN_MEMORY "/dev/shm"
@@ -262,7 +262,7 @@ static int append(int fd, struct mapping *side, const char *folder)
 			return -1;
 		mapping_consumed(side, part.at, part.size);
 	}
-	if (marks_copy(folder, fd))
+	if (chunks_copy(folder, fd))
 		return -1;
 
 	struct side_mark mark = side_mark(lseek(fd, 0, SEEK_END) - start - sizeof(mark));

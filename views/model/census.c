@@ -2,27 +2,7 @@
 
 #include "lib/diag.h"
 #include "lib/name.h"
-
-/* In the order in which they apply at one instant. */
-enum fact_kind {
-	FACT_BIRTH,
-	FACT_TRACED_BIRTH,
-	FACT_SEEN,
-	FACT_NAME,
-	FACT_TRACED_NAME
-};
-
-struct ids {
-	s32 pid, tid, kernel_tid;
-};
-
-struct fact {
-	u64 time;
-	enum fact_kind kind;
-	u32 order;
-	struct ids ids, parent;
-	const char *name;
-};
+#include "views/model/lineage.h"
 
 /* All events with the same ids, folded into one. */
 struct sighting {
@@ -31,24 +11,14 @@ struct sighting {
 	char comm[COMM_SIZE];
 };
 
-/* From some time on, a thread of the kernel has this id in the recorder's PID namespace. */
-struct alias {
-	u64 since;
-	s32 tid;
-	struct alias *earlier;
-};
-
 struct census {
 	struct map sightings;
 	struct sighting *latest;
-	VEC(struct fact) facts;
+	fact_list facts;
 	/* Each way of telling of threads counts them anew: the two births, and which ids are known.
 	 */
 	u32 births[FACT_SEEN], sighted[2][2];
 	u32 most; /* by any one way */
-	struct map threads, processes; /* the latest to have each id */
-	struct map told_once; /* threads whose fork's tracepoint has yet to come */
-	struct map makers; /* by thread, the process that forked it */
 };
 
 struct census_hook {
@@ -236,161 +206,10 @@ bool census_has_pid(const struct node *node, s32 pid)
 	return false;
 }
 
-u64 census_key(const struct node *node, s32 kernel_tid, u64 time)
-{
-	const struct alias *alias = map_ptr(&node->by_kernel_tid, kernel_tid);
-
-	if (!alias)
-		return node->by_kernel_tid.n ? OUTSIDE_KEY(kernel_tid) : (u64)kernel_tid;
-	while (alias->earlier && alias->since > time)
-		alias = alias->earlier;
-	return alias->tid ? (u64)alias->tid : OUTSIDE_KEY(kernel_tid);
-}
-
-/* A tracepoint's sample has both ids of its thread. Outside the namespace, the recorder's is 0. */
-static void find_aliases(struct node *node, const struct census *census)
-{
-	bool in_namespace = false;
-
-	vec_each(fact, &census->facts)
-		in_namespace |= fact->ids.kernel_tid > 0 && fact->ids.tid >= 0 &&
-				fact->ids.tid != fact->ids.kernel_tid;
-	vec_each(fact, &census->facts) {
-		if (!in_namespace || fact->ids.kernel_tid <= 0 || fact->ids.tid < 0)
-			continue;
-
-		struct alias *alias = NEW(struct alias);
-
-		*alias = (struct alias){ fact->time, fact->ids.tid,
-					 map_ptr(&node->by_kernel_tid, fact->ids.kernel_tid) };
-		map_put_ptr(&node->by_kernel_tid, fact->ids.kernel_tid, alias);
-	}
-}
-
-/* 0 for the idle task, and where there is no id. */
-static u64 key_of(const struct node *node, struct ids ids, u64 time)
-{
-	return ids.kernel_tid > 0 ? census_key(node, ids.kernel_tid, time) : (u64)MAX(ids.tid, 0);
-}
-
-static struct process *process_new(struct node *node, s32 pid)
-{
-	struct process *process = node_add_process(node, pid);
-
-	map_put_ptr(&node->census->processes, pid, process);
-	return process;
-}
-
-static struct process *process_of(struct node *node, s32 pid)
-{
-	return map_ptr(&node->census->processes, pid) ?: process_new(node, pid);
-}
-
-static struct thread *thread_new(struct node *node, u64 key, u64 born)
-{
-	struct thread *thread = node_add_thread(node, node->unknown_process, (s32)key);
-	struct thread *before = map_ptr(&node->census->threads, key);
-
-	thread->outside = key >> 32;
-	thread->born = born;
-	if (born)
-		thread->state = STATE_NOT_ALIVE;
-	map_put_ptr(&node->census->threads, key, thread);
-	if (before)
-		before->successor = thread;
-	else
-		map_put_ptr(&node->by_tid, key, thread);
-	return thread;
-}
-
-static void join(struct node *node, struct thread *thread, s32 pid)
-{
-	if (pid <= 0 || thread->outside || thread->process != node->unknown_process)
-		return;
-
-	bool founds = thread->tid == pid && thread->born;
-
-	thread->process = founds ? process_new(node, pid) : process_of(node, pid);
-	if (thread->tid != pid)
-		return;
-	thread->process->leader = thread;
-	thread->process->parent = map_ptr(&node->census->makers, (uintptr_t)thread);
-}
-
-static void apply_birth(struct node *node, const struct fact *fact, u64 key)
-{
-	struct census *census = node->census;
-	struct thread *thread = map_ptr(&census->threads, key);
-	struct thread *parent = map_ptr(&census->threads, key_of(node, fact->parent, fact->time));
-
-	/* Most births are told twice, by a record and then by a tracepoint. */
-	if (fact->kind == FACT_TRACED_BIRTH && map_get(&census->told_once, key)) {
-		map_remove(&census->told_once, key);
-		return;
-	}
-	if (!thread || (fact->time && thread->born != fact->time))
-		thread = thread_new(node, key, fact->time);
-	if (fact->time)
-		thread->name = thread->comm = parent ? parent->name : NULL;
-	if (fact->time && fact->kind == FACT_BIRTH)
-		map_put(&census->told_once, key, true);
-	if (fact->parent.pid > 0 || parent)
-		map_put_ptr(&census->makers, (uintptr_t)thread,
-			    fact->parent.pid > 0 ? process_of(node, fact->parent.pid)
-						 : parent->process);
-	join(node, thread, fact->ids.pid);
-}
-
-static void apply_name(struct node *node, const struct fact *fact, struct thread *thread)
-{
-	if (fact->kind == FACT_TRACED_NAME && thread->named)
-		return;
-	if (thread->process->leader == thread)
-		vec_push(&node->namings, (struct naming){ .process = thread->process,
-							  .name = fact->name,
-							  .before = thread->name,
-							  .time = fact->time });
-	thread->named |= fact->kind == FACT_NAME;
-	thread->name = fact->name;
-	if (!thread->comm && (!fact->time || fact->kind == FACT_TRACED_NAME))
-		thread->comm = fact->name;
-}
-
-static void apply(struct node *node, const struct fact *fact)
-{
-	struct census *census = node->census;
-	u64 key = key_of(node, fact->ids, fact->time);
-
-	if (!key)
-		return;
-	if (fact->kind <= FACT_TRACED_BIRTH) {
-		apply_birth(node, fact, key);
-		return;
-	}
-
-	struct thread *thread = map_ptr(&census->threads, key) ?: thread_new(node, key, 0);
-
-	join(node, thread, fact->ids.pid);
-	if (fact->name)
-		apply_name(node, fact, thread);
-}
-
-static int by_time(const void *pa, const void *pb)
-{
-	const struct fact *a = pa, *b = pb;
-	int order = COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind);
-
-	return order ?: COMPARE(a->ids.tid, b->ids.tid) ?: COMPARE(a->order, b->order);
-}
-
 static void forget_counts(struct census *census)
 {
 	map_free_all(&census->sightings);
 	vec_free(&census->facts);
-	map_free(&census->threads);
-	map_free(&census->processes);
-	map_free(&census->told_once);
-	map_free(&census->makers);
 }
 
 void census_finish(struct node *node)
@@ -410,22 +229,12 @@ void census_finish(struct node *node)
 							.ids = s->ids,
 							.name = name_from(s->comm, COMM_SIZE) });
 	}
-	vec_sort(&census->facts, by_time);
-	find_aliases(node, census);
-	vec_each(fact, &census->facts)
-		apply(node, fact);
+	lineage_build(node, &census->facts);
 	forget_counts(census);
 }
 
 void census_free(struct node *node)
 {
-	map_each(slot, &node->by_kernel_tid) {
-		for (struct alias *alias = slot->ptr, *earlier; alias; alias = earlier) {
-			earlier = alias->earlier;
-			free(alias);
-		}
-	}
-	map_free(&node->by_kernel_tid);
 	if (node->census)
 		forget_counts(node->census);
 	free(node->census);

@@ -16,6 +16,3 @@ bool census_has_pid(const struct node *node, s32 pid);
 /* Builds the node's processes and threads from what was counted. */
 void census_finish(struct node *node);
 void census_free(struct node *node);
-
-/* The key in node->by_tid of the thread that the kernel knows as @kernel_tid at some time. */
-u64 census_key(const struct node *node, s32 kernel_tid, u64 time);

@@ -3,6 +3,7 @@
 #include "lib/name.h"
 #include "views/model/anonymous.h"
 #include "views/model/census.h"
+#include "views/model/lineage.h"
 #include "views/model/rows.h"
 #include "views/model/space.h"
 #include "views/model/runtime.h"
@@ -137,7 +138,7 @@ struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel
 	struct thread *thread;
 
 	if (kernel_tid > 0 && unlikely(node->by_kernel_tid.n))
-		thread = look_up(node, census_key(node, kernel_tid, node->model->now));
+		thread = look_up(node, lineage_key(node, kernel_tid, node->model->now));
 	else
 		thread = node_thread(node, cpu, kernel_tid);
 	if (thread)
@@ -168,6 +169,7 @@ static void node_free(struct node *node)
 	vec_each(class, &node->classes)
 		class_free(*class);
 	census_free(node);
+	lineage_free(node);
 	objects_free(node);
 	vec_free(&node->cpus);
 	vec_free(&node->clock.readings);
