@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -183,6 +184,9 @@ static bool is_routine(const char *line)
 	for (size_t i = 0; i < COUNT(starts); i++)
 		if (skip_prefix(line, starts[i]))
 			return true;
+	/* Of a tracepoint's text, which this perf could not print, though it records it. */
+	if (skip_prefix(line, "libtraceevent: ") || fnmatch("  \\[*:*] *", line, 0) == 0)
+		return true;
 	return !line[strspn(line, " \t")];
 }
 

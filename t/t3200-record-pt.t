@@ -146,9 +146,10 @@ chmod 0755, spew('fussy', <<'END');
 #!/bin/sh
 [ "$1" = record ] &&
 	printf 'Warning:\nIntel Processor Trace decoding will not be possible except for kernel tracing!\n' >&2
+[ "$1" = record ] && printf "libtraceevent: No such file\n  [vmscan:begin] unknown op '.'\n" >&2
 exec perf "$@"
 END
 unlike(record(qw(--perf ./fussy -a --only sched true))->{err}, qr/perf says/,
-	"perf's wish for switch records is not passed on");
+	"perf's wish for switch records is not passed on, nor its trouble with printing");
 
 done_testing;
