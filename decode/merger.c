@@ -12,18 +12,15 @@ void merger_open(struct merger *m, struct model *model, struct aligner *aligner)
 
 	*m = (struct merger){ aligner,
 			      .endings = xcalloc(model->nodes.n + 1, sizeof(*m->endings)) };
-	vec_each(node, &model->nodes)
-		if (model->nodes.n > 1 && (*node)->inputs)
-			m->endings[(*node)->number].event = (struct event){
-				.class = loss_classes_new(*node).lost,
-				.data = (const u8 *)&unrecorded,
-				.size = sizeof(unrecorded),
-				.cpu = NO_ID,
-				.pid = NO_ID,
-				.tid = NO_ID,
-				.kernel_tid = NO_ID,
-				.silent = true,
-			};
+	vec_each(node, &model->nodes) {
+		struct event *event = &m->endings[(*node)->number].event;
+
+		if (model->nodes.n == 1 || !(*node)->inputs)
+			continue;
+		*event = loss_event(&unrecorded);
+		event->class = loss_classes_new(*node).lost;
+		event->silent = true;
+	}
 }
 
 void merger_start(struct merger *m, const source_list *sources)

@@ -169,3 +169,14 @@ struct loss_classes {
 };
 
 struct loss_classes loss_classes_new(struct node *node);
+
+/* About every CPU, and as yet without a class or a time. @what must outlive it. */
+static inline struct event loss_event(const struct loss_payload *what)
+{
+	return (struct event){ .data = (const u8 *)what,
+			       .size = sizeof(*what),
+			       .cpu = NO_ID,
+			       .pid = NO_ID,
+			       .tid = NO_ID,
+			       .kernel_tid = NO_ID };
+}

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "decode/extension/wire.h"
+#include "decode/perf/wire.h"
 #include "decode/perf/attr.h"
 #include "lib/diag.h"
 #include "lib/sys.h"

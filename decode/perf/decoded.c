@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/extension/wire.h"
+#include "decode/perf/wire.h"
 #include "decode/perf/aux.h"
 #include "decode/perf/input.h"
 #include "lib/diag.h"

@@ -64,7 +64,7 @@ static int open_inputs(const struct opening *opening, const strings *paths)
 	vec_each(path, paths)
 		if (open_input(opening, *path))
 			return -1;
-	return 0;
+	return siblings_compare(opening->sources);
 }
 
 const struct source_format format_perf = { .open = open_inputs };

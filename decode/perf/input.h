@@ -94,6 +94,7 @@ struct perf_input {
 
 	bool per_task; /* events follow some processes, not CPUs */
 	bool cpus_chosen; /* by -C */
+	u64 from, to; /* when it was on, as far as its records show */
 	const char *formatless; /* the first tracepoint that has samples and no format */
 	struct {
 		struct event_class *fork, *exit, *name, *exec, *map, *sw, *pt_start;
@@ -159,6 +160,7 @@ void losses_note(struct perf_input *in, const u8 *record, const struct parsed *p
 void losses_end_round(struct perf_input *in);
 void losses_add(struct perf_input *in, s32 cpu, u64 from, u64 to, struct loss_payload what);
 void losses_finish(struct perf_input *in, bool cut_short);
+bool losses_heard_from(const struct perf_input *in, s32 cpu);
 void losses_start(struct perf_input *in);
 void losses_free(struct perf_input *in);
 
@@ -166,6 +168,9 @@ void losses_free(struct perf_input *in);
 void pauses_note_ring(struct perf_input *in, const struct event *event, u32 size);
 void pauses_finish(struct perf_input *in);
 bool pauses_hide(const struct perf_input *in, const struct event *event);
+
+/* siblings.c: adds the gaps between a node's inputs, or refuses those that repeat each other. */
+int siblings_compare(source_list *sources);
 
 /* aux.c: Intel PT. */
 void aux_note(struct perf_input *in, struct segment *segment, const u8 *record, struct bytes extra,

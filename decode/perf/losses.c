@@ -153,6 +153,11 @@ void losses_finish(struct perf_input *in, bool cut_short)
 	}
 }
 
+bool losses_heard_from(const struct perf_input *in, s32 cpu)
+{
+	return (size_t)cpu + 1 < in->losses->rings.n && in->losses->rings.at[cpu + 1].last_time;
+}
+
 static bool advance(struct cursor *self, struct perf_input *in)
 {
 	struct losses *l = in->losses;
@@ -164,16 +169,11 @@ static bool advance(struct cursor *self, struct perf_input *in)
 
 	const struct edge *edge = &l->edges.at[l->next++];
 
-	self->now.event = (struct event){
-		.time = edge->time,
-		.class = edge->rank >= RANK_LOST ? in->classes.loss.lost : in->classes.loss.resumed,
-		.data = (const u8 *)&edge->what,
-		.size = sizeof(edge->what),
-		.cpu = edge->cpu,
-		.pid = NO_ID,
-		.tid = NO_ID,
-		.kernel_tid = NO_ID,
-	};
+	self->now.event = loss_event(&edge->what);
+	self->now.event.time = edge->time;
+	self->now.event.class =
+		edge->rank >= RANK_LOST ? in->classes.loss.lost : in->classes.loss.resumed;
+	self->now.event.cpu = edge->cpu;
 	self->rank = edge->rank;
 	return true;
 }

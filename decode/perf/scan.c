@@ -63,8 +63,11 @@ static void note_time(struct scan *scan, const struct event *event)
 {
 	struct perf_input *in = scan->in;
 
-	if (event->class->flags & CLASS_SETUP)
+	if (unlikely(event->class->flags & CLASS_SETUP)) {
+		in->from = MIN(in->from, event->time ?: U64_MAX);
+		in->to = MAX(in->to, event->time);
 		return;
+	}
 	if (unlikely(!event->time)) {
 		scan->untimed++;
 		return;
@@ -268,7 +271,7 @@ int perf_scan(struct perf_input *in)
 {
 	struct scan scan = { .in = in };
 
-	in->source.first_time = U64_MAX;
+	in->source.first_time = in->from = U64_MAX;
 	if (perfdata_walk(&in->file, visit, &scan))
 		return -1;
 	if (!in->source.node)
@@ -282,6 +285,13 @@ int perf_scan(struct perf_input *in)
 	perf_cast_roles(in);
 	aux_finish(in, cut_short);
 	pauses_finish(in);
+	/* A program is followed from its exec to its exit, however seldom it has other events. */
+	if (!in->per_task || in->pauses.n) {
+		in->from = U64_MAX;
+		in->to = 0;
+	}
+	in->from = MIN(in->from, in->source.first_time);
+	in->to = MAX(in->to, in->source.last_time);
 	losses_finish(in, cut_short);
 	in->source.node->some_cpus_only |=
 		(in->cpus_chosen || in->file.missing_parts) && has_idle_cpus(in->source.node);

@@ -31,6 +31,12 @@ static bool blind(const struct node *node)
 	       node->model->now < node->late_start;
 }
 
+/* Whether its next switch may be missing. */
+static bool is_unseen(const struct cpu *cpu)
+{
+	return cpu->gaps[LOSS_RECORDS] || cpu->gaps[LOSS_PAUSED];
+}
+
 static void lose_sight_of(struct node *node, struct thread *thread)
 {
 	end_arrows(node, thread, NULL);
@@ -111,7 +117,7 @@ static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
 {
 	struct thread *wrong = cpu->current;
 
-	if (likely(wrong == thread) || !thread || !node->sees_switches || cpu->gaps[LOSS_RECORDS])
+	if (likely(wrong == thread) || !thread || !node->sees_switches || is_unseen(cpu))
 		return;
 	end_arrows(node, thread, NULL);
 	run(node, cpu, thread);
@@ -207,7 +213,7 @@ static void traced_switch(const struct step *step)
 	struct node *node = step->node;
 	struct cpu *cpu = step->cpu;
 
-	if (!cpu || cpu->gaps[LOSS_RECORDS])
+	if (!cpu || is_unseen(cpu))
 		return;
 
 	struct thread *prev = node_kernel_thread(node, cpu, (s32)step_number(step, 0));
@@ -242,7 +248,7 @@ static void recorded_switch(const struct step *step)
 	struct thread *thread = step->thread;
 	struct cpu *cpu = step->cpu;
 
-	if (step->node->trusts_tracepoint || (cpu && cpu->gaps[LOSS_RECORDS]))
+	if (step->node->trusts_tracepoint || (cpu && is_unseen(cpu)))
 		return;
 	if (!cpu) {
 		switch_somewhere(step->node, thread, sw);

@@ -26,6 +26,7 @@ my %DEFAULTS = (
 	cmdline => [qw(perf record -a)],
 	thread => -1,		# the tid that the events follow, or -1 for all
 	attr_size => 128,
+	first_id => 100,	# of its events, which differs between two runs of perf
 	sample_type => [qw(IDENTIFIER IP TID TIME CPU PERIOD)],
 	pipe => 0,
 	clock => undef,		# the number of the clock that -k names
@@ -70,7 +71,7 @@ sub new ($class, %options) {
 sub attr ($self, $name, %attr) {
 	return $self->{by_name}{$name} //= do {
 		my %has = map { $_ => 1 } @{ $self->{sample_type} }, @{ $attr{sample} // [] };
-		my $first_id = 100 + @{ $self->{attrs} } * $self->{cpus};
+		my $first_id = $self->{first_id} + @{ $self->{attrs} } * $self->{cpus};
 		push @{ $self->{attrs} }, { %attr, name => $name, has => \%has, id => $first_id };
 		$self->{attrs}[-1];
 	};
