@@ -48,6 +48,13 @@ subtest 'a full buffer' => sub {
 	fails_with(report(qw(--strict -o strict.prv)), 1, qr/--strict/, '--strict fails');
 };
 
+subtest 'a record that is older than the LOST before it' => sub {
+	my $data = Ptprv::Script->new->process(app => 10, 11)->run(1000, 0, 10)->lost([2000, 0, 10], 5);
+	my $trace = convert($data->run(1990, 0, 11)->calls(3000, 0, 1)->save('perf.data'));
+	is_deeply(spans($trace, $trace->cpu(0), $LOST), [1000, 1990], 'ends the gap');
+	is_deeply(history($trace, $trace->thread(11)), [1000, $UNKNOWN, 1990, $RUNNING], 'and counts');
+};
+
 subtest 'a buffer that is still full at the end' => sub {
 	my $data = Ptprv::Script->new->process(app => 10, 11)->run(1000, 0, 10)->run(1000, 1, 11);
 	$data->calls(1100, 0, 1)->lost([1200, 0, 10], 5)->calls(1300, 0, 1)->calls(2000, 1, 1);

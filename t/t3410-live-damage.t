@@ -38,7 +38,8 @@ subtest 'buffers that are too small' => sub {
 			grep { $_->[2] ne 'Unknown' } map { $trace->bursts($cpu, $_) } $SYSCALL, $INTERRUPT);
 		my @waits = ((grep { $_->[2] =~ /^(?:7|9|12)\z/ } @threads),
 			map { [$_->@{qw(sent received)}] } $trace->arrows(1), $trace->arrows(2));
-		is_deeply([grep { $_->[0] == $number && !overlaps([$_->[1] - 1, $_->[1]], @gaps) } @lost],
+		# A gap ends with the next record, whose time is a little before the LOST's.
+		is_deeply([grep { $_->[0] == $number && !overlaps([$_->[1] - 1e6, $_->[1]], @gaps) } @lost],
 			[], "CPU $number: each loss is drawn");
 		is_deeply([grep { overlaps($_, @known) } @gaps], [], 'nothing is known of it in a gap');
 		is_deeply([grep { overlaps($_, @waits) } @gaps], [], 'and no wait or arrow crosses one');

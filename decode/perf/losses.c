@@ -9,6 +9,7 @@
 
 struct ring {
 	u64 last_time;
+	size_t gap_end; /* 1 + its place among the edges, if the last record was a LOST; else 0 */
 	u64 told, counted; /* lost records: by LOST, and by the events' own totals at the end */
 };
 
@@ -76,6 +77,16 @@ static void note_lost_samples(struct perf_input *in, const u8 *record, const str
 		ring_of(in->losses, id ? id->cpu : NO_ID)->counted += count;
 }
 
+/* The record that finds room again has been given its time before the LOST that it sets off. */
+static void end_gap_by(struct losses *l, struct ring *ring, u64 time)
+{
+	struct edge *end = &l->edges.at[ring->gap_end - 1];
+
+	if (time > end[-1].time)
+		end->time = MIN(end->time, time);
+	ring->gap_end = 0;
+}
+
 void losses_note(struct perf_input *in, const u8 *record, const struct parsed *parsed)
 {
 	const struct event *event = &parsed->event;
@@ -83,6 +94,8 @@ void losses_note(struct perf_input *in, const u8 *record, const struct parsed *p
 	u64 before = ring->last_time;
 
 	ring->last_time = MAX(before, event->time);
+	if (unlikely(ring->gap_end))
+		end_gap_by(in->losses, ring, event->time);
 	if (unlikely(record_type(record) == PERF_RECORD_LOST_SAMPLES)) {
 		note_lost_samples(in, record, parsed);
 	} else if (unlikely(record_type(record) == PERF_RECORD_LOST)) {
@@ -96,6 +109,7 @@ void losses_note(struct perf_input *in, const u8 *record, const struct parsed *p
 		ring->told += count;
 		losses_add(in, event->cpu, before, event->time ?: before + 1,
 			   (struct loss_payload){ LOSS_RECORDS, count });
+		ring->gap_end = event->cpu >= 0 && event->time ? in->losses->edges.n : 0;
 	}
 }
 
