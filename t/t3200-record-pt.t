@@ -55,6 +55,8 @@ for my $case (
 	my $host = on(@$cpu);
 	my $plan = dry_run($host, '-a', @$options);
 	my $parsed = run($host, @{ $plan->{words} }, '--dry-run');
+	# Of a newer kernel's tracepoints, which perf records but could not print.
+	$parsed->{err} =~ s/^(?:libtraceevent:|  \[\w+:\w+\]) .*\n//mg;
 	is("$parsed->{status}$parsed->{err}", 0, "$name: perf accepts the command");
 	is(config_of($host, $plan->{event}), $config, "$name: the kernel gets the right bits");
 	like($plan->{out}, qr/ -m \d+,\d+ /, "$name: both buffers have a size");

@@ -119,7 +119,8 @@ static bool advance(struct marks *marks, struct writer *writer)
 		piece = &writer->pieces.at[writer->next_piece++];
 		writer->rest = piece->words;
 	}
-	writer->like.time = MAX(writer->like.time, node_time(marks, piece, time));
+	/* A counter may stand still for tens of ns, and what lasts for no time is not drawn. */
+	writer->like.time = MAX(writer->like.time + 1, node_time(marks, piece, time));
 	return true;
 }
 
