@@ -17,7 +17,7 @@ static const struct {
 	[0x63] = { PACKET_BBP, 3 },	     [0x73] = { PACKET_TMA, 7 },
 	[0x82] = { PACKET_PSB, 16 },	     [0x83] = { PACKET_STOP, 2 },
 	[0xa2] = { PACKET_PWRX, 7 },	     [0xa3] = { PACKET_TNT, 8 },
-	[0xc2] = { PACKET_MWAIT, 10 },	     [0xc3] = { PACKET_MNT, 11 },
+	[OP_MWAIT] = { PACKET_MWAIT, 10 },   [0xc3] = { PACKET_MNT, 11 },
 	[0xc8] = { PACKET_VMCS, 7 },	     [0xf3] = { PACKET_OVF, 2 },
 };
 

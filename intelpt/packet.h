@@ -63,6 +63,7 @@ struct packet {
 enum {
 	OP_PAD = 0x00,
 	OP_EXTENDED = 0x02,
+	OP_MWAIT = 0xc2, /* after OP_EXTENDED */
 	OP_TSC = 0x19,
 	OP_MTC = 0x59,
 	OP_MODE = 0x99,

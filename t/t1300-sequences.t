@@ -156,6 +156,23 @@ subtest 'payloads that first come a megabyte into the trace' => sub {
 	same_list bursts($trace, $FREQUENCY), ['8000 9800 2000'], 'the frequency';
 };
 
+subtest 'the source of C-states, after thousands of payloads that look like MWAIT' => sub {
+	my $busy = script("$START; cbr 20") . script('ptw4 0xc202') x 1500
+		. (script($START) . script('tnt 5') x 4000) x 20 . script('ptw4 0xc202; tsc 9000');
+	my $requests = sub (@pieces) {
+		my $data = recording();
+		$data->auxtrace(0, $_, reference => 9000) for @pieces;
+		$data->trace([$_->[0], 0, 0], 'power:cpu_idle', state => $_->[1], cpu_id => 0)
+			for [8900, 1], [9600, 0xffff_ffff];
+		return [map { "@$_[0, 1]" } @{ bursts(convert($data->save('perf.data')), $REQUESTED) }];
+	};
+	my $sleep = script("$SLEEP; tsc 9500; pwrx 2 2 1");
+	same_list $requests->($busy), ['8900 9600'], 'is cpuidle if none is one';
+	same_list $requests->($busy . $sleep), ['9000 9500'], 'and else PT';
+	same_list $requests->($busy . substr($sleep, 0, 1), substr $sleep, 1), ['9000 9500'],
+		'also if its opcode is in two pieces';
+};
+
 subtest 'a trace that follows a thread, on no CPU' => sub {
 	my $data = Ptprv::PerfData->new(thread => 11, pt => setup(%HOST, per_cpu => 0));
 	$data->comm([0, 0, 10, 11], 'app')->auxtrace(-1, script("$START; ptw4 1; mtc 101; ptw4 2"));

@@ -2,6 +2,7 @@
 #include "decode/perf/aux_ahead.h"
 
 #include "intelpt/overlap.h"
+#include "intelpt/search.h"
 #include "lib/diag.h"
 #include "views/model/census.h"
 
@@ -237,11 +238,21 @@ static void join_windows(const struct aux *aux, struct queue *queue)
 	queue->spans.n = overlap_remove(queue->spans.at, queue->spans.n);
 }
 
-/* CPUs may be busy for long before one sleeps, and the choice of MWAIT must not hang on that. */
-static bool knows_enough(const struct perf_input *in)
+static void note_read(const struct pt_span *span)
 {
-	return in->payloads[PT_CBR]->occurs &&
-	       (!in->aux->power_events || in->payloads[PT_MWAIT]->occurs);
+	mapping_consumed(&((struct segment *)span->owner)->mapping, span->data, span->size);
+}
+
+/* CPUs may be busy for long before one sleeps, and the choice of MWAIT must not hang on that. */
+static void look_for_mwait(struct event_class *mwait, const struct queue *queue)
+{
+	struct pt_search search = { 0 };
+
+	stream_init(&search.stream, queue->spans.at, queue->spans.n);
+	for (size_t i = 0; i < queue->spans.n && !mwait->occurs; i++) {
+		mwait->occurs = search_mwait(&search, &queue->spans.at[i]);
+		note_read(&queue->spans.at[i]);
+	}
 }
 
 /* Views choose between PT and tracepoints by what the trace has, not by what was asked for. */
@@ -252,15 +263,16 @@ static void probe(struct perf_input *in, const struct queue *queue)
 	struct pt_decoder decoder;
 
 	pt_decoder_init(&decoder, &in->aux->config, queue->spans.at, queue->spans.n);
-	for (u64 count = 0;
-	     (count < PROBE_EVENTS || !knows_enough(in)) && (event = pt_decoder_next(&decoder));
+	for (u64 count = 0; (count < PROBE_EVENTS || !in->payloads[PT_CBR]->occurs) &&
+			    (event = pt_decoder_next(&decoder));
 	     count++) {
 		if (event->kind < PT_PAYLOAD_KINDS && event->tsc)
 			in->payloads[event->kind]->occurs = true;
 		for (; read < decoder.stream.span; read++)
-			mapping_consumed(&((struct segment *)read->owner)->mapping, read->data,
-					 read->size);
+			note_read(read);
 	}
+	if (in->aux->power_events && decoder.clock.now)
+		look_for_mwait(in->payloads[PT_MWAIT], queue);
 	in->source.timed_events += !!decoder.clock.now;
 }
 
