@@ -77,6 +77,10 @@ for my $case (pairs(
 	'memory_stall Compaction Compaction' => sub ($d) {
 		traces($d, $FROM => ['compaction:mm_compaction_begin'], $TO => ['compaction:mm_compaction_end']);
 	},
+	'memory_stall Compaction Compaction' => sub ($d) {
+		traces($d, $FROM => ['compaction:mm_compaction_begin'])->run($FROM + 1, 0, 0, 'D');
+		traces($d->wake($TO - 2, 1, 10)->run($TO - 1, 0, 10), $TO => ['compaction:mm_compaction_end']);
+	},
 	'frequency null 300 MHz in place of 3000' => sub ($d) { traces($d, 99 * $MS => mhz(300)) },
 	'unknown null time that was not recorded' => sub ($d) {
 		traces($d, $FROM => $RETURN)->lost($d->at($TO, 0), 7);
@@ -87,6 +91,14 @@ for my $case (pairs(
 			=~ s/^(\d+ \d+) (\d+)/abs($2 - $MS) < $MS \/ 100 ? $1 : $&/er,
 		"99999999 10000000 9000000 $case->[0]", $case->[0]);
 }
+
+subtest 'memory stalls need no marks' => sub {
+	my $data = traces(recording()->run(1000, 0, 10), 2000 => ['compaction:mm_compaction_begin'],
+		7000 => ['compaction:mm_compaction_end']);
+	my $summary = summary($data->run(9000, 0, 0)->save('perf.data'));
+	is($summary->{threads}[0]{memory_stall_ns}, 5000, 'to be counted');
+	like($summary->{finding}, qr/compaction of memory held up the program for 5\.00 us/, 'or found');
+};
 
 subtest 'of a few instances, one slow one does not make another look typical' => sub {
 	my $data = recording()->run(1, 0, 10)->run(1010, 0, 20, 'R')->run(1910, 0, 10);

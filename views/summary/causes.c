@@ -132,6 +132,16 @@ static double mhz_in(double mhz_ns, double ns)
 	return ns ? mhz_ns / ns : 0;
 }
 
+static enum item longest_part(const struct comparison *c)
+{
+	enum item longest = PART_OWN;
+
+	for (enum item part = 0; part < PARTS; part++)
+		if (c->totals[part] > c->totals[longest])
+			longest = part;
+	return longest;
+}
+
 const char *details_of(const struct summary *s, const struct comparison *c, enum item part)
 {
 	double mhz = mhz_in((double)c->totals[ITEM_MHZ_NS], (double)c->totals[ITEM_CLOCKED_NS]);
@@ -143,10 +153,10 @@ const char *details_of(const struct summary *s, const struct comparison *c, enum
 	if (part == PART_OWN && mhz)
 		buffer_printf(&text, "%s%.0f MHz (typically %.0f)", text.n ? "; " : "", mhz,
 			      mhz_in(c->typical[ITEM_MHZ_NS], c->typical[ITEM_CLOCKED_NS]));
-	if (part == PART_OWN) {
+	if (part == longest_part(c))
 		add_shares(&text, s, c, ITEM_STALL, "");
+	if (part == PART_OWN)
 		add_shares(&text, s, c, ITEM_SAMPLES, "samples in ");
-	}
 	if (part == PART_BLOCKED)
 		add_shares(&text, s, c, ITEM_BLOCKED_IN, "in ");
 	add_shares(&text, s, c, part,
@@ -179,13 +189,11 @@ static void explain_own(const struct summary *s, const struct comparison *c, str
 	double lost_to_clock = mhz && mhz < SLOWER_CLOCK * usual
 				       ? (double)c->totals[PART_OWN] * (1 - mhz / usual)
 				       : 0;
-	const char *stall = foremost(s, c, ITEM_STALL), *function = foremost(s, c, ITEM_SAMPLES);
+	const char *function = foremost(s, c, ITEM_SAMPLES);
 	double more_faults = (double)c->totals[ITEM_FAULTS] - c->typical[ITEM_FAULTS];
 
-	if (stall && c->totals[ITEM_STALL] > cause->ns / 2)
-		*cause = (struct cause){ "memory_stall", stall, stall, cause->ns };
-	else if (more_faults > FEW_FAULTS + c->typical[ITEM_FAULTS] &&
-		 more_faults * SLOWEST_FAULT_NS > (double)cause->ns)
+	if (more_faults > FEW_FAULTS + c->typical[ITEM_FAULTS] &&
+	    more_faults * SLOWEST_FAULT_NS > (double)cause->ns)
 		*cause = (struct cause){ "page_faults", NULL,
 					 name_format("%llu page faults", c->totals[ITEM_FAULTS]),
 					 cause->ns };
@@ -221,6 +229,13 @@ struct cause cause_of(const struct summary *s, const struct comparison *c)
 	/* Whatever befalls a thread while it waits is not why the wait is long. */
 	if (growth_of(c, ITEM_WAITING) > c->excess / 2)
 		return explain_wait(s, c, growth_of(c, ITEM_WAITING));
+
+	/* Reclaim runs, sleeps and queues by turns, and is the reason for all three. */
+	const char *stall = foremost(s, c, ITEM_STALL);
+
+	if (stall && growth_of(c, ITEM_STALL) > c->excess / 2)
+		return (struct cause){ item_names[ITEM_STALL].key, stall, stall,
+				       growth_of(c, ITEM_STALL) };
 
 	enum item worst = PART_OWN;
 

@@ -343,11 +343,16 @@ const char *tabulate_noise(struct summary *s)
 	const struct table *thefts = tabulate_thefts(s), *waiting = tabulate_waiting(s),
 			   *sharing = tabulate_placement(s);
 	size_t worst = 0;
-	u64 running = 0;
+	u64 running = 0, stalled = 0, totals[ITEMS];
 
 	for (const struct seen_thread *t = s->threads + s->n_cpus + 1; t <= s->threads + s->n_rows;
-	     t++)
-		running += t->of_program && t->thread ? t->in_state[STATE_RUNNING] : 0;
+	     t++) {
+		if (!t->of_program || !t->thread)
+			continue;
+		ledger_totals(&t->frames[REGIONS].at.at->ledger, totals);
+		running += t->in_state[STATE_RUNNING];
+		stalled += totals[ITEM_STALL];
+	}
 	while (worst < table_rows(thefts) &&
 	       !streq(table_at(thefts, worst, "victim")->text, "working"))
 		worst++;
@@ -358,6 +363,9 @@ const char *tabulate_noise(struct summary *s)
 			     ? table_at(sharing, 0, "shared_ns")->whole
 			     : 0;
 
+	if (stalled > MAX(late.lead, MAX(stolen, shared)))
+		return name_format("reclaim and compaction of memory held up %s for %s",
+				   victim_of(s), NS(stalled));
 	if (late.lead > MAX(stolen, shared) && (double)late.lead > NOTABLE_SHARE * (double)running)
 		return name_format("the others waited %s for %s%s", NS(late.held_up),
 				   table_at(waiting, 0, "thread")->text,

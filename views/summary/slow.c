@@ -13,6 +13,7 @@
 	{ "irq_ns", title("IRQs"), UNIT_NS }, { "softirq_ns", title("Soft IRQs"), UNIT_NS }, \
 	{ "preempted_ns", title("Preempted"), UNIT_NS }, { "queued_ns", title("Queued"), UNIT_NS }, \
 	{ "blocked_ns", title("Blocked"), UNIT_NS }, { "unknown_ns", title("Unknown"), UNIT_NS }, \
+	{ "memory_stall_ns", title("Memory stalls"), UNIT_NS }, \
 	{ "page_faults", title("Faults"), UNIT_COUNT }, { "mhz", "MHz", UNIT_NUMBER }
 /* clang-format on */
 #define SHOW(title) title
@@ -32,7 +33,7 @@ static void add_ledger(const struct summary *s, struct table *table, const struc
 	for (enum item part = 0; part < PARTS; part++)
 		table_add(table, (struct cell){ totals[part] || summary_sees(s, part),
 						.whole = totals[part] });
-	table_add(table,
+	table_add(table, (struct cell){ summary_sees(s, ITEM_STALL), .whole = totals[ITEM_STALL] },
 		  (struct cell){ summary_sees(s, ITEM_FAULTS), .whole = totals[ITEM_FAULTS] },
 		  cell_ratio((double)totals[ITEM_MHZ_NS], (double)totals[ITEM_CLOCKED_NS]));
 }

@@ -51,6 +51,7 @@ static const struct evidence {
 	{ "soft IRQs", { "irq:softirq_entry" }, BIT(PART_SOFT_IRQ) },
 	{ "ticks and IPIs", { "irq_vectors:*", "ipi:*" } },
 	{ "page faults", { ROLE_FAULTS, "exceptions:page_fault_*" }, BIT(ITEM_FAULTS) },
+	{ "memory stalls", { "vmscan:*_begin", "compaction:*_begin" }, BIT(ITEM_STALL) },
 	{ "samples",
 	  { ROLE_PROFILE },
 	  0,
