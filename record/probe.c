@@ -99,7 +99,8 @@ static void print_view(const struct offer *offer, group_set have)
 		}
 		any |= offer->sources[i].any_of & ALL_GROUPS;
 	}
-	buffer_printf(&needs, !any		? "needs memory, with its tracepoints"
+	buffer_printf(&needs, offer->sources[0].any_of == POLLED ? "needs --counter"
+			      : !any		? "needs memory, with its tracepoints"
 			      : any & (any - 1) ? "needs one of "
 						: "needs ");
 	groups_print(&needs, any);

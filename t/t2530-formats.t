@@ -19,6 +19,8 @@ sub printed ($format, @values) {
 	return map { s/.*? a:b: //r } split /\n/, $result->{out};
 }
 
+is_deeply [printed('"n=%d pid=%d", @n, REC->ent.pid', 3)], ['n=3 pid=10'], "Linux 7's name for the pid";
+
 # Only these values reach the hazard, so that no trial of the format alone can find it.
 my @WILD = (7, 0x7fff_ff07, -249);
 for my $case (

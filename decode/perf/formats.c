@@ -206,12 +206,28 @@ static bool fields_fit(const struct tep_format_field *field)
 	return true;
 }
 
+/* Some of Linux 7's formats name the common pid as C does, which libtraceevent cannot read. */
+static buffer respelled(struct bytes text)
+{
+	static const char theirs[] = "REC->ent.pid", ours[] = "REC->common_pid";
+	buffer out = { 0 };
+
+	for (const u8 *at; (at = memmem(text.at, text.size, theirs, strlen(theirs)));) {
+		buffer_add(&out, text.at, at - text.at);
+		buffer_add(&out, ours, strlen(ours));
+		take(&text, at - text.at + strlen(theirs));
+	}
+	buffer_add(&out, text.at, text.size);
+	return out;
+}
+
 static bool parse(struct format *format)
 {
 	struct tep_event *event = NULL;
+	buffer text = respelled(format->text);
 
-	tep_parse_format(format->owner->tep, &event, (const char *)format->text.at,
-			 format->text.size, format->system);
+	tep_parse_format(format->owner->tep, &event, (const char *)text.at, text.n, format->system);
+	vec_free(&text);
 	format->event = event;
 	if (!event)
 		return false;
