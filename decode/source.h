@@ -20,6 +20,7 @@ struct source {
 	u64 done, total; /* for the progress bar */
 	u64 timed_events; /* at least; those that could be drawn */
 	u64 first_time, last_time; /* of those, by the node's clock */
+	u64 late_start; /* when its recording begins, if the program was running by then; else 0 */
 	const char *untimed; /* why some events have no time, or NULL */
 	bool damaged; /* a warning has said how */
 };

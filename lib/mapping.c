@@ -229,6 +229,9 @@ void mapping_expect(struct mapping *m, const u8 *at)
 	if (start == file->expected || start + FAULT_REACH > m->bytes.size)
 		return;
 	pool_await(&file->job);
+	/* After a leap, it may have mapped what was given back before. */
+	if (file->expected && file->expected + FAULT_REACH < start)
+		mapping_consumed(m, m->bytes.at + file->expected, FAULT_REACH);
 	file->expected = start;
 	file->job.run = map_pages;
 	pool_submit(&file->job);

@@ -283,7 +283,8 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 		}
 		if (unlikely((size_t)(rest.at - noted) >= mapping_step)) {
 			mapping_consumed(&s->mapping, noted, rest.at - noted);
-			mapping_expect(&s->mapping, rest.at);
+			if (type < PERF_RECORD_USER_TYPE_START)
+				mapping_expect(&s->mapping, rest.at);
 			noted = rest.at;
 			diag_progress("reading", s->records.size - rest.size, s->records.size);
 		}

@@ -63,6 +63,14 @@ subtest 'a buffer that is still full at the end' => sub {
 	is_deeply(spans($trace, $trace->cpu(0), $LOST), [1110, 1200, 1310, $trace->end], 'both gaps');
 };
 
+subtest 'a thread that turns up without a switch' => sub {
+	my $data = Ptprv::Script->new->process(app => 10)->process(other => 20)->run(1000, 0, 10);
+	$data->trace([2000, 0, 20], 'raw_syscalls:sys_exit');
+	unlike(convert($data->save('perf.data'))->{err}, qr/lacks/, 'is no fault while perf is stopping');
+	like(convert($data->run(3000, 1, 10)->save('perf.data'))->{err}, qr/lacks 1 context switch/,
+		'but is if switches go on');
+};
+
 subtest 'a cut between the buffers of two CPUs' => sub {
 	my $data = Ptprv::Script->new(pipe => 1)->process(app => 10, 11);
 	$data->run(1000, 0, 10)->calls(2000, 0, 1)->run(1000, 1, 11)->run(1500, 1, 0);

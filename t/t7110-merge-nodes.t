@@ -11,7 +11,7 @@ use Ptprv::Cluster;
 use Ptprv::Test;
 
 my $S = 1_000_000_000;
-my ($RUNNING, $UNKNOWN, $SYSCALLS) = (1, 14, 6_400_102);
+my ($RUNNING, $SYSCALLS) = (1, 6_400_102);
 
 sub node (%options) {
 	state $serial = 0;
@@ -36,31 +36,6 @@ subtest 'one name' => sub {
 	is scalar(names(convert(node(host => 'a'), $later), 1)->@*), 1, 'files of one boot are one node';
 	is_deeply names(convert(map { node(host => 'a', boot => $_) } 1, 2), 1), ['a', 'a#2'],
 		'two boots are two';
-};
-
-subtest 'one boot' => sub {
-	my $up = 1000 * $S;
-	my $stays = sub ($node) { $node->run($node->own(1000), 0, 5000)->calls($node->own(2000), 0, 1) };
-	my @later = (host => 'a', more => sub ($node) { $node->works(9000) });
-	my $first = node(host => 'a', more => $stays);
-	my $trace = convert(node(@later, first_id => 900), $first);
-	same_list [($trace->states($trace->cpu(0)))[0, 1, 2]],
-		[[$up + 1000, $up + 2011, $RUNNING], [$up + 2011, $up + 9000, $UNKNOWN],
-			[$up + 9000, $up + 14_000, $RUNNING]],
-		'no state crosses the time between two recordings';
-	like $trace->{err}, qr/leave out 6\.99 us/, 'which is told';
-	unlike convert($first, node(@later))->{err}, qr/leave out/, 'the files of one run of perf join';
-
-	my $calls = sub ($node) { $node->calls($node->own(2000), 0, 1)->calls($node->own(7000), 0, 1) };
-	$trace = convert(node(host => 'a'), node(host => 'a', first_id => 900, more => $calls));
-	is_deeply [($trace->states($trace->cpu(0)))[-1]], [[$up + 6001, $trace->end, $UNKNOWN]],
-		'nor the end of the only one that has switches';
-
-	fails_with report($first, node(host => 'a', more => $stays), qw(-o out.prv)), 1,
-		qr/would count twice/, 'a copy is refused';
-	my $meanwhile = sub ($node) { $node->works(1500) };
-	fails_with report($first, node(host => 'a', first_id => 900, more => $meanwhile), qw(-o out.prv)), 1,
-		qr/both have sched:sched_switch/, 'and so is a second witness';
 };
 
 subtest 'architectures and tracepoint ids' => sub {

@@ -158,12 +158,12 @@ static bool begin(struct marks *marks, struct writer *writer)
 
 	if (writer->wrapped)
 		vec_sort(&writer->pieces, by_first);
-	if (writer->wrapped && thread && thread->born > node->late_start) {
+	if (writer->wrapped && thread && thread->born > marks->source.late_start) {
 		writer->like.time = thread->born + 1;
 		return true;
 	}
 	while (advance(marks, writer))
-		if (writer->like.time >= node->late_start)
+		if (writer->like.time >= marks->source.late_start)
 			return true;
 	return false;
 }

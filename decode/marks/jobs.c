@@ -68,7 +68,7 @@ static void keep_plausible(struct marks *marks)
 		job->begin = clock_convert(clock, HOST_MONOTONIC, clock->id, job->begin);
 		job->end = MAX(clock_convert(clock, HOST_MONOTONIC, clock->id, job->end),
 			       job->begin + 1);
-		job->begin = MAX(job->begin, marks->source.node->late_start);
+		job->begin = MAX(job->begin, marks->source.late_start);
 		early += job->end <= job->begin;
 		if (job->end > job->begin)
 			j->jobs.at[kept++] = *job;

@@ -94,9 +94,9 @@ static void settle(struct source *source)
 	ptwrites_settle(marks);
 	add_fiber_rows(marks);
 	jobs_settle(marks);
-	if (source->node->late_start)
+	if (source->late_start)
 		outbox_add(&marks->from_buffers,
-			   &(struct event){ source->node->late_start, .cpu = NO_ID, .pid = NO_ID,
+			   &(struct event){ source->late_start, .cpu = NO_ID, .pid = NO_ID,
 					    .tid = NO_ID, .kernel_tid = NO_ID },
 			   class_new(source->node, MARKS_BEGIN_LATE, CLASS_SILENT));
 }
@@ -128,6 +128,7 @@ struct marks *marks_new(const struct source *beside)
 		(struct source){ next_event,	       close_marks,	     settle,
 				 .conclude = conclude, .path = beside->path, .name = beside->name,
 				 .node = beside->node, .first_time = U64_MAX };
+	marks->source.late_start = beside->late_start;
 	marks->plain_channel = mark_name_new(beside->node, NULL, "");
 	beside->node->needs_symbols = true;
 	interpret_prepare(marks);

@@ -301,6 +301,8 @@ static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_s
 			     in->source.name);
 	vec_each(span, &queue->spans)
 		in->source.total += span->size;
+	if (aux->timed && vec_last(&queue->spans)->reference)
+		in->to = MAX(in->to, aux_ns(aux, vec_last(&queue->spans)->reference));
 	if (aux->timed)
 		probe(in, queue);
 }

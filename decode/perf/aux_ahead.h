@@ -19,7 +19,8 @@ struct ahead {
 	size_t most_events, most_bytes; /* in a batch */
 	struct batch making;
 
-	_Alignas(CACHE_LINE) struct batch reading;
+	u8 apart[CACHE_LINE]; /* since the rest is another thread's */
+	struct batch reading;
 	size_t next;
 	const struct pt_span *noted_span;
 	const u8 *noted;

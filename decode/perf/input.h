@@ -160,7 +160,7 @@ void losses_note(struct perf_input *in, const u8 *record, const struct parsed *p
 void losses_end_round(struct perf_input *in);
 void losses_add(struct perf_input *in, s32 cpu, u64 from, u64 to, struct loss_payload what);
 void losses_finish(struct perf_input *in, bool cut_short);
-bool losses_heard_from(const struct perf_input *in, s32 cpu);
+bool losses_saw_samples(const struct perf_input *in, s32 cpu);
 void losses_start(struct perf_input *in);
 void losses_free(struct perf_input *in);
 

@@ -9,6 +9,7 @@
 
 struct ring {
 	u64 last_time;
+	bool sampled; /* perf records forks and the like even on CPUs that -C leaves out */
 	size_t gap_end; /* 1 + its place among the edges, if the last record was a LOST; else 0 */
 	u64 told, counted; /* lost records: by LOST, and by the events' own totals at the end */
 };
@@ -77,7 +78,7 @@ static void note_lost_samples(struct perf_input *in, const u8 *record, const str
 		ring_of(in->losses, id ? id->cpu : NO_ID)->counted += count;
 }
 
-/* The record that finds room again has been given its time before the LOST that it sets off. */
+/* The record that finds room again may be older than the LOST that it sets off. */
 static void end_gap_by(struct losses *l, struct ring *ring, u64 time)
 {
 	struct edge *end = &l->edges.at[ring->gap_end - 1];
@@ -94,6 +95,7 @@ void losses_note(struct perf_input *in, const u8 *record, const struct parsed *p
 	u64 before = ring->last_time;
 
 	ring->last_time = MAX(before, event->time);
+	ring->sampled |= record_type(record) == PERF_RECORD_SAMPLE;
 	if (unlikely(ring->gap_end))
 		end_gap_by(in->losses, ring, event->time);
 	if (unlikely(record_type(record) == PERF_RECORD_LOST_SAMPLES)) {
@@ -167,9 +169,9 @@ void losses_finish(struct perf_input *in, bool cut_short)
 	}
 }
 
-bool losses_heard_from(const struct perf_input *in, s32 cpu)
+bool losses_saw_samples(const struct perf_input *in, s32 cpu)
 {
-	return (size_t)cpu + 1 < in->losses->rings.n && in->losses->rings.at[cpu + 1].last_time;
+	return (size_t)cpu + 1 < in->losses->rings.n && in->losses->rings.at[cpu + 1].sampled;
 }
 
 static bool advance(struct cursor *self, struct perf_input *in)

@@ -91,13 +91,15 @@ void pauses_finish(struct perf_input *in)
 
 	vec_each(pause, &in->pauses) {
 		if (!pause->from)
-			source->first_time = source->node->late_start = pause->to;
+			source->first_time = source->late_start = pause->to;
 		else if (pause->to == U64_MAX)
 			source->last_time = MIN(source->last_time, pause->from);
 		else
 			losses_add(in, NO_ID, pause->from, pause->to,
 				   (struct loss_payload){ LOSS_PAUSED });
 	}
+	if (source->node->inputs == 1 || source->late_start < source->node->late_start)
+		source->node->late_start = source->late_start;
 }
 
 bool pauses_hide(const struct perf_input *in, const struct event *event)

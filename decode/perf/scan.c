@@ -59,13 +59,18 @@ static int extend_runs(struct scan *scan, struct segment *segment, const u8 *rec
 	return 0;
 }
 
+static void note_alive(struct perf_input *in, u64 time)
+{
+	in->from = MIN(in->from, time ?: U64_MAX);
+	in->to = MAX(in->to, time);
+}
+
 static void note_time(struct scan *scan, const struct event *event)
 {
 	struct perf_input *in = scan->in;
 
 	if (unlikely(event->class->flags & CLASS_SETUP)) {
-		in->from = MIN(in->from, event->time ?: U64_MAX);
-		in->to = MAX(in->to, event->time);
+		note_alive(in, event->time);
 		return;
 	}
 	if (unlikely(!event->time)) {
@@ -117,8 +122,10 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 		aux_note(in, segment, record, parsed->aux, parsed);
 	if (unlikely(type == PERF_RECORD_MMAP2))
 		borrow_note_map(in, record);
-	if (result != PARSED_EVENT)
+	if (unlikely(result != PARSED_EVENT)) {
+		note_alive(in, parsed->event.time);
 		return 0;
+	}
 	if (unlikely(in->formatless) && type == PERF_RECORD_SAMPLE)
 		scan->formatless += parsed->attr->formatless;
 	if (unlikely(parsed->counters.size))
@@ -285,8 +292,8 @@ int perf_scan(struct perf_input *in)
 	perf_cast_roles(in);
 	aux_finish(in, cut_short);
 	pauses_finish(in);
-	/* A program is followed from its exec to its exit, however seldom it has other events. */
-	if (!in->per_task || in->pauses.n) {
+	/* Forks and the like go on in a pause. */
+	if (in->pauses.n) {
 		in->from = U64_MAX;
 		in->to = 0;
 	}

@@ -3,8 +3,8 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 
-/* The files of one `perf record --switch-output` follow each other at once. */
-#define SEAM_NS NS_PER_S
+/* Between the events of two files of one `perf record --switch-output`. Boots can repeat ids. */
+#define SEAM_NS (10 * NS_PER_S)
 
 /* A source of "lost" and "resumed", in turns. */
 struct lapses {
@@ -46,7 +46,7 @@ static bool same_session(const struct perf_input *a, const struct perf_input *b)
 static bool share_a_cpu(const struct perf_input *a, const struct perf_input *b)
 {
 	for (size_t cpu = 0; cpu < a->source.node->cpus.n; cpu++)
-		if (losses_heard_from(a, (s32)cpu) && losses_heard_from(b, (s32)cpu))
+		if (losses_saw_samples(a, (s32)cpu) && losses_saw_samples(b, (s32)cpu))
 			return true;
 	return false;
 }
@@ -98,9 +98,17 @@ static int check_overlaps(struct perf_input **first, struct perf_input **end)
 	return 0;
 }
 
+/* On a quiet CPU, none of them may have happened. */
 static bool has_all_switches(const struct perf_input *in)
 {
-	return sees_everyone(in->classes.sw) || has_for_everyone(in, "sched:sched_switch");
+	vec_each(each, &in->attrs.all) {
+		const struct attr *attr = *each;
+
+		if ((attr->class->flags & CLASS_EVERY_THREAD) &&
+		    (attr->perf.context_switch || streq(attr->class->name, "sched:sched_switch")))
+			return true;
+	}
+	return sees_everyone(in->classes.sw);
 }
 
 /* Once one input has every switch, the model counts on that, and the others fill no hole. */

@@ -164,7 +164,7 @@ static u64 node_time(const struct polled *p, u64 raw)
 /* A flight recorder may have kept more readings than events. */
 static bool advance(struct polled *p, struct walk *walk, enum edge edge)
 {
-	u64 start = p->source.node->late_start;
+	u64 start = p->source.late_start;
 
 	while (take_reading(p, walk)) {
 		if (!is_sound(p, &walk->reading)) {
@@ -302,6 +302,7 @@ int polled_open(source_list *sources, const struct source *beside, struct bytes 
 	}
 	if (!p)
 		return 0;
+	p->source.late_start = beside->late_start;
 	vec_push(sources, &p->source);
 	if (!clock_is_tied(&beside->node->clock, HOST_RAW)) {
 		p->source.untimed =

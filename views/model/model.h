@@ -140,13 +140,14 @@ struct node {
 	u64 rowless_threads;
 
 	/* How much of the scheduling can be seen. */
-	u64 late_start; /* when the recording begins, if the program was running by then; else 0 */
+	u64 late_start; /* the earliest of its inputs' */
 	bool some_cpus_only;
 	bool sees_switches, sees_all_switches;
 	bool sees_returns; /* to a CPU, not only departures */
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
 	u32 gaps, record_gaps; /* open on any CPU: of all kinds, and in the kernel's records */
 	u64 missed_switches;
+	u64 last_switch, missed_lately; /* the latest that was traced, and those missed since */
 	size_t settled; /* how many threads sched_in_doubt() is done with */
 
 	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */

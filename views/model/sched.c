@@ -5,6 +5,7 @@
 
 /* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
 #define OVERTAKING_NS 100000
+#define STOPPING_NS (10 * NS_PER_MS)
 
 static void sched_set_state(struct node *node, struct thread *thread, enum state state)
 {
@@ -31,10 +32,11 @@ static bool blind(const struct node *node)
 	       node->model->now < node->late_start;
 }
 
-/* Whether its next switch may be missing. */
-static bool is_unseen(const struct cpu *cpu)
+/* Whether its next switch may be missing. A process's own recording may go on in another's pause.
+ */
+static bool is_unseen(const struct node *node, const struct cpu *cpu)
 {
-	return cpu->gaps[LOSS_RECORDS] || cpu->gaps[LOSS_PAUSED];
+	return cpu->gaps[LOSS_RECORDS] || (cpu->gaps[LOSS_PAUSED] && node->sees_all_switches);
 }
 
 static void lose_sight_of(struct node *node, struct thread *thread)
@@ -117,15 +119,18 @@ static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
 {
 	struct thread *wrong = cpu->current;
 
-	if (likely(wrong == thread) || !thread || !node->sees_switches || is_unseen(cpu))
+	if (likely(wrong == thread) || !thread || !node->sees_switches || is_unseen(node, cpu))
 		return;
 	end_arrows(node, thread, NULL);
 	run(node, cpu, thread);
 	if (!wrong)
 		return;
 	/* An exec by another thread than the first swaps their ids, with no switch. */
-	if (wrong->process != thread->process || thread != thread->process->leader)
-		node->missed_switches += !node->model->timeline.muted;
+	if ((wrong->process != thread->process || thread != thread->process->leader) &&
+	    !node->model->timeline.muted) {
+		node->missed_switches++;
+		node->missed_lately++;
+	}
 	if (!wrong->idle)
 		lose_sight_of(node, wrong);
 }
@@ -213,7 +218,7 @@ static void traced_switch(const struct step *step)
 	struct node *node = step->node;
 	struct cpu *cpu = step->cpu;
 
-	if (!cpu || is_unseen(cpu))
+	if (!cpu || is_unseen(node, cpu))
 		return;
 
 	struct thread *prev = node_kernel_thread(node, cpu, (s32)step_number(step, 0));
@@ -222,6 +227,8 @@ static void traced_switch(const struct step *step)
 	/* Where CPUs' clocks differ a little, it may have been seen arriving elsewhere already. */
 	if (cpu->current || cpu->previous != prev || !prev || !prev->cpu)
 		insist(node, cpu, prev);
+	node->missed_lately = 0;
+	node->last_switch = node->model->now;
 	learn_comm(next, step, 3);
 	hand_over(node, cpu, state_after_switch(step_field(step, 1), step_number(step, 1)),
 		  node->sees_all_switches ? next : NULL);
@@ -248,7 +255,7 @@ static void recorded_switch(const struct step *step)
 	struct thread *thread = step->thread;
 	struct cpu *cpu = step->cpu;
 
-	if (step->node->trusts_tracepoint || (cpu && is_unseen(cpu)))
+	if (step->node->trusts_tracepoint || (cpu && is_unseen(step->node, cpu)))
 		return;
 	if (!cpu) {
 		switch_somewhere(step->node, thread, sw);
@@ -427,6 +434,10 @@ bool sched_in_doubt(struct model *model)
 
 void sched_finish(struct node *node)
 {
+	/* perf stops its events one by one, so the others outlast the switches a little. */
+	if (node->trusts_tracepoint && !node->model->timeline.ended &&
+	    node->model->now - node->last_switch < STOPPING_NS)
+		node->missed_switches -= node->missed_lately;
 	vec_each(thread, &node->threads)
 		end_arrows(node, *thread, NULL);
 }
