@@ -51,6 +51,7 @@ struct label {
 #define COLORS(...) \
 	.colors = (const u32[]){ __VA_ARGS__ }, .n_colors = COUNT(((const u32[]){ __VA_ARGS__ }))
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order in which views fill it in
 struct track {
 	u32 type;
 	const char *name; /* of its .cfg files */
