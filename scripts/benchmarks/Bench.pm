@@ -10,7 +10,7 @@ no warnings 'experimental::signatures';
 use Cwd qw(abs_path);
 use Exporter qw(import);
 use File::Path qw(make_path remove_tree);
-use List::Util qw(any max min pairs);
+use List::Util qw(any max min pairs sum0);
 use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime);
 
 my $BENCHMARK;
@@ -86,6 +86,13 @@ sub verdict ($what, $value, $most) {
 	return;
 }
 
+# A virtual machine may hand free memory back to its host within seconds, and getting it again
+# costs more than a conversion does. So as much as a command wrote last time is used just before.
+sub warm_up ($bytes) {
+	must_run(qw(dd if=/dev/zero of=warm bs=1M), 'count=' . int($bytes / 2**20));
+	return unlink 'warm';
+}
+
 # One run, with stdout thrown away, in an empty folder so that no output has to be replaced.
 # A list before the command is another command, whose output is piped to it.
 sub measure (@command) {
@@ -94,10 +101,13 @@ sub measure (@command) {
 		chdir 'run' and open STDOUT, '>', '/dev/null' or die "cannot set up: $!\n";
 		open STDIN, '-|', @$feeder or die "cannot run @$feeder: $!\n" if $feeder;
 	};
+	state %written;
 	make_path('run');
+	warm_up($written{"@command"}) if $written{"@command"};
 	my $start = clock_gettime(CLOCK_MONOTONIC);
 	must_run({ setup => $setup }, qw(time -o ../usage -f), '%U %S %M', @command);
 	my $wall = clock_gettime(CLOCK_MONOTONIC) - $start;
+	$written{"@command"} = sum0(map { -s } glob 'run/*');
 	remove_tree('run');
 	my ($user, $system, $kib) = split ' ', slurp('usage');
 	return { wall => $wall, cpu => $user + $system, mib => $kib / 1024 };
