@@ -72,11 +72,15 @@ static int add_attr(struct attrs *attrs, struct bytes bytes, struct bytes ids, c
 		entry->cpu = entry->buffer = NO_ID;
 		map_put_ptr(&attrs->by_id, id, entry);
 	}
-	/* An id may have passed to this event from another. */
+	return 0;
+}
+
+/* After new events, to which an id may have passed from another. */
+static void renew_plain_ids(struct attrs *attrs)
+{
 	free(attrs->plain);
 	attrs->plain_mask = MIN(attrs->by_id.mask, PLAIN_IDS_MOST - 1);
 	attrs->plain = xcalloc(attrs->plain_mask + 1, sizeof(*attrs->plain));
-	return 0;
 }
 
 static int bad_attrs(const char *input)
@@ -106,6 +110,7 @@ int attrs_read(struct attrs *attrs, const struct perfdata *file)
 		if (add_attr(attrs, attr, ids, file->name))
 			return -1;
 	}
+	renew_plain_ids(attrs);
 	return 0;
 }
 
@@ -145,7 +150,9 @@ int attrs_update(struct attrs *attrs, const u8 *record, const char *input)
 
 		if (attr.size < PERF_ATTR_SIZE_VER0)
 			return bad_attrs(input);
-		return add_attr(attrs, attr, body, input);
+		if (add_attr(attrs, attr, body, input))
+			return -1;
+		renew_plain_ids(attrs);
 	}
 	return 0;
 }
