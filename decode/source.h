@@ -27,6 +27,16 @@ struct source {
 
 typedef VEC(struct source *) source_list;
 
+/* Makes @source, which has only its functions so far, a further one of @other's recording. */
+static inline void source_put_beside(struct source *source, const struct source *other)
+{
+	source->path = other->path;
+	source->name = other->name;
+	source->node = other->node;
+	source->late_start = other->late_start;
+	source->first_time = U64_MAX;
+}
+
 /* What is being opened. */
 struct opening {
 	const struct report_options *options;

@@ -124,11 +124,8 @@ struct marks *marks_new(const struct source *beside)
 {
 	struct marks *marks = NEW(struct marks);
 
-	marks->source =
-		(struct source){ next_event,	       close_marks,	     settle,
-				 .conclude = conclude, .path = beside->path, .name = beside->name,
-				 .node = beside->node, .first_time = U64_MAX };
-	marks->source.late_start = beside->late_start;
+	marks->source = (struct source){ next_event, close_marks, settle, .conclude = conclude };
+	source_put_beside(&marks->source, beside);
 	marks->plain_channel = mark_name_new(beside->node, NULL, "");
 	beside->node->needs_symbols = true;
 	interpret_prepare(marks);

@@ -152,8 +152,8 @@ static void add_lapses(source_list *sources, struct perf_input **first, struct p
 		close_lapses(&l->source);
 		return;
 	}
-	l->source = (struct source){ next_edge, close_lapses, .path = like->path,
-				     .name = like->name, .node = like->node };
+	l->source = (struct source){ next_edge, close_lapses };
+	source_put_beside(&l->source, like);
 	l->classes = (*first)->classes.loss;
 	l->event = loss_event(&unrecorded);
 	vec_push(sources, &l->source);

@@ -279,10 +279,8 @@ static struct polled *polled_new(const struct source *beside, struct mapping *ma
 {
 	struct polled *p = NEW(struct polled);
 
-	p->source =
-		(struct source){ next_event,	       close_polled,	     .conclude = conclude,
-				 .path = beside->path, .name = beside->name, .node = beside->node,
-				 .first_time = U64_MAX };
+	p->source = (struct source){ next_event, close_polled, .conclude = conclude };
+	source_put_beside(&p->source, beside);
 	p->mapping = mapping;
 	p->walks[EDGE_BEGIN].time = p->walks[EDGE_END].time = U64_MAX;
 	return p;
@@ -302,7 +300,6 @@ int polled_open(source_list *sources, const struct source *beside, struct bytes 
 	}
 	if (!p)
 		return 0;
-	p->source.late_start = beside->late_start;
 	vec_push(sources, &p->source);
 	if (!clock_is_tied(&beside->node->clock, HOST_RAW)) {
 		p->source.untimed =
