@@ -85,16 +85,23 @@ void link_send(int link, enum link_word word, const char *text)
 	free(packet);
 }
 
+/* A peer that goes with packets unread shows as an error, once, ahead of what it had sent. */
+static ssize_t receive(int link, char *packet, size_t size, int flags)
+{
+	ssize_t got;
+
+	do
+		got = recv(link, packet, size, flags);
+	while (got < 0 && (errno == ECONNRESET || errno == EINTR));
+	return got;
+}
+
 enum link_word link_receive(int link, char **text)
 {
-	ssize_t size = recv(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
-
-	/* A peer that left packets unread shows as an error, once, ahead of what it had sent. */
-	if (size < 0 && errno == ECONNRESET)
-		size = recv(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
-
+	ssize_t size = receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
 	char *packet = xcalloc(MAX(size, 1) + 1, 1);
-	enum link_word word = size > 0 && recv(link, packet, size, 0) > 0 ? *packet : LINK_CLOSED;
+	enum link_word word =
+		size > 0 && receive(link, packet, size, 0) > 0 ? *packet : LINK_CLOSED;
 
 	*text = xstrdup(packet + 1);
 	free(packet);

@@ -122,11 +122,17 @@ sub check_independence () {
 	return is(slurp('launcher'), "through\n", 'which reach the program');
 }
 
+# The recorder ends while its ranks ask and listen, and in another order each time.
 sub check_failure () {
-	my @jobs = map { rank('Hydra', $_, qw(-o absent/x touch ran)) } 0, 1;
-	my @results = map { finish($_) } @jobs;
-	is_deeply([map { $_->{status} } @results], [1, 1], 'all ranks fail if the recorder does');
-	like(join('', map { $_->{err} } @results), qr/cannot write absent/, 'the cause is told');
+	my (@statuses, @messages);
+	for (1 .. 100) {
+		my @jobs = map { rank('Hydra', $_, qw(-o absent/x touch ran)) } 0, 1;
+		my @results = map { finish($_) } @jobs;
+		push @statuses, map { $_->{status} } @results;
+		push @messages, join '', map { $_->{err} } @results;
+	}
+	is_deeply([uniq @statuses], [1], 'all ranks fail if the recorder does');
+	is_deeply([uniq grep { !/cannot write absent/ || /died/ } @messages], [], 'the cause is told');
 	return ok(!-e 'ran', 'and no program runs');
 }
 
