@@ -136,6 +136,10 @@ subtest 'two accounts of the kernel' => sub {
 recording(clock => $MONOTONIC)->save('perf.data');
 refused qr/do not overlap/, "a run at $_ ns", 'perf.data', nanos6(start => $_)->save('trace')
 	for 0, 3 * $SECOND;
+Ptprv::Script->new(clock => $MONOTONIC)->process(later => 7)->run(9 * $SECOND, 1, 7)
+	->run(10 * $SECOND, 1, 0)->save('later.data');
+refused qr/perf\.data and .* are 2\.00 s apart/, "the nearest of @$_ is named", @$_, 'trace'
+	for [qw(perf.data later.data)], [qw(later.data perf.data)];
 refused qr/not of one run.*process 300/, 'another process', 'perf.data',
 	nanos6(start => $SECOND, pid => 300)->save('trace');
 

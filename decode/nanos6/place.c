@@ -58,10 +58,11 @@ u64 nanos6_own_time(const struct source *source, u64 node_time)
 	       anchor->correction - rank->correction + rank->start;
 }
 
-static u64 distance(const struct source *recording, u64 time)
+/* 0 if they overlap. */
+static u64 distance(const struct source *recording, u64 from, u64 to)
 {
-	return time < recording->first_time ? recording->first_time - time
-					    : time - MIN(time, recording->last_time);
+	return to < recording->first_time ? recording->first_time - to
+					  : from - MIN(from, recording->last_time);
 }
 
 /* Hosts of one cluster hand out much the same pids, so the nearest in time wins. */
@@ -83,8 +84,8 @@ static int tie(const struct opening *opening, struct rank *rank)
 				recording->name, rank->source.name, host_clock_names[clock->id],
 				host_clock_names[rank->clock], host_clock_names[rank->clock]);
 
-		u64 apart = distance(recording,
-				     clock_convert(clock, rank->clock, clock->id, rank->start));
+		u64 start = clock_convert(clock, rank->clock, clock->id, rank->start);
+		u64 apart = distance(recording, start, start);
 
 		if (apart < least) {
 			least = apart;
@@ -174,23 +175,25 @@ int nanos6_place(const struct opening *opening, rank_list *ranks)
 int nanos6_check_overlap(const struct opening *opening, const struct rank *rank)
 {
 	const struct source *self = &rank->source, *nearest = NULL;
+	u64 least = U64_MAX;
 
 	vec_each(each, opening->sources) {
 		const struct source *recording = *each;
 
-		if (recording->node != self->node || recording->close == self->close)
+		if (recording->node != self->node || recording->close == self->close ||
+		    recording->first_time > recording->last_time)
 			continue;
-		if (recording->first_time <= self->last_time &&
-		    self->first_time <= recording->last_time)
-			return 0;
-		nearest = recording;
+
+		u64 apart = distance(recording, self->first_time, self->last_time);
+
+		if (apart < least) {
+			least = apart;
+			nearest = recording;
+		}
 	}
-	if (!nearest)
+	if (!nearest || !least)
 		return 0;
 	return fail("%s and %s do not overlap: they are %s apart\n"
 		    "  They are of different runs, or hosts. " SEPARATELY,
-		    nearest->name, self->name,
-		    amount_ns(MIN(distance(nearest, self->first_time),
-				  distance(nearest, self->last_time)))
-			    .text);
+		    nearest->name, self->name, amount_ns(least).text);
 }
