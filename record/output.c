@@ -16,6 +16,7 @@
 #include "lib/name.h"
 
 #define IN_MEMORY "/dev/shm"
+#define PERF_FILE "perf.data" /* in the folder, until it is claimed */
 #define WAY_OUT "\n  Name another place with -o."
 
 static int cannot_write(const char *path)
@@ -64,6 +65,11 @@ static int check_replaceable(const char *path, const char *suffix, const char *m
 	return err;
 }
 
+static int in_use(const char *path)
+{
+	return fail("another pt-record is writing %s" WAY_OUT, path);
+}
+
 /* A pt-record holds a lock on its side data while it runs. */
 static int check_unused(const char *path)
 {
@@ -73,7 +79,7 @@ static int check_unused(const char *path)
 
 	close(fd);
 	free(side);
-	return used ? fail("another pt-record is writing %s" WAY_OUT, path) : 0;
+	return used ? in_use(path) : 0;
 }
 
 static int check_path(const char *path)
@@ -136,7 +142,7 @@ int output_open(struct output *output, const struct record_options *options)
 	output->folder = folder;
 	output->scratch = xstrdup(folder);
 	output->perf_path =
-		options->perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
+		options->perf_names_files ? xstrdup(path) : xformat("%s/" PERF_FILE, folder);
 
 	if (tmpdir && make_scratch(output, tmpdir))
 		return -1;
@@ -175,35 +181,47 @@ static int move(const char *from, const char *to)
 	return rename(from, to) && errno != ENOENT ? cannot_write(to) : 0;
 }
 
+/* Of two recorders only one gets the name, since rename() replaces no folder that has files. */
+static int claim_folder(struct output *output, const char *side, const char *old_side)
+{
+	struct stat st;
+	bool is_taken = lstat(side, &st) == 0;
+
+	if (check_unused(output->path))
+		return -1;
+	if (old_side)
+		remove_all(old_side);
+	if (is_taken && old_side && move(side, old_side))
+		return -1;
+	if (is_taken && !old_side)
+		remove_all(side);
+	if (rename(output->folder, side))
+		return errno == ENOTEMPTY || errno == EEXIST ? in_use(output->path)
+							     : cannot_write(side);
+	if (streq(output->scratch, output->folder)) {
+		free(output->scratch);
+		output->scratch = xstrdup(side);
+	}
+	free(output->folder);
+	output->folder = xstrdup(side);
+	return 0;
+}
+
 int output_claim(struct output *output)
 {
-	char *side = xformat("%s" SIDE_FOLDER_SUFFIX, output->path);
-	char *old = xformat("%s.old", output->path),
-	     *old_side = xformat("%s" SIDE_FOLDER_SUFFIX, old);
+	const char *side = name_format("%s" SIDE_FOLDER_SUFFIX, output->path);
+	const char *old = name_format("%s.old", output->path);
 	bool has_earlier = is_in_folder(output) && access(output->path, F_OK) == 0;
-	int err = check_unused(output->path);
 
-	if (!err && has_earlier) {
-		remove_all(old_side);
-		err = move(output->path, old) ?: move(side, old_side);
-	}
-	if (!err && is_in_folder(output))
-		err = move(output->perf_path, output->path);
-	err = err ?: move(output->folder, side);
-	if (!err) {
-		if (streq(output->scratch, output->folder)) {
-			free(output->scratch);
-			output->scratch = xstrdup(side);
-		}
-		free(output->folder);
-		output->folder = xstrdup(side);
-		give_all_to_user(side);
-		give_all_to_user(output->path);
-	}
-	free(side);
-	free(old);
-	free(old_side);
-	return err;
+	if (claim_folder(output, side,
+			 has_earlier ? name_format("%s" SIDE_FOLDER_SUFFIX, old) : NULL))
+		return -1;
+	if (is_in_folder(output) &&
+	    (move(output->path, old) || move(name_format("%s/" PERF_FILE, side), output->path)))
+		return -1;
+	give_all_to_user(side);
+	give_all_to_user(output->path);
+	return 0;
 }
 
 void output_add(struct output *output, enum side_type type, const void *data, size_t size)

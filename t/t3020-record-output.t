@@ -67,6 +67,28 @@ for my $case (
 fails_with(record(@sched, built('bin/pt-record'), @sched, 'true'), 1, qr/another pt-record/,
 	'two recorders do not share a file');
 
+# The litter keeps the first busy with the earlier recording until the second has come as far.
+subtest 'nor do two that start at once' => sub {
+	mkdir $_ for qw(race race/x.old.side);
+	spew("race/$_") for 'x', map { "x.old.side/$_" } 'records', 1 .. 20_000;
+	chmod 0755, spew('race/perf', <<~'END');
+		#!/bin/sh
+		case "$*" in *--control*)
+			: >race/up.$PPID
+			until [ "$(ls race/up.* | wc -l)" = 2 ]; do sleep 0.02; done
+		esac
+		exec perf "$@"
+		END
+	my $wait = 'until [ -e race/0 ] && [ -e race/1 ]; do sleep 0.02; done';
+	my @results = map { finish($_) } map {
+		start(qw(sh -c), qq{"\$@" sh -c '>race/$_; $wait'; status=\$?; >race/$_; exit \$status}, 'sh',
+			built('bin/pt-record'), @sched, qw(--perf race/perf -o race/x))
+	} 0, 1;
+	is_deeply([sort map { $_->{status} } @results], [0, 1], 'one records');
+	like(join('', map { $_->{err} } @results), qr/another pt-record/, 'and the other says why not');
+	is(slurp('race/x.old'), '', 'the earlier file is kept');
+};
+
 my ($cpu) = slurp('/proc/self/status') =~ /^Cpus_allowed_list:.*?(\d+)$/m;
 record(@sched, '-C', $cpu, 'taskset', '-c', $cpu, $example);
 is_deeply([uniq perf_sees('cpu')], [sprintf '[%03d]', $cpu], '-C records that CPU alone');
