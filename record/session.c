@@ -189,8 +189,10 @@ static int record(struct session *s)
 	taping_begin(t, &s->environment);
 	s->requests = t->marks.control ? requests_listen(t->output.scratch) : -1;
 
+	if (!t->perf.pid)
+		taping_finish(t);
 	/* A signal that came while perf was starting is for a program that has yet to run. */
-	if (t->perf.pid && take_signals(s)) {
+	if (!t->failed && take_signals(s)) {
 		tell_how_to_steer(s);
 		program_release(&s->program, &s->environment);
 		watch(s);

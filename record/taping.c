@@ -172,7 +172,7 @@ static void complete(struct taping *t)
 		t->keep_folder |= output_complete(&t->output, *path);
 	if (!t->was_on && t->options->delay_ns)
 		diag_warn("the end came before the delay was over\n  Give a shorter one with -D.");
-	else if (!t->was_on)
+	else if (!t->was_on && t->was_paused)
 		diag_warn(
 			"the recording was never resumed\n  Send SIGUSR2 to pt-record, or call ptmark_resume().");
 	else if (!review.tally.bytes)

@@ -64,6 +64,10 @@ $result = record('--perf', $telling, qw(-a --only sched sh -c),
 	'read -r pid <perf.pid; kill $pid; while [ -e /proc/$pid ]; do sleep 0.1; done');
 fails_with($result, 0, qr/warning: perf stopped early/, 'an orderly end that is early is said');
 
+my $hasty = script('hasty', q{exec bash -c 'exec perf "$@" < <(sed -u /enable/Q; kill $$; cat >/dev/null)' - "$@"});
+fails_with(record('--perf', $hasty, qw(-a --only sched sh -c), 'exit 3'), 3,
+	qr/\A(?!.*never resumed).*perf stopped early/s, 'and the program runs even if that was before it');
+
 my $deaf = script('deaf', q{exec bash -c 'exec perf "$@" < <(grep --line-buffered -vx stop)' - "$@"});
 $result = record('--perf', $deaf, qw(-qa --only sched true));
 is_deeply([$result->@{qw(status err)}], [0, ''], "pt-record's own SIGTERM to a slow perf is no news");
