@@ -1,6 +1,7 @@
 #include "record/job_link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -46,6 +47,17 @@ static int try_to_listen(const struct sockaddr_un *address)
 	return -1;
 }
 
+/* The listener's own holder cannot wait for room in its queue, which nobody empties yet. */
+static int try_to_connect(int link, const struct sockaddr_un *address, bool may_wait)
+{
+	fcntl(link, F_SETFL, may_wait ? 0 : O_NONBLOCK);
+
+	int err = connect(link, (const void *)address, sizeof(*address)) ? errno : 0;
+
+	fcntl(link, F_SETFL, 0);
+	return err;
+}
+
 int link_open(const struct record_options *options, int *listener)
 {
 	struct sockaddr_un address = address_for(options);
@@ -53,11 +65,12 @@ int link_open(const struct record_options *options, int *listener)
 
 	/* The holder of the name may not listen yet, or may just have gone. */
 	*listener = -1;
-	for (int i = 0; err == ECONNREFUSED && *listener < 0 && i < ATTEMPTS; i++) {
+	for (int i = 0; (err == ECONNREFUSED || err == EAGAIN) && i < ATTEMPTS; i++) {
+		close(*listener);
 		if (i)
 			usleep(ATTEMPT_US);
 		*listener = try_to_listen(&address);
-		err = connect(link, (void *)&address, sizeof(address)) ? errno : 0;
+		err = try_to_connect(link, &address, *listener < 0);
 	}
 	if (!err && is_same_user(link))
 		return link;
@@ -77,12 +90,14 @@ int link_accept(int listener)
 	return link;
 }
 
-void link_send(int link, enum link_word word, const char *text)
+bool link_send(int link, enum link_word word, const char *text)
 {
 	char *packet = xformat("%c%s", word, text);
+	int flags = MSG_NOSIGNAL | (word >= LINK_MESSAGE ? MSG_DONTWAIT : 0);
+	bool sent = send(link, packet, strlen(packet), flags) > 0;
 
-	send(link, packet, strlen(packet), MSG_NOSIGNAL | MSG_DONTWAIT);
 	free(packet);
+	return sent;
 }
 
 /* A peer that goes with packets unread shows as an error, once, ahead of what it had sent. */
@@ -98,7 +113,9 @@ static ssize_t receive(int link, char *packet, size_t size, int flags)
 
 enum link_word link_receive(int link, char **text)
 {
-	ssize_t size = receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
+	/* The kernel may tell of the end while the last packet arrives, so that is asked twice. */
+	ssize_t size = receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC)
+			       ?: receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
 	char *packet = xcalloc(MAX(size, 1) + 1, 1);
 	enum link_word word =
 		size > 0 && receive(link, packet, size, 0) > 0 ? *packet : LINK_CLOSED;

@@ -12,7 +12,7 @@ enum link_word {
 
 	/* From a rank. */
 	LINK_JOIN, /* the pid of its held program, and its rank */
-	LINK_SIGNAL, /* the number of one that steers the recording */
+	LINK_SIGNAL, /* the number of one that steers, and when it came by CLOCK_MONOTONIC */
 	LINK_LEAVE,
 
 	/* From the recorder. The last two answer LINK_JOIN and LINK_LEAVE. */
@@ -30,6 +30,7 @@ int link_open(const struct record_options *options, int *listener);
 /* The next connection of this same user, or -1. Does not wait. */
 int link_accept(int listener);
 
-void link_send(int link, enum link_word word, const char *text);
+/* Returns whether it went. A rank waits for room, and the recorder does not. */
+bool link_send(int link, enum link_word word, const char *text);
 /* Waits for a packet. The caller frees the @text. */
 enum link_word link_receive(int link, char **text);

@@ -1,6 +1,7 @@
 #include "record/job_node.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -13,6 +14,8 @@
 
 /* With a rank that has yet to come, once the others are gone. */
 #define PATIENCE_NS (2 * NS_PER_S)
+/* Within which a signal to a whole job reaches each rank. */
+#define ECHO_NS NS_PER_S
 #define MESSAGE_SIZE 16384
 
 static void watch_link(struct job_node *node, int fd)
@@ -50,7 +53,8 @@ static void hand_messages(struct job_node *node, int link)
 
 	for (ssize_t size; (size = pread(STDERR_FILENO, text, sizeof(text) - 1, node->told)) > 0;) {
 		text[size] = '\0';
-		link_send(link, LINK_MESSAGE, text);
+		if (!link_send(link, LINK_MESSAGE, text))
+			return;
 		node->told += size;
 	}
 }
@@ -98,6 +102,20 @@ static void part(struct job_node *node, int link, bool waits)
 	}
 }
 
+/* Returns it, or 0 if it is another rank's copy of the last. */
+static int hear_signal(struct job_node *node, int link, const char *text)
+{
+	char *time;
+	int signal = (int)strtol(text, &time, 10);
+	u64 at = strtoull(time, NULL, 10);
+	struct heard_signal *last = &node->heard[signal == SIGUSR2];
+
+	if (last->at && last->link != link && at < last->at + ECHO_NS)
+		return 0;
+	*last = (struct heard_signal){ link, at };
+	return signal;
+}
+
 int job_node_serve(struct job_node *node, struct taping *taping, const strings *environment)
 {
 	struct epoll_event ready;
@@ -116,7 +134,7 @@ int job_node_serve(struct job_node *node, struct taping *taping, const strings *
 		if (word == LINK_JOIN)
 			join(node, ready.data.fd, text, taping, environment);
 		else if (word == LINK_SIGNAL)
-			signal = (int)strtol(text, NULL, 10);
+			signal = hear_signal(node, ready.data.fd, text);
 		else
 			part(node, ready.data.fd, word == LINK_LEAVE);
 		free(text);
@@ -139,14 +157,18 @@ bool job_node_is_over(const struct job_node *node)
 
 void job_node_close(struct job_node *node, bool failed)
 {
-	/* After a good recording, those that came too late find the socket closed, and start anew.
-	 */
+	off_t told = node->told;
+
+	/* After a good recording, latecomers find the socket closed, and start anew. */
 	if (failed && !node->joined)
 		admit(node);
 	close(node->listener);
 	if (node->last >= 0)
 		vec_push(&node->links, node->last);
 	vec_each(link, &node->links) {
+		/* A launcher may kill all ranks at the first that fails, so each gets the cause. */
+		if (failed)
+			node->told = told;
 		hand_messages(node, *link);
 		dismiss(*link, failed);
 	}

@@ -11,6 +11,10 @@ struct job_node {
 	int last; /* the link of the rank that left last, which waits for the file; or -1 */
 	u64 empty_since; /* by CLOCK_MONOTONIC */
 	off_t told; /* bytes of standard error */
+	struct heard_signal {
+		int link;
+		u64 at; /* 0 if none has come */
+	} heard[2]; /* the last SIGUSR1 and SIGUSR2 */
 };
 
 /*

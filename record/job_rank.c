@@ -7,6 +7,7 @@
 
 #include "lib/diag.h"
 #include "lib/name.h"
+#include "lib/sys.h"
 #include "record/job_link.h"
 #include "record/signals.h"
 
@@ -38,7 +39,8 @@ static bool take_signals(int link, int signals, const struct record_options *opt
 {
 	for (int signal; (signal = signals_next(signals));) {
 		if (options->takes_signals && signal_steers(signal))
-			link_send(link, LINK_SIGNAL, name_format("%d", signal));
+			link_send(link, LINK_SIGNAL,
+				  name_format("%d %llu", signal, clock_ns(CLOCK_MONOTONIC)));
 		else
 			program_signal(program, signal);
 	}

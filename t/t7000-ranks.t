@@ -129,10 +129,10 @@ sub check_failure () {
 		my @jobs = map { rank('Hydra', $_, qw(-o absent/x touch ran)) } 0, 1;
 		my @results = map { finish($_) } @jobs;
 		push @statuses, map { $_->{status} } @results;
-		push @messages, join '', map { $_->{err} } @results;
+		push @messages, map { $_->{err} } @results;
 	}
 	is_deeply([uniq @statuses], [1], 'all ranks fail if the recorder does');
-	is_deeply([uniq grep { !/cannot write absent/ || /died/ } @messages], [], 'the cause is told');
+	is_deeply([uniq grep { !/cannot write absent/ || /died/ } @messages], [], 'each tells the cause');
 	return ok(!-e 'ran', 'and no program runs');
 }
 
@@ -146,6 +146,20 @@ sub check_signals () {
 	return like($result->{err}, qr/\A(?!.*never resumed).*wrote steered/s, 'and SIGUSR2 the recorder');
 }
 
+# The ranks have passed the signal on by the time that their programs get the one after it.
+sub check_one_signal_for_all () {
+	my @jobs = map {
+		rank('Hydra', $_, qw(--flight --paused -o echo sh -c), "trap '>told-$_' WINCH; >up-$_; " . once('land'))
+	} 0, 1;
+	wait_until(sub { -e 'up-0' && -e 'up-1' });
+	kill $_ => map { $_->{pid} } @jobs for qw(USR2 WINCH);
+	wait_until(sub { -e 'told-0' && -e 'told-1' });
+	run($^X, '-e', 'sleep 1; $0 = "after-signal"; select undef, undef, undef, 0.01 for 1 .. 20');
+	spew('land');
+	finish($_) for @jobs;
+	return ok((grep { $_->{comm} eq 'after-signal' } events("echo.$HOST")), 'resumes, and ends nothing');
+}
+
 SKIP: {
 	skip why_not_live(), 1 if why_not_live();
 	subtest names => \&check_names;
@@ -156,6 +170,7 @@ SKIP: {
 	subtest independence => \&check_independence;
 	subtest failure => \&check_failure;
 	subtest signals => \&check_signals;
+	subtest 'one signal to all ranks' => \&check_one_signal_for_all;
 }
 
 done_testing;
