@@ -36,6 +36,15 @@ while (my ($i, $case) = each @cases) {
 }
 ok -e 'out.cfg/event1-disk-done-bytes.cfg', 'each has a ready view';
 
+for my $case ([0, 2**53], [0, -2**53], [1, (1 << 53) + 1], [1, -(1 << 53) - 1]) {
+	my ($warnings, $bytes) = @$case;
+	$data = Ptprv::Script->new(formats => { 'disk:done' => ['bytes long', '"%ld", @bytes'] });
+	$data->process(app => 10)->run(100, 0, 10);
+	$data->trace($data->at($_, 0), 'disk:done', bytes => $bytes) for 200, 300;
+	my @said = report($data->save('large.data'), qw(--event disk:done.bytes))->{err} =~ /viewers round/g;
+	is scalar @said, $warnings, "$bytes is warned of $warnings times";
+}
+
 fails_with report(qw(--event disk:begun)), 1, qr/no such event\n  It has:.* disk:done/, 'an unknown event';
 fails_with report(qw(--event disk:done.size)), 1, qr/no field 'size'\n  It has:.* bytes/, 'an unknown field';
 

@@ -5,11 +5,13 @@
 #include "lib/diag.h"
 
 #define FIRST_TYPE 75001000
+#define EXACT_IN_DOUBLE BIT(53)
 
 struct chosen {
 	struct view view; /* first, so that free() takes it */
 	struct hook hook;
 	struct track track, *tracks[2];
+	bool warned;
 };
 
 static bool is_named(const struct field *field)
@@ -29,6 +31,16 @@ static const char *name_in(const struct step *step)
 		       ?: name_format("%lld", step_number(step, 0));
 }
 
+static void check_exact(struct chosen *c, u64 value)
+{
+	if (MIN(value, -value) <= EXACT_IN_DOUBLE || c->warned)
+		return;
+	c->warned = true;
+	diag_warn(
+		"--event %s has values beyond 2^53, which viewers round\n  --text prints them exactly.",
+		c->track.title);
+}
+
 static void show(const struct step *step)
 {
 	struct track *track = step->binding->context;
@@ -36,6 +48,7 @@ static void show(const struct step *step)
 
 	if ((step->event->class->flags & CLASS_SILENT) || step->event->silent)
 		return;
+	check_exact(container_of(track, struct chosen, track), value);
 	step_point(step, track, value);
 }
 

@@ -168,8 +168,8 @@ sub read_events ($self, $row, $time, $fields) {
 	return 'malformed' if @$fields % 2;
 	while (my ($number, $value) = splice @$fields, 0, 2) {
 		my $type = $self->{types}{$number} or return 'undeclared type';
-		# Only a program's counter may be negative, and is then written as its unsigned bits.
-		$value = unpack 'q', pack 'Q', $value if $number =~ /^75003\d{3}\z/;
+		# Only --event and a program's counter may be negative, and are written as unsigned bits.
+		$value = unpack 'q', pack 'Q', $value if $number =~ /^7500[13]\d{3}\z/;
 		return 'too large a value' if abs $value > $EXACT_IN_DOUBLE;
 		return 'unlabelled value' if $type->{labels} && !defined $type->{labels}{$value};
 		$type->{used} = 1;
