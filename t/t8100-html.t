@@ -136,6 +136,28 @@ for my $name ('</script><b>', '<!--<script>', '<img src=x>', q{"'\\&lt;${x}}, '_
 	};
 }
 
+subtest 'amounts of any sign and size' => sub {
+	my $data = Ptprv::Script->new(formats => { 'my:level' => ['value long', '"%ld", @value'] });
+	$data->process(app => 10)->run(100, 0, 10);
+	$data->trace($data->at(200, 0), 'my:level', value => -500);
+	$data->trace($data->at(300, 0), 'my:level', value => 500)->run(400, 0, 0);
+	page_of($data->save('perf.data'), qw(--event my:level.value));
+	my $view = 'views.find(view => view.title.includes("my:level"))';
+	is_deeply $browser->value(<<~"END"), [[10, 12], [10, 4], [8, 4], [0, 12]], 'bars reach from 0';
+		[-500, -100, 100, 500].map(value =>
+			Object.assign(new Painter(null, null, $view), { top: 0, height: 22 }).extent(value))
+		END
+
+	fails_with report(source('examples/power.data'), qw(--event ptwrite.payload -o out.html)), 0,
+		qr/beyond 2\^53/, 'a value that is too large for a viewer is warned of';
+	$browser->visit('out.html');
+	my $texts = $browser->value(<<~'END');
+		(view => [...view.rows.values()].flat().map(piece => view.text(piece.value)))
+			(views.find(view => view.title.includes('ptwrite')))
+		END
+	ok((grep { /\A\x{2248} 4\.4361339791884e\+18\z/ } @$texts), '0x3d905059b590e3f0 is shown as rounded');
+};
+
 subtest 'a recording of one moment' => sub {
 	page_of(Ptprv::Script->new->process(app => 10)->run(100, 0, 10)->save('perf.data'));
 	is_deeply $browser->click('#zoom-in')->faults, [], 'no complaint or request';

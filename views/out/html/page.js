@@ -106,7 +106,7 @@ function addOmissions() {
 		notes.push(`Left out: ${formatCount(total - data.rows.length)} of ${counted(total, 'row')}. ` +
 			'Choose others with --cpu and --pid.');
 	if (data.viewsLeftOut)
-		notes.push(`Left out: ${counted(data.viewsLeftOut, 'view')}. Choose others with --views.`);
+		notes.push(`Left out: ${counted(data.viewsLeftOut, 'view')}. A .prv has all.`);
 	byId('left-out').textContent = notes.join(' ');
 	byId('left-out').hidden = !notes.length;
 }

@@ -93,13 +93,24 @@ class Painter {
 			this.overlays.push(() => fill(this.pen, hatching, [x, this.top, width, this.height]));
 	}
 
-	paint() {
+	/* The top of a bar and its height. An amount's reaches up or down from where 0 is. */
+	extent(value) {
 		const { view, top, height } = this;
 
-		for (const { value, x, width, alpha } of this.bars) {
-			const tall = view.quantity ? Math.round(2 + (height - 2) * view.level(value)) : height;
+		if (!view.quantity)
+			return [top, height];
 
-			fill(this.pen, view.color(value), [x, top + height - tall, width, tall], alpha);
+		const [upper, lower] = [Math.max(value, 0), Math.min(value, 0)]
+			.map(end => Math.round((height - 2) * view.level(end)));
+
+		return [top + height - 2 - upper, 2 + upper - lower];
+	}
+
+	paint() {
+		for (const { value, x, width, alpha } of this.bars) {
+			const [y, tall] = this.extent(value);
+
+			fill(this.pen, this.view.color(value), [x, y, width, tall], alpha);
 		}
 		this.overlays.forEach(overlay => overlay());
 	}

@@ -1,6 +1,7 @@
 /* The views and their pieces, as html_digest.c encodes them. */
 
 const GOLDEN_ANGLE = 137.5;
+const SURE_DIGITS = 14; /* of a number that was summed up in a double */
 const STATE_COLORS = {
 	Running: COLORS.blue, Runnable: COLORS.yellow, Blocked: SLATE, Uninterruptible: COLORS.purple,
 	Unknown: GREY,
@@ -89,6 +90,8 @@ class View {
 			return this.labels.get(value).text;
 		if (this.named)
 			return `Value ${value}, whose name is left out`;
+		if (!Number.isSafeInteger(value))
+			return `≈ ${(value / 10 ** this.decimals).toPrecision(SURE_DIGITS)}`;
 		return (value / 10 ** this.decimals).toFixed(this.decimals);
 	}
 }
