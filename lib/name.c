@@ -125,3 +125,30 @@ void buffer_add_name(buffer *b, const char *name)
 	*end = '\0';
 	b->n = (u8 *)end - b->at;
 }
+
+void buffer_add_quoted(buffer *b, const char *word)
+{
+	static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+				    "0123456789_-+=/.,:@%";
+
+	if (*word && !word[strspn(word, plain)]) {
+		buffer_printf(b, "%s", word);
+		return;
+	}
+	buffer_printf(b, "'");
+	for (; *word; word++)
+		buffer_printf(b, *word == '\'' ? "'\\%c'" : "%c", *word);
+	buffer_printf(b, "'");
+}
+
+const char *name_quoted(const char *word)
+{
+	buffer text = { 0 };
+
+	buffer_add_quoted(&text, word);
+
+	const char *name = name_of(buffer_text(&text));
+
+	vec_free(&text);
+	return name;
+}

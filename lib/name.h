@@ -26,3 +26,7 @@ static inline const char *name_of(const char *s)
 char *escape(char *out, const char *s, size_t len);
 /* Appends a name in that form. */
 void buffer_add_name(buffer *b, const char *name);
+
+/* A word as it is typed to a shell: appended, or as a name. */
+void buffer_add_quoted(buffer *b, const char *word);
+const char *name_quoted(const char *word);

@@ -167,25 +167,14 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	return argv;
 }
 
-static void print_quoted(const char *word)
-{
-	static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-				    "0123456789_-+=/.,:@%";
-
-	if (*word && !word[strspn(word, plain)]) {
-		fputs(word, stdout);
-		return;
-	}
-	putchar('\'');
-	for (; *word; word++)
-		printf(*word == '\'' ? "'\\%c'" : "%c", *word);
-	putchar('\'');
-}
-
 void command_print(const strings *argv)
 {
+	buffer line = { 0 };
+
 	vec_each(word, argv) {
-		print_quoted(*word);
-		putchar(word == vec_last(argv) ? '\n' : ' ');
+		buffer_add_quoted(&line, *word);
+		buffer_printf(&line, word == vec_last(argv) ? "\n" : " ");
 	}
+	fputs(buffer_text(&line), stdout);
+	vec_free(&line);
 }

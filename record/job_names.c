@@ -76,6 +76,13 @@ static bool is_of_job(const char *path, const struct job *job)
 	return same;
 }
 
+static const char *shell_pattern(const char *pattern)
+{
+	const char *quoted = name_quoted(pattern), *any = *quoted == '\'' ? "'*'" : "*";
+
+	return expand(quoted, any, any);
+}
+
 void job_name_output(struct record_options *options, bool for_node)
 {
 	const struct job *job = &options->job;
@@ -88,7 +95,7 @@ void job_name_output(struct record_options *options, bool for_node)
 		pattern = with_field(pattern, "%h");
 	if (shared && !for_node)
 		pattern = with_field(pattern, "%r");
-	options->all_outputs = job->rank >= 0 ? expand(pattern, "*", "*") : NULL;
+	options->all_outputs = job->rank >= 0 ? shell_pattern(pattern) : NULL;
 	if (shared && for_node && is_of_job(own_name(pattern, job), job)) {
 		diag_warn("rank %d began after this node's recording had ended, and starts another",
 			  job->rank);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/diag.h"
+#include "lib/name.h"
 #include "lib/sys.h"
 #include "record/describe.h"
 #include "record/openmp.h"
@@ -152,7 +153,7 @@ static void report(const struct taping *t, const struct review *review, const st
 		      review_has_loss(review) || marks_dropped(&t->marks) ? "some" : "none");
 	tally_tell_noisiest(&review->tally, &text);
 	diag_note("%s\n  Convert it with: pt-report %s -o out.prv", buffer_text(&text),
-		  t->options->all_outputs ?: files->at[0]);
+		  t->options->all_outputs ?: name_quoted(files->at[0]));
 	vec_free(&text);
 }
 

@@ -122,6 +122,14 @@ sub check_independence () {
 	return is(slurp('launcher'), "through\n", 'which reach the program');
 }
 
+sub check_advice () {
+	for my $env ({}, { PMI_RANK => 0 }) {
+		my ($files) = record({ env => $env }, qw(--only sched -o), "it's.data", 'true')->{err} =~ /pt-report (.*) -o/;
+		is(run(qw(sh -c), "ls $files")->{out}, %$env ? "it's.0.data\n" : "it's.data\n", "$files can be pasted");
+	}
+	return;
+}
+
 # The recorder ends while its ranks ask and listen, and in another order each time.
 sub check_failure () {
 	my (@statuses, @messages);
@@ -168,6 +176,7 @@ SKIP: {
 	subtest 'a killed rank' => \&check_killed;
 	subtest 'one after another' => \&check_late;
 	subtest independence => \&check_independence;
+	subtest advice => \&check_advice;
 	subtest failure => \&check_failure;
 	subtest signals => \&check_signals;
 	subtest 'one signal to all ranks' => \&check_one_signal_for_all;

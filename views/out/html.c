@@ -303,7 +303,7 @@ static void release(struct output *self, bool published)
 
 const char *html_advice(const struct output *output)
 {
-	return name_format("Open it in a browser: xdg-open %s", output->path);
+	return name_format("Open it in a browser: xdg-open %s", name_quoted(output->path));
 }
 
 struct output *html_open(const char *path, const struct output_context *context)

@@ -305,8 +305,8 @@ const char *prv_advice(const struct output *output)
 {
 	const struct prv *prv = container_of(output, struct prv, output);
 
-	return name_format("Open it with: wxparaver %s %s.cfg/overview.cfg", output->path,
-			   prv->stem);
+	return name_format("Open it with: wxparaver %s %s.cfg/overview.cfg",
+			   name_quoted(output->path), name_quoted(prv->stem));
 }
 
 struct output *prv_open(const char *path, const struct output_context *context)
