@@ -84,6 +84,8 @@ static inline uint64_t marks_ticks(void)
  */
 #define MARKS_SIDE_TYPE 8
 
+#define DECIMALS_MAX 9 /* of a counter */
+
 enum chunk_flags {
 	CHUNK_DEFINITIONS = 1,
 	CHUNK_TICKS = 2,

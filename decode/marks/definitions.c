@@ -2,8 +2,6 @@
 #include "decode/marks/parts.h"
 #include "lib/side.h"
 
-#define DECIMALS_MAX 9
-
 /* A colour may be told before its channel and its name. */
 static struct mark_name *name_with_id(struct marks *marks, u64 id)
 {

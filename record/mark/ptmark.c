@@ -15,7 +15,6 @@
 #include "record/mark/ptwrite.h"
 #include "record/mark/readings.h"
 
-#define DECIMALS_MAX 9
 #define DEPTH_UNKNOWN (1U << 30) /* and so is any depth that is counted from it */
 
 int ptmark_active;
