@@ -192,12 +192,12 @@ check:
 check-hardware:
 	@scripts/deps install build run test
 	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
-	@PTPRV_BUILD=$(abspath $(B)) scripts/check-hardware
+	@PTPRV_BUILD="$(abspath $(B))" scripts/check-hardware
 
 # T=t/t2*.t picks tests.
 T ?= t/*.t
 test: all test-tools
-	@PTPRV_BUILD=$(abspath $(B)) prove -I t/lib $(T)
+	@PTPRV_BUILD="$(abspath $(B))" prove -I t/lib $(T)
 
 FUZZ ?= $(basename $(notdir $(wildcard t/fuzz/*.c)))
 SECONDS ?= 60
@@ -216,7 +216,7 @@ fuzz:
 bench:
 	@scripts/deps install build run test bench
 	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
-	@PTPRV_BUILD=$(abspath $(B)) scripts/bench $(BENCH)
+	@PTPRV_BUILD="$(abspath $(B))" scripts/bench $(BENCH)
 
 lint: | $(LIBPERF_BUILT)
 	@scripts/lint $(SOURCE_FLAGS) $(OMPT_FLAGS)

@@ -149,7 +149,8 @@ sub race_conversion ($input, $target) {
 	die "  $input has only $events events; remove it and try again\n" if $events < $EVENTS;
 	printf "  %.2f million events in %.0f MB\n", $events / 1e6, (-s $input) / 1e6;
 
-	must_run(qw(cc -O2 -shared -fPIC -o discard.so), source('scripts/benchmarks/discard.c'));
+	must_run(qw(cc -O2 -shared -fPIC -o discard.so -idirafter), source('build/libperf/include'),
+		source('scripts/benchmarks/discard.c'));
 	my @script = (qw(perf script --itrace=qpw -f -i), $input);
 	my $best = race(
 		yardstick => [@script, '--dlfilter', abs_path('discard.so')],
