@@ -16,7 +16,6 @@
 #include "lib/name.h"
 
 #define IN_MEMORY "/dev/shm"
-#define PERF_FILE "perf.data" /* in the folder, until it is claimed */
 #define WAY_OUT "\n  Name another place with -o."
 
 static int cannot_write(const char *path)
@@ -129,7 +128,10 @@ int output_open(struct output *output, const struct record_options *options)
 											: NULL;
 	struct side_mark mark = side_mark(0);
 
-	*output = (struct output){ .path = path, .side = -1, .began = time(NULL) };
+	*output = (struct output){ .path = path,
+				   .side = -1,
+				   .began = time(NULL),
+				   .had_earlier = access(path, F_OK) == 0 };
 	if (check_path(path))
 		return -1;
 
@@ -142,7 +144,7 @@ int output_open(struct output *output, const struct record_options *options)
 	output->folder = folder;
 	output->scratch = xstrdup(folder);
 	output->perf_path =
-		options->perf_names_files ? xstrdup(path) : xformat("%s/" PERF_FILE, folder);
+		options->perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
 
 	if (tmpdir && make_scratch(output, tmpdir))
 		return -1;
@@ -181,47 +183,52 @@ static int move(const char *from, const char *to)
 	return rename(from, to) && errno != ENOENT ? cannot_write(to) : 0;
 }
 
-/* Of two recorders only one gets the name, since rename() replaces no folder that has files. */
-static int claim_folder(struct output *output, const char *side, const char *old_side)
+static int take_names(struct output *output)
 {
-	struct stat st;
-	bool is_taken = lstat(side, &st) == 0;
+	char *side = xformat("%s" SIDE_FOLDER_SUFFIX, output->path);
+	char *old = xformat("%s.old", output->path),
+	     *old_side = xformat("%s" SIDE_FOLDER_SUFFIX, old);
+	/* A perf that names its files has moved the earlier one itself. */
+	bool has_earlier =
+		is_in_folder(output) ? access(output->path, F_OK) == 0 : output->had_earlier;
+	int err = check_unused(output->path);
 
-	if (check_unused(output->path))
-		return -1;
-	if (old_side)
+	if (!err && has_earlier) {
 		remove_all(old_side);
-	if (is_taken && old_side && move(side, old_side))
-		return -1;
-	if (is_taken && !old_side)
-		remove_all(side);
-	if (rename(output->folder, side))
-		return errno == ENOTEMPTY || errno == EEXIST ? in_use(output->path)
-							     : cannot_write(side);
-	if (streq(output->scratch, output->folder)) {
-		free(output->scratch);
-		output->scratch = xstrdup(side);
+		err = (is_in_folder(output) ? move(output->path, old) : 0) ?: move(side, old_side);
 	}
-	free(output->folder);
-	output->folder = xstrdup(side);
-	return 0;
+	if (!err && is_in_folder(output))
+		err = move(output->perf_path, output->path);
+	err = err ?: move(output->folder, side);
+	if (!err) {
+		if (streq(output->scratch, output->folder)) {
+			free(output->scratch);
+			output->scratch = xstrdup(side);
+		}
+		free(output->folder);
+		output->folder = xstrdup(side);
+		give_all_to_user(side);
+		give_all_to_user(output->path);
+	}
+	free(side);
+	free(old);
+	free(old_side);
+	return err;
 }
 
+/* Whoever locks the file after it is gone finds the name in use. Some file systems have no locks.
+ */
 int output_claim(struct output *output)
 {
-	const char *side = name_format("%s" SIDE_FOLDER_SUFFIX, output->path);
-	const char *old = name_format("%s.old", output->path);
-	bool has_earlier = is_in_folder(output) && access(output->path, F_OK) == 0;
+	const char *lock = name_format("%s" SIDE_FOLDER_SUFFIX "-lock", output->path);
+	int fd = open(lock, O_CREAT | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
+	bool is_held = flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+	int err = is_held ? in_use(output->path) : take_names(output);
 
-	if (claim_folder(output, side,
-			 has_earlier ? name_format("%s" SIDE_FOLDER_SUFFIX, old) : NULL))
-		return -1;
-	if (is_in_folder(output) &&
-	    (move(output->path, old) || move(name_format("%s/" PERF_FILE, side), output->path)))
-		return -1;
-	give_all_to_user(side);
-	give_all_to_user(output->path);
-	return 0;
+	if (fd >= 0 && !is_held)
+		unlink(lock);
+	close(fd);
+	return err;
 }
 
 void output_add(struct output *output, enum side_type type, const void *data, size_t size)
@@ -250,9 +257,20 @@ void output_add_named(struct output *output, enum side_type type, const char *na
 	vec_free(&payload);
 }
 
+/* For glob(). The caller frees it. */
+static char *pattern_of_dated(const char *path)
+{
+	buffer pattern = { 0 };
+
+	for (; *path; path++)
+		buffer_printf(&pattern, strchr("[*?\\", *path) ? "\\%c" : "%c", *path);
+	buffer_printf(&pattern, ".2[0-9][0-9][0-9][0-9][0-9][0-9][0-9]*[0-9]");
+	return (char *)pattern.at;
+}
+
 strings output_files(const struct output *output)
 {
-	char *pattern = xformat("%s.2[0-9][0-9][0-9][0-9][0-9][0-9][0-9]*[0-9]", output->path);
+	char *pattern = pattern_of_dated(output->path);
 	strings files = { 0 };
 	struct stat st;
 	glob_t dated;

@@ -16,6 +16,7 @@ struct output {
 	int side_error; /* the errno of the first write that failed */
 	u64 appended; /* bytes of it, to the finished files */
 	time_t began;
+	bool had_earlier; /* a file was at the path by then */
 };
 
 /* Those that return int report an error and return -1. */

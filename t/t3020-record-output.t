@@ -69,13 +69,13 @@ fails_with(record(@sched, built('bin/pt-record'), @sched, 'true'), 1, qr/another
 
 # The litter keeps the first busy with the earlier recording until the second has come as far.
 subtest 'nor do two that start at once' => sub {
-	mkdir $_ for qw(race race/x.old.side);
-	spew("race/$_") for 'x', map { "x.old.side/$_" } 'records', 1 .. 20_000;
+	mkdir $_ for qw(race race/x.side race/x.old.side);
+	spew("race/$_") for 'x', 'x.side/records', map { "x.old.side/$_" } 'records', 1 .. 20_000;
 	chmod 0755, spew('race/perf', <<~'END');
 		#!/bin/sh
 		case "$*" in *--control*)
 			: >race/up.$PPID
-			until [ "$(ls race/up.* | wc -l)" = 2 ]; do sleep 0.02; done
+			until [ "$(ls race/up.* | wc -l)" = 2 ] || [ -e race/0 ] || [ -e race/1 ]; do sleep 0.02; done
 		esac
 		exec perf "$@"
 		END
@@ -86,7 +86,17 @@ subtest 'nor do two that start at once' => sub {
 	} 0, 1;
 	is_deeply([sort map { $_->{status} } @results], [0, 1], 'one records');
 	like(join('', map { $_->{err} } @results), qr/another pt-record/, 'and the other says why not');
-	is(slurp('race/x.old'), '', 'the earlier file is kept');
+	is(slurp("race/$_"), '', "the earlier $_ is kept") for qw(x.old x.old.side/records);
+};
+
+subtest 'files that perf names' => sub {
+	mkdir $_ for 'dated', 'dated/b[1].side';
+	spew("dated/$_", 'earlier') for 'b[1]', 'b[1].side/records';
+	my ($files) = record(@sched, qw(-a --switch-output=1s -o dated/b[1] sleep 1.5))->{err} =~ /pt-report (.*) -o/;
+	my @advised = split /\n/, run(qw(sh -c), "ls $files")->{out};
+	cmp_ok(scalar @advised, '>', 1, 'the advice names all of them');
+	is(substr(slurp($_), -24, 8), 'PTPRVSID', 'each has side data') for @advised;
+	is(slurp("dated/b[1].$_"), 'earlier', "the earlier one is kept: $_") for qw(old old.side/records);
 };
 
 my ($cpu) = slurp('/proc/self/status') =~ /^Cpus_allowed_list:.*?(\d+)$/m;
