@@ -102,18 +102,27 @@ static void part(struct job_node *node, int link, bool waits)
 	}
 }
 
-/* Returns it, or 0 if it is another rank's copy of the last. */
+static int unless_echo(struct job_node *node, int signal, struct heard_signal heard)
+{
+	struct heard_signal *last = &node->heard[signal == SIGUSR2];
+
+	if (last->at && last->link != heard.link && heard.at < last->at + ECHO_NS)
+		return 0;
+	*last = heard;
+	return signal;
+}
+
 static int hear_signal(struct job_node *node, int link, const char *text)
 {
 	char *time;
 	int signal = (int)strtol(text, &time, 10);
-	u64 at = strtoull(time, NULL, 10);
-	struct heard_signal *last = &node->heard[signal == SIGUSR2];
 
-	if (last->at && last->link != link && at < last->at + ECHO_NS)
-		return 0;
-	*last = (struct heard_signal){ link, at };
-	return signal;
+	return unless_echo(node, signal, (struct heard_signal){ link, strtoull(time, NULL, 10) });
+}
+
+int job_node_own_signal(struct job_node *node, int signal)
+{
+	return unless_echo(node, signal, (struct heard_signal){ -1, clock_ns(CLOCK_MONOTONIC) });
 }
 
 int job_node_serve(struct job_node *node, struct taping *taping, const strings *environment)

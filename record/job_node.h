@@ -12,7 +12,7 @@ struct job_node {
 	u64 empty_since; /* by CLOCK_MONOTONIC */
 	off_t told; /* bytes of standard error */
 	struct heard_signal {
-		int link;
+		int link; /* -1 for the recorder itself */
 		u64 at; /* 0 if none has come */
 	} heard[2]; /* the last SIGUSR1 and SIGUSR2 */
 };
@@ -25,6 +25,10 @@ void job_node_open(struct job_node *node, int listener, u32 local_size);
 
 /* Lets ranks join, with this @environment, and leave. Returns a signal that one got, or 0. */
 int job_node_serve(struct job_node *node, struct taping *taping, const strings *environment);
+
+/* Returns a SIGUSR1 or SIGUSR2 that the recorder got, or 0 if a rank has just passed on the same.
+ */
+int job_node_own_signal(struct job_node *node, int signal);
 
 /* Whether no rank is there, and none is waited for any longer. */
 bool job_node_is_over(const struct job_node *node);

@@ -68,7 +68,8 @@ static bool take_signals(struct session *s)
 
 	for (int signal; (signal = signals_next(s->signals));) {
 		if (request_in(s, signal))
-			obey(s, request_in(s, signal));
+			obey(s, request_in(s, s->node ? job_node_own_signal(s->node, signal)
+						      : signal));
 		else if (s->options->command)
 			program_signal(&s->program, signal);
 		else
@@ -162,7 +163,10 @@ static void tell_how_to_steer(const struct session *s)
 
 	if (options->quiet)
 		return;
-	if (options->flight)
+	if (options->flight && options->paused)
+		diag_note("paused; `kill -USR2 %d` resumes, and the next writes the latest events",
+			  getpid());
+	else if (options->flight)
 		diag_note("keeping the latest events; `kill -USR2 %d` writes them", getpid());
 	else if (options->paused)
 		diag_note("paused; `kill -USR2 %d` resumes, and -USR1 pauses", getpid());

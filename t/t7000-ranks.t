@@ -160,9 +160,10 @@ sub check_one_signal_for_all () {
 		rank('Hydra', $_, qw(--flight --paused -o echo sh -c), "trap '>told-$_' WINCH; >up-$_; " . once('land'))
 	} 0, 1;
 	wait_until(sub { -e 'up-0' && -e 'up-1' });
-	kill $_ => map { $_->{pid} } @jobs for qw(USR2 WINCH);
+	my ($recorder) = map { slurp("$_->{log}.err") =~ /paused; `kill -USR2 (\d+)` resumes/ } @jobs;
+	kill $_ => $recorder, map { $_->{pid} } @jobs for qw(USR2 WINCH);
 	wait_until(sub { -e 'told-0' && -e 'told-1' });
-	run($^X, '-e', 'sleep 1; $0 = "after-signal"; select undef, undef, undef, 0.01 for 1 .. 20');
+	run($^X, '-e', 'sleep 1; $0 = "after-signal"; select undef, undef, undef, 0.01 for 1 .. 200');
 	spew('land');
 	finish($_) for @jobs;
 	return ok((grep { $_->{comm} eq 'after-signal' } events("echo.$HOST")), 'resumes, and ends nothing');
