@@ -378,6 +378,12 @@ static int check_files(const struct report_options *o)
 		if (meant_by(o, *input) && access(*input, F_OK))
 			return usage_error("there is no input named %s\n  %s", *input,
 					   meant_by(o, *input));
+	vec_each(input, &o->inputs)
+		if (ends_with(*input, ".old") &&
+		    strings_has(&o->inputs, name_from(*input, strlen(*input) - strlen(".old"))))
+			diag_warn("%s is an earlier run, and is converted with the later one\n"
+				  "  Leave it out if a pattern caught it.",
+				  *input);
 	vec_each(output, &o->outputs) {
 		const struct output_format *format = output_format_of(*output);
 

@@ -141,11 +141,11 @@ void buffer_add_quoted(buffer *b, const char *word)
 	buffer_printf(b, "'");
 }
 
-const char *name_quoted(const char *word)
+const char *name_quoted(const char *path)
 {
 	buffer text = { 0 };
 
-	buffer_add_quoted(&text, word);
+	buffer_add_quoted(&text, *path == '-' ? name_format("./%s", path) : path);
 
 	const char *name = name_of(buffer_text(&text));
 

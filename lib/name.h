@@ -27,6 +27,7 @@ char *escape(char *out, const char *s, size_t len);
 /* Appends a name in that form. */
 void buffer_add_name(buffer *b, const char *name);
 
-/* A word as it is typed to a shell: appended, or as a name. */
+/* Appends a word as it is typed to a shell. */
 void buffer_add_quoted(buffer *b, const char *word);
-const char *name_quoted(const char *word);
+/* The same for a path, which then cannot pass for an option. */
+const char *name_quoted(const char *path);

@@ -137,6 +137,17 @@ static bool stop_perf(struct taping *t)
 	return finished;
 }
 
+/* As they are typed to a shell. perf's own names end in the date. */
+static const char *files_to_convert(const struct taping *t, const strings *files)
+{
+	const char *all = t->options->all_outputs;
+	bool dated = !streq(*vec_last(files), t->output.path);
+
+	if (!all && files->n == 1)
+		return name_quoted(files->at[0]);
+	return name_format("%s%s", all ?: name_quoted(t->output.path), dated ? ".2*" : "");
+}
+
 static void report(const struct taping *t, const struct review *review, const strings *files)
 {
 	u64 bytes = review->bytes + t->output.appended;
@@ -153,7 +164,7 @@ static void report(const struct taping *t, const struct review *review, const st
 		      review_has_loss(review) || marks_dropped(&t->marks) ? "some" : "none");
 	tally_tell_noisiest(&review->tally, &text);
 	diag_note("%s\n  Convert it with: pt-report %s -o out.prv", buffer_text(&text),
-		  t->options->all_outputs ?: name_quoted(files->at[0]));
+		  files_to_convert(t, files));
 	vec_free(&text);
 }
 

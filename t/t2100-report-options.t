@@ -36,8 +36,12 @@ spew('out.cfg/mine.cfg', "#ParaverCFG\n");
 is_deeply(types(qw(--views frequency)), [], 'a view without data leaves the states alone');
 ok(-e 'out.cfg/mine.cfg', "the user's own view stays");
 
-my @advice = report(map { (-o => "it's a.$_") } qw(prv html))->{err} =~ /(?:wxparaver|xdg-open) (.*)/g;
-is(run(qw(sh -c), "ls @advice")->{out}, "it's a.cfg/overview.cfg\nit's a.html\nit's a.prv\n",
+spew('perf.data.old', slurp('perf.data'));
+like(report(qw(perf.data perf.data.old -o both.prv))->{err}, qr/perf\.data\.old is an earlier run/,
+	'a pattern that catches an earlier recording is warned of');
+unlink 'perf.data.old';
+my @advice = report(map { (-o => "-it's a.$_") } qw(prv html))->{err} =~ /(?:wxparaver|xdg-open) (.*)/g;
+is(run(qw(sh -c), "ls @advice")->{out}, join('', map { "./-it's a.$_\n" } qw(cfg/overview.cfg html prv)),
 	'the commands that are advised can be pasted');
 like(report()->{err}, qr/wrote perf\.prv .*wxparaver perf\.prv perf\.cfg\/overview\.cfg/s,
 	'by default perf.data becomes perf.prv, and it says what to open');
