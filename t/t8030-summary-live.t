@@ -6,6 +6,7 @@ use feature 'signatures';
 no warnings 'experimental::signatures';
 
 use List::Util qw(first);
+use POSIX qw(round);
 use Test::More;
 
 use Ptprv::Marked;
@@ -14,47 +15,71 @@ use Ptprv::Test;
 
 plan skip_all => $_ for grep { $_ } why_not_live();
 my $PARAMEDIR = $ENV{PARAMEDIR} || first { -x } map { "$_/paramedir" } split /:/, $ENV{PATH};
-my ($TRIES, $NS_PER_MS, $CUT_OFF_NS) = (10, 1_000_000, 1000);
+my ($TRIES, $US_PER_MS, $NS_PER_US, $OVERTAKING_NS) = (20, 1000, 1000, 100_000);
 
 # By tid: each turn on a CPU adds to run, and if the thread had slept before it, to delay.
 sub timehist ($pid) {
 	my %threads;
 	for my $line (split /\n/, run(qw(perf sched timehist --state -i perf.data))->{out}) {
-		my ($tid, $delay, $run, $state) = $line =~ m{(?:solver|:-1)\[(-?\d+)/$pid\] +\S+ +(\S+) +(\S+) +(\S)}
-			or next;
+		my ($tid, $delay, $run, $state) = $line =~ m{solver\[(\d+)/$pid\] +\S+ +(\S+) +(\S+) +(\S)} or next;
 		my $thread = $threads{$tid} //= { state => 'new' };
 		$thread->{turns}++;
-		$thread->{run} += int $run * $NS_PER_MS;
-		$thread->{delay} += int $delay * $NS_PER_MS if $thread->{state} ne 'R' || $tid < 0;
+		$thread->{run} += round($run * $US_PER_MS) * $NS_PER_US;
+		$thread->{delay} += round($delay * $US_PER_MS) * $NS_PER_US if $thread->{state} ne 'R';
 		$thread->{state} = $state;
 	}
 	return \%threads;
 }
 
-# perf cuts each figure off at a microsecond, and may give a thread's last turn to tid -1.
+# The same figures for what timehist leaves out. It forgets a wake-up that came just before the
+# switch that it undoes, and may give a thread's last turn to tid -1.
+sub left_out () {
+	my %threads;
+	for my $line (split /\n/, run(qw(perf script --ns -i perf.data -F), 'tid,time,event,trace')->{out}) {
+		my ($tid, $seconds, $ns) = $line =~ /^ *(-?\d+) +(\d+)\.(\d{9}):/ or next;
+		my $now = "$seconds$ns";
+		if (my ($woken) = $line =~ /sched_wak\w+: .* pid=(\d+)/) {
+			$threads{$woken}->@{qw(woken overtook)} = ($now, 0);
+		}
+		my ($from, $state, $to) = $line =~ /prev_pid=(\d+) .* prev_state=(\S).* next_pid=(\d+)/ or next;
+		my ($prev, $next) = map { $threads{$_} //= {} } $from, $to;
+		if ($tid < 0 && $prev->{since}) {
+			$prev->{run} += $now - $prev->{since};
+			$prev->{delay} += $prev->{waited};
+		}
+		$prev->{overtook} = $state ne 'R' && $now - ($prev->{woken} // 0) <= $OVERTAKING_NS;
+		delete $prev->{woken} if !$prev->{overtook};
+		$next->@{qw(since waited)} = ($now, $now - (delete $next->{woken} // $now));
+		$next->@{qw(delay waited)} = (($next->{delay} // 0) + $next->{waited}, 0) if $next->{overtook};
+	}
+	return \%threads;
+}
+
+# timehist cuts each figure off at a microsecond.
 sub disagreements ($summary, $theirs) {
-	my ($ours, @found) = by([grep { $_->{tid} } @{ $summary->{threads} }], 'tid');
-	for my $tid (grep { $_ > 0 } sort keys %$theirs) {
+	my ($ours, $rest, @found) = (by([grep { $_->{tid} } @{ $summary->{threads} }], 'tid'), left_out());
+	for my $tid (sort keys %$theirs) {
 		for my $pair ([running_ns => 'run'], [wake_delay_ns => 'delay']) {
-			my ($our, $their) = ($ours->{$tid}{ $pair->[0] }, $theirs->{$tid}{ $pair->[1] });
+			my $our = $ours->{$tid}{ $pair->[0] };
+			my $their = $theirs->{$tid}{ $pair->[1] } + ($rest->{$tid}{ $pair->[1] } // 0);
 			note "$tid $pair->[0]: $our against $their in $theirs->{$tid}{turns} turns";
 			push @found, "$tid $pair->[0]: $our against $their"
-				if $our < $their
-				|| $our > $their + $theirs->{$tid}{turns} * $CUT_OFF_NS + ($theirs->{-1}{ $pair->[1] } // 0);
+				if $our < $their || $our > $their + $theirs->{$tid}{turns} * $NS_PER_US;
 		}
 	}
 	return @found;
 }
 
-# The two differ by design where the kernel left out a switch, or a wake-up overtook one.
-my ($summary, $theirs);
-for (1 .. $TRIES) {
+# The two differ by design where the kernel left out a switch.
+my $tries = 0;
+while (1) {
 	record_marks(qw(-a --only sched --), built('examples/solver'));
-	$summary = summary('perf.data');
-	$theirs = timehist($summary->{threads}[0]{pid});
-	last if !disagreements($summary, $theirs);
+	last if report(qw(perf.data --summary))->{err} !~ /lacks \d+ context switch/;
+	plan skip_all => 'this kernel leaves out context switches' if ++$tries == $TRIES;
 }
-is(scalar(grep { $_ > 0 } keys %$theirs), 2, 'perf sees both workers');
+my $summary = summary('perf.data');
+my $theirs = timehist($summary->{threads}[0]{pid});
+is(scalar(keys %$theirs), 2, 'perf sees both workers');
 is_deeply([disagreements($summary, $theirs)], [], 'and agrees on run times and wake-up delays');
 
 SKIP: {
