@@ -4,6 +4,7 @@
 #define TSC_BITS 56
 #define TMA_CRYSTAL_BITS 16
 #define MTC_BITS 8
+#define CRYSTAL_RATIO_BITS 16 /* real ratios need 8 or so */
 
 #define TSC_SLIP BIT(16) /* how far the hardware may report a TSC below the one before */
 #define REFERENCE_SLACK BIT(40) /* minutes; a TSC further past its reference is noise */
@@ -23,7 +24,7 @@ static void restart_cycles(struct pt_clock *c)
 {
 	c->cycles_origin = c->now;
 	c->cycles = 0;
-	c->measured_rate = 0;
+	c->rate = c->nominal_rate;
 }
 
 bool clock_tsc(struct pt_clock *c, u64 low_bits, u64 reference, bool after_cyc)
@@ -75,9 +76,9 @@ static u64 crystal_step(struct crystal *x, const struct pt_config *config, u8 mt
 
 /*
  * The ratio gives only a nominal cycle. Where the core ran undisturbed up to the next MTC that has
- * a cycle count, the two give the real one. Returns 0 elsewhere.
+ * a cycle count, the two give the real one, which may be 0.
  */
-static double measure_rate(const struct pt_clock *c, struct pt_stream ahead)
+static void measure_rate(struct pt_clock *c, struct pt_stream ahead)
 {
 	struct crystal crystal = c->crystal;
 	bool after_cyc = false;
@@ -98,15 +99,17 @@ static double measure_rate(const struct pt_clock *c, struct pt_stream ahead)
 			if (!after_cyc)
 				break;
 			if (!cycles || then < c->now)
-				return 0;
+				return;
 
 			double rate = (double)(then - c->now) / (double)cycles;
 
-			return c->nominal_rate && rate > c->nominal_rate * RATE_EXCESS ? 0 : rate;
+			if (!c->nominal_rate || rate <= c->nominal_rate * RATE_EXCESS)
+				c->rate = rate;
+			return;
 		}
 		case PACKET_CBR:
 			if ((u8)packet.payload != c->ratio)
-				return 0;
+				return;
 			break;
 		case PACKET_TSC:
 		case PACKET_TMA:
@@ -119,13 +122,22 @@ static double measure_rate(const struct pt_clock *c, struct pt_stream ahead)
 		case PACKET_OVF:
 		case PACKET_BAD:
 		case PACKET_NONE:
-			return 0;
+			return;
 		default:
 			break;
 		}
 		after_cyc = packet.kind == PACKET_CYC;
 	}
-	return 0;
+}
+
+/*
+ * Of a row of MTCs that begins at @tsc only the last matters, unless cycles have run ahead of the
+ * crystal, or damage makes times so large that they wrap or outgrow a double.
+ */
+static bool last_mtc_suffices(const struct pt_clock *c, u64 tsc)
+{
+	return tsc >= c->now && (s64)tsc >= 0 &&
+	       c->config.crystal_n >> CRYSTAL_RATIO_BITS < c->config.crystal_d;
 }
 
 void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, struct pt_stream *ahead, bool may_skim)
@@ -134,10 +146,9 @@ void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, struct pt_stream *ahe
 		return;
 
 	u64 tsc = crystal_step(&c->crystal, &c->config, mtc);
-
-	/* Of a row of these only the last matters, unless cycles have run ahead of the crystal. */
-	u64 periods =
-		may_skim && tsc >= c->now ? skim_mtcs(ahead, &c->crystal.last_mtc, after_cyc) : 0;
+	u64 periods = may_skim && last_mtc_suffices(c, tsc)
+			      ? skim_mtcs(ahead, &c->crystal.last_mtc, after_cyc)
+			      : 0;
 
 	if (periods) {
 		c->crystal.ticks += periods << c->config.mtc_period;
@@ -146,7 +157,7 @@ void clock_mtc(struct pt_clock *c, u8 mtc, bool after_cyc, struct pt_stream *ahe
 	c->now = MAX(c->now, tsc);
 	if (after_cyc) {
 		restart_cycles(c);
-		c->measured_rate = measure_rate(c, *ahead);
+		measure_rate(c, *ahead);
 	}
 }
 

@@ -27,7 +27,7 @@ struct pt_clock {
 	u8 ratio;
 	/* Cycles since the last moment that was exact to the cycle, and ticks per cycle. */
 	u64 cycles_origin, cycles;
-	double measured_rate, nominal_rate;
+	double rate, nominal_rate;
 };
 
 /*
@@ -48,7 +48,7 @@ static inline void clock_cyc(struct pt_clock *c, u64 cycles)
 	if (!c->cycles_origin)
 		return;
 
-	double ticks = (double)c->cycles * (c->measured_rate ?: c->nominal_rate);
+	double ticks = (double)c->cycles * c->rate;
 
 	c->now = MAX(c->now, c->cycles_origin + (u64)(s64)MIN(ticks, most));
 }

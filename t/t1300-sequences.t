@@ -68,6 +68,9 @@ decodes 'CYC counts at the ratio, and a CBR tells only of a change',
 decodes 'two MTCs give the real length of a cycle',
 	'psb; tsc 8000; tma 800 0; cbr 10; psbend; cyc 1; mtc 101; cyc 80; ptw4 1; cyc 80; mtc 102',
 	['8000 cbr 10 freq: 1000 MHz (100%)', '8120 ptw0 0x1'];
+decodes 'cycles that have already reached the next MTC add nothing',
+	'psb; cyc 0; tsc 8000; tma 800 0; cbr 10; psbend; cyc 160; mtc 101; cyc 40; ptw4 1; cyc 40; mtc 102',
+	['8000 cbr 10 freq: 1000 MHz (100%)', '8160 ptw0 0x1'];
 decodes 'control flow and events are skipped',
 	"$START; mode 1; pge 0x1000; tnt 5; long_tnt 0x1ffff; tip 0x1202 16; pip 0x5000; vmcs 0x7000; "
 	. 'mnt 0x1202; evd 0 0x1202; cfe 1 2; pgd 0 0; stop; ptw4 1', ['8000 ptw0 0x1'];

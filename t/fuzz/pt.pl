@@ -34,4 +34,17 @@ seed('rare', setup(start => 0x1000), [$WHOLE, script(<<'END')]);
 	bbp 1 2; bip 1 4 7; bep; cfe 1 2; evd 1 2; mnt 3; tnt 3; long_tnt 5; tip 0x500000 -48
 	pgd 0 0; pge 0x600000 32; ovf; fup 0x400000; cyc 3; tsc 0x9000; ptw4 1; stop
 END
+
+# Rows of MTCs whose times stand still, wrap, or outgrow a double.
+for my $row (
+	['still', 0x1000, 0, ctc_n => 1, ctc_d => 100],
+	['wrapping', 1, 500, ctc_n => 100, ctc_d => 1],
+	['vast', 0x1000, 0, ctc_n => 0xffff_ffff, ctc_d => 1, mtc_period => 15],
+) {
+	my ($name, $tsc, $fast_counter, %setup) = @$row;
+	my $step = $name eq 'vast' ? 255 : 1;
+	my @mtcs = map { 'cyc 646; mtc ' . $_ * $step % 256 } 2 .. 600;
+	seed("mtcs-$name", setup(start => $tsc, mtc_period => 0, %setup), [$WHOLE, script(join '; ',
+		"psb; tsc $tsc; tma 0 $fast_counter; cbr 24; psbend; cyc 0; mtc 1", @mtcs, 'ptw4 1', ('pad') x 40)]);
+}
 seed(s{.*/}{}r, setup(), [$WHOLE, substr slurp($_), 0, 2000]) for shared('pt/*.pt');
