@@ -10,6 +10,7 @@ use POSIX qw(round);
 use Test::More;
 
 use Ptprv::Marked;
+use Ptprv::Oracle;
 use Ptprv::Summary;
 use Ptprv::Test;
 
@@ -35,13 +36,13 @@ sub timehist ($pid) {
 # switch that it undoes, and may give a thread's last turn to tid -1.
 sub left_out () {
 	my %threads;
-	for my $line (split /\n/, run(qw(perf script --ns -i perf.data -F), 'tid,time,event,trace')->{out}) {
-		my ($tid, $seconds, $ns) = $line =~ /^ *(-?\d+) +(\d+)\.(\d{9}):/ or next;
-		my $now = "$seconds$ns";
-		if (my ($woken) = $line =~ /sched_wak\w+: .* pid=(\d+)/) {
+	for my $event (perf_events('perf.data')) {
+		my ($tid, $now, $name, $text) = $event->@{qw(tid ns name text)};
+		if ($name =~ /sched_wak/) {
+			my ($woken) = $text =~ / pid=(\d+)/;
 			$threads{$woken}->@{qw(woken overtook)} = ($now, 0);
 		}
-		my ($from, $state, $to) = $line =~ /prev_pid=(\d+) .* prev_state=(\S).* next_pid=(\d+)/ or next;
+		my ($from, $state, $to) = $text =~ /prev_pid=(\d+) .* prev_state=(\S).* next_pid=(\d+)/ or next;
 		my ($prev, $next) = map { $threads{$_} //= {} } $from, $to;
 		if ($tid < 0 && $prev->{since}) {
 			$prev->{run} += $now - $prev->{since};

@@ -37,12 +37,11 @@ END
 
 # Rows of MTCs whose times stand still, wrap, or outgrow a double.
 for my $row (
-	['still', 0x1000, 0, ctc_n => 1, ctc_d => 100],
-	['wrapping', 1, 500, ctc_n => 100, ctc_d => 1],
-	['vast', 0x1000, 0, ctc_n => 0xffff_ffff, ctc_d => 1, mtc_period => 15],
+	['still', 0x1000, 0, 1, ctc_n => 1, ctc_d => 100],
+	['wrapping', 1, 500, 1, ctc_n => 100, ctc_d => 1],
+	['vast', 0x1000, 0, 255, ctc_n => 0xffff_ffff, ctc_d => 1, mtc_period => 15],
 ) {
-	my ($name, $tsc, $fast_counter, %setup) = @$row;
-	my $step = $name eq 'vast' ? 255 : 1;
+	my ($name, $tsc, $fast_counter, $step, %setup) = @$row;
 	my @mtcs = map { 'cyc 646; mtc ' . $_ * $step % 256 } 2 .. 600;
 	seed("mtcs-$name", setup(start => $tsc, mtc_period => 0, %setup), [$WHOLE, script(join '; ',
 		"psb; tsc $tsc; tma 0 $fast_counter; cbr 24; psbend; cyc 0; mtc 1", @mtcs, 'ptw4 1', ('pad') x 40)]);
