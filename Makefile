@@ -5,7 +5,7 @@
 # make bench  measures speed and memory against perf
 # make fuzz   runs the fuzz targets: FUZZ=name picks one, SECONDS=n says for how long
 # make lint   runs the formatter and the linters
-# make install, uninstall, dist, static, check-release  are in mk/release.mk
+# make install, uninstall, dist, static, check-release  are in scripts/mk/release.mk
 
 B ?= build
 CFLAGS ?= -O2 -g -flto=auto
@@ -38,10 +38,10 @@ ALL_CFLAGS := $(SOURCE_FLAGS) -pthread -fno-tree-slp-vectorize $(CPPFLAGS) $(CFL
 LIBS := -Wl,--as-needed $(LIBPERF_LIBS) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null)
 
 objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1))))
-LIB := $(call objects,lib/*.c)
+LIB := $(call objects,lib/*.c lib/*/*.c)
 INTELPT := $(call objects,intelpt/*.c)
-REPORT := $(call objects,decode/*.c decode/*/*.c views/*.c views/*/*.c) $(INTELPT) $(LIB)
-RECORD := $(call objects,record/*.c record/counters/*.c) $(LIB)
+REPORT := $(call objects,$(shell find decode model views report -name "*.c")) $(INTELPT) $(LIB)
+RECORD := $(call objects,$(shell find record -name "*.c" -not -path "record/mark/*")) $(LIB)
 
 # Laid out as perf's own folder, so that it can be PERF_EXEC_PATH.
 PERF_EXEC := $(B)/libexec/ptprv
@@ -92,7 +92,7 @@ $(B)/obj/%.o: %.c Makefile $(B)/obj/features | prerequisites $(LIBPERF_BUILT)
 	@echo "  CC    $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(B)/obj/views/out/html.o: $(wildcard views/out/html/*)
+$(B)/obj/report/output/html/html.o: $(wildcard report/output/html/page/*)
 
 # Code that other programs load. Those have no sanitizer's run time.
 GUEST_CFLAGS := $(filter-out -fsanitize% -flto%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
@@ -107,14 +107,14 @@ define link
 	@$(CC) $(ALL_CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(1) -o $@
 endef
 
-$(B)/bin/pt-report: $(B)/obj/decode/main.o $(REPORT)
+$(B)/bin/pt-report: $(B)/obj/report/main.o $(REPORT)
 	$(call link,$(LIBS))
 
 $(B)/bin/pt-record: $(B)/obj/record/main.o $(RECORD)
 	$(call link,$(LIBS))
 
 $(PERF_EXEC)/dlfilters/ptprv.so: $(patsubst %,$(B)/guest/%.o,decode/extension/main \
-		lib/diag lib/map lib/mem lib/name)
+		lib/diag lib/map lib/mem lib/intern)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs $^ -ldl -o $@
@@ -175,7 +175,7 @@ $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 	$(call link,$(LIBS) -lipt $(WITH_PTMARK))
 
 $(B)/t/resolve: $(filter-out $(LIB),$(RECORD))
-$(B)/t/values: $(B)/obj/views/track.o
+$(B)/t/values: $(B)/obj/model/timeline/track.o
 
 test-tools: $(TEST_TOOLS)
 
@@ -227,7 +227,7 @@ format:
 clean:
 	rm -rf $(B)
 
-include mk/manual.mk
-include mk/release.mk
+include scripts/mk/manual.mk
+include scripts/mk/release.mk
 
 -include $(shell find $(B)/obj $(B)/guest -name '*.d' 2>/dev/null)

@@ -1,7 +1,7 @@
 /* The events of all sources, in the order of the trace's time. */
 #pragma once
 
-#include "decode/align.h"
+#include "decode/clock/align.h"
 #include "lib/heap.h"
 
 /* A source and the event that it has ready. */

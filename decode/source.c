@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "views/model/census.h"
+#include "model/thread_scan.h"
 
 /* In the order of opening: a later one is tied to the nodes of those before. perf takes the rest.
  */

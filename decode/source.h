@@ -1,8 +1,8 @@
 /* An input of any format. Opening it is the first pass; then it yields its events in time order. */
 #pragma once
 
-#include "decode/options.h"
-#include "views/model/model.h"
+#include "report/options.h"
+#include "model/model.h"
 
 struct source {
 	/* The next event, valid until the next call, or NULL at the end. */

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 #define BAR_WIDTH 30

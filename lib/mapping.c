@@ -8,7 +8,7 @@
 
 #include "lib/diag.h"
 #include "lib/mem.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/pool.h"
 #include "lib/sys.h"
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/marks.h"
-#include "lib/name.h"
-#include "lib/side.h"
+#include "lib/formats/marks.h"
+#include "lib/intern.h"
+#include "lib/formats/side.h"
 #include "lib/sys.h"
 
 _Static_assert(MARKS_SIDE_TYPE == SIDE_MARKS, "a chunk is a record of side data");

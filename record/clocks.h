@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/side.h"
+#include "lib/formats/side.h"
 #include "record/trial.h"
 
 struct clocks {

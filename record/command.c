@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define COMM_LENGTH 15
 

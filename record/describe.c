@@ -4,7 +4,7 @@
 #include <sys/timex.h>
 #include <sys/utsname.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 #define CPUS "%s/devices/system/cpu"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 /* The innermost first: mpirun often runs inside Slurm, and its ranks inherit from both. */

@@ -1,7 +1,7 @@
 #include "record/job_mpi.h"
 
 #include "lib/diag.h"
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 #include "lib/sys.h"
 #include "record/program.h"
 

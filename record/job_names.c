@@ -7,8 +7,8 @@
 
 #include "lib/diag.h"
 #include "lib/mapping.h"
-#include "lib/name.h"
-#include "lib/side.h"
+#include "lib/intern.h"
+#include "lib/formats/side.h"
 
 /* Whether some % is followed by one of the @letters, or by none of them. */
 static bool has_field(const char *pattern, const char *letters, bool among)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/job_link.h"
 #include "record/signals.h"

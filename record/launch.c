@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "record/command.h"
 #include "record/signals.h"
 

@@ -9,7 +9,7 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "record/clocks.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "record/region_counters.h"
 
 /* Snapshots, filters and the like leave PT with holes, so any option but these means the buffer. */

@@ -1,7 +1,7 @@
 /* The recorder's side of libptmark: the two files that marked programs find in its folder. */
 #pragma once
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 #include "record/plan.h"
 
 struct marks {

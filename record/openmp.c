@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/lines.h"
+#include "lib/symbols/lines.h"
 #include "lib/mapping.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/program.h"
 

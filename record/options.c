@@ -4,7 +4,7 @@
 
 #include "lib/cpulist.h"
 #include "lib/diag.h"
-#include "lib/perfopt.h"
+#include "lib/formats/perfopt.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
 #include "record/job_names.h"

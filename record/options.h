@@ -1,7 +1,7 @@
 /* pt-record's command line. */
 #pragma once
 
-#include "record/groups.h"
+#include "lib/formats/groups.h"
 #include "record/job.h"
 
 #define CPU_NUMBERS 65536

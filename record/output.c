@@ -13,7 +13,7 @@
 #include "lib/mapping.h"
 #include "lib/sys.h"
 #include "record/chunks.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define IN_MEMORY "/dev/shm"
 #define WAY_OUT "\n  Name another place with -o."

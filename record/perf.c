@@ -13,7 +13,7 @@
 #include "lib/sys.h"
 #include "record/signals.h"
 #include "record/spawn.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define GLANCE_MS 50
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/trial.h"
 

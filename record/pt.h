@@ -1,7 +1,7 @@
 /* What this CPU's Intel PT can do, and how to ask perf for it. */
 #pragma once
 
-#include "record/groups.h"
+#include "lib/formats/groups.h"
 
 struct pt_caps {
 	s64 type; /* of the PMU, or -1 if there is none */

@@ -1,7 +1,7 @@
 /* --region-counters: the events that libptmark is to read in each of the program's threads. */
 #pragma once
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 
 #define REGION_COUNTERS_DEFAULT "cycles,instructions"
 

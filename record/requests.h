@@ -1,7 +1,7 @@
 /* What a program asks of its recorder, through libptmark. It waits until that is done. */
 #pragma once
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 
 /* Returns a socket in @folder to poll, or -1. */
 int requests_listen(const char *folder);

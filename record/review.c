@@ -1,9 +1,9 @@
 #include "record/review.h"
 
 #include "lib/diag.h"
-#include "lib/name.h"
-#include "lib/perfdata.h"
-#include "lib/symtab.h"
+#include "lib/intern.h"
+#include "lib/formats/perfdata.h"
+#include "lib/symbols/symtab.h"
 
 #define GENERATIONS_LIMIT 1024 /* since reused pids can form a circle */
 

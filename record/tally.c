@@ -1,7 +1,7 @@
 #include "record/tally.h"
 
-#include "lib/name.h"
-#include "record/groups.h"
+#include "lib/intern.h"
+#include "lib/formats/groups.h"
 
 #define TALLY_PT "Intel PT"
 #define TALLY_SWITCHES "context switches"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/map.h"
-#include "lib/perfdata.h"
+#include "lib/formats/perfdata.h"
 
 struct tally {
 	VEC(struct tally_entry *) entries;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/describe.h"
 #include "record/openmp.h"

@@ -17,7 +17,7 @@ sub types (@args) { return [sort { $a <=> $b } keys %{ convert(@args)->{types} }
 my $help = report('--help');
 is_deeply([$help->@{qw(status err)}], [0, ''], '--help succeeds');
 is(report('-h')->{out}, $help->{out}, 'as does -h');
-my @options = slurp(source('decode/options.c')) =~ /^\t\{ "([\w-]+)", \w+_argument, NULL, \S+ \},$/mg;
+my @options = slurp(source('report/options.c')) =~ /^\t\{ "([\w-]+)", \w+_argument, NULL, \S+ \},$/mg;
 same_list([sort $help->{out} =~ /^  (?:-\w,|   ) --([\w-]+)/mg], [sort @options],
 	'and names every option');
 like(report('--version')->{out}, qr/^pt-report \(ptprv\) \d+\.\d+\S*\n\z/, '--version');

@@ -1,5 +1,5 @@
 /* Every view, and every part of the model. */
-#include "views/model/parts.h"
+#include "model/parts.h"
 
 #define VIEWS(X)                 \
 	X(view_thread_id)        \

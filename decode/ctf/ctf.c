@@ -2,7 +2,7 @@
 
 #include "lib/diag.h"
 #include "lib/map.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 const char *ctf_fact(const struct ctf_facts *facts, const char *key)
 {

@@ -1,7 +1,7 @@
 /* A folder of CTF streams, as libbabeltrace2 reads it. */
 #pragma once
 
-#include "views/event.h"
+#include "model/event.h"
 
 /* What the metadata says. */
 struct ctf_facts {

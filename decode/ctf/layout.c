@@ -1,7 +1,7 @@
 #ifdef HAVE_BABELTRACE2
 #include "decode/ctf/layout.h"
 
-#include "lib/name.h"
+#include "lib/intern.h"
 
 /* So that every string's offset fits a locator. */
 #define FIELDS_LIMIT 1024

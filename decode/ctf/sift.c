@@ -6,7 +6,7 @@
 
 #include "lib/mapping.h"
 #include "lib/sys.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define MAGIC "\xc1\x1f\xfc\xc1"
 #define HEADER_SIZE 10 /* with the stream's class and its CPU */

@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define SECONDS_LIMIT 1e6 /* up to which a double holds every nanosecond */
 #define THREADS_PER_BLOCK_LIMIT 65536

@@ -2,7 +2,7 @@
 #include "decode/gpu/spans.h"
 #include "decode/source.h"
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 /* A log may begin at 0, which for an event means that it has no time. */
 #define CLOCK_SHIFT 1

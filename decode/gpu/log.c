@@ -10,8 +10,8 @@
 #include "decode/gpu/reader.h"
 #include "lib/diag.h"
 #include "lib/mapping.h"
-#include "lib/name.h"
-#include "views/event.h"
+#include "lib/intern.h"
+#include "model/event.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define FIRST_KEY "\"scenario_name\""

@@ -1,7 +1,7 @@
 /* One result file of cuda_scheduling_examiner. Times are ns since the examiner started. */
 #pragma once
 
-#include "views/timeline.h"
+#include "model/timeline/timeline.h"
 
 #define SMS_LIMIT 4096
 

@@ -4,7 +4,7 @@
  */
 #include "decode/gpu/reader.h"
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #ifdef HAVE_JSON_C
 

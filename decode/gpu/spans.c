@@ -1,8 +1,8 @@
 #include "decode/gpu/spans.h"
 
 #include "lib/heap.h"
-#include "lib/name.h"
-#include "views/model/rows.h"
+#include "lib/intern.h"
+#include "model/rows.h"
 
 typedef VEC(struct span *) span_list;
 

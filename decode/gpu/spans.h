@@ -2,8 +2,8 @@
 #pragma once
 
 #include "decode/gpu/log.h"
-#include "views/gpu/payload.h"
-#include "views/model/model.h"
+#include "model/gpu.h"
+#include "model/model.h"
 
 enum span_kind {
 	SPAN_WAIT,

@@ -1,7 +1,7 @@
 /* Marks that threads wrote to their buffers. They are read where they lie, and merged by time. */
 #include "decode/marks/parts.h"
 #include "lib/diag.h"
-#include "views/model/census.h"
+#include "model/thread_scan.h"
 
 #define WORD sizeof(u64)
 

@@ -1,6 +1,6 @@
 /* What the ids in marks stand for. */
 #include "decode/marks/parts.h"
-#include "lib/side.h"
+#include "lib/formats/side.h"
 
 /* A colour may be told before its channel and its name. */
 static struct mark_name *name_with_id(struct marks *marks, u64 id)

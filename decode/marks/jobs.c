@@ -1,7 +1,7 @@
 /* Jobs are told in any order, so they are sorted here, and given rows on which none overlaps. */
 #include "decode/marks/parts.h"
 #include "lib/diag.h"
-#include "views/model/rows.h"
+#include "model/rows.h"
 
 #define SLACK_NS (2 * NS_PER_S) /* around the recording's clock readings */
 

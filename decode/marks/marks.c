@@ -1,8 +1,8 @@
 /* Marks as a source. */
 #include "decode/marks/parts.h"
 #include "lib/diag.h"
-#include "lib/side.h"
-#include "views/model/rows.h"
+#include "lib/formats/side.h"
+#include "model/rows.h"
 
 static void warn_of_faults(struct marks *marks)
 {

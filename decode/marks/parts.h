@@ -3,9 +3,9 @@
 
 #include "decode/marks/marks.h"
 #include "lib/heap.h"
-#include "lib/lines.h"
-#include "lib/marks.h"
-#include "views/model/marks.h"
+#include "lib/symbols/lines.h"
+#include "lib/formats/marks.h"
+#include "model/marks.h"
 
 enum mark_class {
 	CLASS_BEGIN,

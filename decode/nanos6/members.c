@@ -1,7 +1,7 @@
 /* Matches the runtime's threads, of which its trace has 16 bits of tid, to the node's. */
 #include "decode/nanos6/rank.h"
 #include "lib/diag.h"
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 void nanos6_note_member(struct rank *rank, u16 short_tid, u64 time, bool created)
 {

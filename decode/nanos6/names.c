@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 
 #include "decode/nanos6/rank.h"
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 /* The others keep their names. */
 static const struct {

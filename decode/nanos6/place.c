@@ -3,7 +3,7 @@
 #include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "views/model/census.h"
+#include "model/thread_scan.h"
 
 #define SEPARATELY "Convert them one at a time."
 

@@ -5,7 +5,7 @@
 #include "decode/nanos6/rank.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "views/model/census.h"
+#include "model/thread_scan.h"
 
 #define WORKER_STREAMS 1 /* the id of their class */
 #define OTHER_STREAMS 2 /* how many: the leader's, and the external threads' */

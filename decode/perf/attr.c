@@ -1,7 +1,7 @@
 #include "decode/perf/attr.h"
 
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define WORD sizeof(u64)
 #define PLAIN_IDS_MOST 32768

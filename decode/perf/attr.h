@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/map.h"
-#include "lib/perfdata.h"
-#include "views/event.h"
+#include "lib/formats/perfdata.h"
+#include "model/event.h"
 
 #define ATTRS_LIMIT 65536
 #define ATTR_TYPE_SYNTH 0x80000000 /* made by perf's PT decoder */

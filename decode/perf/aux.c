@@ -4,7 +4,7 @@
 #include "intelpt/overlap.h"
 #include "intelpt/search.h"
 #include "lib/diag.h"
-#include "views/model/census.h"
+#include "model/thread_scan.h"
 
 #define AUX_TYPE_PT 1
 #define PADDING 8

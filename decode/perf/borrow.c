@@ -7,7 +7,7 @@
 #include "decode/perf/formats.h"
 #include "decode/perf/input.h"
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 #define WAY_OUT "\n  Name a whole recording of the same kernel, or its /sys/kernel/tracing."

@@ -3,10 +3,10 @@
 #include "decode/perf/input.h"
 #include "lib/cpulist.h"
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
-#include "views/model/space.h"
-#include "lib/perfopt.h"
+#include "model/space.h"
+#include "lib/formats/perfopt.h"
 #include <time.h>
 
 #define BUILD_ID_HAS_SIZE BIT(15)

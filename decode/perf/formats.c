@@ -12,7 +12,7 @@
 #include "decode/perf/guards.h"
 #include "decode/perf/template.h"
 #include "lib/map.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define FORMAT_LIMIT (256 * KIB)

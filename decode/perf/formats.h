@@ -1,7 +1,7 @@
 /* Tracepoint formats, which libtraceevent turns into fields and text. */
 #pragma once
 
-#include "views/event.h"
+#include "model/event.h"
 
 struct formats *formats_new(void);
 void formats_free(struct formats *f);

@@ -5,8 +5,8 @@
 #include "decode/perf/payload.h"
 #include "decode/source.h"
 #include "lib/heap.h"
-#include "lib/perfdata.h"
-#include "lib/side.h"
+#include "lib/formats/perfdata.h"
+#include "lib/formats/side.h"
 #include "decode/marks/marks.h"
 
 struct perf_input;

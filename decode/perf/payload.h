@@ -2,7 +2,7 @@
 #pragma once
 
 #include "intelpt/decoder.h"
-#include "views/event.h"
+#include "model/event.h"
 
 struct __attribute__((packed)) pt_payload {
 	/* Bit 0: the address is exact. For CBR: the ratio in byte 0, the base in byte 2. */

@@ -2,8 +2,8 @@
 #include "decode/perf/formats.h"
 #include "decode/perf/parse.h"
 #include "lib/diag.h"
-#include "lib/name.h"
-#include "views/model/census.h"
+#include "lib/intern.h"
+#include "model/thread_scan.h"
 
 #define WORD sizeof(u64)
 #define BRANCH_SIZE (3 * WORD)

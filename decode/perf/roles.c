@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 
 #include "decode/perf/input.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 
 #define USER_FAULTS "exceptions:page_fault_user"
 #define KERNEL_FAULTS "exceptions:page_fault_kernel"

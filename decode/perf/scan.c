@@ -3,7 +3,7 @@
 #include "decode/perf/parse.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "views/model/census.h"
+#include "model/thread_scan.h"
 
 #define RUNS_LIMIT (16 << 20)
 #define BACKWARD_RUN (64 * KIB) /* which is turned round when its time comes */

@@ -5,9 +5,9 @@
 #include "decode/perf/formats.h"
 #include "decode/perf/input.h"
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
-#include "views/model/space.h"
+#include "model/space.h"
 
 /* If pt-record was killed, its data is still in the folder where it grew. */
 static bool map_in_folder(struct mapping *mapping, const char *path, const char *name)

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/print.h"
 
 #define WIDTH_LIMIT 64

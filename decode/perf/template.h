@@ -6,7 +6,7 @@
 
 #include <event-parse.h>
 
-#include "views/event.h"
+#include "model/event.h"
 
 /* Call before anything changes the event's parsed print format. */
 struct template *template_new(const struct tep_event *format);

@@ -2,10 +2,10 @@
 
 #include "lib/cpulist.h"
 #include "lib/diag.h"
-#include "lib/name.h"
-#include "lib/side.h"
-#include "views/counters/polled.h"
-#include "views/model/census.h"
+#include "lib/intern.h"
+#include "lib/formats/side.h"
+#include "model/polled.h"
+#include "model/thread_scan.h"
 
 /* How far a reading may lie outside those of the clocks, which a crash cuts short. */
 #define SLACK_NS (60 * NS_PER_S)

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/counters/names.h"
 #include "record/spawn.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <strings.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "record/counters/names.h"
 
 #define CLOCK_SCALE 1e-9

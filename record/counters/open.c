@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <perf/threadmap.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/counters/series.h"
 #include "record/host.h"

@@ -5,7 +5,7 @@
 #include <glob.h>
 #include <strings.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/counters/names.h"
 #include "record/host.h"

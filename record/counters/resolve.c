@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "record/counters/names.h"
 
 #define MODIFIERS "ukhGHIDe"

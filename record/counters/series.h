@@ -3,7 +3,7 @@
 
 #include <perf/evsel.h>
 
-#include "lib/polled.h"
+#include "lib/formats/polled.h"
 #include "record/counters/resolve.h"
 
 /* One of the kernel's events. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/name.h"
+#include "lib/intern.h"
 #include "record/counters/polling.h"
 
 #define ENERGY "power/energy-pkg/"

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 

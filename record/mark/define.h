@@ -2,7 +2,7 @@
 /* Tells the recorder what ids stand for. */
 #pragma once
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 
 struct meaning {
 	enum definition_kind kind;

@@ -2,7 +2,7 @@
 /* For the libraries that are built and installed with libptmark. It may change in any release. */
 #pragma once
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 
 /* NULL with no recorder. */
 struct marks_control *ptmark_private_control(void);

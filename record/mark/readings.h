@@ -2,7 +2,7 @@
 /* Each thread's own counters, for pt-record --region-counters. */
 #pragma once
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 
 struct reading {
 	uint64_t id, increase;

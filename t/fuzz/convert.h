@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/passes.h"
-#include "lib/name.h"
+#include "report/passes.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
 #include "t/fuzz/fuzz.h"

@@ -1,5 +1,5 @@
 /* A perf.data, from its header to the trace and the text. */
-#include "lib/perfdata.h"
+#include "lib/formats/perfdata.h"
 
 #include "t/fuzz/convert.h"
 

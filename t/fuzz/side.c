@@ -1,5 +1,5 @@
 /* pt-record's side data. An input is a whole perf.data, of which only that is ever changed. */
-#include "lib/side.h"
+#include "lib/formats/side.h"
 
 #include "t/fuzz/convert.h"
 

@@ -29,7 +29,7 @@ sub mark ($op, $id, @more) {
 	return pack 'Q<*', @more << 62 | $op << 57 | $id, $time += 100, @more;
 }
 
-# One of each definition and mark in lib/marks.h, and then a gap.
+# One of each definition and mark in lib/formats/marks.h, and then a gap.
 sub add_marks ($data) {
 	add_chunk($data, 1, 0, join '', map { definition(@$_) } [1, 1, 'name'], [2, 2, 'channel'],
 		[3, 3, 'counter', 2, 1], [4, 4, 'fiber', 7, 0, $PID], [5, 5, 'track'], [6, 6, '', 2, 1, 0xff],

@@ -20,7 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/marks.h"
+#include "lib/formats/marks.h"
 #include "t/tools/trap.h"
 
 #define STEPS 150

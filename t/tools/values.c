@@ -1,8 +1,8 @@
 /* Prints the value that a track without LABELS() gives each argument, and then its labels. */
 #include <stdio.h>
 
-#include "lib/name.h"
-#include "views/track.h"
+#include "lib/intern.h"
+#include "model/timeline/track.h"
 
 int main(int argc, char **argv)
 {

@@ -1,8 +1,8 @@
 /* Polled counters: a view for each, with every value over the interval that it was measured in. */
-#include "views/counters/polled.h"
+#include "model/polled.h"
 
 #include "lib/diag.h"
-#include "views/view.h"
+#include "model/hook.h"
 
 #define COUNTER_TYPES 75004000
 #define UNKNOWN_TYPES 75004500 /* 0 is a rate like any other, so a gap needs a type of its own */

@@ -1,7 +1,7 @@
 /* Sampled function: where a CPU was at each sample of time. */
 #include "lib/sys.h"
-#include "views/model/space.h"
-#include "views/view.h"
+#include "model/space.h"
+#include "model/hook.h"
 
 static struct track functions = {
 	75000060,	    "sampled-function",

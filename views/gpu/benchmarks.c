@@ -1,5 +1,5 @@
 /* GPU benchmarks: the iteration that a thread is in, and the phase of it. */
-#include "views/view.h"
+#include "model/hook.h"
 
 enum phase {
 	NONE,

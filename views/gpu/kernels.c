@@ -1,6 +1,6 @@
 /* GPU kernels: each one's launch, its time in flight, and its blocks on their SMs. */
-#include "views/gpu/payload.h"
-#include "views/view.h"
+#include "model/gpu.h"
+#include "model/hook.h"
 
 static struct track kernels = {
 	75000202, "gpu-kernel", "GPU kernel in flight", ON_THREADS | TRACK_MAIN, LABELS("None"),

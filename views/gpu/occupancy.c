@@ -1,6 +1,6 @@
 /* GPU occupancy: how many threads are resident on each SM. */
-#include "views/gpu/payload.h"
-#include "views/view.h"
+#include "model/gpu.h"
+#include "model/hook.h"
 
 static struct track resident = {
 	75000205,

@@ -1,5 +1,5 @@
 /* Interrupt: which handler, vector or soft IRQ a CPU is serving. */
-#include "views/view.h"
+#include "model/hook.h"
 
 enum kind {
 	HANDLER = 1,

@@ -1,5 +1,5 @@
 /* Data lost: where the recording has a gap, and of what kind. */
-#include "views/view.h"
+#include "model/hook.h"
 
 static struct track loss = {
 	75000040, "lost", "Data lost", ON_CPUS | TRACK_MAIN, LABELS("None"),

@@ -1,5 +1,5 @@
 /* Memory: the program's page faults, and the time that threads spend making room. */
-#include "views/view.h"
+#include "model/hook.h"
 
 enum stall {
 	RECLAIM = 1,

@@ -1,5 +1,5 @@
 /* Running on CPU: where a thread is running. */
-#include "views/view.h"
+#include "model/hook.h"
 
 static struct track placement = {
 	75000011, "running-on", "Running on CPU", ON_THREADS, LABELS("None"),

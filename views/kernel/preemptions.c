@@ -1,5 +1,5 @@
 /* Preemptions: whether a CPU serves the program, or who has taken it. */
-#include "views/view.h"
+#include "model/hook.h"
 
 enum {
 	IDLE,

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <seccomp.h>
 
-#include "lib/name.h"
+#include "lib/intern.h"
 
 static const struct {
 	const char *machine, *native, *narrow;

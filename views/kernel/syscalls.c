@@ -1,6 +1,6 @@
 /* System calls: which one a thread is in, shown on the CPU that runs it too. */
 #include "views/kernel/syscall_names.h"
-#include "views/view.h"
+#include "model/hook.h"
 
 enum {
 	IDLE,

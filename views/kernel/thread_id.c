@@ -1,5 +1,5 @@
 /* Thread ID: which thread a CPU is running. */
-#include "views/view.h"
+#include "model/hook.h"
 
 static struct track tid = {
 	6400100, "thread-id", "Kernel Thread ID (TID)", ON_CPUS, LABELS("None"),

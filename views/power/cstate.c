@@ -1,6 +1,6 @@
 #include "views/power/cstate.h"
 
-#include "lib/name.h"
+#include "lib/intern.h"
 
 const char *cstate_of_index(const struct node *node, u32 index)
 {

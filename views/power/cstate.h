@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "views/model/model.h"
+#include "model/model.h"
 
 #define CSTATE_AWAKE 15
 

@@ -1,6 +1,6 @@
 /* C-state entered: the sleep that the hardware thread went into, from PWRE to PWRX. */
 #include "views/power/cstate.h"
-#include "views/view.h"
+#include "model/hook.h"
 
 #define BY_HARDWARE 0x80
 

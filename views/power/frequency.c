@@ -1,6 +1,6 @@
 /* CPU frequency: from PT's core-to-bus ratio, else what cpufreq asks for, else APERF/MPERF. */
-#include "views/counters/polled.h"
-#include "views/view.h"
+#include "model/polled.h"
+#include "model/hook.h"
 
 static struct track frequency = {
 	75000020,

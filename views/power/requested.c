@@ -1,6 +1,6 @@
 /* C-state requested: what the kernel asked for, from MWAIT, else from cpuidle. */
 #include "views/power/cstate.h"
-#include "views/view.h"
+#include "model/hook.h"
 
 #define CPUIDLE_EXIT UINT32_MAX
 

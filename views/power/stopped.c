@@ -1,5 +1,5 @@
 /* Execution stopped: from EXSTOP until the CPU is seen running. */
-#include "views/view.h"
+#include "model/hook.h"
 
 static struct track stopped = {
 	75000026, "stopped", "Execution stopped", ON_CPUS, LABELS("None", "Stopped"),

@@ -1,6 +1,6 @@
 /* Wake-ups from sleep: how deep the core got, where it was last, and what woke it. */
 #include "views/power/cstate.h"
-#include "views/view.h"
+#include "model/hook.h"
 
 #define POINTS (ON_CPUS | TRACK_POINTS)
 

@@ -1,5 +1,5 @@
 /* The program's own counters: a view for each. */
-#include "views/model/marks.h"
+#include "model/marks.h"
 
 #define COUNTER_TYPES 75003000
 #define UNKNOWN_TYPES 75005000 /* 0 is a value like any other, so a gap needs a type of its own */

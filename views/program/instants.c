@@ -1,6 +1,6 @@
 /* Instants: the program's messages, and the variables that it points at. */
-#include "views/model/marks.h"
-#include "views/model/space.h"
+#include "model/marks.h"
+#include "model/space.h"
 
 #define POINTS (ON_CPUS | ON_THREADS | TRACK_POINTS)
 

@@ -1,5 +1,5 @@
 /* Jobs: work that the program gives its own times for, and what each waited for. */
-#include "views/model/marks.h"
+#include "model/marks.h"
 
 static struct track jobs = {
 	75000104,	"jobs",

@@ -1,6 +1,6 @@
 /* PTWRITE: each payload, the function that wrote it, and the variable that it points into. */
-#include "views/model/space.h"
-#include "views/view.h"
+#include "model/space.h"
+#include "model/hook.h"
 
 #define POINTS (ON_CPUS | ON_THREADS | TRACK_POINTS)
 

@@ -1,5 +1,5 @@
 /* Regions: the innermost that a thread or a fiber is in, on each channel. */
-#include "views/model/marks.h"
+#include "model/marks.h"
 
 #define CHANNEL_TYPES 75002000
 #define NESTS (ON_CPUS | ON_THREADS | FOLLOWS_THREAD)

@@ -1,5 +1,5 @@
 /* What a worker is doing, in the broad: there at all, waiting busily, or in a task's own code. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 enum {
 	RUNTIME = 1,

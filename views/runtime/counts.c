@@ -1,5 +1,5 @@
 /* How many tasks and workers a process has in each state, on its first row. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 #define AMOUNT (ON_THREADS | TRACK_QUANTITY)
 

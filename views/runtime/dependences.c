@@ -1,5 +1,5 @@
 /* Dependences: an arrow from the end of a task to the start of each that waited for it. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 /* Handovers wait under the plain id. */
 static u64 successor_key(const struct step *step)

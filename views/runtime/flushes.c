@@ -1,5 +1,5 @@
 /* Buffer flushes: when the runtime stops to write its own trace. */
-#include "views/view.h"
+#include "model/hook.h"
 
 static struct track flushes = {
 	6400009,

@@ -1,5 +1,5 @@
 /* Handovers: an arrow from the worker that serves a task to the one that gets it. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 static const struct lane *place(const struct step *step)
 {

@@ -2,7 +2,7 @@
  * Hardware counters: what a thread has counted since its last reading, from any event with fields
  * named "counter.NAME". The types are those that Nanos6's own views use.
  */
-#include "views/view.h"
+#include "model/hook.h"
 
 #define PQOS_TYPES 4000000
 #define PAPI_TYPES 4100000

@@ -1,5 +1,5 @@
 /* Runtime subsystems: the part of the runtime that a thread is in, as a stack. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 enum {
 	RUNTIME = 1,

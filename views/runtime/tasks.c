@@ -1,5 +1,5 @@
 /* The task that a worker runs: its label, where it is in the source, and its id. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 static struct track label = {
 	6400013,

@@ -1,5 +1,5 @@
 /* Worker thread id: which of its threads the runtime has put on a CPU. */
-#include "views/model/runtime.h"
+#include "model/runtime.h"
 
 static struct track id = {
 	6400015, "worker-id", "Worker Thread Id (TID)", ON_WORKERS, LABELS("End"),

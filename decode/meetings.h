@@ -1,7 +1,0 @@
-/* Barriers at which a job's ranks met bound how far their nodes' calendars can be apart. */
-#pragma once
-
-#include "views/model/model.h"
-
-/* Corrects the nodes that are aligned by their calendars, where the meetings prove those wrong. */
-void meetings_apply(struct model *model);

@@ -1,0 +1,182 @@
+/* The one shape in which every source hands over what happened. */
+#pragma once
+
+#include "lib/bytes.h"
+#include "lib/mem.h"
+#include "lib/symbols/symtab.h"
+
+struct binding;
+struct event;
+struct node;
+struct thread;
+
+enum field_kind {
+	FIELD_NUMBER,
+	FIELD_CHARS, /* an array */
+	FIELD_LOCATOR, /* 16 bits of offset from the payload's start, then 16 of size */
+	FIELD_RELATIVE_LOCATOR, /* the same, from the field's end */
+};
+
+/* The name of one value, or of one bit, of a field. */
+struct meaning {
+	u64 value;
+	const char *name;
+};
+
+struct field {
+	const char *name;
+	u32 offset, size;
+	enum field_kind kind;
+	bool is_signed;
+	VEC(struct meaning) meanings;
+	struct track *track; /* for a view that has one for each field */
+};
+
+enum class_flags {
+	CLASS_SILENT = 1 << 0, /* bookkeeping, which --text leaves out */
+	CLASS_SETUP = 1 << 1, /* does not start the timeline */
+	CLASS_ON_CPU = 1 << 2, /* its thread is the one running on its CPU */
+	CLASS_EVERY_THREAD = 1 << 3, /* recorded whoever runs, not only for some processes */
+	CLASS_EVERY_CPU = 1 << 4, /* where it names no CPU, it is about all of them */
+	CLASS_LOCATED = 1 << 5, /* has an instruction address */
+	CLASS_SAMPLE = 1 << 6, /* comes from a counter's overflow */
+	CLASS_NOTICE = 1 << 7, /* raised by the model; no pattern matches it */
+	CLASS_COMPLAINED = 1 << 8,
+};
+
+struct event_class {
+	const char *name;
+	const char *role; /* the name that hooks know it by, if not that; else NULL */
+	struct node *node;
+	unsigned flags;
+	VEC(struct field) fields;
+	u32 min_size; /* that holds every field; sources pass on no shorter payload */
+	bool occurs; /* known to have events */
+	/* Appends the text that follows the event's name. May be NULL. */
+	void (*describe)(const struct event *event, buffer *out);
+	void *source; /* for describe() */
+
+	const struct census_hook *census;
+	const struct field *census_fields[4];
+	struct binding *bindings; /* what to call, in order, up to one without a function */
+};
+
+/* Roles of samples. No fault is in two classes that have the first. */
+#define ROLE_FAULTS "sample:faults"
+#define ROLE_PROFILE "sample:profile"
+
+/* Begins the name of a field that holds a counter's increase. */
+#define COUNTER_FIELD "counter."
+
+/* In a tracepoint's common_flags: a hard or a soft one. */
+#define IN_INTERRUPT (0x08 | 0x10)
+
+#define NO_ID (-1)
+
+struct event {
+	u64 time; /* ns */
+	struct event_class *class;
+	const u8 *data;
+	u32 size;
+	s32 cpu, pid, tid; /* as the recorder saw them, or NO_ID */
+	s32 kernel_tid; /* as tracepoint fields have it, outside any PID namespace, or NO_ID */
+	bool silent;
+	u64 ip;
+	u64 period; /* of one of perf's samples: how many occurrences it stands for */
+	struct thread *thread; /* where the source knows better than the ids say, else NULL */
+	s64 skew; /* from the time, which is the node's, to the input's own */
+};
+
+/* A new class of @node, which owns it. */
+struct event_class *class_new(struct node *node, const char *name, unsigned flags);
+struct field *class_add_field(struct event_class *class, struct field field);
+
+/* Whether its name or its role fits a shell pattern. */
+bool class_fits(const struct event_class *class, const char *pattern);
+const struct field *class_field(const struct event_class *class, const char *name);
+/* Looks up names, up to @count or a NULL. A missing one is a failure unless it ends in "?". */
+const char *class_bind(const struct event_class *class, const char *const *names, size_t count,
+		       const struct field **fields);
+void class_free(struct event_class *class);
+
+static inline s64 field_number(const struct field *f, const struct event *event)
+{
+	const u8 *p = event->data + f->offset;
+
+	if (f->size == 4)
+		return f->is_signed ? (s32)load32(p) : (s64)load32(p);
+	if (f->size == 8)
+		return (s64)load64(p);
+	if (f->size == 2)
+		return f->is_signed ? (int16_t)load16(p) : load16(p);
+	return f->size != 1 ? 0 : f->is_signed ? (int8_t)*p : *p;
+}
+
+/* The bytes of a string field. They may lack a NUL. */
+struct bytes field_bytes(const struct field *f, const struct event *event);
+/* The same as a name. */
+const char *field_name(const struct field *f, const struct event *event);
+/* What the field's format calls a value, or NULL. */
+const char *field_meaning(const struct field *f, u64 value);
+
+/* A describe() that gives each field as name=value. */
+void describe_fields(const struct event *event, buffer *out);
+
+/*
+ * Events that no tracer defines, and their payloads.
+ */
+
+/* "task:fork", "task:exit", "task:name" and "task:exec" are about the event's own pid and tid. */
+struct task_payload {
+	s32 parent_pid, parent_tid; /* fork */
+	const char *name; /* name, exec */
+};
+
+/* "task:switch": the event's thread enters or leaves its CPU. */
+struct switch_payload {
+	bool out, preempted;
+	s32 other_pid, other_tid; /* who follows it out, or NO_ID */
+};
+
+/* "task:map": the event's process maps code from a file. */
+struct map_payload {
+	struct load_segment where;
+	const char *path;
+	struct build_id build_id;
+};
+
+enum loss_kind {
+	LOSS_RECORDS = 1,
+	LOSS_OVERFLOW,
+	LOSS_TRUNCATED,
+	LOSS_UNSAMPLED,
+	LOSS_BAD_DATA,
+	LOSS_PROGRAM, /* what the program or its runtime wrote itself */
+	LOSS_PAUSED, /* on purpose: no fault, but a gap in everything */
+	LOSS_KINDS,
+};
+
+extern const char *const loss_names[LOSS_KINDS];
+
+/* "lost" opens a gap on its CPU, and "resumed" closes it. */
+struct loss_payload {
+	enum loss_kind kind;
+	u64 records; /* if they were counted */
+};
+
+struct loss_classes {
+	struct event_class *lost, *resumed;
+};
+
+struct loss_classes loss_classes_new(struct node *node);
+
+/* About every CPU, and as yet without a class or a time. @what must outlive it. */
+static inline struct event loss_event(const struct loss_payload *what)
+{
+	return (struct event){ .data = (const u8 *)what,
+			       .size = sizeof(*what),
+			       .cpu = NO_ID,
+			       .pid = NO_ID,
+			       .tid = NO_ID,
+			       .kernel_tid = NO_ID };
+}

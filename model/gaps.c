@@ -1,0 +1,62 @@
+/* Where data is missing, and how much in all. */
+#include "model/parts.h"
+
+static void open_gap(const struct step *step)
+{
+	const struct loss_payload *loss = step_payload(step, struct loss_payload);
+	struct model *model = step->node->model;
+	struct cpu *cpu = step->cpu;
+	struct loss_total *total =
+		&(model->timeline.muted ? cpu->early_loss : model->loss)[loss->kind];
+
+	/* A gap on every CPU comes here once for each. */
+	if (!model->timeline.ended &&
+	    (step->event->cpu >= 0 || cpu == *vec_last(&step->node->cpus))) {
+		total->gaps++;
+		total->records += loss->records;
+	}
+	if (!cpu->gaps[loss->kind]++)
+		cpu->gap_start[loss->kind] = timeline_moment(&model->timeline);
+	step->node->gaps++;
+	if (step_lost_records(step)) {
+		step->node->record_gaps++;
+		sched_go_blind(step->node, cpu);
+	}
+}
+
+static void add_up(struct model *model, struct cpu *cpu, enum loss_kind kind)
+{
+	if (timeline_moment(&model->timeline)) {
+		model->loss[kind].gaps += cpu->early_loss[kind].gaps;
+		model->loss[kind].records += cpu->early_loss[kind].records;
+		model->loss[kind].ns += timeline_moment(&model->timeline) - cpu->gap_start[kind];
+	}
+	cpu->early_loss[kind] = (struct loss_total){ 0 };
+}
+
+static void close_gap(const struct step *step)
+{
+	enum loss_kind kind = step_payload(step, struct loss_payload)->kind;
+
+	if (!step->cpu->gaps[kind])
+		return;
+	if (!--step->cpu->gaps[kind])
+		add_up(step->node->model, step->cpu, kind);
+	step->node->gaps--;
+	step->node->record_gaps -= step_lost_records(step);
+}
+
+void gaps_finish(struct node *node)
+{
+	vec_each(cpu, &node->cpus)
+		for (enum loss_kind kind = LOSS_RECORDS; *cpu && kind < LOSS_KINDS; kind++)
+			if ((*cpu)->gaps[kind])
+				add_up(node->model, *cpu, kind);
+}
+
+static const struct hook hooks[] = {
+	{ "lost", open_gap },
+	{ "resumed", close_gap },
+};
+
+const struct view model_gaps = { HOOKS(hooks) };

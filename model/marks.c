@@ -1,0 +1,178 @@
+#include "model/marks.h"
+
+#include "lib/diag.h"
+#include "model/dispatch.h"
+#include "model/parts.h"
+
+struct mark_name *mark_name_new(struct node *node, const char *text, const char *detail)
+{
+	struct mark_name *name = NEW(struct mark_name);
+
+	*name = (struct mark_name){ text, detail };
+	vec_push(&node->mark_names, name);
+	return name;
+}
+
+void mark_names_free(struct node *node)
+{
+	vec_each(name, &node->mark_names) {
+		map_free(&(*name)->colors);
+		map_free_all(&(*name)->totals);
+		free(*name);
+	}
+	vec_free(&node->mark_names);
+	vec_free(&node->fibers);
+	vec_free(&node->channels);
+	vec_free(&node->counters);
+}
+
+struct track *marks_track(const struct step *step, u32 first, struct track track)
+{
+	struct timeline *timeline = step_timeline(step);
+
+	track.type = first;
+	vec_each(each, &timeline->tracks) {
+		if (!is_mark_track(*each, first))
+			continue;
+		/* The last takes all that find no room. */
+		if (((*each)->title == track.title && (*each)->decimals == track.decimals) ||
+		    ++track.type == first + MARK_TRACKS_LIMIT)
+			return *each;
+	}
+	if (track.type == first + MARK_TRACKS_LIMIT - 1) {
+		diag_warn("%s and all that follow share one view, past the limit of %d",
+			  track.title, MARK_TRACKS_LIMIT - 1);
+		track.title = name_of("Others");
+	}
+	return timeline_new_track(timeline, track);
+}
+
+static void put_down(struct node *node, struct thread *thread)
+{
+	if (!thread || !thread->fiber)
+		return;
+	lane_set_state(&node->model->timeline, thread->fiber->lane, STATE_BLOCKED);
+	thread->fiber->thread = NULL;
+	thread->fiber = NULL;
+	dispatch_notice(node, NOTICE_FIBER, thread->cpu, thread);
+}
+
+void marks_each_lost(const struct step *step,
+		     void (*forget)(const struct step *step, struct lane *lane))
+{
+	forget(step, &step->thread->lane);
+	vec_each(fiber, &step->node->fibers)
+		if ((*fiber)->pid == step->thread->process->pid && !(*fiber)->thread)
+			forget(step, (*fiber)->lane);
+}
+
+static void count_loss(const struct step *step, struct lane *lane)
+{
+	lane->losses++;
+	if (lane == &step->thread->lane)
+		return;
+	lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
+	step->thread->fiber_unknown = true;
+}
+
+/* What is known of @thread's regions and counters, and of its process's idle fibers, is no more. */
+static void lose_marks(struct node *node, struct thread *thread)
+{
+	put_down(node, thread);
+	thread->process->lane.losses++;
+	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
+	dispatch_notice(node, NOTICE_MARKS_LOST, thread->cpu, thread);
+}
+
+static void switch_fiber(const struct step *step)
+{
+	struct mark_name *fiber = step_mark(step)->name;
+	struct thread *thread = step->thread;
+
+	/* Marks in a gap, and those that went to the thread's row since, may be any fiber's. */
+	if (thread && (thread->fiber_unknown || marks_go_unseen(step->node, thread))) {
+		lose_marks(step->node, thread);
+		thread->fiber_unknown = false;
+	}
+	if (!thread || thread->fiber == fiber)
+		return;
+	put_down(step->node, thread);
+	if (!fiber || !fiber->lane)
+		return;
+	put_down(step->node, fiber->thread);
+	fiber->thread = thread;
+	thread->fiber = fiber;
+	lane_set_state(step_timeline(step), fiber->lane, STATE_RUNNING);
+	dispatch_notice(step->node, NOTICE_FIBER, step->cpu, thread);
+}
+
+static void end_thread(const struct step *step)
+{
+	put_down(step->node, step->thread);
+}
+
+/* One that does not yet exist has missed nothing. */
+static void lose_all(const struct step *step)
+{
+	vec_each(each, &step->node->threads)
+		if (thread_in_program(*each) && (*each)->state != STATE_NOT_ALIVE)
+			lose_marks(step->node, node_in_play(step->node, *each));
+}
+
+/* A pause comes to every CPU, and a thread that is born in one may make marks in it. */
+static void lose_in_pause(const struct step *step)
+{
+	if (step_payload(step, struct loss_payload)->kind == LOSS_PAUSED &&
+	    step->cpu == *vec_last(&step->node->cpus))
+		lose_all(step);
+}
+
+static void lose_in_pt(struct node *node, struct thread *thread)
+{
+	if (thread && thread->process->marks_in_pt && thread->state != STATE_NOT_ALIVE)
+		lose_marks(node, thread);
+}
+
+/* With no thread, it is any that is not seen on another CPU. A known gap has lost those already. */
+static void lose_own(const struct step *step)
+{
+	if (step->thread) {
+		lose_marks(step->node, step->thread);
+		return;
+	}
+	if (step->cpu && step->cpu->gaps[LOSS_RECORDS])
+		return;
+	vec_each(thread, &step->node->threads)
+		if (!(*thread)->cpu || (*thread)->cpu == step->cpu)
+			lose_in_pt(step->node, *thread);
+}
+
+/* Without its switches, there is no telling whose a CPU's marks are. */
+static void lose_unseen(const struct step *step)
+{
+	lose_in_pt(step->node, step->thread);
+}
+
+static void lose_running(const struct step *step)
+{
+	const u32 *gaps = step->cpu->gaps;
+
+	if (gaps[LOSS_OVERFLOW] || gaps[LOSS_TRUNCATED] || gaps[LOSS_UNSAMPLED] ||
+	    gaps[LOSS_BAD_DATA])
+		lose_in_pt(step->node, step->cpu->current);
+}
+
+static const struct hook hooks[] = {
+	{ "mark:fiber", switch_fiber },
+	{ "task:exit", end_thread, .needs = "mark:fiber" },
+	{ "task:exec", end_thread, .needs = "mark:fiber" },
+	{ "mark:lost", lose_own },
+	{ MARKS_BEGIN_LATE, lose_all },
+	{ "lost", lose_in_pause, .needs = "mark:begin" },
+	{ "resumed", lose_in_pause, .needs = "mark:begin" },
+	{ "lost", lose_running, .needs = MARKS_IN_PT },
+	{ ON_SWITCH, lose_running, .needs = MARKS_IN_PT },
+	{ ON_FORGET, lose_unseen, .needs = MARKS_IN_PT },
+};
+
+const struct view model_marks = { HOOKS(hooks) };

@@ -1,0 +1,76 @@
+/*
+ * What a program says of itself. The events are "mark:begin", "mark:end", "mark:instant",
+ * "mark:address", "mark:set", "mark:add", "mark:fiber", "mark:job_begin" and "mark:job_end", and
+ * the silent "mark:dependence_begin", "mark:dependence_end" and "mark:lost".
+ */
+#pragma once
+
+#include "model/hook.h"
+
+/* A node has a class with this name if a gap in its PT can be one in its marks. */
+#define MARKS_IN_PT "mark:in_pt"
+/* An event with this name says that the program has been running unrecorded. */
+#define MARKS_BEGIN_LATE "mark:late"
+
+/* Something that the program has named. */
+struct mark_name {
+	const char *text;
+	const char *detail; /* a channel's group, a counter's unit, the line of some code; or "" */
+	struct track *track; /* of a channel or a counter, once it is drawn */
+	struct map colors; /* a channel's, by name, and under 0 for all others */
+
+	/* A counter's. */
+	u32 decimals;
+	bool shared;
+	struct map totals; /* by lane */
+	struct track *unknown_track; /* once it has been unknown */
+
+	/* A fiber's. */
+	struct lane *lane;
+	s32 pid;
+	struct thread *thread; /* that runs it, or NULL */
+};
+
+struct mark_payload {
+	struct mark_name *name; /* of the region, message, counter, fiber or job; may be NULL */
+	struct mark_name *channel;
+	s32 depth; /* of the regions around this one, or NO_ID */
+	bool waiting;
+	union {
+		u64 address;
+		double amount;
+	};
+	struct lane *lane; /* of a job, or of one end of a dependence */
+	struct arrow *arrow;
+};
+
+#define step_mark(step) step_payload(step, struct mark_payload)
+
+/* A name that lasts as long as the node. */
+struct mark_name *mark_name_new(struct node *node, const char *text, const char *detail);
+void mark_names_free(struct node *node);
+
+/* Where a thread's marks go: to its fiber, if it runs one. */
+static inline struct lane *marks_lane(struct thread *thread)
+{
+	return thread->fiber ? thread->fiber->lane : &thread->lane;
+}
+
+/* Whether another thread may be changing, unseen, what @thread shares with it. */
+static inline bool marks_go_unseen(const struct node *node, const struct thread *thread)
+{
+	return node->gaps && thread->process->marks_in_pt;
+}
+
+/* For a hook on ON_MARKS_LOST: calls @forget for the thread, and its process's idle fibers. */
+void marks_each_lost(const struct step *step,
+		     void (*forget)(const struct step *step, struct lane *lane));
+
+/* A track for each channel or counter, from @first on. The same title always gives the same one. */
+#define MARK_TRACKS_LIMIT 1000
+struct track *marks_track(const struct step *step, u32 first, struct track track);
+
+static inline bool is_mark_track(const struct track *track, u32 first)
+{
+	return track->type - first < MARK_TRACKS_LIMIT;
+}

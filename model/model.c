@@ -1,0 +1,202 @@
+#include "model/model.h"
+
+#include "lib/intern.h"
+#include "model/anonymous.h"
+#include "model/thread_scan.h"
+#include "model/lineage.h"
+#include "model/rows.h"
+#include "model/space.h"
+#include "model/runtime.h"
+#include "model/marks.h"
+
+static const char *const notice_names[NOTICES] = {
+	[NOTICE_SWITCH] = ON_SWITCH,	     [NOTICE_FORGET] = ON_FORGET,
+	[NOTICE_AWAKE] = ON_AWAKE,	     [NOTICE_WORKER_IN] = ON_WORKER_IN,
+	[NOTICE_WORKER_OUT] = ON_WORKER_OUT, [NOTICE_FIBER] = ON_FIBER,
+	[NOTICE_MARKS_LOST] = ON_MARKS_LOST,
+};
+
+struct node *model_new_node(struct model *model, const char *host, const char *boot)
+{
+	struct node *node = NEW(struct node);
+
+	vec_push(&model->nodes, node);
+	node->model = model;
+	node->timed_by = node;
+	node->number = model->nodes.n;
+	node->host = host;
+	node->boot = boot;
+	for (enum notice notice = 0; notice < NOTICES; notice++)
+		node->notices[notice] = class_new(node, notice_names[notice], CLASS_NOTICE);
+	node->unknown_process = node_add_process(node, NO_ID);
+	return node;
+}
+
+struct node *model_node(struct model *model, const char *host, const char *boot)
+{
+	vec_each(each, &model->nodes) {
+		struct node *node = *each;
+
+		if (node->host == host && (!node->boot || !boot || node->boot == boot)) {
+			node->boot = node->boot ?: boot;
+			return node;
+		}
+	}
+	return model_new_node(model, host, boot);
+}
+
+struct process *node_add_process(struct node *node, s32 pid)
+{
+	struct process *process = NEW(struct process);
+
+	*process = (struct process){
+		.node = node,
+		.pid = pid,
+		.rank = NO_ID,
+		.serial = node->processes.n,
+		.lane.kind = LANE_THREAD,
+	};
+	vec_push(&node->processes, process);
+	return process;
+}
+
+struct thread *node_add_thread(struct node *node, struct process *process, s32 tid)
+{
+	struct thread *thread = NEW(struct thread);
+
+	*thread = (struct thread){
+		.tid = tid,
+		.kernel_tid = NO_ID,
+		.state = STATE_UNKNOWN,
+		.process = process,
+		.lane.kind = LANE_THREAD,
+	};
+	vec_push(&node->threads, thread);
+	return thread;
+}
+
+struct cpu *node_add_cpu(struct node *node, s32 number)
+{
+	while (node->cpus.n <= (size_t)number)
+		vec_push(&node->cpus, NULL);
+	if (node->cpus.at[number])
+		return node->cpus.at[number];
+
+	struct cpu *cpu = NEW(struct cpu);
+
+	cpu->number = number;
+	cpu->socket = cpu->core = cpu->numa = NO_ID;
+	cpu->lane.kind = LANE_CPU;
+	cpu->idle = (struct thread){
+		.idle = true,
+		.comm = name_of("swapper"),
+		.process = node->unknown_process,
+		.lane.kind = LANE_THREAD,
+	};
+	return node->cpus.at[number] = cpu;
+}
+
+struct event_class *node_class(const struct node *node, const char *pattern, bool must_occur)
+{
+	vec_each(class, &node->classes)
+		if (((*class)->occurs || !must_occur) && class_fits(*class, pattern))
+			return *class;
+	return NULL;
+}
+
+void node_enlist(struct node *node, struct thread *thread)
+{
+	thread->listed = true;
+	vec_push(&node->in_play, thread);
+	if (thread->folded)
+		rows_lend(thread);
+}
+
+static struct thread *look_up(struct node *node, u64 key)
+{
+	struct thread *thread = map_ptr(&node->by_tid, key);
+
+	if (!thread)
+		return NULL;
+	/* Among thousands it is out of the cache, and these misses need not wait for each other. */
+	__builtin_prefetch(thread->lane.chans);
+	__builtin_prefetch(&node->model->timeline.states[thread->lane.row]);
+	while (unlikely(thread->successor) && thread->successor->born <= node->model->now)
+		map_put_ptr(&node->by_tid, key, thread = thread->successor);
+	return node_in_play(node, thread);
+}
+
+struct thread *node_thread(struct node *node, struct cpu *cpu, s32 tid)
+{
+	if (tid <= 0)
+		return !tid && cpu ? &cpu->idle : NULL;
+	return look_up(node, tid);
+}
+
+struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel_tid)
+{
+	struct thread *thread;
+
+	if (kernel_tid > 0 && unlikely(node->by_kernel_tid.n))
+		thread = look_up(node, lineage_key(node, kernel_tid, node->model->now));
+	else
+		thread = node_thread(node, cpu, kernel_tid);
+	if (thread)
+		thread->kernel_tid = kernel_tid;
+	return thread;
+}
+
+static void node_free(struct node *node)
+{
+	runtime_free(node);
+	mark_names_free(node);
+	vec_each(cpu, &node->cpus) {
+		if (*cpu) {
+			lane_free(&(*cpu)->lane);
+			lane_free(&(*cpu)->idle.lane);
+		}
+		free(*cpu);
+	}
+	vec_each(thread, &node->threads) {
+		lane_free(&(*thread)->lane);
+		free(*thread);
+	}
+	vec_each(process, &node->processes) {
+		lane_free(&(*process)->lane);
+		space_drop(*process);
+		free(*process);
+	}
+	vec_each(class, &node->classes)
+		class_free(*class);
+	census_free(node);
+	lineage_free(node);
+	objects_free(node);
+	vec_free(&node->cpus);
+	vec_free(&node->clock.readings);
+	vec_free(&node->clock.meetings);
+	vec_free(&node->alignment.common.knots);
+	vec_free(&node->classes);
+	vec_free(&node->idle_states);
+	vec_free(&node->processes);
+	vec_free(&node->threads);
+	vec_free(&node->in_play);
+	vec_free(&node->free_rows);
+	vec_free(&node->roots);
+	vec_free(&node->namings);
+	map_free(&node->by_tid);
+	free(node);
+}
+
+void model_free(struct model *model)
+{
+	anonymous_free(model);
+	timeline_free(&model->timeline);
+	vec_each(node, &model->nodes)
+		node_free(*node);
+	vec_free(&model->nodes);
+	vec_each(extra, &model->extra_rows) {
+		lane_free(&(*extra)->lane);
+		free(*extra);
+	}
+	vec_free(&model->extra_rows);
+}

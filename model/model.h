@@ -1,0 +1,233 @@
+/* What a trace is about: nodes, their CPUs, processes and threads. */
+#pragma once
+
+#include "model/event.h"
+#include "model/timeline/timeline.h"
+#include "model/clock.h"
+
+#define CPUS_LIMIT 16384 /* on one node */
+#define THREADS_LIMIT (4 << 20) /* on one node, in the whole recording */
+#define COMM_SIZE 16 /* the kernel's limit on a thread's name, with its NUL */
+
+struct process {
+	struct node *node;
+	s32 pid; /* NO_ID for the one that collects threads whose process is not known */
+	s32 rank; /* or NO_ID */
+	u32 serial; /* order of appearance */
+	bool in_program;
+	bool narrow; /* a 32-bit program */
+	bool marks_in_pt;
+	struct process *parent;
+	struct thread *leader; /* may be NULL */
+	struct space *space;
+	struct lane lane; /* for what is true of it as a whole, on its first row */
+	struct runtime *runtime; /* NULL until its task runtime has an event */
+};
+
+struct thread {
+	s32 tid;
+	s32 kernel_tid; /* as of its latest event, or NO_ID */
+	struct process *process;
+	struct cpu *cpu; /* that runs it */
+	const char *comm; /* its name now, or NULL */
+	struct lane lane;
+	enum state state;
+	struct worker *worker; /* NULL unless a task runtime knows it */
+	struct mark_name *fiber; /* that it runs, or NULL */
+	bool fiber_unknown; /* since a loss of marks */
+	bool idle; /* a CPU's idle task */
+	bool exiting;
+	bool folded; /* is still to get a shared row */
+	bool listed; /* in its node's threads in play */
+	bool named; /* by more than a tracepoint's field */
+	bool outside; /* of the recorder's PID namespace, so that tid is the kernel's */
+	struct thread *successor; /* that got its tid later */
+
+	u64 woken_at;
+	struct arrow from_thread, from_cpu;
+
+	const char *name; /* the last that it had, or NULL */
+	u64 born; /* 0 if before the recording */
+};
+
+struct loss_total {
+	u64 gaps, ns, records;
+};
+
+struct cpu {
+	struct thread *current; /* NULL if unknown */
+	struct thread *previous; /* the last to leave */
+	struct thread *worker; /* that a task runtime has put here, or NULL */
+	struct lane lane;
+	s32 number, socket, core, numa; /* NO_ID where unknown */
+	bool active; /* has events */
+	bool halting; /* from MWAIT, PWRE or EXSTOP until it is seen running */
+	u64 asleep_since; /* its PWRE, or 0 */
+	u32 gaps[LOSS_KINDS]; /* how many are open */
+	u64 gap_start[LOSS_KINDS]; /* since the origin */
+	struct loss_total early_loss[LOSS_KINDS]; /* of the open gaps that began before the part */
+	struct thread idle;
+};
+
+struct idle_state {
+	u32 index;
+	s32 hint; /* for MWAIT, or NO_ID */
+	const char *name;
+};
+
+/* A process took a name. */
+struct naming {
+	struct process *process;
+	const char *name, *before;
+	u64 time;
+};
+
+struct program_root {
+	s32 pid, rank;
+};
+
+/* What the model tells views, through hooks with these names. */
+#define ON_SWITCH "model:switch" /* a CPU has another thread, a renamed one, or an unknown one */
+#define ON_FORGET "model:forget" /* a thread may do things that are not recorded */
+#define ON_AWAKE "model:awake" /* a CPU that PT saw halting runs again, or PT is lost */
+#define ON_WORKER_IN "model:worker_in" /* a thread starts or goes on working for its runtime */
+#define ON_WORKER_OUT "model:worker_out"
+#define ON_FIBER "model:fiber" /* a thread runs another fiber, or none */
+#define ON_MARKS_LOST "model:marks_lost" /* some of a thread's marks may be missing */
+enum notice {
+	NOTICE_SWITCH,
+	NOTICE_FORGET,
+	NOTICE_AWAKE,
+	NOTICE_WORKER_IN,
+	NOTICE_WORKER_OUT,
+	NOTICE_FIBER,
+	NOTICE_MARKS_LOST,
+	NOTICES
+};
+
+struct node {
+	struct model *model;
+	u32 number; /* from 1 */
+	u32 first_shared_row; /* of those for folded threads; or 0 */
+	const char *host, *boot, *arch; /* names; NULL where unknown */
+	struct node_clock clock;
+	struct node *timed_by; /* whose clock its events are in: as a rule, itself */
+	struct alignment alignment;
+	const char *name; /* the host's, made unique, once the nodes are in order */
+	u32 lowest_rank; /* likewise; above all others if it has none */
+	u32 inputs; /* perf recordings */
+	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
+	VEC(struct event_class *) classes;
+	struct event_class *notices[NOTICES];
+	VEC(struct idle_state) idle_states;
+
+	VEC(struct process *) processes;
+	VEC(struct thread *) threads, in_play;
+	struct process *unknown_process;
+	struct map by_tid, by_kernel_tid; /* the second only in a PID namespace */
+	struct census *census;
+	struct objects *objects;
+	VEC(struct mark_name *) mark_names, fibers, channels, counters;
+
+	/* What the recording says the program is: some pids, else a command. */
+	VEC(struct program_root) roots;
+	const char *command;
+	VEC(struct naming) namings;
+	const char *program_name; /* NULL if no program is known */
+
+	/* Rows for folded threads. */
+	VEC(u32) free_rows;
+	u64 rowless_threads;
+
+	/* How much of the scheduling can be seen. */
+	u64 late_start; /* the earliest of its inputs' */
+	bool some_cpus_only;
+	bool sees_switches, sees_all_switches;
+	bool sees_returns; /* to a CPU, not only departures */
+	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
+	u32 gaps, record_gaps; /* open on any CPU: of all kinds, and in the kernel's records */
+	u64 missed_switches;
+	u64 last_switch, missed_lately; /* the latest that was traced, and those missed since */
+	size_t settled; /* how many threads sched_in_doubt() is done with */
+
+	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
+	bool pt_follows_program;
+	bool needs_symbols;
+};
+
+/* A row that is neither a CPU nor a thread. */
+struct extra_row {
+	struct lane lane;
+	const struct node *node;
+	const char *application, *task, *name;
+	u32 application_rank, task_rank, rank; /* order of appearance */
+};
+
+/* What is to be drawn of a recording. */
+struct part {
+	u64 from, to; /* since its first event; 0 for no end */
+	struct map cpus, pids; /* each empty for all */
+};
+
+static inline bool part_has(const struct map *chosen, s32 id)
+{
+	return !chosen->n || map_get(chosen, id);
+}
+
+struct model {
+	u64 now; /* by the clock of the node whose event this is */
+	VEC(struct node *) nodes;
+	VEC(struct extra_row *) extra_rows;
+	struct timeline timeline;
+	const struct part *part;
+	struct anonymous *anonymous; /* NULL unless other people's names are hidden */
+	time_t date; /* of the first input */
+	const char *symfs; /* where to look for binaries; "" for here */
+	struct loss_total loss[LOSS_KINDS];
+	bool damaged; /* events contradict each other, and a warning has said how */
+	u32 workers;
+};
+
+void model_free(struct model *model);
+
+/* The node of a host's boot, new if need be. Either may be NULL. */
+struct node *model_node(struct model *model, const char *host, const char *boot);
+/* One that is no other input's. */
+struct node *model_new_node(struct model *model, const char *host, const char *boot);
+
+struct process *node_add_process(struct node *node, s32 pid);
+
+/* A thread that no id leads to, as yet. */
+struct thread *node_add_thread(struct node *node, struct process *process, s32 tid);
+
+/* A CPU, new if need be. @number is below CPUS_LIMIT. */
+struct cpu *node_add_cpu(struct node *node, s32 number);
+/* The first class whose name fits a shell pattern, or NULL. */
+struct event_class *node_class(const struct node *node, const char *pattern, bool must_occur);
+
+static inline struct cpu *node_cpu(const struct node *node, s64 number)
+{
+	return (u64)number < node->cpus.n ? node->cpus.at[number] : NULL;
+}
+
+/* Every thread that an event is about passes through here. */
+void node_enlist(struct node *node, struct thread *thread);
+
+static inline struct thread *node_in_play(struct node *node, struct thread *thread)
+{
+	if (unlikely(!thread->listed))
+		node_enlist(node, thread);
+	return thread;
+}
+
+#define OUTSIDE_KEY(kernel_tid) key_pair(1, kernel_tid)
+
+/* The thread that has an id now, or NULL. Id 0 is the idle task of @cpu, which may be NULL. */
+struct thread *node_thread(struct node *node, struct cpu *cpu, s32 tid);
+/* The same for an id in a tracepoint's field. */
+struct thread *node_kernel_thread(struct node *node, struct cpu *cpu, s32 kernel_tid);
+
+static inline bool thread_in_program(const struct thread *thread)
+{
+	return thread->process->in_program;
+}

@@ -1,0 +1,141 @@
+#include "model/program.h"
+
+#include "lib/diag.h"
+#include "lib/intern.h"
+#include "lib/sys.h"
+
+/* What perf calls its child until that runs the command. */
+#define PERF_CHILD "perf-exec"
+
+static const char *as_comm(const char *command)
+{
+	return name_from(base_name(command), COMM_SIZE - 1);
+}
+
+static void mark(struct process *process, const char *name)
+{
+	struct node *node = process->node;
+
+	process->in_program = true;
+	if (!node->program_name)
+		node->program_name = name ?: process->leader ? process->leader->name : NULL;
+	if (!node->program_name)
+		node->program_name = name_format("pid %d", process->pid);
+}
+
+static struct process *process_with(struct node *node, s32 pid)
+{
+	vec_each(process, &node->processes)
+		if ((*process)->pid == pid && pid > 0)
+			return *process;
+	return NULL;
+}
+
+static bool mark_pid(struct node *node, s32 pid)
+{
+	struct process *process = process_with(node, pid);
+
+	if (process)
+		mark(process, NULL);
+	return process;
+}
+
+/* They come first, so that the program is named after them and not after their launcher. */
+static void number_ranks(struct node *node, bool are_program)
+{
+	vec_each(root, &node->roots) {
+		struct process *process = root->rank < 0 ? NULL : process_with(node, root->pid);
+
+		if (process)
+			process->rank = root->rank;
+		if (process && are_program)
+			mark(process, NULL);
+	}
+}
+
+static bool mark_wanted(struct node *node, const char *wanted)
+{
+	/* Kernel threads have slashes in their names. */
+	const char *comm = as_comm(wanted), *whole = name_from(wanted, COMM_SIZE - 1);
+	bool found = false;
+	u64 pid;
+
+	if (parse_number(wanted, INT32_MAX, &pid) && mark_pid(node, (s32)pid))
+		return true;
+	vec_each(naming, &node->namings) {
+		if (naming->name == comm || naming->name == whole) {
+			mark(naming->process, naming->name);
+			found = true;
+		}
+	}
+	return found;
+}
+
+/* Others may run the same command: perf's is the one that it started, or else the first. */
+static void mark_command(struct node *node)
+{
+	const char *comm = as_comm(node->command), *child = name_of(PERF_CHILD);
+	const struct naming *best = NULL;
+	int best_score = 0;
+
+	vec_each(naming, &node->namings) {
+		int score = (naming->name == comm ? 2 + !!naming->time : 0) +
+			    (naming->before == child ? 4 : 0);
+
+		if (score > best_score) {
+			best_score = score;
+			best = naming;
+		}
+	}
+	if (best)
+		mark(best->process, best->name);
+}
+
+static void mark_descendants(struct node *node)
+{
+	bool *settled = xcalloc(node->processes.n, sizeof(*settled));
+	VEC(struct process *) line = { 0 };
+
+	/* A parent may be listed after its child, and damaged input may form a circle. */
+	vec_each(each, &node->processes) {
+		for (struct process *p = *each; p && !settled[p->serial]; p = p->parent) {
+			settled[p->serial] = true;
+			vec_push(&line, p);
+		}
+		while (line.n) {
+			struct process *p = line.at[--line.n];
+
+			if (p->parent && p->rank < 0)
+				p->rank = p->parent->rank;
+			p->in_program |= p->parent && p->parent->in_program;
+		}
+	}
+	vec_free(&line);
+	free(settled);
+}
+
+int program_choose(struct model *model, const strings *wanted)
+{
+	vec_each(name, wanted) {
+		bool found = false;
+
+		vec_each(node, &model->nodes)
+			found |= mark_wanted(*node, *name);
+		if (!found)
+			return fail(
+				"--program %s: the recording has no process with that name or pid\n"
+				"  The first two columns of `pt-report --text` show those it has.",
+				*name);
+	}
+	vec_each(each, &model->nodes) {
+		struct node *node = *each;
+
+		number_ranks(node, !wanted->n);
+		for (size_t i = 0; !wanted->n && i < node->roots.n; i++)
+			mark_pid(node, node->roots.at[i].pid);
+		if (!wanted->n && !node->roots.n && node->command)
+			mark_command(node);
+		mark_descendants(node);
+	}
+	return 0;
+}

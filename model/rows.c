@@ -1,0 +1,332 @@
+#include "model/rows.h"
+
+#include "lib/diag.h"
+#include "lib/intern.h"
+
+#define SHARED_ROWS 8192 /* at most, over all nodes */
+
+typedef VEC(struct thread *) thread_list;
+
+static int in_node_order(const void *pa, const void *pb)
+{
+	const struct node *a = *(struct node *const *)pa, *b = *(struct node *const *)pb;
+	int order = COMPARE(a->lowest_rank, b->lowest_rank);
+
+	return order ?: strverscmp(a->host ?: "", b->host ?: "") ?: COMPARE(a->number, b->number);
+}
+
+static u32 lowest_rank(const struct node *node)
+{
+	u32 lowest = NO_ID;
+
+	vec_each(root, &node->roots)
+		lowest = MIN(lowest, (u32)root->rank);
+	vec_each(process, &node->processes)
+		lowest = MIN(lowest, (u32)(*process)->rank);
+	return lowest;
+}
+
+void rows_order_nodes(struct model *model)
+{
+	struct map namesakes = { 0 };
+
+	vec_each(node, &model->nodes)
+		(*node)->lowest_rank = lowest_rank(*node);
+	vec_sort(&model->nodes, in_node_order);
+	vec_each(each, &model->nodes) {
+		struct node *node = *each;
+
+		node->number = each - model->nodes.at + 1;
+
+		const char *host = node->host ?: name_format("node %u", node->number);
+		u64 count = map_get(&namesakes, (uintptr_t)host) + 1;
+
+		map_put(&namesakes, (uintptr_t)host, count);
+		node->name = count > 1 ? name_format("%s#%llu", host, count) : host;
+	}
+	map_free(&namesakes);
+}
+
+static const char *host_prefix(const struct node *node)
+{
+	if (node->model->nodes.n == 1)
+		return "";
+	return name_format("%s ", node->name);
+}
+
+static const char *cpu_name(const struct node *node, const struct cpu *cpu)
+{
+	const struct {
+		const char *what;
+		s32 id;
+	} places[] = { { "socket", cpu->socket }, { "core", cpu->core }, { "NUMA", cpu->numa } };
+	buffer where = { 0 };
+
+	for (size_t i = 0; i < COUNT(places); i++)
+		if (places[i].id >= 0)
+			buffer_printf(&where, "%s%s %d", where.n ? ", " : " (", places[i].what,
+				      places[i].id);
+
+	const char *name = name_format("%sCPU %d%s%s", host_prefix(node), cpu->number,
+				       buffer_text(&where), where.n ? ")" : "");
+
+	vec_free(&where);
+	return name;
+}
+
+static void add_cpus(struct layout *layout, struct node *node)
+{
+	/* Paraver cannot load a node without a CPU. */
+	if (!node->cpus.n)
+		node_add_cpu(node, 0);
+	vec_push(&layout->nodes, (struct layout_group){ .name = node->name });
+	layout_add_task(layout, name_format("%s CPUs", node->name), node->number);
+	vec_each(cpu, &node->cpus) {
+		if (!*cpu || !part_has(&node->model->part->cpus, (*cpu)->number))
+			continue;
+		(*cpu)->lane.row = layout_add_row(layout, cpu_name(node, *cpu), layout->rows.n + 1);
+		vec_last(&layout->nodes)->members++;
+	}
+}
+
+static const char *rank_prefix(const struct process *process)
+{
+	return process->rank < 0
+		       ? host_prefix(process->node)
+		       : name_format("rank %d %s", process->rank, host_prefix(process->node));
+}
+
+static const char *process_name(const struct process *process, const struct thread *first)
+{
+	if (process->pid < 0)
+		return name_format("%sunknown processes", rank_prefix(process));
+	return name_format("%s%s %d", rank_prefix(process),
+			   (process->leader ?: first)->name ?: "process", process->pid);
+}
+
+static const char *thread_name(const struct thread *thread)
+{
+	return name_format("%s%s %d%s", rank_prefix(thread->process), thread->name ?: "thread",
+			   thread->tid, thread->outside ? " (outside the namespace)" : "");
+}
+
+/* The program first and by rank; within a process, the main thread and then by age. */
+static int in_display_order(const void *pa, const void *pb)
+{
+	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
+	const struct process *p = a->process, *q = b->process;
+	int order = COMPARE(q->in_program, p->in_program) ?: COMPARE((u32)p->rank, (u32)q->rank);
+
+	order = order ?: COMPARE(p->node->number, q->node->number);
+	order = order ?: COMPARE((u32)p->pid, (u32)q->pid) ?: COMPARE(p->serial, q->serial);
+	order = order ?: COMPARE(b == p->leader, a == p->leader) ?: COMPARE(a->born, b->born);
+	return order ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->outside, b->outside);
+}
+
+static int by_claim_to_a_row(const void *pa, const void *pb)
+{
+	const struct thread *a = *(struct thread *const *)pa, *b = *(struct thread *const *)pb;
+	int order = COMPARE(thread_in_program(b), thread_in_program(a));
+
+	order = order ?: COMPARE(a->born, b->born);
+	/* Every node gives up its share, since each has its own rows to take turns on. */
+	return order ?: COMPARE(a->process->serial, b->process->serial) ?: in_display_order(pa, pb);
+}
+
+static void add_threads(struct layout *layout, thread_list *threads)
+{
+	vec_sort(threads, in_display_order);
+	vec_each(each, threads) {
+		struct thread *thread = *each;
+
+		if (each == threads->at || thread->process != each[-1]->process)
+			layout_add_task(layout, process_name(thread->process, thread),
+					thread->process->node->number);
+		thread->lane.row = layout_add_row(layout, thread_name(thread), 0);
+		thread->process->lane.row = thread->process->lane.row ?: thread->lane.row;
+	}
+}
+
+static void add_shared_rows(struct layout *layout, struct node *node, u32 count)
+{
+	layout_add_task(layout, name_format("%sfolded threads", host_prefix(node)), node->number);
+	for (u32 i = 1; i <= count; i++)
+		layout_add_row(layout, name_format("%sfolded threads %u", host_prefix(node), i), 0);
+	node->first_shared_row = layout->rows.n - count + 1;
+	for (u32 i = 0; i < count; i++)
+		vec_push(&node->free_rows, layout->rows.n - i);
+}
+
+static void fold(struct model *model, thread_list *threads, size_t room)
+{
+	struct layout *layout = &model->timeline.layout;
+	u32 per_node = MIN(SHARED_ROWS, room / 2) / model->nodes.n;
+	size_t all = threads->n;
+
+	vec_sort(threads, by_claim_to_a_row);
+	threads->n = room - per_node * model->nodes.n;
+	for (size_t i = threads->n; i < all; i++)
+		threads->at[i]->folded = true;
+	add_threads(layout, threads);
+	vec_each(node, &model->nodes)
+		if (per_node)
+			add_shared_rows(layout, *node, per_node);
+	diag_warn("Paraver holds %d rows, and there are %zu threads: the %zu that began last take "
+		  "turns on the rows named \"folded threads\"\n"
+		  "  Choose fewer with --program.",
+		  ROWS_LIMIT, all, all - threads->n);
+}
+
+struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
+			    const char *name)
+{
+	struct extra_row *extra = NEW(struct extra_row);
+
+	*extra = (struct extra_row){
+		.lane.kind = LANE_THREAD,
+		.node = node,
+		.application = name_of(application),
+		.task = name_of(task),
+		.name = name_of(name),
+		.rank = node->model->extra_rows.n,
+	};
+	vec_push(&node->model->extra_rows, extra);
+	return &extra->lane;
+}
+
+/* Counts from 1. */
+static u32 rank_of(struct map *ranks, u64 key)
+{
+	if (!map_get(ranks, key))
+		map_put(ranks, key, ranks->n + 1);
+	return map_get(ranks, key);
+}
+
+static int in_order_of_naming(const void *pa, const void *pb)
+{
+	const struct extra_row *a = *(struct extra_row *const *)pa;
+	const struct extra_row *b = *(struct extra_row *const *)pb;
+	int order = COMPARE(a->application_rank, b->application_rank);
+
+	order = order ?: COMPARE(a->node->number, b->node->number);
+	return order ?: COMPARE(a->task_rank, b->task_rank) ?: COMPARE(a->rank, b->rank);
+}
+
+static void sort_extras(struct model *model)
+{
+	struct map applications = { 0 }, names = { 0 }, tasks = { 0 };
+
+	vec_each(each, &model->extra_rows) {
+		struct extra_row *extra = *each;
+		u32 name = rank_of(&names, (uintptr_t)extra->task);
+
+		extra->application_rank = rank_of(&applications, (uintptr_t)extra->application);
+		extra->task_rank = rank_of(&tasks, key_pair(extra->node->number, name));
+	}
+	vec_sort(&model->extra_rows, in_order_of_naming);
+	map_free(&applications);
+	map_free(&names);
+	map_free(&tasks);
+}
+
+/* The threads' application keeps its number, and Paraver takes no empty one. */
+static void stand_in_for_threads(struct layout *layout)
+{
+	layout_add_application(layout, "Threads");
+	layout_add_task(layout, "no process", 1);
+	layout_add_row(layout, "no thread", 0);
+}
+
+static void add_extra(struct layout *layout, struct extra_row *extra, const struct extra_row *last)
+{
+	bool first = !last || extra->application != last->application;
+	const char *host = host_prefix(extra->node);
+
+	if (layout->applications.n < APPLICATION_THREADS)
+		stand_in_for_threads(layout);
+	if (first)
+		layout_add_application(layout, extra->application);
+	if (first || extra->task_rank != last->task_rank)
+		layout_add_task(layout, name_format("%s%s", host, extra->task),
+				extra->node->number);
+	extra->lane.row = layout_add_row(layout, name_format("%s%s", host, extra->name), 0);
+}
+
+static bool has_room(const struct layout *layout, const struct extra_row *extra)
+{
+	return layout->rows.n + (layout->applications.n < APPLICATION_THREADS) < ROWS_LIMIT &&
+	       APPLICATION_THREADS + extra->application_rank <= APPLICATIONS_LIMIT;
+}
+
+static void add_extras(struct model *model)
+{
+	struct layout *layout = &model->timeline.layout;
+	struct extra_row **extras = model->extra_rows.at;
+	size_t all = model->extra_rows.n, i;
+
+	sort_extras(model);
+	for (i = 0; i < all && has_room(layout, extras[i]); i++)
+		add_extra(layout, extras[i], i ? extras[i - 1] : NULL);
+	if (i < all)
+		diag_warn("Paraver holds %d rows: the last %zu, from \"%s\" on, are not drawn\n"
+			  "  Convert fewer inputs at a time.",
+			  ROWS_LIMIT, all - i, extras[i]->name);
+}
+
+int rows_assign(struct model *model, bool all_threads)
+{
+	struct layout *layout = &model->timeline.layout;
+	thread_list threads = { 0 };
+	bool has_program = false;
+
+	layout_add_application(layout, "CPUs");
+	vec_each(node, &model->nodes) {
+		add_cpus(layout, *node);
+		has_program |= !!(*node)->program_name;
+	}
+	if (layout->rows.n >= ROWS_LIMIT)
+		return fail("the inputs have %zu CPUs, and Paraver holds %d\n"
+			    "  Convert fewer nodes at a time.",
+			    layout->rows.n, ROWS_LIMIT - 1);
+
+	vec_each(node, &model->nodes)
+		vec_each(thread, &(*node)->threads)
+			if (model->part->pids.n
+				    ? part_has(&model->part->pids, (*thread)->process->pid)
+				    : all_threads || !has_program || thread_in_program(*thread))
+				vec_push(&threads, *thread);
+
+	/* Threads can be folded, so they yield up to half of the room. */
+	size_t room = ROWS_LIMIT - layout->rows.n;
+
+	room -= MIN(model->extra_rows.n, room / 2);
+	if (threads.n)
+		layout_add_application(layout, "Threads");
+	if (threads.n > room)
+		fold(model, &threads, room);
+	else
+		add_threads(layout, &threads);
+	add_extras(model);
+	vec_free(&threads);
+	return 0;
+}
+
+void rows_lend(struct thread *thread)
+{
+	struct node *node = thread->process->node;
+
+	/* Its channels would have to be restated on the row, so a thread has one chance. */
+	thread->folded = false;
+	if (node->free_rows.n)
+		thread->lane.row = node->free_rows.at[--node->free_rows.n];
+	else
+		node->rowless_threads++;
+}
+
+void rows_take_back(struct node *node, struct thread *thread)
+{
+	if (!node->first_shared_row || thread->lane.row < node->first_shared_row)
+		return;
+	vec_push(&node->free_rows, thread->lane.row);
+	thread->lane.row = 0;
+}

@@ -1,0 +1,25 @@
+/* Which CPUs and threads get rows, in what order and under what names. */
+#pragma once
+
+#include "model/model.h"
+
+/*
+ * Asks, before rows_assign(), for a row in an application after the threads'. Applications, their
+ * tasks and the rows come in the order in which they were first named. The model owns the lane,
+ * which takes the tracks that a thread's does. If Paraver has no room, its row stays 0.
+ */
+struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
+			    const char *name);
+
+/* Numbers the nodes anew: by their lowest rank, else by name, with node9 before node10. */
+void rows_order_nodes(struct model *model);
+
+/*
+ * Fills the timeline's layout. If there are more threads than Paraver can hold, those that begin
+ * latest take turns on shared rows.
+ */
+int rows_assign(struct model *model, bool all_threads);
+
+/* A folded thread borrows a shared row when it first appears, and returns it when it dies. */
+void rows_lend(struct thread *thread);
+void rows_take_back(struct node *node, struct thread *thread);

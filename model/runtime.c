@@ -1,0 +1,406 @@
+#include "model/runtime.h"
+
+#include "lib/diag.h"
+#include "model/parts.h"
+#include "model/dispatch.h"
+
+#define HIDDEN U64_MAX /* as a key on a channel's stack */
+
+static struct runtime *runtime_of(const struct step *step)
+{
+	struct process *process =
+		step->thread ? step->thread->process : step->node->unknown_process;
+
+	if (unlikely(!process->runtime))
+		process->runtime = NEW(struct runtime);
+	return process->runtime;
+}
+
+void runtime_fault(const struct step *step, enum runtime_fault fault)
+{
+	runtime_of(step)->faults[fault]++;
+}
+
+static void count(const struct step *step, enum runtime_count which, int change)
+{
+	u64 *count = &runtime_of(step)->counts[which];
+
+	*count += *count || change > 0 ? change : 0;
+}
+
+static void meet_worker(const struct step *step)
+{
+	struct thread *thread = step->thread;
+
+	if (unlikely(!thread)) {
+		runtime_fault(step, FAULT_NO_WORKER);
+	} else if (unlikely(!thread->worker)) {
+		thread->worker = NEW(struct worker);
+		thread->worker->number = ++step->node->model->workers;
+		thread->worker->external = true;
+		runtime_of(step);
+	}
+}
+
+static void unseat(struct node *node, struct thread *thread)
+{
+	struct cpu *cpu = thread ? thread->worker->cpu : NULL;
+
+	if (!cpu)
+		return;
+	lane_host(&node->model->timeline, BY_RUNTIME, &cpu->lane, NULL);
+	thread->lane.hosts[BY_RUNTIME] = NULL;
+	thread->worker->cpu = NULL;
+	cpu->worker = NULL;
+}
+
+static void seat(struct node *node, struct thread *thread, struct cpu *cpu)
+{
+	unseat(node, thread);
+	if (!cpu)
+		return;
+	unseat(node, cpu->worker);
+	lane_host(&node->model->timeline, BY_RUNTIME, &cpu->lane, &thread->lane);
+	thread->worker->cpu = cpu;
+	cpu->worker = thread;
+}
+
+static void set_activity(const struct step *step, bool active, bool suspended)
+{
+	struct worker *worker = step_worker(step);
+
+	if (!worker)
+		return;
+
+	bool changes = active != worker->active;
+
+	if (!worker->external) {
+		count(step, THREADS_RUNNING, active - worker->active);
+		count(step, THREADS_BLOCKED, suspended - worker->suspended);
+		worker->floats = step->event->cpu < 0;
+		seat(step->node, step->thread, active ? step->cpu : NULL);
+	}
+	worker->active = active;
+	worker->suspended = suspended;
+	if (changes)
+		dispatch_notice(step->node, active ? NOTICE_WORKER_IN : NOTICE_WORKER_OUT,
+				step->cpu, step->thread);
+}
+
+static void enrol(const struct step *step)
+{
+	struct worker *worker = step_worker(step);
+
+	if (worker && worker->external && !worker->active) {
+		worker->external = worker->suspended = false;
+		count(step, THREADS_ALIVE, 1);
+	}
+}
+
+static void resume(const struct step *step)
+{
+	set_activity(step, true, false);
+}
+
+static void suspend(const struct step *step)
+{
+	set_activity(step, false, true);
+}
+
+static void leave(const struct step *step)
+{
+	set_activity(step, false, false);
+}
+
+static void retire(const struct step *step)
+{
+	struct worker *worker = step_worker(step);
+
+	if (worker && !worker->external) {
+		worker->external = true;
+		count(step, THREADS_ALIVE, -1);
+	}
+}
+
+static void follow_kernel(const struct step *step)
+{
+	const struct worker *worker = step_worker(step);
+
+	if (step->cpu->worker && step->cpu->worker->worker->floats)
+		unseat(step->node, step->cpu->worker);
+	if (worker && worker->floats && worker->active)
+		seat(step->node, step->thread, step->cpu);
+}
+
+static struct task_kind *kind_of(const struct step *step, u64 type)
+{
+	struct map *kinds = &runtime_of(step)->kinds;
+	struct task_kind *kind = map_ptr(kinds, type);
+
+	if (!kind) {
+		kind = NEW(struct task_kind);
+		kind->label = kind->source = name_format("type %llu", type);
+		map_put_ptr(kinds, type, kind);
+	}
+	return kind;
+}
+
+static void label_kind(const struct step *step)
+{
+	*kind_of(step, step_number(step, 0)) =
+		(struct task_kind){ step_name(step, 1), step_name(step, 2) };
+}
+
+static void create_task(const struct step *step)
+{
+	map_put_ptr(&runtime_of(step)->waiting, step_number(step, 1),
+		    kind_of(step, step_number(step, 0)));
+	count(step, TASKS_CREATED, 1);
+}
+
+/* A loop's chunks all start under its id, long after the first has ended. */
+static void announce_chunk(const struct step *step)
+{
+	if (step->thread)
+		step_worker(step)->next_kind = kind_of(step, step_number(step, 0));
+}
+
+static const struct task_kind *take_kind(struct map *tasks, u64 id)
+{
+	const struct task_kind *kind = map_ptr(tasks, id);
+
+	map_remove(tasks, id);
+	return kind;
+}
+
+static void start_task(const struct step *step)
+{
+	static const struct task_kind unknown;
+	struct runtime *runtime = runtime_of(step);
+	struct worker *worker = step_worker(step);
+	u64 id = step_number(step, 0);
+	const struct task_kind *kind = take_kind(&runtime->paused, id);
+
+	if (!worker)
+		return;
+	count(step, TASKS_BLOCKED, -!!kind);
+	worker->went_on = kind;
+	if (step_field(step, 1))
+		kind = kind_of(step, step_number(step, 1));
+	kind = kind ?: take_kind(&runtime->waiting, id) ?: worker->next_kind;
+	worker->next_kind = NULL;
+	if (!kind || worker->tasks.n == NESTING_LIMIT)
+		runtime_fault(step, kind ? FAULT_UNBALANCED : FAULT_UNKNOWN_TASK);
+	if (worker->tasks.n == NESTING_LIMIT)
+		return;
+	worker->paused -= worker->went_on && worker->paused;
+	if (!worker->went_on)
+		lane_note(step_timeline(step), &step->thread->lane, NOTE_TASK_BEGIN,
+			  (uintptr_t)(kind ? kind->label : NULL), worker->tasks.n + worker->paused);
+	vec_push(&worker->tasks, (struct task){ id, kind ?: &unknown });
+	count(step, TASKS_RUNNING, 1);
+}
+
+/* The innermost task, now counted as @blocked or not, or NULL. */
+static struct task *mark_task(const struct step *step, bool blocked)
+{
+	struct worker *worker = step_worker(step);
+	struct task *task = worker && worker->tasks.n ? vec_last(&worker->tasks) : NULL;
+
+	if (!task) {
+		if (worker)
+			runtime_fault(step, FAULT_UNBALANCED);
+		return NULL;
+	}
+	count(step, TASKS_BLOCKED, blocked - task->blocked);
+	count(step, TASKS_RUNNING, task->blocked - blocked);
+	task->blocked = blocked;
+	return task;
+}
+
+static void block_task(const struct step *step)
+{
+	mark_task(step, true);
+}
+
+static void unblock_task(const struct step *step)
+{
+	mark_task(step, false);
+}
+
+static void pause_task(const struct step *step)
+{
+	const struct task *task = mark_task(step, true);
+
+	if (task) {
+		map_put_ptr(&runtime_of(step)->paused, task->id, task->kind);
+		step_worker(step)->tasks.n--;
+		step_worker(step)->paused++;
+	}
+}
+
+static void end_task(const struct step *step)
+{
+	struct worker *worker = step_worker(step);
+
+	if (!mark_task(step, false))
+		return;
+	count(step, TASKS_RUNNING, -1);
+	worker->tasks.n--;
+	lane_note(step_timeline(step), &step->thread->lane, NOTE_TASK_END, 0,
+		  worker->tasks.n + worker->paused);
+}
+
+static void drop_tasks(const struct step *step)
+{
+	struct worker *worker = step_worker(step);
+
+	if (!worker)
+		return;
+	while (worker->tasks.n)
+		end_task(step);
+	worker->unsure = step->binding->memo;
+}
+
+/* A runtime that is killed, or replaced by an exec, does not say goodbye. */
+static void vanish(const struct step *step)
+{
+	drop_tasks(step);
+	leave(step);
+	retire(step);
+}
+
+static const struct hook hooks[] = {
+	{ "runtime:*", meet_worker },
+	{ "runtime:thread_create", enrol },
+	{ "runtime:thread_resume", enrol },
+	{ "runtime:*thread_resume", resume },
+	{ "runtime:*thread_suspend", suspend },
+	{ "runtime:*thread_shutdown", leave },
+	{ "runtime:thread_shutdown", retire },
+	{ "runtime:thread_lost", leave },
+	{ ON_SWITCH, follow_kernel, .needs = "runtime:*" },
+	{ "runtime:task_label", label_kind, FIELDS("type", "label", "source") },
+	{ "runtime:*task_create_enter", create_task, FIELDS("type", "id") },
+	{ "runtime:task_create", create_task, FIELDS("type", "id") },
+	{ "runtime:taskfor_init_enter", announce_chunk, FIELDS("type") },
+	{ "runtime:task_start", start_task, FIELDS("id", "of_type?") },
+	{ "runtime:task_block", block_task },
+	{ "runtime:task_unblock", unblock_task },
+	{ "runtime:task_pause", pause_task },
+	{ "runtime:task_end", end_task },
+	ON_STACK_UNKNOWN(drop_tasks, .value = true),
+	{ "runtime:stack_empty", drop_tasks },
+	{ "task:exit", vanish, .needs = RUNTIME_BY_MARKS },
+	{ "task:exec", vanish, .needs = RUNTIME_BY_MARKS },
+};
+
+const struct view model_runtime = { HOOKS(hooks) };
+
+void runtime_hide(const struct step *step)
+{
+	chan_push(step->binding->context, &step->thread->lane, 0, HIDDEN);
+}
+
+void runtime_reveal(const struct step *step)
+{
+	chan_pop(step->binding->context, &step->thread->lane, HIDDEN);
+}
+
+void runtime_pin(const struct step *step)
+{
+	struct track *track = step->binding->context;
+
+	if (step->thread && step_worker(step)->cpu)
+		chan_set(track, &step_worker(step)->cpu->lane,
+			 chan_get(track, &step->thread->lane));
+}
+
+void runtime_keep_pinned(const struct step *step)
+{
+	if (step->cpu && !step_worker(step)->external)
+		chan_restate(step->binding->context, &step->cpu->lane);
+}
+
+struct arrow *runtime_add_arrow(struct runtime *runtime, u64 key)
+{
+	arrow_list *list = map_ptr(&runtime->arrows, key) ?: NEW(arrow_list);
+
+	map_put_ptr(&runtime->arrows, key, list);
+	vec_push(list, (struct arrow){ 0 });
+	return vec_last(list);
+}
+
+bool runtime_end_arrow(const struct step *step, u64 key, const struct lane *to)
+{
+	struct map *arrows = &runtime_of(step)->arrows;
+	arrow_list *list = map_ptr(arrows, key);
+
+	if (!list)
+		return false;
+	arrow_end(step_timeline(step), &list->at[--list->n], to);
+	if (!list->n) {
+		map_remove(arrows, key);
+		vec_free(list);
+		free(list);
+	}
+	return true;
+}
+
+static void warn_of_faults(struct node *node, const u64 *faults)
+{
+	static const char *const what[RUNTIME_FAULTS] = {
+		[FAULT_UNBALANCED] = "ended what had not begun, or did not nest",
+		[FAULT_UNKNOWN_TASK] = "named a task of which nothing was known",
+		[FAULT_NO_WORKER] = "came from a CPU with no worker on it",
+	};
+
+	for (enum runtime_fault fault = 0; fault < RUNTIME_FAULTS; fault++) {
+		if (!faults[fault])
+			continue;
+		diag_warn("%llu of the runtime's events %s\n"
+			  "  Its trace is incomplete, so its views may be wrong near those.",
+			  faults[fault], what[fault]);
+		node->model->damaged = true;
+	}
+}
+
+void runtime_finish(struct node *node)
+{
+	u64 faults[RUNTIME_FAULTS] = { 0 };
+
+	vec_each(process, &node->processes) {
+		const struct runtime *runtime = (*process)->runtime;
+
+		if (!runtime)
+			continue;
+		map_each(slot, &runtime->arrows)
+			vec_each(arrow, (arrow_list *)slot->ptr)
+				arrow_end(&node->model->timeline, arrow, NULL);
+		for (enum runtime_fault fault = 0; fault < RUNTIME_FAULTS; fault++)
+			faults[fault] += runtime->faults[fault];
+	}
+	warn_of_faults(node, faults);
+}
+
+void runtime_free(struct node *node)
+{
+	vec_each(thread, &node->threads) {
+		if ((*thread)->worker)
+			vec_free(&(*thread)->worker->tasks);
+		free((*thread)->worker);
+	}
+	vec_each(process, &node->processes) {
+		struct runtime *runtime = (*process)->runtime;
+
+		if (!runtime)
+			continue;
+		map_each(slot, &runtime->arrows)
+			vec_free((arrow_list *)slot->ptr);
+		map_free_all(&runtime->arrows);
+		map_free_all(&runtime->kinds);
+		map_free(&runtime->waiting);
+		map_free(&runtime->paused);
+		free(runtime);
+	}
+}

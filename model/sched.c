@@ -1,0 +1,443 @@
+/* Who runs where, the states of threads and CPUs, and wake-up arrows. */
+#include "model/dispatch.h"
+#include "model/parts.h"
+#include "model/rows.h"
+
+/* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
+#define OVERTAKING_NS 100000
+#define STOPPING_NS (10 * NS_PER_MS)
+
+static void sched_set_state(struct node *node, struct thread *thread, enum state state)
+{
+	thread->state = state;
+	lane_set_state(&node->model->timeline, &thread->lane, state);
+}
+
+/* Ends the wake-up arrows on @cpu, or takes them back if it is NULL. */
+static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu)
+{
+	struct timeline *timeline = &node->model->timeline;
+
+	if (!cpu && thread->woken_at)
+		lane_note(timeline, &thread->lane, NOTE_UNWOKEN, 0, 0);
+	arrow_end(timeline, &thread->from_thread, cpu ? &thread->lane : NULL);
+	arrow_end(timeline, &thread->from_cpu, cpu ? &cpu->lane : NULL);
+	thread->woken_at = 0;
+}
+
+/* Whether a thread that is off its CPU could start running unseen. */
+static bool blind(const struct node *node)
+{
+	return node->record_gaps || node->some_cpus_only || !node->sees_returns ||
+	       node->model->now < node->late_start;
+}
+
+/* Whether its next switch may be missing. A process's own recording may go on in another's pause.
+ */
+static bool is_unseen(const struct node *node, const struct cpu *cpu)
+{
+	return cpu->gaps[LOSS_RECORDS] || (cpu->gaps[LOSS_PAUSED] && node->sees_all_switches);
+}
+
+static void lose_sight_of(struct node *node, struct thread *thread)
+{
+	end_arrows(node, thread, NULL);
+	sched_set_state(node, thread, STATE_UNKNOWN);
+	dispatch_notice(node, NOTICE_FORGET, NULL, thread);
+}
+
+/* @next may be NULL. The state of the one that leaves is the caller's to set. */
+static void seat(struct node *node, struct cpu *cpu, struct thread *next)
+{
+	struct timeline *timeline = &node->model->timeline;
+	struct thread *prev = cpu->current;
+
+	if (prev) {
+		prev->cpu = NULL;
+		prev->lane.hosts[BY_KERNEL] = NULL;
+	}
+	cpu->previous = prev;
+	cpu->current = next;
+	lane_host(timeline, BY_KERNEL, &cpu->lane, next ? &next->lane : NULL);
+	lane_set_state(timeline, &cpu->lane,
+		       !next	    ? STATE_UNKNOWN
+		       : next->idle ? STATE_IDLE
+				    : STATE_RUNNING);
+	if (next)
+		next->cpu = cpu;
+	dispatch_notice(node, NOTICE_SWITCH, cpu, next);
+}
+
+static void run(struct node *node, struct cpu *cpu, struct thread *next)
+{
+	if (next && next->cpu && next->cpu != cpu)
+		seat(node, next->cpu, NULL);
+	if (next && next->woken_at) {
+		/* It seemed to block, but had been woken on its way out. */
+		lane_amend_state(&node->model->timeline, &next->lane,
+				 next->state == STATE_RUNNING ? STATE_RUNNING : STATE_RUNNABLE);
+		end_arrows(node, next, cpu);
+	}
+	if (next)
+		sched_set_state(node, next, STATE_RUNNING);
+	seat(node, cpu, next);
+}
+
+static void sched_bury(struct node *node, struct thread *thread)
+{
+	if (thread->cpu)
+		seat(node, thread->cpu, NULL);
+	end_arrows(node, thread, NULL);
+	sched_set_state(node, thread, STATE_NOT_ALIVE);
+	lane_retire(&node->model->timeline, &thread->lane);
+	rows_take_back(node, thread);
+}
+
+/* The CPU's thread leaves it in @state, and @next, which may be NULL, takes over. */
+static void hand_over(struct node *node, struct cpu *cpu, enum state state, struct thread *next)
+{
+	struct thread *prev = cpu->current;
+
+	if (prev == next)
+		return;
+	run(node, cpu, next);
+	if (!prev || prev->idle)
+		return;
+	if (state == STATE_NOT_ALIVE) {
+		sched_bury(node, prev);
+	} else if (node->record_gaps || node->some_cpus_only) {
+		lose_sight_of(node, prev);
+	} else {
+		if (state == STATE_RUNNABLE || node->model->now - prev->woken_at > OVERTAKING_NS)
+			end_arrows(node, prev, NULL);
+		sched_set_state(node, prev, blind(node) ? STATE_UNKNOWN : state);
+	}
+}
+
+/* There is no doubt that @thread runs on @cpu, whatever was thought before. */
+static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
+{
+	struct thread *wrong = cpu->current;
+
+	if (likely(wrong == thread) || !thread || !node->sees_switches || is_unseen(node, cpu))
+		return;
+	end_arrows(node, thread, NULL);
+	run(node, cpu, thread);
+	if (!wrong)
+		return;
+	/* An exec by another thread than the first swaps their ids, with no switch. */
+	if ((wrong->process != thread->process || thread != thread->process->leader) &&
+	    !node->model->timeline.muted) {
+		node->missed_switches++;
+		node->missed_lately++;
+	}
+	if (!wrong->idle)
+		lose_sight_of(node, wrong);
+}
+
+static void confirm(const struct step *step)
+{
+	if (step->cpu)
+		insist(step->node, step->cpu, step->thread);
+}
+
+void sched_glimpse(const struct step *step)
+{
+	/* The one that has just left still runs the rest of the switch. */
+	if (step->cpu && step->thread && step->thread != step->cpu->previous &&
+	    !step->thread->cpu && !step->thread->exiting)
+		confirm(step);
+}
+
+void sched_go_blind(struct node *node, struct cpu *cpu)
+{
+	size_t kept = 0;
+
+	if (cpu->current)
+		seat(node, cpu, NULL);
+	cpu->previous = NULL;
+	vec_each(each, &node->in_play) {
+		struct thread *thread = *each;
+
+		thread->listed = thread->cpu;
+		if (thread->listed)
+			node->in_play.at[kept++] = thread;
+		else if (thread->state != STATE_NOT_ALIVE)
+			lose_sight_of(node, thread);
+	}
+	node->in_play.n = kept;
+}
+
+static enum state state_by_letters(const struct meaning *letters, size_t count, u64 bits)
+{
+	bool blocked = false, disk = false, quiet = false;
+	u64 named = 0;
+
+	for (const struct meaning *letter = letters; letter < letters + count; letter++) {
+		named |= letter->value;
+		if (!(bits & letter->value))
+			continue;
+		if (strchr("XZx", *letter->name))
+			return STATE_NOT_ALIVE;
+		blocked = true;
+		disk |= *letter->name == 'D';
+		quiet |= *letter->name == 'N';
+	}
+
+	/* The bit for "preempted" has moved between kernels, but is always above the named ones. */
+	if (!blocked || bits >> 1 >= BIT(63 - __builtin_clzll(named)))
+		return STATE_RUNNABLE;
+	return disk && !quiet ? STATE_UNINTERRUPTIBLE : STATE_BLOCKED;
+}
+
+static enum state state_after_switch(const struct field *field, u64 bits)
+{
+	static const struct meaning since_4_14[] = {
+		{ 0x01, "S" }, { 0x02, "D" }, { 0x04, "T" }, { 0x08, "t" },
+		{ 0x10, "X" }, { 0x20, "Z" }, { 0x40, "P" }, { 0x80, "I" },
+	};
+
+	if (field->meanings.n)
+		return state_by_letters(field->meanings.at, field->meanings.n, bits);
+	return state_by_letters(since_4_14, COUNT(since_4_14), bits);
+}
+
+static void learn_comm(struct thread *thread, const struct step *step, int field)
+{
+	if (!thread || thread->idle || !step_field(step, field))
+		return;
+
+	struct bytes comm = field_bytes(step_field(step, field), step->event);
+
+	if (comm.size && (!thread->comm || strncmp(thread->comm, (char *)comm.at, comm.size) != 0))
+		thread->comm = name_from(comm.at, comm.size);
+}
+
+static void traced_switch(const struct step *step)
+{
+	struct node *node = step->node;
+	struct cpu *cpu = step->cpu;
+
+	if (!cpu || is_unseen(node, cpu))
+		return;
+
+	struct thread *prev = node_kernel_thread(node, cpu, (s32)step_number(step, 0));
+	struct thread *next = node_kernel_thread(node, cpu, (s32)step_number(step, 2));
+
+	/* Where CPUs' clocks differ a little, it may have been seen arriving elsewhere already. */
+	if (cpu->current || cpu->previous != prev || !prev || !prev->cpu)
+		insist(node, cpu, prev);
+	node->missed_lately = 0;
+	node->last_switch = node->model->now;
+	learn_comm(next, step, 3);
+	hand_over(node, cpu, state_after_switch(step_field(step, 1), step_number(step, 1)),
+		  node->sees_all_switches ? next : NULL);
+}
+
+/* Unless it is asked to, perf does not say on which CPU a process's own switches happen. */
+static void switch_somewhere(struct node *node, struct thread *thread,
+			     const struct switch_payload *sw)
+{
+	if (!thread || thread->exiting || node->record_gaps)
+		return;
+	if (thread->cpu)
+		seat(node, thread->cpu, NULL);
+	end_arrows(node, thread, NULL);
+	sched_set_state(node, thread,
+			!sw->out	? STATE_RUNNING
+			: sw->preempted ? STATE_RUNNABLE
+					: STATE_BLOCKED);
+}
+
+static void recorded_switch(const struct step *step)
+{
+	const struct switch_payload *sw = step_payload(step, struct switch_payload);
+	struct thread *thread = step->thread;
+	struct cpu *cpu = step->cpu;
+
+	if (step->node->trusts_tracepoint || (cpu && is_unseen(step->node, cpu)))
+		return;
+	if (!cpu) {
+		switch_somewhere(step->node, thread, sw);
+		return;
+	}
+	if (!sw->out) {
+		if (thread && thread->state == STATE_NOT_ALIVE && thread->exiting)
+			return;
+		if (cpu->current)
+			insist(step->node, cpu, thread);
+		else if (thread)
+			run(step->node, cpu, thread);
+		return;
+	}
+
+	struct thread *next = node_thread(step->node, cpu, sw->other_tid);
+
+	/* The tracepoint, which knows the state better, may have told of this switch already. */
+	if (cpu->current == next && (!thread || cpu->previous == thread))
+		return;
+	insist(step->node, cpu, thread);
+
+	bool exiting = cpu->current && cpu->current->exiting;
+
+	hand_over(step->node, cpu,
+		  sw->preempted ? STATE_RUNNABLE
+		  : exiting	? STATE_NOT_ALIVE
+				: STATE_BLOCKED,
+		  next);
+}
+
+static void wake(const struct step *step)
+{
+	struct node *node = step->node;
+	struct thread *thread = node_kernel_thread(node, NULL, (s32)step_number(step, 0));
+	struct timeline *timeline = step_timeline(step);
+
+	if (!thread || blind(node) || (thread->woken_at && thread->state == STATE_RUNNABLE))
+		return;
+	/* Of a process that is not recorded, nothing more will be heard. */
+	if (!node->sees_all_switches && thread->process == node->unknown_process)
+		return;
+
+	/* A thread that an interrupt happens to hit has woken nobody. */
+	bool by_interrupt = step_field(step, 1) && (step_number(step, 1) & IN_INTERRUPT);
+
+	end_arrows(node, thread, NULL);
+	thread->woken_at = node->model->now;
+	lane_note(timeline, &thread->lane, NOTE_WOKEN,
+		  step->thread && !by_interrupt ? NOTE_BY_THREAD | (uintptr_t)step->thread : 0,
+		  step->cpu ? step->cpu->lane.row : 0);
+	if (step->thread && !by_interrupt && thread->lane.row)
+		arrow_start(timeline, &thread->from_thread, &step->thread->lane, TAG_THREAD_WAKEUP);
+	if (step->cpu)
+		arrow_start(timeline, &thread->from_cpu, &step->cpu->lane, TAG_CPU_WAKEUP);
+	if (!thread->cpu)
+		sched_set_state(node, thread, STATE_RUNNABLE);
+}
+
+static void fork_thread(struct node *node, struct thread *thread)
+{
+	if (thread && thread->born && thread->state == STATE_NOT_ALIVE && !thread->exiting)
+		sched_set_state(node, thread, blind(node) ? STATE_UNKNOWN : STATE_RUNNABLE);
+}
+
+static void recorded_fork(const struct step *step)
+{
+	fork_thread(step->node, step->thread);
+}
+
+static void traced_fork(const struct step *step)
+{
+	fork_thread(step->node, node_kernel_thread(step->node, NULL, (s32)step_number(step, 0)));
+}
+
+static void exit_thread(const struct step *step)
+{
+	if (!step->thread || step->thread->idle)
+		return;
+	step->thread->exiting = true;
+	/* A process's own events end here, before its last switch. */
+	if (!step->node->sees_all_switches || step->node->model->now < step->node->late_start ||
+	    (step->cpu && step->cpu->gaps[LOSS_PAUSED]))
+		sched_bury(step->node, step->thread);
+}
+
+/* After the first thread's exit, an exec is by the last of the others, which takes over its id. */
+static void recorded_exec(const struct step *step)
+{
+	struct node *node = step->node;
+	struct thread *heir = step->thread;
+
+	if (!heir || !heir->exiting)
+		return;
+	heir->exiting = false;
+	confirm(step);
+	vec_each(other, &node->in_play)
+		if (*other != heir && (*other)->process == heir->process &&
+		    (*other)->state != STATE_NOT_ALIVE && !(*other)->exiting)
+			sched_bury(node, *other);
+	if (!heir->cpu)
+		sched_set_state(node, heir,
+				step->cpu || blind(node) ? STATE_UNKNOWN : STATE_RUNNING);
+}
+
+static void traced_exec(const struct step *step)
+{
+	struct thread *old = node_kernel_thread(step->node, NULL, (s32)step_number(step, 0));
+
+	confirm(step);
+	if (step->thread)
+		step->thread->exiting = false;
+	if (old && old != step->thread && old->state != STATE_NOT_ALIVE)
+		sched_bury(step->node, old);
+}
+
+static const struct hook hooks[] = {
+	{ "sched:sched_switch", traced_switch,
+	  FIELDS("prev_pid", "prev_state", "next_pid", "next_comm?") },
+	{ "task:switch", recorded_switch },
+	{ "sched:sched_waking", wake, FIELDS("pid", "common_flags?") },
+	{ "sched:sched_wakeup", wake, FIELDS("pid", "common_flags?"),
+	  .unless = "sched:sched_waking" },
+	{ "sched:sched_wakeup_new", wake, FIELDS("pid", "common_flags?") },
+	{ "task:fork", recorded_fork },
+	{ "sched:sched_process_fork", traced_fork, FIELDS("child_pid") },
+	{ "task:exec", recorded_exec },
+	{ "sched:sched_process_exec", traced_exec, FIELDS("old_pid") },
+	{ "task:exit", exit_thread },
+	/* None of these can fire in the middle of a switch. */
+	{ "*syscalls:sys_*", confirm },
+	{ "irq*_entry", confirm },
+	{ "power:cpu_idle", confirm },
+};
+
+const struct view model_sched = { HOOKS(hooks) };
+
+void sched_start(struct node *node)
+{
+	vec_each(each, &node->classes) {
+		const struct event_class *class = *each;
+		bool traced = streq(class->name, "sched:sched_switch") && class->census;
+		bool recorded = streq(class->name, "task:switch");
+		bool everyone = class->flags & CLASS_EVERY_THREAD;
+
+		if (!class->occurs || (!traced && !recorded))
+			continue;
+		node->sees_switches = true;
+		node->sees_all_switches |= everyone;
+		node->sees_returns |= everyone || recorded;
+		node->trusts_tracepoint |= everyone && traced;
+	}
+	vec_each(thread, &node->threads)
+		sched_set_state(node, *thread, (*thread)->state);
+	vec_each(row, &node->free_rows)
+		lane_set_state(&node->model->timeline, &(struct lane){ .row = *row },
+			       STATE_NOT_ALIVE);
+	vec_each(cpu, &node->cpus)
+		if (*cpu && (*cpu)->active && node->sees_switches)
+			dispatch_notice(node, NOTICE_SWITCH, *cpu, NULL);
+}
+
+bool sched_in_doubt(struct model *model)
+{
+	vec_each(each, &model->nodes) {
+		for (struct node *node = *each; node->settled < node->threads.n; node->settled++) {
+			const struct thread *thread = node->threads.at[node->settled];
+
+			if (thread->woken_at && !thread->cpu && thread->state != STATE_RUNNABLE &&
+			    lane_state_lasts(&model->timeline, &thread->lane))
+				return true;
+		}
+	}
+	return false;
+}
+
+void sched_finish(struct node *node)
+{
+	/* perf stops its events one by one, so the others outlast the switches a little. */
+	if (node->trusts_tracepoint && !node->model->timeline.ended &&
+	    node->model->now - node->last_switch < STOPPING_NS)
+		node->missed_switches -= node->missed_lately;
+	vec_each(thread, &node->threads)
+		end_arrows(node, *thread, NULL);
+}

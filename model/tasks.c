@@ -1,0 +1,57 @@
+/* The names of threads and the address spaces of processes, as they change. */
+#include "model/dispatch.h"
+#include "model/parts.h"
+#include "model/space.h"
+
+static bool is_task(const struct thread *thread)
+{
+	return thread && !thread->idle;
+}
+
+static void rename_thread(const struct step *step)
+{
+	struct thread *thread = step->thread;
+
+	if (!is_task(thread))
+		return;
+	thread->comm = step_payload(step, struct task_payload)->name;
+	if (thread->cpu)
+		dispatch_notice(step->node, NOTICE_SWITCH, thread->cpu, thread);
+}
+
+static void exec_process(const struct step *step)
+{
+	rename_thread(step);
+	if (is_task(step->thread)) {
+		space_drop(step->thread->process);
+		step->thread->process->narrow = false;
+	}
+}
+
+static void fork_process(const struct step *step)
+{
+	if (is_task(step->thread) && step->thread->born &&
+	    step->thread->process->leader == step->thread)
+		space_inherit(step->thread->process);
+}
+
+static void map_code(const struct step *step)
+{
+	const struct map_payload *map = step_payload(step, struct map_payload);
+
+	if (!is_task(step->thread) || step->thread->process->pid < 0)
+		return;
+	if (streq(map->path, "[vdso]"))
+		step->thread->process->narrow = map->where.address <= UINT32_MAX;
+	if (step->node->needs_symbols)
+		space_map(step->thread->process, map);
+}
+
+static const struct hook hooks[] = {
+	{ "task:name", rename_thread },
+	{ "task:exec", exec_process },
+	{ "task:fork", fork_process },
+	{ "task:map", map_code },
+};
+
+const struct view model_tasks = { HOOKS(hooks) };

@@ -1,0 +1,98 @@
+#include "model/timeline/stream.h"
+
+/* Small enough to stay in cache, unless with so many rows most states would outlast it. */
+#define RING_MIN (16ULL * BATCH)
+#define RING_MAX (256ULL * BATCH)
+#define RECORDS_PER_ROW 32
+#define IN_FLIGHT (8ULL * BATCH)
+
+static void feed_outputs(struct stream *s, u64 from, u64 to)
+{
+	for (u64 at = from; at < to; at += BATCH) {
+		vec_each(each, &s->outputs) {
+			struct output *out = *each;
+
+			if (!s->failed && !at)
+				s->failed = out->begin(out, s->own_origin);
+			if (!s->failed)
+				s->failed = out->write(out, &s->ring[at & s->mask],
+						       MIN(BATCH, to - at), at + 1);
+		}
+	}
+}
+
+static void *consume(void *arg)
+{
+	struct stream *s = arg;
+
+	pthread_mutex_lock(&s->lock);
+	while (s->consumed < s->handed || !s->closing) {
+		u64 from = s->consumed, to = MIN(s->handed, from + BATCH);
+
+		if (from == to) {
+			pthread_cond_wait(&s->changed, &s->lock);
+			continue;
+		}
+		pthread_mutex_unlock(&s->lock);
+		feed_outputs(s, from, to);
+		pthread_mutex_lock(&s->lock);
+		s->consumed = to;
+		pthread_cond_signal(&s->changed);
+	}
+	pthread_mutex_unlock(&s->lock);
+	return NULL;
+}
+
+void stream_open(struct stream *s, size_t rows, bool threaded)
+{
+	u64 size = RING_MIN;
+
+	while (size < RING_MAX && size < rows * RECORDS_PER_ROW)
+		size *= 2;
+	s->ring = xcalloc(size, sizeof(*s->ring));
+	s->mask = size - 1;
+	s->window = size - IN_FLIGHT;
+	pthread_mutex_init(&s->lock, NULL);
+	pthread_cond_init(&s->changed, NULL);
+	s->threaded = threaded && pthread_create(&s->thread, NULL, consume, s) == 0;
+}
+
+/* Returns once the ring has room for another batch. */
+static void hand_over(struct stream *s, u64 upto, bool closing)
+{
+	if (!s->threaded) {
+		feed_outputs(s, s->handed, upto);
+		s->handed = upto;
+		return;
+	}
+	pthread_mutex_lock(&s->lock);
+	s->handed = upto;
+	s->closing = closing;
+	/* Waking it is dear, and so waits for a few batches. */
+	if (closing || s->handed - s->consumed >= IN_FLIGHT / 2)
+		pthread_cond_signal(&s->changed);
+	while (!closing && s->written + BATCH - s->consumed > s->mask + 1)
+		pthread_cond_wait(&s->changed, &s->lock);
+	pthread_mutex_unlock(&s->lock);
+}
+
+void stream_batch_full(struct stream *s)
+{
+	if (s->written > s->window)
+		hand_over(s, s->written - s->window, false);
+}
+
+int stream_close(struct stream *s)
+{
+	if (s->ring) {
+		hand_over(s, s->written, true);
+		if (s->threaded)
+			pthread_join(s->thread, NULL);
+		pthread_cond_destroy(&s->changed);
+		pthread_mutex_destroy(&s->lock);
+	}
+	free(s->ring);
+	s->ring = NULL;
+	vec_free(&s->outputs);
+	return s->failed ? -1 : 0;
+}

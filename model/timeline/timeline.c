@@ -1,0 +1,405 @@
+#include "model/timeline/timeline.h"
+#include "lib/intern.h"
+
+#define REPEAT_NS (NS_PER_S / 10)
+#define HAS_THREAD_CHANS (ON_THREADS | FOLLOWS_THREAD | FOLLOWS_WORKER)
+
+void timeline_add_track(struct timeline *t, struct track *track)
+{
+	track->live.timeline = t;
+	track_start(track);
+	vec_push(&t->tracks, track);
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		if (track->flags & FOLLOWS(by))
+			vec_push(&t->followers[by], track);
+	if ((track->flags & TRACK_POINTS) && !(track->flags & TRACK_MAIN))
+		return;
+	track->live.slot[LANE_CPU] = t->slots[LANE_CPU]++;
+	if (track->flags & HAS_THREAD_CHANS)
+		track->live.slot[LANE_THREAD] = t->slots[LANE_THREAD]++;
+}
+
+struct track *timeline_new_track(struct timeline *t, struct track track)
+{
+	struct track *copy = NEW(struct track);
+
+	*copy = track;
+	copy->flags |= TRACK_OWNED;
+	vec_each(other, &t->tracks)
+		if (streq((*other)->name, track.name))
+			copy->name = name_format("%s-%u", track.name, track.type);
+	timeline_add_track(t, copy);
+	return copy;
+}
+
+static void set_row_state(struct timeline *t, u32 row, enum state state)
+{
+	struct row_state *s = &t->states[row];
+
+	s->state = state;
+	if (!s->dirty) {
+		s->dirty = true;
+		vec_push(&t->changed_rows, row);
+	}
+}
+
+void timeline_open(struct timeline *t, bool threaded)
+{
+	t->states = xcalloc(t->layout.rows.n + 1, sizeof(*t->states));
+	for (u32 row = 1; row <= t->layout.rows.n; row++) {
+		t->states[row].application = t->layout.rows.at[row - 1].application;
+		set_row_state(t, row, STATE_UNKNOWN);
+	}
+	stream_open(&t->stream, t->layout.rows.n, threaded);
+}
+
+void lane_set_state(struct timeline *t, const struct lane *lane, enum state state)
+{
+	if (lane->row)
+		set_row_state(t, lane->row, state);
+}
+
+void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state)
+{
+	struct row_state *s = &t->states[lane->row];
+
+	if (lane->row && s->state == s->shown && !(t->ended && s->dirty))
+		s->state = s->shown = state;
+}
+
+static void end_state(struct timeline *t, struct row_state *s)
+{
+	if (!s->open)
+		return;
+	t->stated |= (s->shown != STATE_UNKNOWN) << s->application;
+	stream_complete(&t->stream, s->open, t->now, RECORD_STATE, s->shown, s - t->states, 0);
+}
+
+static void draw_state(struct timeline *t, u32 row)
+{
+	struct row_state *s = &t->states[row];
+
+	s->dirty = false;
+	if (s->open && s->state == s->shown)
+		return;
+	end_state(t, s);
+	s->shown = s->state;
+	s->open = stream_add(&t->stream, t->now, 0,
+			     record_packed(RECORD_STATE, RECORD_OPEN, s->state, row, 0));
+}
+
+static inline struct change change_of(struct track *track, struct lane *lane)
+{
+	return (struct change){ .track = track, .lane = lane, .row = lane->row };
+}
+
+static inline void draw_value(struct timeline *t, struct change where, u64 value)
+{
+	where.track->live.drawn |= BIT(t->states[where.row].application);
+	stream_add(&t->stream, t->now, value,
+		   record_packed(RECORD_EVENT, RECORD_WHOLE, where.track->type, where.row, 0));
+}
+
+static inline struct chan *chan_at(const struct track *track, const struct lane *lane)
+{
+	return &lane->chans[track->live.slot[lane->kind]];
+}
+
+static void draw_change(struct timeline *t, struct change change)
+{
+	struct chan *chan = chan_at(change.track, change.lane);
+
+	chan->dirty = false;
+	if (chan->value != chan->shown)
+		draw_value(t, change, chan->shown = chan->value);
+}
+
+static void repeat_values(struct timeline *t)
+{
+	t->next_repeat = t->now + REPEAT_NS;
+	vec_each(each, &t->repeating) {
+		struct chan *chan = chan_at(each->track, each->lane);
+
+		if (chan->value && chan->value == chan->shown)
+			draw_value(t, *each, chan->value);
+	}
+}
+
+void lane_free(struct lane *lane)
+{
+	for (u32 i = 0; i < lane->n_chans; i++)
+		free(lane->chans[i].stack);
+	free(lane->chans);
+	lane->chans = NULL;
+	lane->n_chans = 0;
+}
+
+static void free_retired(struct timeline *t)
+{
+	vec_each(each, &t->retired) {
+		struct lane *lane = *each;
+		bool in_use = false;
+
+		for (u32 i = 0; i < lane->n_chans; i++)
+			in_use |= lane->chans[i].value || lane->chans[i].depth;
+		if (!in_use)
+			lane_free(lane);
+	}
+	t->retired.n = 0;
+}
+
+static void draw_changes(struct timeline *t)
+{
+	if (unlikely(t->now >= t->next_repeat))
+		repeat_values(t);
+	for (size_t i = 0; i < t->changed_rows.n; i++)
+		draw_state(t, t->changed_rows.at[i]);
+	for (size_t i = 0; i < t->changes.n; i++)
+		draw_change(t, t->changes.at[i]);
+	t->changed_rows.n = t->changes.n = 0;
+	if (unlikely(t->retired.n))
+		free_retired(t);
+}
+
+/* Until the part begins, time stands at 0, so that all that has changed by then is drawn there. */
+static void begin_or_end(struct timeline *t, u64 time)
+{
+	if (!t->started) {
+		t->started = true;
+		t->stream.origin = time + t->skip;
+	}
+	t->muted = time < t->stream.origin || t->ended;
+	t->next = t->ended ? U64_MAX : t->muted ? t->stream.origin : time + 1;
+}
+
+void timeline_move(struct timeline *t, u64 time)
+{
+	if (unlikely(!t->started || t->muted)) {
+		begin_or_end(t, time);
+		if (time <= t->stream.origin)
+			return;
+	}
+	draw_changes(t);
+	t->now = time - t->stream.origin;
+	t->next = time + 1;
+	if (unlikely(t->length && t->now >= t->length)) {
+		t->now = t->length - 1;
+		t->ended = true;
+		begin_or_end(t, time);
+	}
+}
+
+int timeline_close(struct timeline *t)
+{
+	if (!t->ended)
+		draw_changes(t);
+	t->now++;
+	for (u32 row = 1; row <= t->layout.rows.n; row++)
+		end_state(t, &t->states[row]);
+	return stream_close(&t->stream);
+}
+
+void timeline_free(struct timeline *t)
+{
+	t->stream.failed = true;
+	stream_close(&t->stream);
+	vec_each(track, &t->tracks) {
+		track_stop(*track);
+		if ((*track)->flags & TRACK_OWNED)
+			free(*track);
+	}
+	layout_free(&t->layout);
+	free(t->states);
+	vec_free(&t->tracks);
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		vec_free(&t->followers[by]);
+	vec_free(&t->changed_rows);
+	vec_free(&t->changes);
+	vec_free(&t->repeating);
+	vec_free(&t->retired);
+}
+
+static inline bool has_chan(const struct track *track, const struct lane *lane)
+{
+	return track->live.slot[lane->kind] < lane->n_chans;
+}
+
+static NOINLINE void add_chans(struct timeline *t, struct lane *lane)
+{
+	u32 count = t->slots[lane->kind];
+
+	vec_each(track, &t->tracks)
+		if (lane->kind == LANE_CPU && ((*track)->flags & TRACK_REPEATS) &&
+		    !has_chan(*track, lane))
+			vec_push(&t->repeating, change_of(*track, lane));
+	lane->chans = xrealloc(lane->chans, count, sizeof(*lane->chans));
+	memset(lane->chans + lane->n_chans, 0, (count - lane->n_chans) * sizeof(*lane->chans));
+	lane->n_chans = count;
+}
+
+static inline struct chan *chan_of(struct track *track, struct lane *lane)
+{
+	if (unlikely(!has_chan(track, lane)))
+		add_chans(track->live.timeline, lane);
+	return chan_at(track, lane);
+}
+
+static ALWAYS_INLINE void show_here(struct track *track, struct lane *lane, struct chan *chan,
+				    u64 value)
+{
+	chan->value = value;
+	if (lane->row && !chan->dirty && (track->flags & BIT(lane->kind))) {
+		chan->dirty = true;
+		vec_push(&track->live.timeline->changes, change_of(track, lane));
+	}
+}
+
+static NOINLINE void show_on_hosts(struct track *track, const struct lane *lane, u64 value)
+{
+	for (enum hosting by = 0; by < HOSTINGS; by++)
+		if ((track->flags & FOLLOWS(by)) && lane->hosts[by])
+			show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
+}
+
+static ALWAYS_INLINE void show(struct track *track, struct lane *lane, struct chan *chan)
+{
+	u64 value =
+		chan->depth ? chan->stack[MIN(chan->depth, NESTING_LIMIT) - 1].value : chan->base;
+
+	if (value == chan->value)
+		return;
+	show_here(track, lane, chan, value);
+	if (track->flags & (FOLLOWS_THREAD | FOLLOWS_WORKER))
+		show_on_hosts(track, lane, value);
+}
+
+void chan_set(struct track *track, struct lane *lane, u64 value)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	chan->base = value;
+	show(track, lane, chan);
+}
+
+void chan_restate(struct track *track, struct lane *lane)
+{
+	show(track, lane, chan_of(track, lane));
+}
+
+u64 chan_get(const struct track *track, const struct lane *lane)
+{
+	return has_chan(track, lane) ? chan_at(track, lane)->value : 0;
+}
+
+u32 chan_depth(const struct track *track, const struct lane *lane)
+{
+	return has_chan(track, lane) ? chan_at(track, lane)->depth : 0;
+}
+
+u64 chan_top_key(const struct track *track, const struct lane *lane)
+{
+	const struct chan *chan = has_chan(track, lane) ? chan_at(track, lane) : NULL;
+
+	return chan && chan->depth ? chan->stack[MIN(chan->depth, NESTING_LIMIT) - 1].key : 0;
+}
+
+void chan_reset(struct track *track, struct lane *lane, u64 value)
+{
+	if (!has_chan(track, lane) && !value)
+		return;
+	chan_of(track, lane)->depth = 0;
+	chan_set(track, lane, value);
+}
+
+void chan_push(struct track *track, struct lane *lane, u64 value, u64 key)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	if (unlikely(chan->depth >= NESTING_LIMIT)) {
+		track->live.timeline->too_deep++;
+		chan->depth += chan->depth < UINT32_MAX;
+		return;
+	}
+	if (unlikely(chan->depth == chan->room)) {
+		chan->room = chan->room ? chan->room * 2 : 2;
+		chan->stack = xrealloc(chan->stack, chan->room, sizeof(*chan->stack));
+	}
+	chan->stack[chan->depth++] = (struct level){ .value = value, .key = key };
+	show(track, lane, chan);
+}
+
+bool chan_pop(struct track *track, struct lane *lane, u64 key)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	for (u32 depth = chan->depth; depth; depth--) {
+		if (depth > NESTING_LIMIT || chan->stack[depth - 1].key == key) {
+			chan->depth = depth - 1;
+			show(track, lane, chan);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Paraver's tables skip what has no duration, and so count only the last point of an instant. */
+static void count_covered(struct track *track, struct lane *lane)
+{
+	struct chan *chan = chan_of(track, lane);
+	u64 after = track->live.timeline->now + 1;
+
+	track->live.covered[lane->kind] += chan->base == after;
+	chan->base = after;
+}
+
+void chan_point(struct track *track, struct lane *lane, u64 value)
+{
+	if (!lane || !lane->row || track->live.timeline->muted)
+		return;
+	if (track->flags & TRACK_MAIN)
+		count_covered(track, lane);
+	draw_value(track->live.timeline, change_of(track, lane), value);
+}
+
+void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest)
+{
+	if (guest)
+		guest->hosts[by] = cpu;
+	vec_each(each, &t->followers[by]) {
+		struct chan *chan = chan_of(*each, cpu);
+		u64 value = guest ? chan_get(*each, guest) : 0;
+
+		if (value != chan->value)
+			show_here(*each, cpu, chan, value);
+	}
+}
+
+void lane_retire(struct timeline *t, struct lane *lane)
+{
+	vec_each(track, &t->tracks)
+		if (((*track)->flags & HAS_THREAD_CHANS) && !((*track)->flags & TRACK_POINTS))
+			chan_reset(*track, lane, 0);
+	vec_push(&t->retired, lane);
+}
+
+void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *from,
+		 enum arrow_tag tag)
+{
+	arrow_end(t, arrow, NULL);
+	if (!from->row || t->muted)
+		return;
+	arrow->tag = tag;
+	arrow->row = from->row;
+	arrow->open = stream_add(&t->stream, t->now, 0,
+				 record_packed(RECORD_ARROW, RECORD_OPEN, tag, from->row, 0));
+}
+
+void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to)
+{
+	if (!arrow->open)
+		return;
+	stream_complete(&t->stream, arrow->open, t->now,
+			to && to->row && !t->muted ? RECORD_ARROW : RECORD_VOID, arrow->tag,
+			arrow->row, to ? to->row : 0);
+	arrow->open = 0;
+}

@@ -1,0 +1,158 @@
+/*
+ * Channels. Hooks set, push and pop values on the lane of a thread or a CPU. When time moves on,
+ * whatever really changed becomes a record, so no value is repeated and none lasts for no time.
+ */
+#pragma once
+
+#include "model/timeline/layout.h"
+#include "model/timeline/stream.h"
+#include "model/timeline/track.h"
+
+#define NESTING_LIMIT 1024
+
+enum state {
+	STATE_IDLE = 0,
+	STATE_RUNNING = 1,
+	STATE_NOT_ALIVE = 2,
+	STATE_RUNNABLE = 7,
+	STATE_BLOCKED = 9,
+	STATE_UNINTERRUPTIBLE = 12,
+	STATE_UNKNOWN = 14,
+};
+
+struct level {
+	u64 value, key;
+};
+
+/* One track on one lane. */
+struct chan {
+	u64 value, shown;
+	u64 base; /* the value when the stack is empty; for points, just after the last one */
+	struct level *stack;
+	u32 depth; /* may exceed NESTING_LIMIT, beyond which levels are only counted */
+	u16 room;
+	bool dirty;
+};
+
+/* All channels of a thread or a CPU. */
+struct lane {
+	struct chan *chans; /* NULL until one is used */
+	struct lane *hosts[HOSTINGS]; /* of the CPU that this thread is on */
+	u32 n_chans;
+	u32 losses; /* how often its marks have had a gap */
+	u32 row; /* 0 if it is not drawn */
+	enum lane_kind kind;
+};
+
+struct change {
+	struct track *track;
+	struct lane *lane;
+	u32 row; /* the lane's at the time: a shared one may pass on within an instant */
+};
+
+struct row_state {
+	ticket open;
+	u8 state, shown;
+	u8 application;
+	bool dirty;
+};
+
+struct timeline {
+	u64 now; /* since the origin */
+	bool started;
+	u64 next; /* the first time that is later than now */
+	u64 skip, length; /* of the part to draw; a length of 0 is all the rest */
+	bool muted, ended; /* outside that part; after it */
+	bool takes_notes;
+	struct stream stream;
+	struct layout layout;
+	VEC(struct track *) tracks, followers[HOSTINGS];
+	u32 slots[LANE_KINDS];
+	struct row_state *states; /* by row number */
+	unsigned stated; /* a bit for each application that has had a known state */
+	VEC(u32) changed_rows;
+	VEC(struct change) changes, repeating;
+	VEC(struct lane *) retired;
+	u64 next_repeat;
+	u64 too_deep; /* pushes beyond NESTING_LIMIT */
+};
+
+/* Tracks may be added at any time. The second function adds a copy, and returns it. */
+void timeline_add_track(struct timeline *t, struct track *track);
+struct track *timeline_new_track(struct timeline *t, struct track track);
+
+/* Rows and outputs are in place. Every row starts as unknown. */
+void timeline_open(struct timeline *t, bool threaded);
+/* Ends every state just after the last moment. Returns -1 if an output failed. */
+int timeline_close(struct timeline *t);
+void timeline_free(struct timeline *t);
+
+void timeline_move(struct timeline *t, u64 time);
+
+/* The first call fixes the origin. A time in the past is taken as now. */
+static inline void timeline_advance(struct timeline *t, u64 time)
+{
+	if (time >= t->next)
+		timeline_move(t, time);
+}
+
+/* The present, but no earlier than the start of the part and no later than its end. */
+static inline u64 timeline_moment(const struct timeline *t)
+{
+	return t->now + t->ended;
+}
+
+void lane_set_state(struct timeline *t, const struct lane *lane, enum state state);
+/* Changes the present state as of when it began. */
+void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state);
+
+/* After the part: whether the last state that was drawn is still the present one. */
+static inline bool lane_state_lasts(const struct timeline *t, const struct lane *lane)
+{
+	return lane->row && !t->states[lane->row].dirty;
+}
+
+/* Makes a CPU's lane show a thread's channels, or none if @guest is NULL. */
+void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest);
+/* Zeroes every channel, and frees them once that is drawn. The lane may be used again. */
+void lane_retire(struct timeline *t, struct lane *lane);
+void lane_free(struct lane *lane);
+
+/* Sets the value that shows when nothing is pushed. */
+void chan_set(struct track *track, struct lane *lane, u64 value);
+u64 chan_get(const struct track *track, const struct lane *lane);
+/* Shows a CPU's own value again, in place of its guest's. */
+void chan_restate(struct track *track, struct lane *lane);
+void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
+/* Pops down to and including the latest push with @key. Does nothing if there is none. */
+bool chan_pop(struct track *track, struct lane *lane, u64 key);
+u32 chan_depth(const struct track *track, const struct lane *lane);
+
+/* The key of the latest push, or 0 if the stack is empty. */
+u64 chan_top_key(const struct track *track, const struct lane *lane);
+
+/* Empties the stack and sets the value. */
+void chan_reset(struct track *track, struct lane *lane, u64 value);
+/* Draws a value at this instant, even if it is the same as the last. @lane may be NULL. */
+void chan_point(struct track *track, struct lane *lane, u64 value);
+
+static inline void lane_note(struct timeline *t, const struct lane *lane, enum note what, u64 value,
+			     u32 other)
+{
+	if (t->takes_notes && lane->row && !t->muted)
+		stream_add(&t->stream, t->now, value,
+			   record_packed(RECORD_NOTE, RECORD_WHOLE, what, lane->row,
+					 MIN(other, UINT16_MAX)));
+}
+
+struct arrow {
+	ticket open; /* 0 if none is under way */
+	enum arrow_tag tag;
+	u32 row; /* where it starts */
+};
+
+/* Starts an arrow here and now, in place of one that is under way. */
+void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *from,
+		 enum arrow_tag tag);
+/* Ends it here and now, or takes it back if @to is NULL or not drawn. */
+void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to);

@@ -1,0 +1,16 @@
+/* One conversion, from its inputs to its outputs. */
+#pragma once
+
+#include "report/options.h"
+
+/* What one pass is for, and what it leaves for the next. */
+struct pass {
+	bool is_survey; /* which writes nothing, and fills in the rest */
+	bool seeks_region;
+	u64 instances; /* of that */
+	struct occasion found;
+	struct outlook outlook;
+};
+
+/* Returns -1 after reporting an error; earlier outputs are then untouched. */
+int report_run(const struct report_options *options, struct pass *pass);

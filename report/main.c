@@ -1,0 +1,43 @@
+/* pt-report. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "report/passes.h"
+#include "lib/atomic_file.h"
+#include "lib/mapping.h"
+
+/* The kernel's only way to fail a read from a mapping. The reader holds no lock that this needs. */
+static void input_vanished(int signal, siginfo_t *info, void *context)
+{
+	const char *name = info->si_code == BUS_ADRERR ? mapping_name_at(info->si_addr) : NULL;
+
+	(void)context;
+	drafts_abandon();
+	if (!name) {
+		raise(signal);
+		return;
+	}
+	diag_error("%s was cut short, or its disk failed, while it was being read\n"
+		   "  Convert it once nothing else writes to it. No earlier output was touched.",
+		   name);
+	_exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+	const struct sigaction on_bus_error = { .sa_sigaction = input_vanished,
+						.sa_flags = SA_SIGINFO | SA_RESETHAND };
+	struct report_options options;
+
+	diag_program = "pt-report";
+	/* A limit on file size is a full disk like any other. */
+	signal(SIGXFSZ, SIG_IGN);
+	sigaction(SIGBUS, &on_bus_error, NULL);
+
+	int status = options_parse(&options, argc, argv);
+
+	if (status == OPTIONS_OK)
+		status = passes_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
+	options_free(&options);
+	return status;
+}

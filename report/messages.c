@@ -1,0 +1,170 @@
+#include "report/messages.h"
+
+#include "lib/diag.h"
+#include "lib/sys.h"
+#include "report/output/paraver/paraver.h"
+
+int verdict_on_inputs(const source_list *sources)
+{
+	const struct source *first = sources->at[0];
+	bool drawable = false;
+
+	vec_each(source, sources)
+		drawable |= (*source)->timed_events > 0;
+	if (!drawable && first->untimed)
+		return fail("%s has nothing to draw: %s", first->name, first->untimed);
+	if (!drawable)
+		return fail("%s has nothing to draw: it holds no sample, switch or PT event\n"
+			    "  Record with pt-record, which says what this host can offer.",
+			    first->name);
+	vec_each(source, sources)
+		if ((*source)->untimed)
+			diag_warn("part of %s is not drawn: %s", (*source)->name,
+				  (*source)->untimed);
+	return 0;
+}
+
+static bool report_gaps(const struct model *model)
+{
+	static const char *const advice[LOSS_KINDS] = {
+		[LOSS_RECORDS] = "\n  Record with larger buffers (-m), or with fewer events.",
+		[LOSS_OVERFLOW] = "\n  Record with fewer PT packets: branch=0, or no cyc.",
+		[LOSS_TRUNCATED] = "\n  Record with a larger AUX buffer (-m DATA,AUX).",
+		[LOSS_UNSAMPLED] = "",
+		[LOSS_BAD_DATA] = "",
+		[LOSS_PROGRAM] = "",
+	};
+	bool any = false;
+
+	for (enum loss_kind kind = LOSS_RECORDS; kind < LOSS_PAUSED; kind++) {
+		const struct loss_total *loss = &model->loss[kind];
+		buffer records = { 0 };
+
+		if (!loss->gaps)
+			continue;
+		if (loss->records)
+			buffer_printf(&records, "%llu record%s in ", loss->records,
+				      plural(loss->records));
+		diag_warn("%s: %s%llu gap%s, %s of CPU time%s", loss_names[kind],
+			  buffer_text(&records), loss->gaps, plural(loss->gaps),
+			  amount_ns(loss->ns).text,
+			  kind == LOSS_RECORDS && !loss->records ? "" : advice[kind]);
+		vec_free(&records);
+		any = true;
+	}
+	return any;
+}
+
+static bool report_model(const struct model *model)
+{
+	u64 missed = 0, rowless = 0, too_deep = model->timeline.too_deep;
+
+	vec_each(node, &model->nodes) {
+		missed += (*node)->missed_switches;
+		rowless += (*node)->rowless_threads;
+	}
+	if (missed)
+		diag_warn(
+			"the recording lacks %llu context switch%s: another thread turned up on a CPU without one\n"
+			"  Each is drawn late, at that thread's first event. Some kernels, mostly in virtual\n"
+			"  machines, record nothing while certain threads run; another host may do better.",
+			missed, missed == 1 ? "" : "es");
+	if (rowless)
+		diag_warn("%llu thread%s found every shared row taken, and show only on CPU rows",
+			  rowless, plural(rowless));
+	if (too_deep)
+		diag_warn("%llu level%s past the nesting limit of %d are not drawn", too_deep,
+			  plural(too_deep), NESTING_LIMIT);
+	return missed;
+}
+
+int verdict_on_loss(const struct model *model, const source_list *sources, bool strict)
+{
+	bool lossy = report_gaps(model);
+
+	lossy |= report_model(model) || model->damaged;
+	vec_each(source, sources)
+		lossy |= (*source)->damaged;
+	if (lossy && strict)
+		return fail("data is lost or damaged, and --strict was given\n"
+			    "  Without it, the gaps are drawn as such.");
+	return 0;
+}
+
+static bool has_drawn(const struct view *view)
+{
+	for (struct track *const *track = view->tracks; track && *track; track++)
+		if ((*track)->live.drawn)
+			return true;
+	return false;
+}
+
+/* The first kind of event in the recording, if no view has a hook for any. */
+static const struct event_class *all_ignored(const struct model *model)
+{
+	const struct event_class *first = NULL;
+
+	vec_each(node, &model->nodes) {
+		vec_each(class, &(*node)->classes) {
+			if (!(*class)->occurs ||
+			    ((*class)->flags & (CLASS_SETUP | CLASS_NOTICE | CLASS_EVERY_CPU)))
+				continue;
+			if ((*class)->bindings->call || ((*class)->flags & CLASS_COMPLAINED))
+				return NULL;
+			first = first ?: *class;
+		}
+	}
+	return first;
+}
+
+void verdict_on_views(const struct model *model, const struct report_options *options)
+{
+	const struct event_class *ignored = all_ignored(model);
+
+	vec_each(view, &options->views)
+		if (options->views_named && !has_drawn(*view))
+			diag_warn("the view %s is empty: the recording has no events for it\n"
+				  "  `pt-record --probe` says what each view needs.",
+				  (*view)->name);
+	if (ignored && !options->views_named)
+		diag_warn("no view draws this recording's events, so the trace is nearly empty\n"
+			  "  Draw them with --event '%s', or record with pt-record.",
+			  ignored->name);
+}
+
+static void note_covered(const struct track *track)
+{
+	u64 covered = MAX(track->live.covered[LANE_CPU], track->live.covered[LANE_THREAD]);
+
+	if (covered)
+		diag_note(
+			"%s: Paraver's tables leave out %llu event%s with the same time as the next\n"
+			"  The trace and --text have all. PT recorded with cyc has finer times.",
+			track->title, covered, plural(covered));
+}
+
+void verdict_on_output(const struct output *output, const struct model *model)
+{
+	const struct layout *layout = &model->timeline.layout;
+	size_t cpus = layout_cpus(layout), threads = layout_rows(layout, BIT(APPLICATION_THREADS));
+
+	vec_each(track, &model->timeline.tracks)
+		if (strstr(output->path, ".prv"))
+			note_covered(*track);
+	diag_note("wrote %s (%s): %s on %zu CPU%s, %zu thread%s\n"
+		  "  %s",
+		  output->path, amount_bytes(output->size).text,
+		  amount_ns(model->timeline.now).text, cpus, plural(cpus), threads, plural(threads),
+		  output_format_of(output->path)->advice(output));
+}
+
+void verdict_on_finding(const struct tables *tables)
+{
+	buffer finding = { 0 };
+
+	if (!tables->finding)
+		return;
+	buffer_add_name(&finding, tables->finding);
+	diag_note("%s\n  --summary tells more.", buffer_text(&finding));
+	vec_free(&finding);
+}

@@ -1,0 +1,455 @@
+#include "report/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <glob.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/amounts.h"
+#include "lib/diag.h"
+#include "lib/intern.h"
+#include "lib/sys.h"
+#include "views/user_event.h"
+#include "report/selection.h"
+
+#define JOBS_LIMIT 1024
+
+static const char help[] =
+	"Usage: pt-report [OPTION]... [INPUT]...\n"
+	"Turn recordings into a Paraver trace. INPUT is perf.data by default, or - for stdin.\n"
+	"It may also be the folder of a Nanos6 trace, alone or with a recording of that run,\n"
+	"or a GPU log of cuda_scheduling_examiner.\n"
+	"\n"
+	"  -i, --input INPUT     the same as INPUT alone\n"
+	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
+	"                        ready views in NAME.cfg/ (default: named after the inputs)\n"
+	"                        or NAME.html, one page with the summary and a timeline,\n"
+	"                        or NAME.json or NAME.json.gz, for Perfetto; may be repeated\n"
+	"      --summary[=json]  print what was slow and why, who took the CPUs, and more\n"
+	"      --text            print every event on stdout\n"
+	"      --time FROM,TO    only this part, from the start of the trace: 1.5,2 or 80ms,+5ms\n"
+	"      --region NAME     only from its first instance to its last; NAME@N or\n"
+	"                        NAME@slowest is one instance\n"
+	"      --cpu LIST        only these CPUs' rows\n"
+	"      --pid LIST        only these processes' rows\n"
+	"      --anonymize       hide host names, and commands other than the program's\n"
+	"      --program WHO     the program is the process with this name or pid, and its\n"
+	"                        descendants; may be repeated\n"
+	"      --all-threads     give every thread a row, not only the program's\n"
+	"      --views LIST      draw only these views, or all but those given as -NAME\n"
+	"      --event NAME[.FIELD]\n"
+	"                        draw each such event, with that field as its value; may\n"
+	"                        be repeated\n"
+	"      --list-views      list the views and their Paraver types\n"
+	"      --offset HOST=TIME\n"
+	"                        draw that host's events later by TIME, such as 250us or\n"
+	"                        -1.5ms; may be repeated\n"
+	"      --symfs DIR       look for the recorded binaries under DIR\n"
+	"      --formats FROM    take lost tracepoint formats from another recording of the\n"
+	"                        same kernel, or from its tracefs\n"
+	"      --engine native|perf\n"
+	"                        what decodes PT; default native\n"
+	"      --perf PATH       the perf for that\n"
+	"      --strict          fail if any data was lost or damaged\n"
+	"  -j, --jobs N          use up to N threads (default: the CPUs available)\n"
+	"  -q, --quiet           print only warnings and errors\n"
+	"  -h, --help            print this help\n"
+	"  -V, --version         print the version\n"
+	"\n"
+	"Exit status: 0 done, 1 failed, 2 wrong usage.\n";
+
+enum {
+	TEXT = 256,
+	PROGRAM,
+	ALL_THREADS,
+	VIEWS,
+	LIST_VIEWS,
+	EVENT,
+	SUMMARY,
+	TIME,
+	CPU,
+	PID,
+	REGION,
+	OFFSET,
+	ANONYMIZE,
+	SYMFS,
+	FORMATS,
+	STRICT,
+	ENGINE,
+	PERF,
+	DECODED_BY_PERF
+};
+
+static const struct option long_options[] = {
+	{ "input", required_argument, NULL, 'i' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "text", no_argument, NULL, TEXT },
+	{ "program", required_argument, NULL, PROGRAM },
+	{ "all-threads", no_argument, NULL, ALL_THREADS },
+	{ "views", required_argument, NULL, VIEWS },
+	{ "list-views", no_argument, NULL, LIST_VIEWS },
+	{ "offset", required_argument, NULL, OFFSET },
+	{ "symfs", required_argument, NULL, SYMFS },
+	{ "formats", required_argument, NULL, FORMATS },
+	{ "strict", no_argument, NULL, STRICT },
+	{ "event", required_argument, NULL, EVENT },
+	{ "engine", required_argument, NULL, ENGINE },
+	{ "perf", required_argument, NULL, PERF },
+	{ "decoded-by-perf", required_argument, NULL, DECODED_BY_PERF }, /* the extension's */
+	{ "summary", optional_argument, NULL, SUMMARY },
+	{ "time", required_argument, NULL, TIME },
+	{ "cpu", required_argument, NULL, CPU },
+	{ "pid", required_argument, NULL, PID },
+	{ "region", required_argument, NULL, REGION },
+	{ "anonymize", no_argument, NULL, ANONYMIZE },
+	{ "jobs", required_argument, NULL, 'j' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ 0 },
+};
+
+static int list_views(void)
+{
+	for (const struct view *const *view = all_views; *view; view++) {
+		printf("%-17s %s\n", (*view)->name, (*view)->about);
+		for (struct track *const *track = (*view)->tracks; track && *track; track++)
+			printf("%-17s   %8u %s\n", "", (*track)->type, (*track)->title);
+	}
+	return usage_flush();
+}
+
+static bool is_view(const char *name)
+{
+	for (const struct view *const *view = all_views; *view; view++)
+		if (streq((*view)->name, name))
+			return true;
+	return false;
+}
+
+static int choose_views(struct report_options *o, const strings *names)
+{
+	bool all = true;
+
+	vec_each(name, names) {
+		if (!is_view(*name + (**name == '-')))
+			return usage_error("there is no view named '%s'\n"
+					   "  `pt-report --list-views` lists them.",
+					   *name + (**name == '-'));
+		all &= **name == '-';
+	}
+	for (const struct view *const *view = all_views; *view; view++)
+		if ((all || strings_has(names, (*view)->name)) &&
+		    !strings_has(names, name_format("-%s", (*view)->name)))
+			vec_push(&o->views, *view);
+	o->views_named = !all;
+	return OPTIONS_OK;
+}
+
+static int take_offset(struct report_options *o, const char *text)
+{
+	const char *equals = strrchr(text, '='), *time = equals ? equals + 1 : "";
+	u64 ns;
+
+	if (equals == text || !parse_time(time + (*time == '-' || *time == '+'), NS_PER_S, &ns))
+		return usage_error("--offset takes a host and a time, like node2=-250us, not '%s'",
+				   text);
+	vec_push(&o->offsets, (struct host_offset){ name_from(text, equals - text),
+						    *time == '-' ? -(s64)ns : (s64)ns });
+	return OPTIONS_OK;
+}
+
+static int take_option(struct report_options *o, int option, strings *views, strings *inputs)
+{
+	u64 number;
+
+	switch (option) {
+	case 'i':
+		strings_add(inputs, "%s", optarg);
+		break;
+	case 'o':
+		strings_add(&o->outputs, "%s", optarg);
+		break;
+	case TEXT:
+		o->text = true;
+		break;
+	case PROGRAM:
+		strings_add(&o->programs, "%s", optarg);
+		break;
+	case ALL_THREADS:
+		o->all_threads = true;
+		break;
+	case VIEWS:
+		strings_split(views, optarg, ",");
+		break;
+	case LIST_VIEWS:
+		return list_views();
+	case OFFSET:
+		return take_offset(o, optarg);
+	case SYMFS:
+		o->symfs = optarg;
+		break;
+	case FORMATS:
+		o->formats = optarg;
+		break;
+	case ANONYMIZE:
+		o->anonymize = true;
+		break;
+	case STRICT:
+		o->strict = true;
+		break;
+	case EVENT:
+		if (o->events.n == CHOSEN_LIMIT)
+			return usage_error("--event may be given %d times at most", CHOSEN_LIMIT);
+		strings_add(&o->events, "%s", optarg);
+		break;
+	case ENGINE:
+		o->perf_engine = streq(optarg, "perf");
+		if (!o->perf_engine && !streq(optarg, "native"))
+			return usage_error("--engine takes native or perf, not '%s'", optarg);
+		break;
+	case PERF:
+		o->perf = optarg;
+		break;
+	case DECODED_BY_PERF:
+		if (streq(optarg, "-"))
+			return usage_error(
+				"the extension reads the recording again, so perf cannot take it from a pipe\n"
+				"  Save it to a file, or use pt-report --engine perf -.");
+		o->decoded_by_perf = optarg;
+		strings_add(&o->inputs, "%s", optarg);
+		break;
+	case SUMMARY:
+		if (optarg && !streq(optarg, "json") && !streq(optarg, "text"))
+			return usage_error("--summary takes =json or nothing, not '%s'", optarg);
+		o->summary = optarg && streq(optarg, "json") ? SUMMARY_JSON : SUMMARY_TEXT;
+		break;
+	case TIME:
+		return part_take_time(o, optarg);
+	case CPU:
+		return part_take_cpus(o, optarg);
+	case PID:
+		return part_take_pids(o, optarg);
+	case REGION:
+		return part_take_region(o, optarg);
+	case 'j':
+		if (!parse_number(optarg, JOBS_LIMIT, &number) || !number)
+			return usage_error("-j takes a number from 1 to %d, not '%s'", JOBS_LIMIT,
+					   optarg);
+		o->jobs = number;
+		break;
+	case 'q':
+		o->quiet = true;
+		break;
+	case 'h':
+		return usage_print(help);
+	case 'V':
+		return usage_version();
+	}
+	return OPTIONS_OK;
+}
+
+/* Without its folder and its extension. */
+static const char *stem_of(const char *input)
+{
+	size_t len = strlen(input);
+
+	while (len && input[len - 1] == '/')
+		len--;
+
+	char *path = xformat("%.*s", (int)len, streq(input, "-") ? "" : input);
+	const char *name = *path ? base_name(path) : "perf", *dot = strrchr(name, '.');
+	const char *stem = name_from(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+
+	free(path);
+	return stem;
+}
+
+static bool ends_word(char c)
+{
+	return !c || (isascii(c) && !isalnum(c));
+}
+
+/* The whole words that both begin with. */
+static const char *common_stem(const char *a, const char *b)
+{
+	size_t len = 0;
+
+	for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+		if (!ends_word(a[i]) && ends_word(a[i + 1]) && ends_word(b[i + 1]))
+			len = i + 1;
+	return a == b ? a : name_from(a, len);
+}
+
+static void name_default_output(struct report_options *o)
+{
+	const char *stem = stem_of(o->inputs.at[0]);
+
+	vec_each(input, &o->inputs)
+		stem = common_stem(stem, stem_of(*input));
+	strings_add(&o->outputs, "%s.prv", *stem ? stem : "merged");
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static void add_inputs(struct report_options *o, const strings *inputs)
+{
+	vec_each(input, inputs)
+		if (!o->decoded_by_perf || !same_file(*input, o->decoded_by_perf))
+			strings_add(&o->inputs, "%s", *input);
+	if (!o->inputs.n)
+		strings_add(&o->inputs, "perf.data");
+}
+
+/* Ranks and nodes write such files in place of perf.data. */
+static int check_default_input(void)
+{
+	glob_t found;
+
+	if (!access("perf.data", F_OK) || glob("perf.*.data", 0, NULL, &found))
+		return OPTIONS_OK;
+
+	int status = usage_error(
+		"there is no perf.data here, but there is %s%s\n"
+		"  Run: pt-report perf.*.data",
+		found.gl_pathv[0],
+		found.gl_pathc > 1 ? name_format(" and %zu more", found.gl_pathc - 1) : "");
+
+	globfree(&found);
+	return status;
+}
+
+static int check_text(const struct report_options *o, const strings *views)
+{
+	if (!o->text || o->outputs.n || !(o->events.n || views->n || o->all_threads))
+		return OPTIONS_OK;
+	return usage_error("%s says what to draw, and --text alone draws nothing\n"
+			   "  Leave it out, or add -o out.prv.",
+			   o->events.n ? "--event"
+			   : views->n  ? "--views"
+				       : "--all-threads");
+}
+
+static int refuse_output(const char *path)
+{
+	buffer suffixes = { 0 };
+
+	output_formats_print(&suffixes);
+	diag_error(
+		"cannot tell what to write from the name '%s'\n  Give -o a name that ends in %s.",
+		path, buffer_text(&suffixes));
+	vec_free(&suffixes);
+	return EXIT_USAGE;
+}
+
+static int refuse_views(const char *what)
+{
+	return usage_error(
+		"%s needs every view, or time would be put down to the wrong cause\n  Leave out --views, or run pt-report twice.",
+		what);
+}
+
+/* The way out, if an input looks like an option's argument; else NULL. */
+static const char *meant_by(const struct report_options *o, const char *input)
+{
+	if (ends_with(input, ".prv") || ends_with(input, ".prv.gz"))
+		return name_format("To write it, give -o %s.", input);
+	if (o->summary && (streq(input, "json") || streq(input, "text")))
+		return name_format("For that format, give --summary=%s.", input);
+	return NULL;
+}
+
+static int check_files(const struct report_options *o)
+{
+	if (o->summary && o->some_views_only)
+		return refuse_views("--summary");
+	if (o->summary && o->text)
+		return usage_error(
+			"--summary and --text both go to standard output\n  Run pt-report twice.");
+	vec_each(input, &o->inputs)
+		if (meant_by(o, *input) && access(*input, F_OK))
+			return usage_error("there is no input named %s\n  %s", *input,
+					   meant_by(o, *input));
+	vec_each(input, &o->inputs)
+		if (ends_with(*input, ".old") &&
+		    strings_has(&o->inputs, name_from(*input, strlen(*input) - strlen(".old"))))
+			diag_warn("%s is an earlier run, and is converted with the later one\n"
+				  "  Leave it out if a pattern caught it.",
+				  *input);
+	vec_each(output, &o->outputs) {
+		const struct output_format *format = output_format_of(*output);
+
+		if (!format)
+			return refuse_output(*output);
+		if (format->looks_ahead && o->some_views_only)
+			return refuse_views(*output);
+		for (char **other = o->outputs.at; other < output; other++)
+			if (streq(*other, *output))
+				return usage_error("-o %s is given twice", *output);
+		vec_each(input, &o->inputs)
+			if (same_file(*input, *output))
+				return usage_error("%s is both an input and the output\n"
+						   "  Give -o another name.",
+						   *output);
+	}
+	vec_each(input, &o->inputs)
+		for (char **other = o->inputs.at; other < input; other++)
+			if (streq(base_name(*other), base_name(*input)) &&
+			    (streq(*other, *input) || same_file(*other, *input)))
+				return usage_error(
+					"%s is named twice, so its events would count twice",
+					*input);
+	return OPTIONS_OK;
+}
+
+int options_parse(struct report_options *o, int argc, char **argv)
+{
+	strings views = { 0 }, inputs = { 0 };
+	int status = OPTIONS_OK;
+	cpu_set_t cpus;
+
+	*o = (struct report_options){ .symfs = "", .perf = "perf" };
+	o->jobs = sched_getaffinity(0, sizeof(cpus), &cpus) ? JOBS_LIMIT : CPU_COUNT(&cpus);
+	optind = 0;
+	for (int option; status == OPTIONS_OK && (option = getopt_long(argc, argv, ":i:o:j:qhV",
+								       long_options, NULL)) != -1;)
+		status = option == '?' || option == ':' ? usage_bad_option(option, argv)
+							: take_option(o, option, &views, &inputs);
+	if (status == OPTIONS_OK)
+		status = choose_views(o, &views);
+	if (status == OPTIONS_OK)
+		status = check_text(o, &views);
+	o->some_views_only = views.n;
+	for (int i = optind; i < argc; i++)
+		strings_add(&inputs, "%s", argv[i]);
+	if (status == OPTIONS_OK && !inputs.n && !o->inputs.n)
+		status = check_default_input();
+	add_inputs(o, &inputs);
+	strings_free(&inputs);
+	strings_free(&views);
+	if (status != OPTIONS_OK)
+		return status;
+	if (!o->outputs.n && !o->text && !o->summary)
+		name_default_output(o);
+	return check_files(o);
+}
+
+void options_free(struct report_options *o)
+{
+	strings_free(&o->inputs);
+	strings_free(&o->outputs);
+	strings_free(&o->programs);
+	map_free(&o->part.cpus);
+	map_free(&o->part.pids);
+	strings_free(&o->events);
+	vec_free(&o->offsets);
+	vec_free(&o->views);
+}

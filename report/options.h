@@ -1,0 +1,36 @@
+/* pt-report's command line. */
+#pragma once
+
+#include "lib/usage.h"
+#include "model/dispatch.h"
+#include "report/output/formats.h"
+
+struct host_offset {
+	const char *host; /* a name, or a shell pattern */
+	s64 ns;
+};
+
+struct report_options {
+	strings inputs, outputs, programs, events;
+	VEC(struct host_offset) offsets;
+	view_list views;
+	bool views_named; /* one by one, as against all or all but some */
+	const char *symfs, *formats, *perf;
+	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */
+	bool perf_engine;
+	struct part part;
+	const char *region;
+	u64 region_nth; /* as summary_seek() takes it */
+	enum {
+		NO_SUMMARY,
+		SUMMARY_TEXT,
+		SUMMARY_JSON
+	} summary;
+	bool some_views_only;
+	bool text, all_threads, anonymize, strict, quiet;
+	unsigned jobs;
+};
+
+/* Returns OPTIONS_OK, or the status to exit with: after --help as after a mistake. */
+int options_parse(struct report_options *o, int argc, char **argv);
+void options_free(struct report_options *o);

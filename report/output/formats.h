@@ -1,0 +1,33 @@
+/* What -o can write. */
+#pragma once
+
+#include "report/analysis/summary.h"
+
+/* What an earlier pass over the same inputs has found. */
+struct outlook {
+	u64 duration;
+	VEC(struct occasion) slowest;
+};
+
+struct output_context {
+	const struct model *model;
+	/* These are only for a format that looks ahead. The summary finishes before it does. */
+	const struct outlook *outlook;
+	const struct output *summary;
+};
+
+struct output_format {
+	const char *suffix;
+	/* Starts the file as a draft. Returns NULL after reporting an error. */
+	struct output *(*open)(const char *path, const struct output_context *context);
+	/* How to look at the result, as a name. */
+	const char *(*advice)(const struct output *output);
+	bool looks_ahead;
+	bool takes_notes;
+};
+
+/* By the end of a file's name, or NULL. */
+const struct output_format *output_format_of(const char *path);
+
+/* Appends the suffixes, for a message. */
+void output_formats_print(buffer *out);

@@ -1,0 +1,66 @@
+/*
+ * A timeline in a fixed number of bytes. It is exact while it fits. After that, values that last
+ * less than a grain are merged with their neighbours, and the grain doubles as often as it must.
+ * The time around each of the slowest instances has a grain, and a share of the bytes, of its own.
+ */
+#pragma once
+
+#include "report/output/formats.h"
+
+#define DIGEST_BYTES 4500000
+#define DIGEST_ROWS 1024
+#define DIGEST_VIEWS 512
+#define DIGEST_STATES 0 /* the type of the view that holds the states */
+
+/* From one change on a row until the next piece begins, or several changes merged. */
+struct piece {
+	u64 begin;
+	s64 value; /* of several, one that is not 0 and lasted long */
+	u64 held; /* that value lasted at least this long, */
+	u64 busy; /* and all but 0 exactly this long */
+	s64 low, high;
+	u64 changes;
+};
+
+struct series {
+	VEC(struct piece) pieces;
+};
+
+struct digest_view {
+	u32 type;
+	struct series *rows; /* by place among the rows that are kept; NULL if it is left out */
+	size_t used; /* how many of them have pieces */
+};
+
+/* The whole trace, or the time around a slow instance. */
+struct zone {
+	u64 begin, end;
+	u64 grain; /* 0 or a power of two */
+	size_t share, cost; /* in bytes */
+};
+
+/* No zone begins or ends within one. It begins where the one before ends. */
+struct stretch {
+	u64 end;
+	struct zone *finest;
+};
+
+struct digest {
+	u64 duration;
+	VEC(u32) rows; /* the numbers of those that are kept */
+	u32 *places; /* by row number: its place among them, counted from 1; or 0 */
+	VEC(struct digest_view *) views;
+	struct map by_type;
+	struct map open_states; /* places, by ticket */
+	VEC(struct zone) zones;
+	VEC(struct stretch) stretches;
+	size_t series, fresh; /* how many have pieces; pieces added since it last fitted */
+};
+
+void digest_start(struct digest *d, const struct layout *layout, const struct outlook *outlook);
+void digest_add(struct digest *d, const struct record *records, size_t count, ticket first);
+/* Merges until all views together encode in DIGEST_BYTES. */
+void digest_fit(struct digest *d);
+/* Appends a view that is not left out, in the form that html/trace.js reads. */
+void digest_encode(const struct digest *d, const struct digest_view *view, buffer *out);
+void digest_free(struct digest *d);

@@ -1,0 +1,324 @@
+/* The page: the sources in html/, and between them the data as JSON. */
+#include "report/output/html/html.h"
+
+#include "lib/atomic_file.h"
+#include "lib/json.h"
+#include "lib/intern.h"
+#include "report/output/html/digest.h"
+#include "report/output/paraver/paraver.h"
+
+/* Each part has its own limit, whatever the input. */
+#define PAGE_BYTES 10000000
+#define SOURCE_BYTES 100000
+#define TABLE_BYTES 1500000
+#define LABEL_BYTES 800000
+#define NAME_CUT 100
+#define SENTENCE_CUT 400
+#define ENTRY_BYTES (6 * NAME_CUT + 150) /* a row or a view whose name is all escapes */
+#define OVERRUN_BYTES 400000 /* by the last row of each table */
+
+_Static_assert(SOURCE_BYTES + TABLE_BYTES + LABEL_BYTES + OVERRUN_BYTES + DIGEST_BYTES / 3 * 4 +
+			       (DIGEST_ROWS + DIGEST_VIEWS) * ENTRY_BYTES <
+		       PAGE_BYTES,
+	       "the parts fit the page");
+
+#define SOURCE(file) ".incbin \"report/output/html/page/" file "\"\n"
+#define EMBED(name, sources)                                                   \
+	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ":\n" sources \
+		".byte 0\n.popsection");                                       \
+	extern const char name[] /* NOLINT(bugprone-macro-parentheses) */
+
+EMBED(html_markup, SOURCE("page.html"));
+EMBED(html_style, SOURCE("page.css"));
+EMBED(html_script, SOURCE("base.js") SOURCE("trace.js") SOURCE("paint.js") SOURCE("panel.js")
+			   SOURCE("timeline.js") SOURCE("plots.js") SOURCE("page.js"));
+
+struct html {
+	struct output output;
+	const struct model *model;
+	const struct output *summary;
+	struct digest digest;
+	int fd;
+};
+
+/* Puts a comma, unless this is the first item of a list. */
+static void separate(buffer *out)
+{
+	if (*vec_last(out) != '[')
+		buffer_printf(out, ",");
+}
+
+static void add_text(buffer *out, const char *text, int cut)
+{
+	if (!text) {
+		buffer_printf(out, "null");
+		return;
+	}
+	if (strlen(text) > (size_t)cut) {
+		while (cut && ((u8)text[cut] & 0xc0) == 0x80)
+			cut--;
+		text = name_format("%.*s…", cut, text);
+	}
+	buffer_add_json(out, text);
+}
+
+static void add_base64(buffer *out, const buffer *bytes)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	u32 bits = 0, count = 0;
+
+	vec_each(byte, bytes) {
+		bits = bits << 8 | *byte;
+		for (count += 8; count >= 6; count -= 6)
+			vec_push(out, digits[bits >> (count - 6) & 63]);
+	}
+	if (count)
+		vec_push(out, digits[bits << (6 - count) & 63]);
+}
+
+static void add_cells(buffer *out, const struct table *table, size_t row)
+{
+	separate(out);
+	buffer_printf(out, "[");
+	for (size_t i = 0; i < table->width; i++) {
+		struct cell cell = table->cells.at[row * table->width + i];
+
+		separate(out);
+		if (cell.known && table->columns[i].unit == UNIT_TEXT)
+			add_text(out, cell.text, SENTENCE_CUT);
+		else
+			cell_as_json(out, cell, table->columns[i].unit);
+	}
+	buffer_printf(out, "]");
+}
+
+static void add_table(buffer *out, const struct table *table, size_t room)
+{
+	static const char *const units[] = { [UNIT_TEXT] = "text",
+					     [UNIT_COUNT] = "count",
+					     [UNIT_NS] = "ns",
+					     [UNIT_NUMBER] = "number",
+					     [UNIT_SHARE] = "share" };
+	size_t limit = out->n + room;
+
+	separate(out);
+	buffer_printf(out,
+		      "\n{\"key\":\"%s\",\"question\":\"%s\",\"title\":\"%s\",\"shown\":%zu,"
+		      "\"total\":%zu,\"columns\":[",
+		      table->key, table->question, table->title, table->shown, table_rows(table));
+	for (const struct column *c = table->columns; c < table->columns + table->width; c++) {
+		separate(out);
+		buffer_printf(out, "{\"key\":\"%s\",\"title\":\"%s\",\"unit\":\"%s\"}", c->key,
+			      c->title ?: "", units[c->unit]);
+	}
+	buffer_printf(out, "],\"ifEmpty\":");
+	add_text(out, table->if_empty, SENTENCE_CUT);
+	buffer_printf(out, ",\"rows\":[");
+	for (size_t row = 0; row < table_rows(table) && out->n < limit; row++)
+		add_cells(out, table, row);
+	buffer_printf(out, "]}");
+}
+
+static void add_summary(buffer *out, const struct html *html)
+{
+	const struct tables *tables = summary_tables(html->summary);
+	const struct occasion *slowest;
+	size_t count = summary_slowest(html->summary, &slowest);
+
+	buffer_printf(out, "\"version\":\"" PTPRV_VERSION "\",\"duration\":%llu,\"program\":",
+		      tables->duration);
+	add_text(out, tables->program, NAME_CUT);
+	buffer_printf(out, ",\"finding\":");
+	add_text(out, tables->finding, SENTENCE_CUT);
+	buffer_printf(out, ",\"tables\":[");
+	vec_each(table, &tables->all)
+		add_table(out, *table, TABLE_BYTES / tables->all.n);
+	buffer_printf(out, "],\n\"slowRows\":[");
+	for (size_t i = 0; i < count; i++)
+		buffer_printf(out, "%s%d", i ? "," : "",
+			      (int)html->digest.places[slowest[i].row] - 1);
+	buffer_printf(out, "]");
+}
+
+static void add_rows(buffer *out, const struct html *html)
+{
+	const struct layout *layout = &html->model->timeline.layout;
+
+	buffer_printf(out, ",\n\"applications\":[");
+	for (size_t i = 0; i < layout->applications.n; i++) {
+		separate(out);
+		buffer_printf(out, "{\"total\":%zu,\"name\":", layout_rows(layout, BIT(i + 1)));
+		add_text(out, layout->applications.at[i].name, NAME_CUT);
+		buffer_printf(out, "}");
+	}
+	buffer_printf(out, "],\n\"rows\":[");
+	vec_each(number, &html->digest.rows) {
+		const struct row *row = &layout->rows.at[*number - 1];
+
+		separate(out);
+		buffer_printf(out, "[%u,", row->application - 1);
+		add_text(out, row->name, NAME_CUT);
+		buffer_printf(out, "]");
+	}
+	buffer_printf(out, "],\n\"grains\":[");
+	vec_each(stretch, &html->digest.stretches) {
+		separate(out);
+		buffer_printf(out, "[%llu,%llu]", stretch->end, stretch->finest->grain);
+	}
+	buffer_printf(out, "]");
+}
+
+/* Only those of the values that are on the page, and while there is room. */
+static void add_labels(buffer *out, const struct html *html, const struct digest_view *view,
+		       const struct track *track, size_t limit)
+{
+	struct map used = { 0 };
+
+	map_put(&used, 0, 1);
+	for (size_t i = 0; i < html->digest.rows.n; i++)
+		vec_each(piece, &view->rows[i].pieces)
+			map_put(&used, piece->value, 1);
+	vec_each(label, &track->live.labels) {
+		if (!map_get(&used, label->value) || out->n + ENTRY_BYTES > limit)
+			continue;
+		separate(out);
+		buffer_printf(out, "[%llu,%u,", label->value,
+			      label->value < track->live.colors.n
+				      ? track->live.colors.at[label->value]
+				      : 0);
+		add_text(out, label_text(label, html->model), NAME_CUT);
+		buffer_printf(out, "]");
+	}
+	map_free(&used);
+}
+
+static void add_pieces(buffer *out, const struct digest *digest, const struct digest_view *view)
+{
+	buffer bytes = { 0 };
+
+	digest_encode(digest, view, &bytes);
+	buffer_printf(out, "\"pieces\":\"");
+	add_base64(out, &bytes);
+	buffer_printf(out, "\"");
+	vec_free(&bytes);
+}
+
+/* Returns how much of @room its labels took. */
+static size_t add_view(buffer *out, const struct html *html, const struct digest_view *view,
+		       const struct track *track, size_t room)
+{
+	separate(out);
+	buffer_printf(out, "\n{\"type\":%u,\"points\":%d,\"backward\":%d,\"quantity\":%d,",
+		      track->type, !!(track->flags & TRACK_POINTS),
+		      !!(track->flags & TRACK_BACKWARD), !!(track->flags & TRACK_QUANTITY));
+	buffer_printf(out, "\"decimals\":%u,\"named\":%d,\"title\":", track->decimals,
+		      !!track->live.labels.n);
+	add_text(out, track->title, NAME_CUT);
+	buffer_printf(out, ",");
+	add_pieces(out, &html->digest, view);
+	buffer_printf(out, ",\"labels\":[");
+
+	size_t start = out->n;
+
+	add_labels(out, html, view, track, start + room);
+
+	size_t taken = out->n - start;
+
+	buffer_printf(out, "]}");
+	return taken;
+}
+
+static void add_states(buffer *out, const struct digest *digest)
+{
+	buffer_printf(out, ",\n\"states\":{");
+	add_pieces(out, digest, map_ptr(&digest->by_type, DIGEST_STATES));
+	buffer_printf(out, ",\"labels\":[");
+	for (enum state state = 0; state <= STATE_UNKNOWN; state++) {
+		separate(out);
+		buffer_printf(out, "\"%s\"", state_label(state));
+	}
+	buffer_printf(out, "]}");
+}
+
+static void add_views(buffer *out, const struct html *html)
+{
+	const struct digest *digest = &html->digest;
+	size_t room = LABEL_BYTES, to_come = 0;
+
+	vec_each(view, &digest->views)
+		to_come += (*view)->rows && (*view)->type != DIGEST_STATES;
+	buffer_printf(out, ",\n\"viewsLeftOut\":%zu,\"views\":[", digest->views.n - 1 - to_come);
+	vec_each(track, &html->model->timeline.tracks) {
+		const struct digest_view *view = map_ptr(&digest->by_type, (*track)->type);
+
+		/* Few views have many labels, so one may take half of what is left. */
+		if (view && view->rows && to_come)
+			room -= add_view(out, html, view, *track, --to_come ? room / 2 : room);
+	}
+	buffer_printf(out, "]");
+}
+
+static int begin(struct output *self, u64 origin)
+{
+	(void)self;
+	(void)origin;
+	return 0;
+}
+
+static int write_records(struct output *self, const struct record *records, size_t count,
+			 ticket first)
+{
+	digest_add(&container_of(self, struct html, output)->digest, records, count, first);
+	return 0;
+}
+
+static int finish(struct output *self)
+{
+	struct html *html = container_of(self, struct html, output);
+	const char *after_style = strstr(html_markup, "</style>");
+	buffer page = { 0 };
+
+	digest_fit(&html->digest);
+	buffer_add(&page, html_markup, after_style - html_markup);
+	buffer_printf(&page, "%s%s<script id=\"data\" type=\"application/json\">{", html_style,
+		      after_style);
+	add_summary(&page, html);
+	add_rows(&page, html);
+	add_states(&page, &html->digest);
+	add_views(&page, html);
+	buffer_printf(&page, "}</script>\n<script>\n%s</script>\n", html_script);
+	self->size = page.n;
+	return draft_fill(html->fd, self->path, &page);
+}
+
+static void release(struct output *self, bool published)
+{
+	struct html *html = container_of(self, struct html, output);
+
+	(void)published;
+	digest_free(&html->digest);
+	free(html);
+}
+
+const char *html_advice(const struct output *output)
+{
+	return name_format("Open it in a browser: xdg-open %s", name_quoted(output->path));
+}
+
+struct output *html_open(const char *path, const struct output_context *context)
+{
+	int fd = draft_open(path);
+
+	if (fd < 0)
+		return NULL;
+
+	struct html *html = NEW(struct html);
+
+	*html = (struct html){ { begin, write_records, finish, release, .path = path },
+			       context->model,
+			       context->summary,
+			       .fd = fd };
+	digest_start(&html->digest, &html->model->timeline.layout, context->outlook);
+	return &html->output;
+}

@@ -1,0 +1,112 @@
+/* The .pcf and .row files: what Paraver calls states, types, values and rows. */
+#include "lib/atomic_file.h"
+#include "lib/intern.h"
+#include "report/output/paraver/paraver.h"
+
+static const struct {
+	enum state state;
+	const char *label;
+} states[] = {
+	{ STATE_IDLE, "Idle" },		  { STATE_RUNNING, "Running" },
+	{ STATE_NOT_ALIVE, "Not alive" }, { STATE_RUNNABLE, "Runnable" },
+	{ STATE_BLOCKED, "Blocked" },	  { STATE_UNINTERRUPTIBLE, "Uninterruptible" },
+	{ STATE_UNKNOWN, "Unknown" },
+};
+
+/* Paraver colours event values from this palette too, so neighbours differ. */
+static const u32 palette[] = {
+	0x9ecae8, 0x1f5fd6, 0xf2f2f2, 0xe0452f, 0xe85fb4, 0x8c2d3f, 0x7fe08a, 0xf5d327,
+	0xa04ee0, 0x2f9e44, 0x19c2c2, 0xb5b53a, 0xf08c1e, 0x9c6b3f, 0x808080, 0xffb3a0,
+	0x0f6e6e, 0xc9a7ff, 0x5a7d1c, 0xff7f6b, 0x4a4a9e, 0xd9f27a, 0xb3246b, 0x66b2ff,
+};
+
+static void add_line(buffer *text, const char *name)
+{
+	buffer_add_name(text, *name ? name : "(no name)");
+	buffer_printf(text, "\n");
+}
+
+static int save(buffer *text, const char *stem, const char *suffix)
+{
+	char *path = xformat("%s%s", stem, suffix);
+	int err = draft_fill(draft_open(path), path, text);
+
+	free(path);
+	return err;
+}
+
+const char *state_label(enum state state)
+{
+	for (size_t i = 0; i < COUNT(states); i++)
+		if (states[i].state == state)
+			return states[i].label;
+	return "";
+}
+
+const char *label_text(const struct label *label, const struct model *model)
+{
+	if (!streq(label->text, THE_PROGRAM))
+		return label->text;
+	vec_each(node, &model->nodes)
+		if ((*node)->program_name)
+			return (*node)->program_name;
+	return THE_PROGRAM;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return COMPARE(((const struct label *)a)->value, ((const struct label *)b)->value);
+}
+
+static void add_track(buffer *text, struct track *track, const struct model *model)
+{
+	buffer_printf(text, "\nEVENT_TYPE\n0 %u ", track->type);
+	add_line(text, track->title);
+	if (track->decimals)
+		buffer_printf(text, "PRECISION %u\n", track->decimals);
+	if (track->live.labels.n)
+		buffer_printf(text, "VALUES\n");
+	vec_sort(&track->live.labels, by_value);
+	vec_each(label, &track->live.labels) {
+		buffer_printf(text, "%llu ", label->value);
+		add_line(text, label_text(label, model));
+	}
+}
+
+int pcf_write(const char *stem, const struct model *model)
+{
+	buffer text = { 0 };
+
+	buffer_printf(&text, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\nSTATES\n");
+	for (size_t i = 0; i < COUNT(states); i++)
+		buffer_printf(&text, "%d %s\n", states[i].state, states[i].label);
+	buffer_printf(&text, "\nSTATES_COLOR\n");
+	for (size_t i = 0; i < COUNT(palette); i++)
+		buffer_printf(&text, "%zu {%u,%u,%u}\n", i, palette[i] >> 16,
+			      palette[i] >> 8 & 0xff, palette[i] & 0xff);
+	vec_each(track, &model->timeline.tracks)
+		if ((*track)->live.drawn)
+			add_track(&text, *track, model);
+	return save(&text, stem, ".pcf");
+}
+
+#define add_level(text, level, list)                                          \
+	do {                                                                  \
+		buffer_printf(text, "LEVEL " level " SIZE %zu\n", (list)->n); \
+		vec_each(item, list)                                          \
+			add_line(text, item->name);                           \
+		buffer_printf(text, "\n");                                    \
+	} while (0)
+
+int row_write(const char *stem, const struct layout *layout)
+{
+	VEC(const struct row) cpus = { layout->rows.at, layout_cpus(layout) };
+	buffer text = { 0 };
+
+	add_level(&text, "NODE", &layout->nodes);
+	add_level(&text, "CPU", &cpus);
+	add_level(&text, "APPL", &layout->applications);
+	add_level(&text, "TASK", &layout->tasks);
+	add_level(&text, "THREAD", &layout->rows);
+	return save(&text, stem, ".row");
+}

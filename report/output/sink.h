@@ -1,0 +1,29 @@
+/*
+ * A file of text, plain or gzip, in which chosen lines can be rewritten later. Under gzip each of
+ * those is a stored member of its own.
+ */
+#pragma once
+
+#include "report/output/deflater.h"
+
+#define SINK_RESERVE (1 * MIB) /* a caller may add this much between two flushes */
+
+struct sink {
+	const char *path;
+	int fd;
+	char *text, *at; /* the buffer, and where to add to it */
+	u64 size, reserved; /* of the file so far, and of the space that was asked for */
+	struct deflater *zip; /* NULL for plain text */
+	buffer zipped;
+};
+
+/* The file is a draft. Every function that can fail reports why and returns -1. */
+int sink_open(struct sink *s, const char *path, bool gzip);
+/* Writes the buffer out if it is worth it. */
+int sink_flush(struct sink *s);
+/* Adds text that can be rewritten, and says where it went. */
+int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place);
+/* @size is the same as it was. */
+int sink_patch(struct sink *s, u64 place, const char *text, size_t size);
+int sink_finish(struct sink *s);
+void sink_free(struct sink *s);

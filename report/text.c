@@ -1,0 +1,143 @@
+#include "report/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/print.h"
+#include "lib/sys.h"
+#include "model/space.h"
+
+#define WORTH_WRITING (64 * KIB)
+#define COMM_WIDTH 16
+#define CLASS_WIDTH 7
+
+static void flush(struct text *text)
+{
+	if (!text->failed && write_all(STDOUT_FILENO, text->out.at, text->out.n)) {
+		diag_error("cannot write to standard output: %s", strerror(errno));
+		text->failed = true;
+	}
+	text->out.n = 0;
+}
+
+static void add_name(struct text *text, const char *name, int width)
+{
+	text->detail.n = 0;
+	buffer_add_name(&text->detail, name);
+	print_padded(&text->out, buffer_text(&text->detail), text->detail.n, width);
+}
+
+static void add_comm(struct text *text, const struct step *step)
+{
+	char unnamed[sizeof(":-2147483648")];
+	const char *comm = step->thread ? step->thread->comm : NULL;
+
+	if (!comm && step->event->tid) {
+		snprintf(unnamed, sizeof(unnamed), ":%d", step->event->tid);
+		comm = unnamed;
+	}
+	add_name(text, comm ?: "swapper", COMM_WIDTH);
+}
+
+static void add_origin(buffer *out, const struct event *event)
+{
+	u64 time = event->time + event->skew;
+
+	print_after(out, " ", (s32)event->pid, .width = 5, .is_signed = true);
+	print_after(out, "/", (s32)event->tid, .width = -5, .is_signed = true);
+	print_after(out, " [", (s32)event->cpu, .width = 3, .is_signed = true, .zeros = true);
+	print_after(out, "] ", time / NS_PER_S, .width = 9);
+	print_after(out, ".", time % NS_PER_S, .width = 9, .zeros = true);
+	print_text(out, " ");
+}
+
+static void add_place(buffer *out, const struct step *step)
+{
+	struct place place = space_function(step->thread, step->event->ip);
+
+	print_after(out, "", step->event->ip, .width = 16, .hex = true);
+	print_text(out, " ");
+	buffer_add_name(out, place.symbol ?: "[unknown]");
+	print_text(out, " (");
+	buffer_add_name(out, place.object ?: "[unknown]");
+	print_text(out, ")");
+}
+
+/* Samples, tracepoints and PT; not what is recorded beside them, such as marks and counters. */
+static bool is_from_kernel(const struct event_class *class)
+{
+	return (class->flags & (CLASS_ON_CPU | CLASS_LOCATED)) && !(class->flags & CLASS_SILENT);
+}
+
+void text_start(struct text *text, const struct model *model)
+{
+	text->switches = true;
+	vec_each(node, &model->nodes)
+		vec_each(class, &(*node)->classes)
+			if ((*class)->occurs && is_from_kernel(*class))
+				text->switches = false;
+}
+
+static void describe_switch(const struct switch_payload *sw, buffer *out)
+{
+	buffer_printf(out, "%s%s", sw->out ? "out" : "in", sw->preempted ? " preempted" : "");
+	if (sw->other_tid != NO_ID)
+		buffer_printf(out, " %s: %d/%d", sw->out ? "next" : "prev", sw->other_pid,
+			      sw->other_tid);
+}
+
+static bool is_in_part(const struct step *step)
+{
+	const struct model *model = step->node->model;
+
+	return !model->timeline.muted &&
+	       part_has(&model->part->cpus, step->cpu ? step->cpu->number : NO_ID) &&
+	       part_has(&model->part->pids,
+			step->thread ? step->thread->process->pid : step->event->pid);
+}
+
+void text_print(struct text *text, const struct step *step)
+{
+	const struct event *event = step->event;
+	const struct event_class *class = event->class;
+	buffer *out = &text->out;
+	bool is_switch = text->switches && streq(class->name, "task:switch");
+
+	if (((class->flags & CLASS_SILENT) && !is_switch) || event->silent)
+		return;
+	if (!is_in_part(step))
+		return;
+	text->lines++;
+	add_comm(text, step);
+	add_origin(out, event);
+	add_name(text, is_switch ? "switch" : class->name, CLASS_WIDTH);
+	print_text(out, ": ");
+
+	text->detail.n = 0;
+	if (is_switch)
+		describe_switch(step_payload(step, struct switch_payload), &text->detail);
+	else if (class->describe)
+		class->describe(event, &text->detail);
+	vec_reserve(out, text->detail.n * ESCAPE_GROWTH);
+	out->n =
+		(u8 *)escape((char *)out->at + out->n, buffer_text(&text->detail), text->detail.n) -
+		out->at;
+	if (class->flags & CLASS_LOCATED) {
+		if (text->detail.n)
+			vec_push(out, ' ');
+		add_place(out, step);
+	}
+	vec_push(out, '\n');
+	if (out->n >= WORTH_WRITING)
+		flush(text);
+}
+
+int text_finish(struct text *text)
+{
+	flush(text);
+	vec_free(&text->out);
+	vec_free(&text->detail);
+	return text->failed ? -1 : 0;
+}

@@ -1,0 +1,134 @@
+#include "views/user_event.h"
+
+#include <fnmatch.h>
+
+#include "lib/diag.h"
+
+#define FIRST_TYPE 75001000
+#define EXACT_IN_DOUBLE BIT(53)
+
+struct chosen {
+	struct view view; /* first, so that free() takes it */
+	struct hook hook;
+	struct track track, *tracks[2];
+	bool warned;
+};
+
+static bool is_named(const struct field *field)
+{
+	return !field || field->kind != FIELD_NUMBER || field->meanings.n;
+}
+
+static const char *name_in(const struct step *step)
+{
+	const struct field *field = step_field(step, 0);
+
+	if (!field)
+		return step->event->class->name;
+	if (field->kind != FIELD_NUMBER)
+		return step_name(step, 0);
+	return field_meaning(field, step_number(step, 0))
+		       ?: name_format("%lld", step_number(step, 0));
+}
+
+static void check_exact(struct chosen *c, u64 value)
+{
+	if (MIN(value, -value) <= EXACT_IN_DOUBLE || c->warned)
+		return;
+	c->warned = true;
+	diag_warn(
+		"--event %s has values beyond 2^53, which viewers round\n  --text prints them exactly.",
+		c->track.title);
+}
+
+static void show(const struct step *step)
+{
+	struct track *track = step->binding->context;
+	u64 value = track->fixed ? track_value(track, name_in(step)) : (u64)step_number(step, 0);
+
+	if ((step->event->class->flags & CLASS_SILENT) || step->event->silent)
+		return;
+	check_exact(container_of(track, struct chosen, track), value);
+	step_point(step, track, value);
+}
+
+static bool is_shown(const struct event_class *class)
+{
+	return class->occurs && !(class->flags & (CLASS_SILENT | CLASS_NOTICE));
+}
+
+static const struct event_class *find_class(const struct model *model, const char *pattern)
+{
+	vec_each(node, &model->nodes)
+		vec_each(class, &(*node)->classes)
+			if (is_shown(*class) && fnmatch(pattern, (*class)->name, 0) == 0)
+				return *class;
+	return NULL;
+}
+
+/* perf adds modifiers to the name of a counter, as in cpu-clock:pppH. */
+static const char *allow_modifiers(const struct model *model, const char *pattern)
+{
+	const char *longer = name_format("%s:*", pattern);
+	const struct event_class *class = find_class(model, longer);
+
+	return class && (class->flags & CLASS_SAMPLE) && !find_class(model, pattern) ? longer
+										     : pattern;
+}
+
+static void report_no_class(const struct model *model, const char *wanted)
+{
+	buffer known = { 0 };
+
+	vec_each(class, &model->nodes.at[0]->classes)
+		if (is_shown(*class))
+			buffer_printf(&known, " %s", (*class)->name);
+	diag_error("--event %s: the recording has no such event\n  It has:%s", wanted,
+		   known.n ? buffer_text(&known) : " none that --event can draw");
+	vec_free(&known);
+}
+
+static void report_no_field(const struct event_class *class, const char *field)
+{
+	buffer known = { 0 };
+
+	vec_each(each, &class->fields)
+		buffer_printf(&known, " %s", each->name);
+	diag_error("--event: %s has no field '%s'\n  It has:%s", class->name, field,
+		   known.n ? buffer_text(&known) : " none");
+	vec_free(&known);
+}
+
+struct view *chosen_view_new(const struct model *model, const char *wanted, unsigned number)
+{
+	static const char *const none[] = { "None", NULL };
+	/* The names of PMU events have dots too. */
+	const char *dot =
+		find_class(model, allow_modifiers(model, wanted)) ? NULL : strrchr(wanted, '.');
+	const char *pattern =
+		allow_modifiers(model, dot ? name_from(wanted, dot - wanted) : wanted);
+	const struct event_class *class = find_class(model, pattern);
+	const struct field *field = class && dot ? class_field(class, dot + 1) : NULL;
+
+	if (!class || (dot && !field)) {
+		class ? report_no_field(class, dot + 1) : report_no_class(model, wanted);
+		return NULL;
+	}
+
+	struct chosen *c = NEW(struct chosen);
+
+	c->track = (struct track){
+		FIRST_TYPE + number,
+		track_file_name(name_format("event%u", number + 1), wanted),
+		wanted,
+		ON_CPUS | ON_THREADS | TRACK_POINTS |
+			(is_named(field) ? TRACK_MAIN : TRACK_QUANTITY),
+		is_named(field) ? none : NULL,
+	};
+	c->hook = (struct hook){
+		pattern, show, { field ? field->name : NULL }, .context = &c->track
+	};
+	c->tracks[0] = &c->track;
+	c->view = (struct view){ .hooks = &c->hook, .n_hooks = 1, .tracks = c->tracks };
+	return &c->view;
+}
