@@ -36,7 +36,7 @@ int sources_open(const struct opening *opening)
 	if (err)
 		return err;
 	vec_each(node, &opening->model->nodes)
-		census_finish(*node);
+		thread_scan_finish(*node);
 	vec_each(source, opening->sources)
 		if ((*source)->settle)
 			(*source)->settle(*source);

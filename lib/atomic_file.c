@@ -24,7 +24,7 @@ static struct draft *_Atomic drafts;
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE };
 
-void drafts_abandon(void)
+void atomic_files_abandon(void)
 {
 	for (struct draft *d = drafts; d; d = d->next)
 		if (d->named)
@@ -33,7 +33,7 @@ void drafts_abandon(void)
 
 static void die_tidily(int signal)
 {
-	drafts_abandon();
+	atomic_files_abandon();
 	raise(signal);
 }
 
@@ -46,7 +46,7 @@ static void catch_signals(void)
 			sigaction(fatal_signals[i], &action, NULL);
 }
 
-int draft_failed(const char *path)
+int atomic_file_failed(const char *path)
 {
 	bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
 
@@ -85,10 +85,10 @@ static int add_draft(char *path, const char *neighbour, const char *folder)
 		d->fd = open(d->hidden, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
 		d->named = d->fd >= 0;
 	}
-	return d->fd < 0 ? draft_failed(path) : d->fd;
+	return d->fd < 0 ? atomic_file_failed(path) : d->fd;
 }
 
-int draft_open(const char *path)
+int atomic_file_open(const char *path)
 {
 	struct stat st;
 	bool is_link = lstat(path, &st) == 0 && S_ISLNK(st.st_mode);
@@ -97,7 +97,7 @@ int draft_open(const char *path)
 	return add_draft(target, target, NULL);
 }
 
-int draft_open_in(const char *folder, const char *name)
+int atomic_file_open_in(const char *folder, const char *name)
 {
 	char *path = xformat("%s/%s", folder, name);
 	struct stat st;
@@ -107,9 +107,9 @@ int draft_open_in(const char *folder, const char *name)
 	return add_draft(path, path, NULL);
 }
 
-int draft_fill(int fd, const char *path, buffer *text)
+int atomic_file_fill(int fd, const char *path, buffer *text)
 {
-	int err = fd < 0 ? -1 : write_all(fd, text->at, text->n) ? draft_failed(path) : 0;
+	int err = fd < 0 ? -1 : write_all(fd, text->at, text->n) ? atomic_file_failed(path) : 0;
 
 	vec_free(text);
 	return err;
@@ -122,7 +122,7 @@ static int prepare(struct draft *d)
 
 	snprintf(self, sizeof(self), "/proc/self/fd/%d", d->fd);
 	if (!d->named && linkat(AT_FDCWD, self, AT_FDCWD, d->hidden, AT_SYMLINK_FOLLOW))
-		return draft_failed(d->path);
+		return atomic_file_failed(d->path);
 	d->named = true;
 
 	/* A network file system reports a full disk only now. */
@@ -130,11 +130,11 @@ static int prepare(struct draft *d)
 
 	d->fd = -1;
 	if (err || (d->folder && mkdir(d->folder, 0777) && errno != EEXIST))
-		return draft_failed(d->path);
+		return atomic_file_failed(d->path);
 	return 0;
 }
 
-int drafts_publish(void)
+int atomic_files_publish(void)
 {
 	sigset_t all, old;
 	int err = 0;
@@ -149,14 +149,14 @@ int drafts_publish(void)
 			err = fail("cannot replace %s: %s\n  Name another place with -o.", d->path,
 				   strerror(errno));
 	}
-	drafts_discard();
+	atomic_files_discard();
 	sigprocmask(SIG_SETMASK, &old, NULL);
 	return err;
 }
 
-void drafts_discard(void)
+void atomic_files_discard(void)
 {
-	drafts_abandon();
+	atomic_files_abandon();
 	for (struct draft *d = atomic_exchange(&drafts, NULL), *next; d; d = next) {
 		next = d->next;
 		if (d->fd >= 0)

@@ -7,16 +7,16 @@
 #include "lib/mem.h"
 
 /* Returns a descriptor that stays the drafts' own, or -1 after reporting why not. */
-int draft_open(const char *path);
+int atomic_file_open(const char *path);
 /* The same for a file in a folder that is made, if need be, along with it. */
-int draft_open_in(const char *folder, const char *name);
+int atomic_file_open_in(const char *folder, const char *name);
 /* Writes @text to a draft, unless that failed to open, and frees it. */
-int draft_fill(int fd, const char *path, buffer *text);
+int atomic_file_fill(int fd, const char *path, buffer *text);
 /* Reports errno as a failure to write @path, and returns -1. */
-int draft_failed(const char *path);
+int atomic_file_failed(const char *path);
 
-int drafts_publish(void);
-/* Does nothing after drafts_publish(). */
-void drafts_discard(void);
+int atomic_files_publish(void);
+/* Does nothing after atomic_files_publish(). */
+void atomic_files_discard(void);
 /* The same for a signal handler that ends the process. */
-void drafts_abandon(void);
+void atomic_files_abandon(void);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 

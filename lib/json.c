@@ -1,5 +1,6 @@
 #include "lib/json.h"
 
+#include "lib/escape.h"
 #include "lib/intern.h"
 
 void buffer_add_json(buffer *out, const char *name)

@@ -120,7 +120,7 @@ static int map_file(struct mapping *m, int fd, const char *name)
 		return 0;
 	spend(OPENING_COST);
 	m->file = NEW(struct mapped_file);
-	*m->file = (struct mapped_file){ m->bytes, name_of(name), 0, size };
+	*m->file = (struct mapped_file){ m->bytes, intern(name), 0, size };
 	vec_push(&mapped, m->file);
 	mapping_step = MAX(LONGEST_STEP / mapped.n, SHORTEST_STEP);
 	ASAN_POISON_MEMORY_REGION(m->bytes.at + size, slack_after(m->bytes));

@@ -31,7 +31,7 @@ struct anonymous {
 static bool is_kthreadd(const struct process *process)
 {
 	return process && process->pid == KTHREADD_PID && !process->parent && process->leader &&
-	       process->leader->name == name_of("kthreadd");
+	       process->leader->name == intern("kthreadd");
 }
 
 /* @thread may be NULL. */
@@ -44,7 +44,7 @@ static const char *shown_name(struct anonymous *a, const struct thread *thread, 
 		return name;
 	if (!map_get(&a->pseudonyms, (uintptr_t)name))
 		map_put_ptr(&a->pseudonyms, (uintptr_t)name,
-			    name_format("process-%zu", a->pseudonyms.n + 1));
+			    intern_format("process-%zu", a->pseudonyms.n + 1));
 	return map_ptr(&a->pseudonyms, (uintptr_t)name);
 }
 
@@ -54,7 +54,7 @@ static const struct field *tid_beside(const struct event_class *class, const cha
 	const char *joint = strrchr(comm, '_');
 
 	return class_field(class,
-			   name_format("%.*spid", joint ? (int)(joint + 1 - comm) : 0, comm));
+			   intern_format("%.*spid", joint ? (int)(joint + 1 - comm) : 0, comm));
 }
 
 /* Their strings are the names of devices and of the kernel's own reasons. */
@@ -97,14 +97,14 @@ void anonymous_start(struct model *model)
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;
 
-		node->host = node->name = name_format("node-%u", node->number);
-		has_program |= !!node->program_name;
+		node->host = node->name = intern_format("node-%u", node->number);
+		has_program |= !!node->program.name;
 		vec_each(thread, &node->threads) {
 			(*thread)->name = shown_name(a, *thread, (*thread)->name);
 			(*thread)->comm = shown_name(a, *thread, (*thread)->comm);
 		}
 		/* Numbered now, a command has one pseudonym whatever is drawn or printed. */
-		vec_each(naming, &node->namings)
+		vec_each(naming, &node->program.namings)
 			shown_name(a, naming->process->leader, naming->name);
 		vec_each(class, &node->classes)
 			find_suspects(a, *class);

@@ -105,7 +105,7 @@ static u64 epoch_of(const struct reading *reading)
 	return reading->at[HOST_REALTIME] - reading->at[HOST_MONOTONIC];
 }
 
-static struct curve calendar_of_readings(const struct node_clock *clock, u64 *step)
+static struct curve realtime_of_readings(const struct node_clock *clock, u64 *step)
 {
 	const struct reading *first = NULL, *last = NULL;
 	u64 tolerable = tolerable_error(clock);
@@ -131,13 +131,13 @@ static struct curve calendar_of_readings(const struct node_clock *clock, u64 *st
 	return curve;
 }
 
-struct curve clock_calendar(const struct node_clock *clock, u64 *step)
+struct curve clock_realtime(const struct node_clock *clock, u64 *step)
 {
 	struct curve curve = { 0 };
 
 	*step = 0;
 	if (clock->id != HOST_REALTIME)
-		curve = calendar_of_readings(clock, step);
+		curve = realtime_of_readings(clock, step);
 	if (!curve.knots.n && clock->dated.to)
 		curve_add(&curve, clock->dated.from, clock->dated.to);
 	if (!curve.knots.n && clock->id == HOST_REALTIME)

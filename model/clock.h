@@ -42,7 +42,7 @@ struct node_clock {
 
 enum align_method {
 	ALIGN_NONE, /* there is no other clock to align with, or no event */
-	ALIGN_CALENDAR,
+	ALIGN_REALTIME,
 	ALIGN_MPI,
 	ALIGN_BY_HAND,
 	ALIGN_RUNTIME, /* a task runtime has timed its ranks by one clock */
@@ -70,7 +70,7 @@ bool clock_is_tied(const struct node_clock *clock, enum host_clock other);
  * The calendar by the node's clock, as if nobody had set it since the first reading; no knots if
  * nothing ties the two. @step is the most that it was set by, or 0.
  */
-struct curve clock_calendar(const struct node_clock *clock, u64 *step);
+struct curve clock_realtime(const struct node_clock *clock, u64 *step);
 
 /* Between readings the rate is taken as steady, and beyond them as that of the whole. */
 u64 clock_convert(const struct node_clock *clock, enum host_clock from, enum host_clock to,

@@ -13,12 +13,12 @@ static const char *exit_of(const char *name)
 	const char *enter = strstr(name, "sys_enter");
 
 	if (enter)
-		return name_format("%.*ssys_exit%s", (int)(enter - name), name,
-				   enter + strlen("sys_enter"));
+		return intern_format("%.*ssys_exit%s", (int)(enter - name), name,
+				     enter + strlen("sys_enter"));
 	if (ends_with(name, "_entry"))
-		return name_format("%.*s_exit", (int)(strlen(name) - strlen("_entry")), name);
+		return intern_format("%.*s_exit", (int)(strlen(name) - strlen("_entry")), name);
 	if (ends_with(name, "_begin"))
-		return name_format("%.*s_end", (int)(strlen(name) - strlen("_begin")), name);
+		return intern_format("%.*s_end", (int)(strlen(name) - strlen("_begin")), name);
 	return NULL;
 }
 
@@ -49,9 +49,9 @@ static void complain(struct event_class *class, const char *why, const char *wha
 
 static bool applies(struct survey *survey, const struct hook *hook, struct event_class *class)
 {
-	bool is_notice = class->flags & CLASS_NOTICE;
+	bool is_model_event = class->flags & CLASS_MODEL_EVENT;
 
-	if (is_notice ? !streq(hook->event, class->name) : !class_fits(class, hook->event))
+	if (is_model_event ? !streq(hook->event, class->name) : !class_fits(class, hook->event))
 		return false;
 	if (hook->suits && !hook->suits(class))
 		return false;

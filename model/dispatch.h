@@ -36,9 +36,9 @@ static inline void dispatch_run(struct step *step)
 		dispatch_call(step, class);
 }
 
-static inline void dispatch_notice(struct node *node, enum notice notice, struct cpu *cpu,
-				   struct thread *thread)
+static inline void dispatch_model_event(struct node *node, enum model_event model_event,
+					struct cpu *cpu, struct thread *thread)
 {
 	dispatch_call(&(struct step){ .node = node, .cpu = cpu, .thread = thread },
-		      node->notices[notice]);
+		      node->model_events[model_event]);
 }

@@ -19,7 +19,7 @@ struct event_class *class_new(struct node *node, const char *name, unsigned flag
 {
 	struct event_class *class = NEW(struct event_class);
 
-	class->name = name_of(name);
+	class->name = intern(name);
 	class->node = node;
 	class->flags = flags;
 	vec_push(&node->classes, class);
@@ -28,7 +28,7 @@ struct event_class *class_new(struct node *node, const char *name, unsigned flag
 
 struct field *class_add_field(struct event_class *class, struct field field)
 {
-	field.name = name_of(field.name);
+	field.name = intern(field.name);
 	class->min_size = MAX(class->min_size, field.offset + field.size);
 	vec_push(&class->fields, field);
 	return vec_last(&class->fields);
@@ -85,7 +85,7 @@ const char *field_name(const struct field *f, const struct event *event)
 {
 	struct bytes text = field_bytes(f, event);
 
-	return name_from(text.at, text.size);
+	return intern_n(text.at, text.size);
 }
 
 const char *field_meaning(const struct field *f, u64 value)

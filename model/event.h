@@ -40,7 +40,7 @@ enum class_flags {
 	CLASS_EVERY_CPU = 1 << 4, /* where it names no CPU, it is about all of them */
 	CLASS_LOCATED = 1 << 5, /* has an instruction address */
 	CLASS_SAMPLE = 1 << 6, /* comes from a counter's overflow */
-	CLASS_NOTICE = 1 << 7, /* raised by the model; no pattern matches it */
+	CLASS_MODEL_EVENT = 1 << 7, /* raised by the model; no pattern matches it */
 	CLASS_COMPLAINED = 1 << 8,
 };
 
@@ -56,8 +56,8 @@ struct event_class {
 	void (*describe)(const struct event *event, buffer *out);
 	void *source; /* for describe() */
 
-	const struct census_hook *census;
-	const struct field *census_fields[4];
+	const struct scan_hook *thread_scan;
+	const struct field *scan_fields[4];
 	struct binding *bindings; /* what to call, in order, up to one without a function */
 };
 

@@ -17,9 +17,9 @@ static void open_gap(const struct step *step)
 	}
 	if (!cpu->gaps[loss->kind]++)
 		cpu->gap_start[loss->kind] = timeline_moment(&model->timeline);
-	step->node->gaps++;
+	step->node->open_gaps.all++;
 	if (step_lost_records(step)) {
-		step->node->record_gaps++;
+		step->node->open_gaps.in_records++;
 		sched_go_blind(step->node, cpu);
 	}
 }
@@ -42,8 +42,8 @@ static void close_gap(const struct step *step)
 		return;
 	if (!--step->cpu->gaps[kind])
 		add_up(step->node->model, step->cpu, kind);
-	step->node->gaps--;
-	step->node->record_gaps -= step_lost_records(step);
+	step->node->open_gaps.all--;
+	step->node->open_gaps.in_records -= step_lost_records(step);
 }
 
 void gaps_finish(struct node *node)

@@ -123,10 +123,10 @@ static void apply_name(struct lineage *l, const struct fact *fact, struct thread
 	if (fact->kind == FACT_TRACED_NAME && thread->named)
 		return;
 	if (thread->process->leader == thread)
-		vec_push(&l->node->namings, (struct naming){ .process = thread->process,
-							     .name = fact->name,
-							     .before = thread->name,
-							     .time = fact->time });
+		vec_push(&l->node->program.namings, (struct naming){ .process = thread->process,
+								     .name = fact->name,
+								     .before = thread->name,
+								     .time = fact->time });
 	thread->named |= fact->kind == FACT_NAME;
 	thread->name = fact->name;
 	if (!thread->comm && (!fact->time || fact->kind == FACT_TRACED_NAME))

@@ -9,21 +9,21 @@ struct mark_name *mark_name_new(struct node *node, const char *text, const char 
 	struct mark_name *name = NEW(struct mark_name);
 
 	*name = (struct mark_name){ text, detail };
-	vec_push(&node->mark_names, name);
+	vec_push(&node->marks.names, name);
 	return name;
 }
 
 void mark_names_free(struct node *node)
 {
-	vec_each(name, &node->mark_names) {
+	vec_each(name, &node->marks.names) {
 		map_free(&(*name)->colors);
 		map_free_all(&(*name)->totals);
 		free(*name);
 	}
-	vec_free(&node->mark_names);
-	vec_free(&node->fibers);
-	vec_free(&node->channels);
-	vec_free(&node->counters);
+	vec_free(&node->marks.names);
+	vec_free(&node->marks.fibers);
+	vec_free(&node->marks.channels);
+	vec_free(&node->marks.counters);
 }
 
 struct track *marks_track(const struct step *step, u32 first, struct track track)
@@ -42,7 +42,7 @@ struct track *marks_track(const struct step *step, u32 first, struct track track
 	if (track.type == first + MARK_TRACKS_LIMIT - 1) {
 		diag_warn("%s and all that follow share one view, past the limit of %d",
 			  track.title, MARK_TRACKS_LIMIT - 1);
-		track.title = name_of("Others");
+		track.title = intern("Others");
 	}
 	return timeline_new_track(timeline, track);
 }
@@ -54,14 +54,14 @@ static void put_down(struct node *node, struct thread *thread)
 	lane_set_state(&node->model->timeline, thread->fiber->lane, STATE_BLOCKED);
 	thread->fiber->thread = NULL;
 	thread->fiber = NULL;
-	dispatch_notice(node, NOTICE_FIBER, thread->cpu, thread);
+	dispatch_model_event(node, MODEL_FIBER, thread->cpu, thread);
 }
 
 void marks_each_lost(const struct step *step,
 		     void (*forget)(const struct step *step, struct lane *lane))
 {
 	forget(step, &step->thread->lane);
-	vec_each(fiber, &step->node->fibers)
+	vec_each(fiber, &step->node->marks.fibers)
 		if ((*fiber)->pid == step->thread->process->pid && !(*fiber)->thread)
 			forget(step, (*fiber)->lane);
 }
@@ -81,7 +81,7 @@ static void lose_marks(struct node *node, struct thread *thread)
 	put_down(node, thread);
 	thread->process->lane.losses++;
 	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
-	dispatch_notice(node, NOTICE_MARKS_LOST, thread->cpu, thread);
+	dispatch_model_event(node, MODEL_MARKS_LOST, thread->cpu, thread);
 }
 
 static void switch_fiber(const struct step *step)
@@ -103,7 +103,7 @@ static void switch_fiber(const struct step *step)
 	fiber->thread = thread;
 	thread->fiber = fiber;
 	lane_set_state(step_timeline(step), fiber->lane, STATE_RUNNING);
-	dispatch_notice(step->node, NOTICE_FIBER, step->cpu, thread);
+	dispatch_model_event(step->node, MODEL_FIBER, step->cpu, thread);
 }
 
 static void end_thread(const struct step *step)

@@ -59,7 +59,7 @@ static inline struct lane *marks_lane(struct thread *thread)
 /* Whether another thread may be changing, unseen, what @thread shares with it. */
 static inline bool marks_go_unseen(const struct node *node, const struct thread *thread)
 {
-	return node->gaps && thread->process->marks_in_pt;
+	return node->open_gaps.all && thread->process->marks_in_pt;
 }
 
 /* For a hook on ON_MARKS_LOST: calls @forget for the thread, and its process's idle fibers. */

@@ -9,11 +9,11 @@
 #include "model/runtime.h"
 #include "model/marks.h"
 
-static const char *const notice_names[NOTICES] = {
-	[NOTICE_SWITCH] = ON_SWITCH,	     [NOTICE_FORGET] = ON_FORGET,
-	[NOTICE_AWAKE] = ON_AWAKE,	     [NOTICE_WORKER_IN] = ON_WORKER_IN,
-	[NOTICE_WORKER_OUT] = ON_WORKER_OUT, [NOTICE_FIBER] = ON_FIBER,
-	[NOTICE_MARKS_LOST] = ON_MARKS_LOST,
+static const char *const model_event_names[MODEL_EVENTS] = {
+	[MODEL_SWITCH] = ON_SWITCH,	    [MODEL_FORGET] = ON_FORGET,
+	[MODEL_AWAKE] = ON_AWAKE,	    [MODEL_WORKER_IN] = ON_WORKER_IN,
+	[MODEL_WORKER_OUT] = ON_WORKER_OUT, [MODEL_FIBER] = ON_FIBER,
+	[MODEL_MARKS_LOST] = ON_MARKS_LOST,
 };
 
 struct node *model_new_node(struct model *model, const char *host, const char *boot)
@@ -26,8 +26,9 @@ struct node *model_new_node(struct model *model, const char *host, const char *b
 	node->number = model->nodes.n;
 	node->host = host;
 	node->boot = boot;
-	for (enum notice notice = 0; notice < NOTICES; notice++)
-		node->notices[notice] = class_new(node, notice_names[notice], CLASS_NOTICE);
+	for (enum model_event model_event = 0; model_event < MODEL_EVENTS; model_event++)
+		node->model_events[model_event] =
+			class_new(node, model_event_names[model_event], CLASS_MODEL_EVENT);
 	node->unknown_process = node_add_process(node, NO_ID);
 	return node;
 }
@@ -89,7 +90,7 @@ struct cpu *node_add_cpu(struct node *node, s32 number)
 	cpu->lane.kind = LANE_CPU;
 	cpu->idle = (struct thread){
 		.idle = true,
-		.comm = name_of("swapper"),
+		.comm = intern("swapper"),
 		.process = node->unknown_process,
 		.lane.kind = LANE_THREAD,
 	};
@@ -168,7 +169,7 @@ static void node_free(struct node *node)
 	}
 	vec_each(class, &node->classes)
 		class_free(*class);
-	census_free(node);
+	thread_scan_free(node);
 	lineage_free(node);
 	objects_free(node);
 	vec_free(&node->cpus);
@@ -180,9 +181,9 @@ static void node_free(struct node *node)
 	vec_free(&node->processes);
 	vec_free(&node->threads);
 	vec_free(&node->in_play);
-	vec_free(&node->free_rows);
-	vec_free(&node->roots);
-	vec_free(&node->namings);
+	vec_free(&node->shared_rows.free);
+	vec_free(&node->program.roots);
+	vec_free(&node->program.namings);
 	map_free(&node->by_tid);
 	free(node);
 }

@@ -94,65 +94,92 @@ struct program_root {
 #define ON_WORKER_OUT "model:worker_out"
 #define ON_FIBER "model:fiber" /* a thread runs another fiber, or none */
 #define ON_MARKS_LOST "model:marks_lost" /* some of a thread's marks may be missing */
-enum notice {
-	NOTICE_SWITCH,
-	NOTICE_FORGET,
-	NOTICE_AWAKE,
-	NOTICE_WORKER_IN,
-	NOTICE_WORKER_OUT,
-	NOTICE_FIBER,
-	NOTICE_MARKS_LOST,
-	NOTICES
+enum model_event {
+	MODEL_SWITCH,
+	MODEL_FORGET,
+	MODEL_AWAKE,
+	MODEL_WORKER_IN,
+	MODEL_WORKER_OUT,
+	MODEL_FIBER,
+	MODEL_MARKS_LOST,
+	MODEL_EVENTS
 };
 
+/* What a node's recording says that the program is. */
+struct node_program {
+	VEC(struct program_root) roots; /* its first processes */
+	const char *command; /* its command, if there are no roots */
+	VEC(struct naming) namings;
+	const char *name; /* NULL if no program is known */
+};
+
+/* How much of what happened on a node its recordings show. It is known before the second pass. */
+struct coverage {
+	u64 late_start; /* the earliest late_start of the node's sources */
+	bool some_cpus_only;
+	bool sees_switches, sees_all_switches;
+	bool sees_returns; /* when a thread comes back to a CPU, and not only when it leaves */
+	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
+	bool pt_follows_program;
+	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
+};
+
+/* The scheduler model's state; see sched.c. */
+struct node_sched {
+	u64 missed_switches;
+	u64 last_switch; /* the time of the latest switch that was traced */
+	u64 missed_lately; /* how many switches were missed since then */
+	size_t settled; /* how many threads sched_in_doubt() is done with */
+};
+
+/* Everything that the node's programs have named in their marks. */
+struct node_marks {
+	VEC(struct mark_name *) names, fibers, channels, counters;
+};
+
+/* The rows on which threads take turns when Paraver has too few. */
+struct shared_rows {
+	u32 first; /* 0 if there are none */
+	VEC(u32) free;
+	u64 turned_away; /* threads that found every shared row taken */
+};
+
+/* One boot of one host. */
 struct node {
 	struct model *model;
 	u32 number; /* from 1 */
-	u32 first_shared_row; /* of those for folded threads; or 0 */
-	const char *host, *boot, *arch; /* names; NULL where unknown */
+	const char *host, *boot, *arch; /* interned; NULL where unknown */
+	const char *name; /* the host's, made unique once the nodes are in order */
+	u32 lowest_rank; /* set at the same time; above every rank if the node has none */
+	u32 inputs; /* how many perf recordings it has */
+
 	struct node_clock clock;
-	struct node *timed_by; /* whose clock its events are in: as a rule, itself */
+	struct node *timed_by; /* whose clock its events are in: as a rule, its own */
 	struct alignment alignment;
-	const char *name; /* the host's, made unique, once the nodes are in order */
-	u32 lowest_rank; /* likewise; above all others if it has none */
-	u32 inputs; /* perf recordings */
-	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
+
 	VEC(struct event_class *) classes;
-	struct event_class *notices[NOTICES];
+	struct event_class *model_events[MODEL_EVENTS];
+
+	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
 	VEC(struct idle_state) idle_states;
 
 	VEC(struct process *) processes;
 	VEC(struct thread *) threads, in_play;
 	struct process *unknown_process;
-	struct map by_tid, by_kernel_tid; /* the second only in a PID namespace */
-	struct census *census;
+	struct map by_tid;
+	struct map by_kernel_tid; /* only in a PID namespace */
+	struct thread_scan *thread_scan;
 	struct objects *objects;
-	VEC(struct mark_name *) mark_names, fibers, channels, counters;
-
-	/* What the recording says the program is: some pids, else a command. */
-	VEC(struct program_root) roots;
-	const char *command;
-	VEC(struct naming) namings;
-	const char *program_name; /* NULL if no program is known */
-
-	/* Rows for folded threads. */
-	VEC(u32) free_rows;
-	u64 rowless_threads;
-
-	/* How much of the scheduling can be seen. */
-	u64 late_start; /* the earliest of its inputs' */
-	bool some_cpus_only;
-	bool sees_switches, sees_all_switches;
-	bool sees_returns; /* to a CPU, not only departures */
-	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
-	u32 gaps, record_gaps; /* open on any CPU: of all kinds, and in the kernel's records */
-	u64 missed_switches;
-	u64 last_switch, missed_lately; /* the latest that was traced, and those missed since */
-	size_t settled; /* how many threads sched_in_doubt() is done with */
-
-	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
-	bool pt_follows_program;
 	bool needs_symbols;
+
+	struct node_program program;
+	struct coverage coverage;
+	struct node_sched sched;
+	struct node_marks marks;
+	struct shared_rows shared_rows;
+	struct {
+		u32 all, in_records;
+	} open_gaps; /* summed over its CPUs */
 };
 
 /* A row that is neither a CPU nor a thread. */
@@ -164,12 +191,12 @@ struct extra_row {
 };
 
 /* What is to be drawn of a recording. */
-struct part {
+struct selection {
 	u64 from, to; /* since its first event; 0 for no end */
 	struct map cpus, pids; /* each empty for all */
 };
 
-static inline bool part_has(const struct map *chosen, s32 id)
+static inline bool selection_has(const struct map *chosen, s32 id)
 {
 	return !chosen->n || map_get(chosen, id);
 }
@@ -179,7 +206,7 @@ struct model {
 	VEC(struct node *) nodes;
 	VEC(struct extra_row *) extra_rows;
 	struct timeline timeline;
-	const struct part *part;
+	const struct selection *selection;
 	struct anonymous *anonymous; /* NULL unless other people's names are hidden */
 	time_t date; /* of the first input */
 	const char *symfs; /* where to look for binaries; "" for here */

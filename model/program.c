@@ -9,7 +9,7 @@
 
 static const char *as_comm(const char *command)
 {
-	return name_from(base_name(command), COMM_SIZE - 1);
+	return intern_n(base_name(command), COMM_SIZE - 1);
 }
 
 static void mark(struct process *process, const char *name)
@@ -17,10 +17,10 @@ static void mark(struct process *process, const char *name)
 	struct node *node = process->node;
 
 	process->in_program = true;
-	if (!node->program_name)
-		node->program_name = name ?: process->leader ? process->leader->name : NULL;
-	if (!node->program_name)
-		node->program_name = name_format("pid %d", process->pid);
+	if (!node->program.name)
+		node->program.name = name ?: process->leader ? process->leader->name : NULL;
+	if (!node->program.name)
+		node->program.name = intern_format("pid %d", process->pid);
 }
 
 static struct process *process_with(struct node *node, s32 pid)
@@ -43,7 +43,7 @@ static bool mark_pid(struct node *node, s32 pid)
 /* They come first, so that the program is named after them and not after their launcher. */
 static void number_ranks(struct node *node, bool are_program)
 {
-	vec_each(root, &node->roots) {
+	vec_each(root, &node->program.roots) {
 		struct process *process = root->rank < 0 ? NULL : process_with(node, root->pid);
 
 		if (process)
@@ -56,13 +56,13 @@ static void number_ranks(struct node *node, bool are_program)
 static bool mark_wanted(struct node *node, const char *wanted)
 {
 	/* Kernel threads have slashes in their names. */
-	const char *comm = as_comm(wanted), *whole = name_from(wanted, COMM_SIZE - 1);
+	const char *comm = as_comm(wanted), *whole = intern_n(wanted, COMM_SIZE - 1);
 	bool found = false;
 	u64 pid;
 
 	if (parse_number(wanted, INT32_MAX, &pid) && mark_pid(node, (s32)pid))
 		return true;
-	vec_each(naming, &node->namings) {
+	vec_each(naming, &node->program.namings) {
 		if (naming->name == comm || naming->name == whole) {
 			mark(naming->process, naming->name);
 			found = true;
@@ -74,11 +74,11 @@ static bool mark_wanted(struct node *node, const char *wanted)
 /* Others may run the same command: perf's is the one that it started, or else the first. */
 static void mark_command(struct node *node)
 {
-	const char *comm = as_comm(node->command), *child = name_of(PERF_CHILD);
+	const char *comm = as_comm(node->program.command), *child = intern(PERF_CHILD);
 	const struct naming *best = NULL;
 	int best_score = 0;
 
-	vec_each(naming, &node->namings) {
+	vec_each(naming, &node->program.namings) {
 		int score = (naming->name == comm ? 2 + !!naming->time : 0) +
 			    (naming->before == child ? 4 : 0);
 
@@ -131,9 +131,9 @@ int program_choose(struct model *model, const strings *wanted)
 		struct node *node = *each;
 
 		number_ranks(node, !wanted->n);
-		for (size_t i = 0; !wanted->n && i < node->roots.n; i++)
-			mark_pid(node, node->roots.at[i].pid);
-		if (!wanted->n && !node->roots.n && node->command)
+		for (size_t i = 0; !wanted->n && i < node->program.roots.n; i++)
+			mark_pid(node, node->program.roots.at[i].pid);
+		if (!wanted->n && !node->program.roots.n && node->program.command)
 			mark_command(node);
 		mark_descendants(node);
 	}

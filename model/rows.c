@@ -19,7 +19,7 @@ static u32 lowest_rank(const struct node *node)
 {
 	u32 lowest = NO_ID;
 
-	vec_each(root, &node->roots)
+	vec_each(root, &node->program.roots)
 		lowest = MIN(lowest, (u32)root->rank);
 	vec_each(process, &node->processes)
 		lowest = MIN(lowest, (u32)(*process)->rank);
@@ -38,11 +38,11 @@ void rows_order_nodes(struct model *model)
 
 		node->number = each - model->nodes.at + 1;
 
-		const char *host = node->host ?: name_format("node %u", node->number);
+		const char *host = node->host ?: intern_format("node %u", node->number);
 		u64 count = map_get(&namesakes, (uintptr_t)host) + 1;
 
 		map_put(&namesakes, (uintptr_t)host, count);
-		node->name = count > 1 ? name_format("%s#%llu", host, count) : host;
+		node->name = count > 1 ? intern_format("%s#%llu", host, count) : host;
 	}
 	map_free(&namesakes);
 }
@@ -51,7 +51,7 @@ static const char *host_prefix(const struct node *node)
 {
 	if (node->model->nodes.n == 1)
 		return "";
-	return name_format("%s ", node->name);
+	return intern_format("%s ", node->name);
 }
 
 static const char *cpu_name(const struct node *node, const struct cpu *cpu)
@@ -67,8 +67,8 @@ static const char *cpu_name(const struct node *node, const struct cpu *cpu)
 			buffer_printf(&where, "%s%s %d", where.n ? ", " : " (", places[i].what,
 				      places[i].id);
 
-	const char *name = name_format("%sCPU %d%s%s", host_prefix(node), cpu->number,
-				       buffer_text(&where), where.n ? ")" : "");
+	const char *name = intern_format("%sCPU %d%s%s", host_prefix(node), cpu->number,
+					 buffer_text(&where), where.n ? ")" : "");
 
 	vec_free(&where);
 	return name;
@@ -80,9 +80,9 @@ static void add_cpus(struct layout *layout, struct node *node)
 	if (!node->cpus.n)
 		node_add_cpu(node, 0);
 	vec_push(&layout->nodes, (struct layout_group){ .name = node->name });
-	layout_add_task(layout, name_format("%s CPUs", node->name), node->number);
+	layout_add_task(layout, intern_format("%s CPUs", node->name), node->number);
 	vec_each(cpu, &node->cpus) {
-		if (!*cpu || !part_has(&node->model->part->cpus, (*cpu)->number))
+		if (!*cpu || !selection_has(&node->model->selection->cpus, (*cpu)->number))
 			continue;
 		(*cpu)->lane.row = layout_add_row(layout, cpu_name(node, *cpu), layout->rows.n + 1);
 		vec_last(&layout->nodes)->members++;
@@ -93,21 +93,21 @@ static const char *rank_prefix(const struct process *process)
 {
 	return process->rank < 0
 		       ? host_prefix(process->node)
-		       : name_format("rank %d %s", process->rank, host_prefix(process->node));
+		       : intern_format("rank %d %s", process->rank, host_prefix(process->node));
 }
 
 static const char *process_name(const struct process *process, const struct thread *first)
 {
 	if (process->pid < 0)
-		return name_format("%sunknown processes", rank_prefix(process));
-	return name_format("%s%s %d", rank_prefix(process),
-			   (process->leader ?: first)->name ?: "process", process->pid);
+		return intern_format("%sunknown processes", rank_prefix(process));
+	return intern_format("%s%s %d", rank_prefix(process),
+			     (process->leader ?: first)->name ?: "process", process->pid);
 }
 
 static const char *thread_name(const struct thread *thread)
 {
-	return name_format("%s%s %d%s", rank_prefix(thread->process), thread->name ?: "thread",
-			   thread->tid, thread->outside ? " (outside the namespace)" : "");
+	return intern_format("%s%s %d%s", rank_prefix(thread->process), thread->name ?: "thread",
+			     thread->tid, thread->outside ? " (outside the namespace)" : "");
 }
 
 /* The program first and by rank; within a process, the main thread and then by age. */
@@ -149,12 +149,13 @@ static void add_threads(struct layout *layout, thread_list *threads)
 
 static void add_shared_rows(struct layout *layout, struct node *node, u32 count)
 {
-	layout_add_task(layout, name_format("%sfolded threads", host_prefix(node)), node->number);
+	layout_add_task(layout, intern_format("%sfolded threads", host_prefix(node)), node->number);
 	for (u32 i = 1; i <= count; i++)
-		layout_add_row(layout, name_format("%sfolded threads %u", host_prefix(node), i), 0);
-	node->first_shared_row = layout->rows.n - count + 1;
+		layout_add_row(layout, intern_format("%sfolded threads %u", host_prefix(node), i),
+			       0);
+	node->shared_rows.first = layout->rows.n - count + 1;
 	for (u32 i = 0; i < count; i++)
-		vec_push(&node->free_rows, layout->rows.n - i);
+		vec_push(&node->shared_rows.free, layout->rows.n - i);
 }
 
 static void fold(struct model *model, thread_list *threads, size_t room)
@@ -185,9 +186,9 @@ struct lane *rows_add_extra(struct node *node, const char *application, const ch
 	*extra = (struct extra_row){
 		.lane.kind = LANE_THREAD,
 		.node = node,
-		.application = name_of(application),
-		.task = name_of(task),
-		.name = name_of(name),
+		.application = intern(application),
+		.task = intern(task),
+		.name = intern(name),
 		.rank = node->model->extra_rows.n,
 	};
 	vec_push(&node->model->extra_rows, extra);
@@ -247,9 +248,9 @@ static void add_extra(struct layout *layout, struct extra_row *extra, const stru
 	if (first)
 		layout_add_application(layout, extra->application);
 	if (first || extra->task_rank != last->task_rank)
-		layout_add_task(layout, name_format("%s%s", host, extra->task),
+		layout_add_task(layout, intern_format("%s%s", host, extra->task),
 				extra->node->number);
-	extra->lane.row = layout_add_row(layout, name_format("%s%s", host, extra->name), 0);
+	extra->lane.row = layout_add_row(layout, intern_format("%s%s", host, extra->name), 0);
 }
 
 static bool has_room(const struct layout *layout, const struct extra_row *extra)
@@ -282,7 +283,7 @@ int rows_assign(struct model *model, bool all_threads)
 	layout_add_application(layout, "CPUs");
 	vec_each(node, &model->nodes) {
 		add_cpus(layout, *node);
-		has_program |= !!(*node)->program_name;
+		has_program |= !!(*node)->program.name;
 	}
 	if (layout->rows.n >= ROWS_LIMIT)
 		return fail("the inputs have %zu CPUs, and Paraver holds %d\n"
@@ -291,8 +292,9 @@ int rows_assign(struct model *model, bool all_threads)
 
 	vec_each(node, &model->nodes)
 		vec_each(thread, &(*node)->threads)
-			if (model->part->pids.n
-				    ? part_has(&model->part->pids, (*thread)->process->pid)
+			if (model->selection->pids.n
+				    ? selection_has(&model->selection->pids,
+						    (*thread)->process->pid)
 				    : all_threads || !has_program || thread_in_program(*thread))
 				vec_push(&threads, *thread);
 
@@ -317,16 +319,16 @@ void rows_lend(struct thread *thread)
 
 	/* Its channels would have to be restated on the row, so a thread has one chance. */
 	thread->folded = false;
-	if (node->free_rows.n)
-		thread->lane.row = node->free_rows.at[--node->free_rows.n];
+	if (node->shared_rows.free.n)
+		thread->lane.row = node->shared_rows.free.at[--node->shared_rows.free.n];
 	else
-		node->rowless_threads++;
+		node->shared_rows.turned_away++;
 }
 
 void rows_take_back(struct node *node, struct thread *thread)
 {
-	if (!node->first_shared_row || thread->lane.row < node->first_shared_row)
+	if (!node->shared_rows.first || thread->lane.row < node->shared_rows.first)
 		return;
-	vec_push(&node->free_rows, thread->lane.row);
+	vec_push(&node->shared_rows.free, thread->lane.row);
 	thread->lane.row = 0;
 }

@@ -83,8 +83,8 @@ static void set_activity(const struct step *step, bool active, bool suspended)
 	worker->active = active;
 	worker->suspended = suspended;
 	if (changes)
-		dispatch_notice(step->node, active ? NOTICE_WORKER_IN : NOTICE_WORKER_OUT,
-				step->cpu, step->thread);
+		dispatch_model_event(step->node, active ? MODEL_WORKER_IN : MODEL_WORKER_OUT,
+				     step->cpu, step->thread);
 }
 
 static void enrol(const struct step *step)
@@ -139,7 +139,7 @@ static struct task_kind *kind_of(const struct step *step, u64 type)
 
 	if (!kind) {
 		kind = NEW(struct task_kind);
-		kind->label = kind->source = name_format("type %llu", type);
+		kind->label = kind->source = intern_format("type %llu", type);
 		map_put_ptr(kinds, type, kind);
 	}
 	return kind;
@@ -195,8 +195,9 @@ static void start_task(const struct step *step)
 		return;
 	worker->paused -= worker->went_on && worker->paused;
 	if (!worker->went_on)
-		lane_note(step_timeline(step), &step->thread->lane, NOTE_TASK_BEGIN,
-			  (uintptr_t)(kind ? kind->label : NULL), worker->tasks.n + worker->paused);
+		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_BEGIN,
+			      (uintptr_t)(kind ? kind->label : NULL),
+			      worker->tasks.n + worker->paused);
 	vec_push(&worker->tasks, (struct task){ id, kind ?: &unknown });
 	count(step, TASKS_RUNNING, 1);
 }
@@ -247,8 +248,8 @@ static void end_task(const struct step *step)
 		return;
 	count(step, TASKS_RUNNING, -1);
 	worker->tasks.n--;
-	lane_note(step_timeline(step), &step->thread->lane, NOTE_TASK_END, 0,
-		  worker->tasks.n + worker->paused);
+	lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_END, 0,
+		      worker->tasks.n + worker->paused);
 }
 
 static void drop_tasks(const struct step *step)

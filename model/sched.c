@@ -19,7 +19,7 @@ static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu
 	struct timeline *timeline = &node->model->timeline;
 
 	if (!cpu && thread->woken_at)
-		lane_note(timeline, &thread->lane, NOTE_UNWOKEN, 0, 0);
+		lane_annotate(timeline, &thread->lane, ANNOTATION_UNWOKEN, 0, 0);
 	arrow_end(timeline, &thread->from_thread, cpu ? &thread->lane : NULL);
 	arrow_end(timeline, &thread->from_cpu, cpu ? &cpu->lane : NULL);
 	thread->woken_at = 0;
@@ -28,22 +28,23 @@ static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu
 /* Whether a thread that is off its CPU could start running unseen. */
 static bool blind(const struct node *node)
 {
-	return node->record_gaps || node->some_cpus_only || !node->sees_returns ||
-	       node->model->now < node->late_start;
+	return node->open_gaps.in_records || node->coverage.some_cpus_only ||
+	       !node->coverage.sees_returns || node->model->now < node->coverage.late_start;
 }
 
 /* Whether its next switch may be missing. A process's own recording may go on in another's pause.
  */
 static bool is_unseen(const struct node *node, const struct cpu *cpu)
 {
-	return cpu->gaps[LOSS_RECORDS] || (cpu->gaps[LOSS_PAUSED] && node->sees_all_switches);
+	return cpu->gaps[LOSS_RECORDS] ||
+	       (cpu->gaps[LOSS_PAUSED] && node->coverage.sees_all_switches);
 }
 
 static void lose_sight_of(struct node *node, struct thread *thread)
 {
 	end_arrows(node, thread, NULL);
 	sched_set_state(node, thread, STATE_UNKNOWN);
-	dispatch_notice(node, NOTICE_FORGET, NULL, thread);
+	dispatch_model_event(node, MODEL_FORGET, NULL, thread);
 }
 
 /* @next may be NULL. The state of the one that leaves is the caller's to set. */
@@ -65,7 +66,7 @@ static void seat(struct node *node, struct cpu *cpu, struct thread *next)
 				    : STATE_RUNNING);
 	if (next)
 		next->cpu = cpu;
-	dispatch_notice(node, NOTICE_SWITCH, cpu, next);
+	dispatch_model_event(node, MODEL_SWITCH, cpu, next);
 }
 
 static void run(struct node *node, struct cpu *cpu, struct thread *next)
@@ -105,7 +106,7 @@ static void hand_over(struct node *node, struct cpu *cpu, enum state state, stru
 		return;
 	if (state == STATE_NOT_ALIVE) {
 		sched_bury(node, prev);
-	} else if (node->record_gaps || node->some_cpus_only) {
+	} else if (node->open_gaps.in_records || node->coverage.some_cpus_only) {
 		lose_sight_of(node, prev);
 	} else {
 		if (state == STATE_RUNNABLE || node->model->now - prev->woken_at > OVERTAKING_NS)
@@ -119,7 +120,8 @@ static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
 {
 	struct thread *wrong = cpu->current;
 
-	if (likely(wrong == thread) || !thread || !node->sees_switches || is_unseen(node, cpu))
+	if (likely(wrong == thread) || !thread || !node->coverage.sees_switches ||
+	    is_unseen(node, cpu))
 		return;
 	end_arrows(node, thread, NULL);
 	run(node, cpu, thread);
@@ -128,8 +130,8 @@ static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
 	/* An exec by another thread than the first swaps their ids, with no switch. */
 	if ((wrong->process != thread->process || thread != thread->process->leader) &&
 	    !node->model->timeline.muted) {
-		node->missed_switches++;
-		node->missed_lately++;
+		node->sched.missed_switches++;
+		node->sched.missed_lately++;
 	}
 	if (!wrong->idle)
 		lose_sight_of(node, wrong);
@@ -210,7 +212,7 @@ static void learn_comm(struct thread *thread, const struct step *step, int field
 	struct bytes comm = field_bytes(step_field(step, field), step->event);
 
 	if (comm.size && (!thread->comm || strncmp(thread->comm, (char *)comm.at, comm.size) != 0))
-		thread->comm = name_from(comm.at, comm.size);
+		thread->comm = intern_n(comm.at, comm.size);
 }
 
 static void traced_switch(const struct step *step)
@@ -227,18 +229,18 @@ static void traced_switch(const struct step *step)
 	/* Where CPUs' clocks differ a little, it may have been seen arriving elsewhere already. */
 	if (cpu->current || cpu->previous != prev || !prev || !prev->cpu)
 		insist(node, cpu, prev);
-	node->missed_lately = 0;
-	node->last_switch = node->model->now;
+	node->sched.missed_lately = 0;
+	node->sched.last_switch = node->model->now;
 	learn_comm(next, step, 3);
 	hand_over(node, cpu, state_after_switch(step_field(step, 1), step_number(step, 1)),
-		  node->sees_all_switches ? next : NULL);
+		  node->coverage.sees_all_switches ? next : NULL);
 }
 
 /* Unless it is asked to, perf does not say on which CPU a process's own switches happen. */
 static void switch_somewhere(struct node *node, struct thread *thread,
 			     const struct switch_payload *sw)
 {
-	if (!thread || thread->exiting || node->record_gaps)
+	if (!thread || thread->exiting || node->open_gaps.in_records)
 		return;
 	if (thread->cpu)
 		seat(node, thread->cpu, NULL);
@@ -255,7 +257,7 @@ static void recorded_switch(const struct step *step)
 	struct thread *thread = step->thread;
 	struct cpu *cpu = step->cpu;
 
-	if (step->node->trusts_tracepoint || (cpu && is_unseen(step->node, cpu)))
+	if (step->node->coverage.trusts_tracepoint || (cpu && is_unseen(step->node, cpu)))
 		return;
 	if (!cpu) {
 		switch_somewhere(step->node, thread, sw);
@@ -296,7 +298,7 @@ static void wake(const struct step *step)
 	if (!thread || blind(node) || (thread->woken_at && thread->state == STATE_RUNNABLE))
 		return;
 	/* Of a process that is not recorded, nothing more will be heard. */
-	if (!node->sees_all_switches && thread->process == node->unknown_process)
+	if (!node->coverage.sees_all_switches && thread->process == node->unknown_process)
 		return;
 
 	/* A thread that an interrupt happens to hit has woken nobody. */
@@ -304,9 +306,10 @@ static void wake(const struct step *step)
 
 	end_arrows(node, thread, NULL);
 	thread->woken_at = node->model->now;
-	lane_note(timeline, &thread->lane, NOTE_WOKEN,
-		  step->thread && !by_interrupt ? NOTE_BY_THREAD | (uintptr_t)step->thread : 0,
-		  step->cpu ? step->cpu->lane.row : 0);
+	lane_annotate(timeline, &thread->lane, ANNOTATION_WOKEN,
+		      step->thread && !by_interrupt ? ANNOTATION_BY_THREAD | (uintptr_t)step->thread
+						    : 0,
+		      step->cpu ? step->cpu->lane.row : 0);
 	if (step->thread && !by_interrupt && thread->lane.row)
 		arrow_start(timeline, &thread->from_thread, &step->thread->lane, TAG_THREAD_WAKEUP);
 	if (step->cpu)
@@ -337,7 +340,8 @@ static void exit_thread(const struct step *step)
 		return;
 	step->thread->exiting = true;
 	/* A process's own events end here, before its last switch. */
-	if (!step->node->sees_all_switches || step->node->model->now < step->node->late_start ||
+	if (!step->node->coverage.sees_all_switches ||
+	    step->node->model->now < step->node->coverage.late_start ||
 	    (step->cpu && step->cpu->gaps[LOSS_PAUSED]))
 		sched_bury(step->node, step->thread);
 }
@@ -397,32 +401,33 @@ void sched_start(struct node *node)
 {
 	vec_each(each, &node->classes) {
 		const struct event_class *class = *each;
-		bool traced = streq(class->name, "sched:sched_switch") && class->census;
+		bool traced = streq(class->name, "sched:sched_switch") && class->thread_scan;
 		bool recorded = streq(class->name, "task:switch");
 		bool everyone = class->flags & CLASS_EVERY_THREAD;
 
 		if (!class->occurs || (!traced && !recorded))
 			continue;
-		node->sees_switches = true;
-		node->sees_all_switches |= everyone;
-		node->sees_returns |= everyone || recorded;
-		node->trusts_tracepoint |= everyone && traced;
+		node->coverage.sees_switches = true;
+		node->coverage.sees_all_switches |= everyone;
+		node->coverage.sees_returns |= everyone || recorded;
+		node->coverage.trusts_tracepoint |= everyone && traced;
 	}
 	vec_each(thread, &node->threads)
 		sched_set_state(node, *thread, (*thread)->state);
-	vec_each(row, &node->free_rows)
+	vec_each(row, &node->shared_rows.free)
 		lane_set_state(&node->model->timeline, &(struct lane){ .row = *row },
 			       STATE_NOT_ALIVE);
 	vec_each(cpu, &node->cpus)
-		if (*cpu && (*cpu)->active && node->sees_switches)
-			dispatch_notice(node, NOTICE_SWITCH, *cpu, NULL);
+		if (*cpu && (*cpu)->active && node->coverage.sees_switches)
+			dispatch_model_event(node, MODEL_SWITCH, *cpu, NULL);
 }
 
 bool sched_in_doubt(struct model *model)
 {
 	vec_each(each, &model->nodes) {
-		for (struct node *node = *each; node->settled < node->threads.n; node->settled++) {
-			const struct thread *thread = node->threads.at[node->settled];
+		for (struct node *node = *each; node->sched.settled < node->threads.n;
+		     node->sched.settled++) {
+			const struct thread *thread = node->threads.at[node->sched.settled];
 
 			if (thread->woken_at && !thread->cpu && thread->state != STATE_RUNNABLE &&
 			    lane_state_lasts(&model->timeline, &thread->lane))
@@ -435,9 +440,9 @@ bool sched_in_doubt(struct model *model)
 void sched_finish(struct node *node)
 {
 	/* perf stops its events one by one, so the others outlast the switches a little. */
-	if (node->trusts_tracepoint && !node->model->timeline.ended &&
-	    node->model->now - node->last_switch < STOPPING_NS)
-		node->missed_switches -= node->missed_lately;
+	if (node->coverage.trusts_tracepoint && !node->model->timeline.ended &&
+	    node->model->now - node->sched.last_switch < STOPPING_NS)
+		node->sched.missed_switches -= node->sched.missed_lately;
 	vec_each(thread, &node->threads)
 		end_arrows(node, *thread, NULL);
 }

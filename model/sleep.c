@@ -16,7 +16,7 @@ static void wake(const struct step *step)
 		return;
 	cpu->halting = false;
 	cpu->asleep_since = 0;
-	dispatch_notice(step->node, NOTICE_AWAKE, cpu, NULL);
+	dispatch_model_event(step->node, MODEL_AWAKE, cpu, NULL);
 }
 
 static void halt(const struct step *step)

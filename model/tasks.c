@@ -16,7 +16,7 @@ static void rename_thread(const struct step *step)
 		return;
 	thread->comm = step_payload(step, struct task_payload)->name;
 	if (thread->cpu)
-		dispatch_notice(step->node, NOTICE_SWITCH, thread->cpu, thread);
+		dispatch_model_event(step->node, MODEL_SWITCH, thread->cpu, thread);
 }
 
 static void exec_process(const struct step *step)

@@ -7,12 +7,12 @@
 #include "model/model.h"
 
 /* Call once a class has its fields. */
-void census_prepare(struct event_class *class);
+void thread_scan_prepare(struct event_class *class);
 /* Returns -1, after reporting it, if the event is past a limit. @input names its file. */
-int census_count(const struct event *event, const char *input);
+int thread_scan_count(const struct event *event, const char *input);
 /* Whether an event of that process has been counted. */
-bool census_has_pid(const struct node *node, s32 pid);
+bool thread_scan_has_pid(const struct node *node, s32 pid);
 
 /* Builds the node's processes and threads from what was counted. */
-void census_finish(struct node *node);
-void census_free(struct node *node);
+void thread_scan_finish(struct node *node);
+void thread_scan_free(struct node *node);

@@ -27,7 +27,7 @@ static int copy_chunk(int fd, struct bytes payload, u64 *dropped)
 /* A thread that never got a chunk has counted its drops on the shared page alone. */
 static int tell_other_drops(const char *folder, int fd, u64 told)
 {
-	int from = open(name_format("%s/" MARKS_CONTROL, folder), O_RDONLY | O_CLOEXEC);
+	int from = open(intern_format("%s/" MARKS_CONTROL, folder), O_RDONLY | O_CLOEXEC);
 	struct marks_control control;
 	bool any =
 		read(from, &control, sizeof(control)) == sizeof(control) && control.dropped > told;
@@ -67,7 +67,7 @@ static bool read_record(FILE *from, u64 *left, u32 *type, buffer *payload)
 /* The file has holes. It is not mapped, since on a full tmpfs a look into one is SIGBUS. */
 int chunks_copy(const char *folder, int fd)
 {
-	FILE *from = fopen(name_format("%s/" MARKS_FILE, folder), "re");
+	FILE *from = fopen(intern_format("%s/" MARKS_FILE, folder), "re");
 	buffer payload = { 0 };
 	struct stat st;
 	u64 dropped = 0;

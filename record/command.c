@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/escape.h"
 #include "lib/intern.h"
 
 #define COMM_LENGTH 15
@@ -54,8 +55,8 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 		hide_recorder(argv, plan->host);
 	if ((plan->groups & BIT(group)) && group_stand_in(group, &names))
 		add_option(argv, "-e",
-			   name_format("%s/period=1%s/u", group_stand_in(group, &names),
-				       ring_term(plan)));
+			   intern_format("%s/period=1%s/u", group_stand_in(group, &names),
+					 ring_term(plan)));
 	strings_free(&names);
 	vec_free(&list);
 }

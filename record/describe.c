@@ -22,8 +22,8 @@ static void add_clock_quality(struct output *output)
 	if (adjtimex(&ntp) < 0)
 		return;
 	add_fact(output, "ntp-synchronized", ntp.status & STA_UNSYNC ? "0" : "1");
-	add_fact(output, "ntp-maxerror-us", name_format("%ld", (long)ntp.maxerror));
-	add_fact(output, "ntp-esterror-us", name_format("%ld", (long)ntp.esterror));
+	add_fact(output, "ntp-maxerror-us", intern_format("%ld", (long)ntp.maxerror));
+	add_fact(output, "ntp-esterror-us", intern_format("%ld", (long)ntp.esterror));
 }
 
 static void add_facts(struct output *output, const struct plan *plan)

@@ -162,11 +162,11 @@ static const char *key_from_launcher(void)
 {
 	pid_t launcher = find_launcher();
 	strings words = words_of(launcher, "cmdline");
-	const char *key = name_format("launcher %d", launcher);
+	const char *key = intern_format("launcher %d", launcher);
 
 	for (size_t i = 1; i < words.n; i++)
 		if (streq(words.at[i - 1], "--control-port"))
-			key = name_format("hydra %s", words.at[i]);
+			key = intern_format("hydra %s", words.at[i]);
 	strings_free(&words);
 	return key;
 }
@@ -176,16 +176,16 @@ static const char *find_key(bool by_slurm)
 	const char *pmix = getenv("PMIX_NAMESPACE") ?: getenv("OMPI_MCA_ess_base_jobid");
 
 	if (by_slurm)
-		return name_format("slurm %s.%s", getenv("SLURM_JOB_ID") ?: "",
-				   getenv("SLURM_STEP_ID"));
+		return intern_format("slurm %s.%s", getenv("SLURM_JOB_ID") ?: "",
+				     getenv("SLURM_STEP_ID"));
 	/* Under Hydra, a namespace may be that of the srun around it. */
 	if (pmix && !getenv("MPI_LOCALNRANKS"))
-		return name_format("pmix %s", pmix);
+		return intern_format("pmix %s", pmix);
 	/* Likewise, these may be of a job around the mpirun. */
 	if (mpirun_size() < 0 && getenv("FLUX_JOB_ID"))
-		return name_format("flux %s", getenv("FLUX_JOB_ID"));
+		return intern_format("flux %s", getenv("FLUX_JOB_ID"));
 	if (mpirun_size() < 0 && getenv("PALS_APID"))
-		return name_format("pals %s", getenv("PALS_APID"));
+		return intern_format("pals %s", getenv("PALS_APID"));
 	return key_from_launcher();
 }
 

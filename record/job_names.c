@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "lib/mapping.h"
 #include "lib/intern.h"
 #include "lib/formats/side.h"
@@ -35,7 +36,7 @@ static const char *expand(const char *pattern, const char *host, const char *ran
 			buffer_printf(&text, "%s", *at == 'h' ? host : rank);
 	}
 
-	const char *name = name_of(buffer_text(&text));
+	const char *name = intern(buffer_text(&text));
 
 	vec_free(&text);
 	return name;
@@ -46,7 +47,7 @@ static const char *own_name(const char *pattern, const struct job *job)
 	struct utsname host;
 
 	uname(&host);
-	return expand(pattern, host.nodename, name_format("%d", MAX(job->rank, 0)));
+	return expand(pattern, host.nodename, intern_format("%d", MAX(job->rank, 0)));
 }
 
 /* Before the extension, if there is one. */
@@ -55,7 +56,7 @@ static const char *with_field(const char *pattern, const char *field)
 	const char *base = base_name(pattern), *dot = strrchr(base, '.');
 	const char *at = dot && dot != base ? dot : base + strlen(base);
 
-	return name_format("%.*s.%s%s", (int)(at - pattern), pattern, field, at);
+	return intern_format("%.*s.%s%s", (int)(at - pattern), pattern, field, at);
 }
 
 static bool is_of_job(const char *path, const struct job *job)
@@ -78,7 +79,7 @@ static bool is_of_job(const char *path, const struct job *job)
 
 static const char *shell_pattern(const char *pattern)
 {
-	const char *quoted = name_quoted(pattern), *any = *quoted == '\'' ? "'*'" : "*";
+	const char *quoted = intern_quoted(pattern), *any = *quoted == '\'' ? "'*'" : "*";
 
 	return expand(quoted, any, any);
 }

@@ -40,7 +40,7 @@ static bool take_signals(int link, int signals, const struct record_options *opt
 	for (int signal; (signal = signals_next(signals));) {
 		if (options->takes_signals && signal_steers(signal))
 			link_send(link, LINK_SIGNAL,
-				  name_format("%d %llu", signal, clock_ns(CLOCK_MONOTONIC)));
+				  intern_format("%d %llu", signal, clock_ns(CLOCK_MONOTONIC)));
 		else
 			program_signal(program, signal);
 	}
@@ -52,7 +52,7 @@ enum rank_outcome job_rank_run(int link, int signals, const struct record_option
 {
 	struct pollfd ready[] = { { signals, POLLIN }, { link, POLLIN } };
 	enum link_word answer =
-		ask(link, LINK_JOIN, name_format("%d %d", program->pid, options->job.rank),
+		ask(link, LINK_JOIN, intern_format("%d %d", program->pid, options->job.rank),
 		    environment);
 
 	if (answer != LINK_DONE)

@@ -30,7 +30,7 @@ static bool start_once(struct launcher *l, const struct plan *plan)
 	if (!started) {
 		char *complaint = perf_complaint(l->perf);
 
-		l->complaint = name_of(complaint);
+		l->complaint = intern(complaint);
 		free(complaint);
 		perf_close(l->perf);
 	}
@@ -63,7 +63,7 @@ static struct obstacle refusal(const char *complaint)
 		return (struct obstacle){ "this perf was built without libtraceevent", OTHER_PERF };
 	line += strspn(line, "\n ");
 	return (struct obstacle){
-		name_format("perf says: %.*s", (int)strcspn(line, "\n"), line),
+		intern_format("perf says: %.*s", (int)strcspn(line, "\n"), line),
 		strstr(line, "busy") ? "Someone else is using Intel PT or LBR; try again later."
 				     : "Run the command that --dry-run prints to see all it says."
 	};

@@ -38,7 +38,7 @@ static enum marks_route route_of(const struct plan *plan)
 
 static int create(const char *folder, const char *name)
 {
-	return open(name_format("%s/%s", folder, name), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
+	return open(intern_format("%s/%s", folder, name), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
 		    0600);
 }
 

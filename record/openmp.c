@@ -26,7 +26,7 @@ int openmp_prepare(strings *environment)
 		strings_add(environment, "OMP_TOOL=enabled");
 		environment_put_first(environment, "OMP_TOOL_LIBRARIES", tool);
 		/* Preloaded, libomp would find that libgomp had bound the process to one CPU. */
-		if (folder && access(name_format("%s/libgomp.so.1", folder), R_OK) == 0)
+		if (folder && access(intern_format("%s/libgomp.so.1", folder), R_OK) == 0)
 			environment_put_first(environment, "LD_LIBRARY_PATH", folder);
 		else
 			diag_warn(
@@ -80,7 +80,7 @@ static void name_code_in(struct naming_code *n, struct bytes payload)
 
 static void name_code(struct output *output)
 {
-	const char *path = name_format("%s/" MARKS_FILE, output->folder);
+	const char *path = intern_format("%s/" MARKS_FILE, output->folder);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct naming_code naming = { output };
 	struct mapping file = { 0 };

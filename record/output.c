@@ -97,8 +97,8 @@ static int check_path(const char *path)
 
 static int link_to_scratch(const struct output *output, const char *name)
 {
-	return symlink(name_format("%s/%s", output->scratch, name),
-		       name_format("%s/%s", output->folder, name));
+	return symlink(intern_format("%s/%s", output->scratch, name),
+		       intern_format("%s/%s", output->folder, name));
 }
 
 static int make_scratch(struct output *output, const char *tmpdir)
@@ -220,7 +220,7 @@ static int take_names(struct output *output)
  */
 int output_claim(struct output *output)
 {
-	const char *lock = name_format("%s" SIDE_FOLDER_SUFFIX "-lock", output->path);
+	const char *lock = intern_format("%s" SIDE_FOLDER_SUFFIX "-lock", output->path);
 	int fd = open(lock, O_CREAT | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0600);
 	bool is_held = flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
 	int err = is_held ? in_use(output->path) : take_names(output);

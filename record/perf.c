@@ -140,7 +140,7 @@ void perf_pause(struct perf *perf)
 	}
 	vec_each(event, &perf->events)
 		if (!skip_prefix(*event, "dummy"))
-			perf_tell(perf, name_format("disable %s", *event));
+			perf_tell(perf, intern_format("disable %s", *event));
 }
 
 void perf_nudge(struct perf *perf)

@@ -56,9 +56,9 @@ void plan_drop_cpus(struct plan *plan, struct obstacle obstacle)
 
 static struct obstacle paranoia(const struct host *host, enum privilege wanted)
 {
-	return (struct obstacle){ name_format("kernel.perf_event_paranoid is %d", host->paranoid),
-				  name_format(USE_SUDO "sysctl kernel.perf_event_paranoid=%d",
-					      (int)wanted - 1) };
+	return (struct obstacle){ intern_format("kernel.perf_event_paranoid is %d", host->paranoid),
+				  intern_format(USE_SUDO "sysctl kernel.perf_event_paranoid=%d",
+						(int)wanted - 1) };
 }
 
 static struct obstacle closed_tracefs(const struct host *host)
@@ -66,15 +66,16 @@ static struct obstacle closed_tracefs(const struct host *host)
 	if (!host->tracefs)
 		return (struct obstacle){ "tracefs is not mounted", USE_SUDO
 					  "mount -t tracefs -o mode=755 none /sys/kernel/tracing" };
-	return (struct obstacle){ name_format("%s is readable by root only", host->tracefs),
-				  name_format(USE_SUDO "mount -o remount,mode=755,gid=%d %s",
-					      getgid(), host->tracefs) };
+	return (struct obstacle){ intern_format("%s is readable by root only", host->tracefs),
+				  intern_format(USE_SUDO "mount -o remount,mode=755,gid=%d %s",
+						getgid(), host->tracefs) };
 }
 
 static struct obstacle both(struct obstacle a, struct obstacle b)
 {
-	return (struct obstacle){ name_format("%s, and %s", a.cause, b.cause),
-				  name_format("%s; %s", a.way_out, b.way_out + strlen(USE_SUDO)) };
+	return (struct obstacle){ intern_format("%s, and %s", a.cause, b.cause),
+				  intern_format("%s; %s", a.way_out,
+						b.way_out + strlen(USE_SUDO)) };
 }
 
 static void plan_kernel(struct plan *plan)

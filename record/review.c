@@ -14,7 +14,7 @@ static void note_mapping(struct review *review, struct bytes body, size_t name_o
 	take(&name, name_offset - RECORD_HEADER);
 	if (bytes_begin_with(name, "/") && !bytes_begin_with(name, "//"))
 		vec_push(&review->files,
-			 (struct mapped_file){ (s32)take32(&body), name_from(name.at, name.size) });
+			 (struct mapped_file){ (s32)take32(&body), intern_n(name.at, name.size) });
 }
 
 static int visit(void *context, struct segment *segment, const u8 *record,

@@ -44,10 +44,10 @@ void tally_learn_events(struct tally *tally, const struct perfdata *file)
 		u32 ids = take32(&list);
 		struct bytes name = take(&list, take32(&list));
 		/* Without the terms that it was given. */
-		const char *whole = name_of(take_string(&name));
+		const char *whole = intern(take_string(&name));
 		struct tally_entry *entry = entry_named(
 			tally, attr.type == PERF_TYPE_TRACEPOINT || attr.type == PERF_TYPE_SOFTWARE
-				       ? name_from(whole, strcspn(whole, "/"))
+				       ? intern_n(whole, strcspn(whole, "/"))
 				       : whole);
 
 		tally->id_at = id_place(attr.sample_type);
@@ -96,7 +96,7 @@ static const char *way_to_drop(const char *event)
 	for (enum group group = 0; !way && group < GROUPS; group++) {
 		group_select(group, &offered, &chosen);
 		if (chosen.n || streq(event, groups[group].stand_in ?: ""))
-			way = name_format("--without %s", groups[group].name);
+			way = intern_format("--without %s", groups[group].name);
 	}
 	strings_free(&offered);
 	strings_free(&chosen);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/describe.h"
@@ -144,8 +145,8 @@ static const char *files_to_convert(const struct taping *t, const strings *files
 	bool dated = !streq(*vec_last(files), t->output.path);
 
 	if (!all && files->n == 1)
-		return name_quoted(files->at[0]);
-	return name_format("%s%s", all ?: name_quoted(t->output.path), dated ? ".2*" : "");
+		return intern_quoted(files->at[0]);
+	return intern_format("%s%s", all ?: intern_quoted(t->output.path), dated ? ".2*" : "");
 }
 
 static void report(const struct taping *t, const struct review *review, const strings *files)

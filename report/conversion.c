@@ -47,20 +47,20 @@ static int open_sources(struct report *r)
 	rows_order_nodes(&r->model);
 	if (r->options->anonymize)
 		anonymous_start(&r->model);
-	return part_check(&r->model)
+	return selection_check(&r->model)
 		       ?: align_nodes(&r->aligner, &r->model, &r->sources, r->options);
 }
 
 static int choose_views(struct report *r)
 {
-	for (const struct view *const *view = all_views; r->pass->is_survey && *view; view++)
+	for (const struct view *const *view = all_views; r->pass->is_prepass && *view; view++)
 		vec_push(&r->views, *view);
-	if (r->pass->is_survey)
+	if (r->pass->is_prepass)
 		return 0;
 	vec_each(view, &r->options->views)
 		vec_push(&r->views, *view);
 	vec_each(wanted, &r->options->events) {
-		struct view *view = chosen_view_new(&r->model, *wanted, r->chosen.n);
+		struct view *view = user_event_view_new(&r->model, *wanted, r->chosen.n);
 
 		if (!view)
 			return -1;
@@ -75,13 +75,13 @@ static bool wants_summary(const struct report *r)
 {
 	const struct report_options *o = r->options;
 
-	return r->pass->is_survey || o->summary || r->pass->outlook.duration ||
+	return r->pass->is_prepass || o->summary || r->pass->prepass.duration ||
 	       (!o->quiet && !o->some_views_only);
 }
 
 static int open_outputs(struct report *r)
 {
-	if (verdict_on_inputs(&r->sources) || choose_views(r) ||
+	if (messages_on_inputs(&r->sources) || choose_views(r) ||
 	    rows_assign(&r->model, r->options->all_threads))
 		return -1;
 	if (wants_summary(r)) {
@@ -90,16 +90,16 @@ static int open_outputs(struct report *r)
 	}
 	if (r->pass->seeks_region)
 		summary_seek(r->summary, r->options->region, r->options->region_nth);
-	if (r->pass->is_survey)
+	if (r->pass->is_prepass)
 		return 0;
 	vec_each(path, &r->options->outputs) {
 		struct output *output = output_format_of(*path)->open(
 			*path,
-			&(struct output_context){ &r->model, &r->pass->outlook, r->summary });
+			&(struct output_context){ &r->model, &r->pass->prepass, r->summary });
 
 		if (!output)
 			return -1;
-		r->model.timeline.takes_notes |= output_format_of(*path)->takes_notes;
+		r->model.timeline.takes_annotations |= output_format_of(*path)->takes_annotations;
 		vec_push(&r->outputs, output);
 		vec_push(&r->model.timeline.stream.outputs, output);
 	}
@@ -165,9 +165,10 @@ static int convert(struct report *r)
 	merger_open(&merger, model, &r->aligner);
 	text_start(&r->text, model);
 	dispatch_bind(model, &r->views);
-	model->timeline.skip = model->part->from;
-	model->timeline.length = model->part->to ? model->part->to - model->part->from : 0;
-	model->timeline.takes_notes |= !!r->summary;
+	model->timeline.skip = model->selection->from;
+	model->timeline.length =
+		model->selection->to ? model->selection->to - model->selection->from : 0;
+	model->timeline.takes_annotations |= !!r->summary;
 	timeline_open(&model->timeline, model->timeline.stream.outputs.n && r->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
@@ -192,7 +193,7 @@ static int convert(struct report *r)
 	vec_each(source, &r->sources)
 		if (r->summary && (*source)->damaged)
 			summary_distrust(r->summary, (*source)->name);
-	if (!err && r->prints_events && !r->text.lines && part_is_chosen(model->part))
+	if (!err && r->prints_events && !r->text.lines && selection_is_set(model->selection))
 		diag_warn("no event is in the part that was chosen");
 	if (!err && r->summary)
 		r->summary->finish(r->summary);
@@ -213,19 +214,19 @@ static int print_summary(const struct report *r)
 	return err ? fail("cannot write to standard output: %s", strerror(errno)) : 0;
 }
 
-static void keep_survey(const struct report *r)
+static void keep_prepass(const struct report *r)
 {
 	struct pass *pass = r->pass;
-	const struct occasion *spans;
+	const struct interval *spans;
 	size_t count = summary_slowest(r->summary, &spans);
 
 	if (pass->seeks_region) {
 		pass->instances = summary_found(r->summary, &pass->found);
 		return;
 	}
-	pass->outlook.duration = r->model.timeline.now;
+	pass->prepass.duration = r->model.timeline.now;
 	for (size_t i = 0; i < count; i++)
-		vec_push(&pass->outlook.slowest, spans[i]);
+		vec_push(&pass->prepass.slowest, spans[i]);
 }
 
 static int publish(struct report *r)
@@ -233,15 +234,15 @@ static int publish(struct report *r)
 	vec_each(output, &r->outputs)
 		if ((*output)->finish(*output))
 			return -1;
-	if (print_summary(r) || drafts_publish())
+	if (print_summary(r) || atomic_files_publish())
 		return -1;
 	if (r->outputs.n)
-		verdict_on_views(&r->model, r->options);
+		messages_on_views(&r->model, r->options);
 	vec_each(output, &r->outputs)
 		if (!r->options->quiet)
-			verdict_on_output(*output, &r->model);
+			messages_on_output(*output, &r->model);
 	if (r->summary && !r->options->summary && !r->options->quiet)
-		verdict_on_finding(summary_tables(r->summary));
+		messages_on_finding(summary_tables(r->summary));
 	return 0;
 }
 
@@ -249,26 +250,26 @@ int report_run(const struct report_options *options, struct pass *pass)
 {
 	struct report r = { .options = options,
 			    .model.symfs = options->symfs,
-			    .model.part = &options->part,
+			    .model.selection = &options->selection,
 			    .pass = pass,
-			    .prints_events = options->text && !pass->is_survey };
+			    .prints_events = options->text && !pass->is_prepass };
 	pool_allow(options->jobs - 1);
 
 	int err = open_sources(&r);
 
-	if (!err && (options->outputs.n || options->summary || pass->is_survey))
+	if (!err && (options->outputs.n || options->summary || pass->is_prepass))
 		err = open_outputs(&r);
 	err = err ?: convert(&r);
-	if (!err && pass->is_survey)
-		keep_survey(&r);
+	if (!err && pass->is_prepass)
+		keep_prepass(&r);
 	else
-		err = err ?: verdict_on_loss(&r.model, &r.sources, options->strict) ?: publish(&r);
+		err = err ?: messages_on_loss(&r.model, &r.sources, options->strict) ?: publish(&r);
 	if (r.summary)
 		r.summary->release(r.summary, !err);
 
 	vec_each(output, &r.outputs)
 		(*output)->release(*output, !err);
-	drafts_discard();
+	atomic_files_discard();
 	align_free(&r.aligner);
 	model_free(&r.model);
 	vec_each(source, &r.sources)

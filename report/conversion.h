@@ -5,11 +5,11 @@
 
 /* What one pass is for, and what it leaves for the next. */
 struct pass {
-	bool is_survey; /* which writes nothing, and fills in the rest */
+	bool is_prepass; /* which writes nothing, and fills in the rest */
 	bool seeks_region;
 	u64 instances; /* of that */
-	struct occasion found;
-	struct outlook outlook;
+	struct interval found;
+	struct prepass prepass;
 };
 
 /* Returns -1 after reporting an error; earlier outputs are then untouched. */

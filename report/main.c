@@ -12,7 +12,7 @@ static void input_vanished(int signal, siginfo_t *info, void *context)
 	const char *name = info->si_code == BUS_ADRERR ? mapping_name_at(info->si_addr) : NULL;
 
 	(void)context;
-	drafts_abandon();
+	atomic_files_abandon();
 	if (!name) {
 		raise(signal);
 		return;

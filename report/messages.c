@@ -1,10 +1,11 @@
 #include "report/messages.h"
 
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "lib/sys.h"
 #include "report/output/paraver/paraver.h"
 
-int verdict_on_inputs(const source_list *sources)
+int messages_on_inputs(const source_list *sources)
 {
 	const struct source *first = sources->at[0];
 	bool drawable = false;
@@ -60,8 +61,8 @@ static bool report_model(const struct model *model)
 	u64 missed = 0, rowless = 0, too_deep = model->timeline.too_deep;
 
 	vec_each(node, &model->nodes) {
-		missed += (*node)->missed_switches;
-		rowless += (*node)->rowless_threads;
+		missed += (*node)->sched.missed_switches;
+		rowless += (*node)->shared_rows.turned_away;
 	}
 	if (missed)
 		diag_warn(
@@ -78,7 +79,7 @@ static bool report_model(const struct model *model)
 	return missed;
 }
 
-int verdict_on_loss(const struct model *model, const source_list *sources, bool strict)
+int messages_on_loss(const struct model *model, const source_list *sources, bool strict)
 {
 	bool lossy = report_gaps(model);
 
@@ -107,7 +108,7 @@ static const struct event_class *all_ignored(const struct model *model)
 	vec_each(node, &model->nodes) {
 		vec_each(class, &(*node)->classes) {
 			if (!(*class)->occurs ||
-			    ((*class)->flags & (CLASS_SETUP | CLASS_NOTICE | CLASS_EVERY_CPU)))
+			    ((*class)->flags & (CLASS_SETUP | CLASS_MODEL_EVENT | CLASS_EVERY_CPU)))
 				continue;
 			if ((*class)->bindings->call || ((*class)->flags & CLASS_COMPLAINED))
 				return NULL;
@@ -117,7 +118,7 @@ static const struct event_class *all_ignored(const struct model *model)
 	return first;
 }
 
-void verdict_on_views(const struct model *model, const struct report_options *options)
+void messages_on_views(const struct model *model, const struct report_options *options)
 {
 	const struct event_class *ignored = all_ignored(model);
 
@@ -143,7 +144,7 @@ static void note_covered(const struct track *track)
 			track->title, covered, plural(covered));
 }
 
-void verdict_on_output(const struct output *output, const struct model *model)
+void messages_on_output(const struct output *output, const struct model *model)
 {
 	const struct layout *layout = &model->timeline.layout;
 	size_t cpus = layout_cpus(layout), threads = layout_rows(layout, BIT(APPLICATION_THREADS));
@@ -158,7 +159,7 @@ void verdict_on_output(const struct output *output, const struct model *model)
 		  output_format_of(output->path)->advice(output));
 }
 
-void verdict_on_finding(const struct tables *tables)
+void messages_on_finding(const struct tables *tables)
 {
 	buffer finding = { 0 };
 

@@ -4,10 +4,10 @@
 #include "decode/source.h"
 
 /* Fails if there is nothing to draw. */
-int verdict_on_inputs(const source_list *sources);
+int messages_on_inputs(const source_list *sources);
 /* Totals what is missing from the timeline, and fails for it if @strict. */
-int verdict_on_loss(const struct model *model, const source_list *sources, bool strict);
+int messages_on_loss(const struct model *model, const source_list *sources, bool strict);
 /* Warns of views that were asked for and are empty, or of a trace that shows none of its events. */
-void verdict_on_views(const struct model *model, const struct report_options *options);
-void verdict_on_output(const struct output *output, const struct model *model);
-void verdict_on_finding(const struct tables *tables);
+void messages_on_views(const struct model *model, const struct report_options *options);
+void messages_on_output(const struct output *output, const struct model *model);
+void messages_on_finding(const struct tables *tables);

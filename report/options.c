@@ -143,7 +143,7 @@ static int choose_views(struct report_options *o, const strings *names)
 	}
 	for (const struct view *const *view = all_views; *view; view++)
 		if ((all || strings_has(names, (*view)->name)) &&
-		    !strings_has(names, name_format("-%s", (*view)->name)))
+		    !strings_has(names, intern_format("-%s", (*view)->name)))
 			vec_push(&o->views, *view);
 	o->views_named = !all;
 	return OPTIONS_OK;
@@ -157,7 +157,7 @@ static int take_offset(struct report_options *o, const char *text)
 	if (equals == text || !parse_time(time + (*time == '-' || *time == '+'), NS_PER_S, &ns))
 		return usage_error("--offset takes a host and a time, like node2=-250us, not '%s'",
 				   text);
-	vec_push(&o->offsets, (struct host_offset){ name_from(text, equals - text),
+	vec_push(&o->offsets, (struct host_offset){ intern_n(text, equals - text),
 						    *time == '-' ? -(s64)ns : (s64)ns });
 	return OPTIONS_OK;
 }
@@ -202,8 +202,9 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		o->strict = true;
 		break;
 	case EVENT:
-		if (o->events.n == CHOSEN_LIMIT)
-			return usage_error("--event may be given %d times at most", CHOSEN_LIMIT);
+		if (o->events.n == USER_EVENTS_LIMIT)
+			return usage_error("--event may be given %d times at most",
+					   USER_EVENTS_LIMIT);
 		strings_add(&o->events, "%s", optarg);
 		break;
 	case ENGINE:
@@ -228,13 +229,13 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		o->summary = optarg && streq(optarg, "json") ? SUMMARY_JSON : SUMMARY_TEXT;
 		break;
 	case TIME:
-		return part_take_time(o, optarg);
+		return selection_take_time(o, optarg);
 	case CPU:
-		return part_take_cpus(o, optarg);
+		return selection_take_cpus(o, optarg);
 	case PID:
-		return part_take_pids(o, optarg);
+		return selection_take_pids(o, optarg);
 	case REGION:
-		return part_take_region(o, optarg);
+		return selection_take_region(o, optarg);
 	case 'j':
 		if (!parse_number(optarg, JOBS_LIMIT, &number) || !number)
 			return usage_error("-j takes a number from 1 to %d, not '%s'", JOBS_LIMIT,
@@ -262,7 +263,7 @@ static const char *stem_of(const char *input)
 
 	char *path = xformat("%.*s", (int)len, streq(input, "-") ? "" : input);
 	const char *name = *path ? base_name(path) : "perf", *dot = strrchr(name, '.');
-	const char *stem = name_from(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+	const char *stem = intern_n(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
 
 	free(path);
 	return stem;
@@ -281,7 +282,7 @@ static const char *common_stem(const char *a, const char *b)
 	for (size_t i = 0; a[i] && a[i] == b[i]; i++)
 		if (!ends_word(a[i]) && ends_word(a[i + 1]) && ends_word(b[i + 1]))
 			len = i + 1;
-	return a == b ? a : name_from(a, len);
+	return a == b ? a : intern_n(a, len);
 }
 
 static void name_default_output(struct report_options *o)
@@ -321,7 +322,7 @@ static int check_default_input(void)
 		"there is no perf.data here, but there is %s%s\n"
 		"  Run: pt-report perf.*.data",
 		found.gl_pathv[0],
-		found.gl_pathc > 1 ? name_format(" and %zu more", found.gl_pathc - 1) : "");
+		found.gl_pathc > 1 ? intern_format(" and %zu more", found.gl_pathc - 1) : "");
 
 	globfree(&found);
 	return status;
@@ -361,9 +362,9 @@ static int refuse_views(const char *what)
 static const char *meant_by(const struct report_options *o, const char *input)
 {
 	if (ends_with(input, ".prv") || ends_with(input, ".prv.gz"))
-		return name_format("To write it, give -o %s.", input);
+		return intern_format("To write it, give -o %s.", input);
 	if (o->summary && (streq(input, "json") || streq(input, "text")))
-		return name_format("For that format, give --summary=%s.", input);
+		return intern_format("For that format, give --summary=%s.", input);
 	return NULL;
 }
 
@@ -380,7 +381,7 @@ static int check_files(const struct report_options *o)
 					   meant_by(o, *input));
 	vec_each(input, &o->inputs)
 		if (ends_with(*input, ".old") &&
-		    strings_has(&o->inputs, name_from(*input, strlen(*input) - strlen(".old"))))
+		    strings_has(&o->inputs, intern_n(*input, strlen(*input) - strlen(".old"))))
 			diag_warn("%s is an earlier run, and is converted with the later one\n"
 				  "  Leave it out if a pattern caught it.",
 				  *input);
@@ -447,8 +448,8 @@ void options_free(struct report_options *o)
 	strings_free(&o->inputs);
 	strings_free(&o->outputs);
 	strings_free(&o->programs);
-	map_free(&o->part.cpus);
-	map_free(&o->part.pids);
+	map_free(&o->selection.cpus);
+	map_free(&o->selection.pids);
 	strings_free(&o->events);
 	vec_free(&o->offsets);
 	vec_free(&o->views);

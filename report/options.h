@@ -18,7 +18,7 @@ struct report_options {
 	const char *symfs, *formats, *perf;
 	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */
 	bool perf_engine;
-	struct part part;
+	struct selection selection;
 	const char *region;
 	u64 region_nth; /* as summary_seek() takes it */
 	enum {

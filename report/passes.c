@@ -34,17 +34,17 @@ static int keep_copy(char **path)
 static int survey(const struct report_options *options, struct pass *pass)
 {
 	diag_muted = true;
-	pass->is_survey = true;
+	pass->is_prepass = true;
 
 	int err = report_run(options, pass);
 
-	pass->is_survey = diag_muted = false;
+	pass->is_prepass = diag_muted = false;
 	return err;
 }
 
 static int find_region(struct report_options *options, struct pass *pass)
 {
-	bool in_part = part_is_chosen(&options->part);
+	bool in_part = selection_is_set(&options->selection);
 
 	pass->seeks_region = true;
 	if (survey(options, pass))
@@ -59,8 +59,8 @@ static int find_region(struct report_options *options, struct pass *pass)
 		return fail("--region: '%s' has only %llu instance%s%s", options->region,
 			    pass->instances, plural(pass->instances),
 			    in_part ? " in the part that was chosen" : "");
-	options->part.to = options->part.from + pass->found.end + 1;
-	options->part.from += pass->found.begin;
+	options->selection.to = options->selection.from + pass->found.end + 1;
+	options->selection.from += pass->found.begin;
 	return 0;
 }
 
@@ -82,6 +82,6 @@ int passes_run(struct report_options *options)
 	if (!err && looks_ahead)
 		err = survey(options, &pass);
 	err = err ?: report_run(options, &pass);
-	vec_free(&pass.outlook.slowest);
+	vec_free(&pass.prepass.slowest);
 	return err;
 }

@@ -5,39 +5,39 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 
-int part_take_time(struct report_options *o, const char *text)
+int selection_take_time(struct report_options *o, const char *text)
 {
-	const char *comma = strchr(text, ','), *from = comma ? name_from(text, comma - text) : "";
+	const char *comma = strchr(text, ','), *from = comma ? intern_n(text, comma - text) : "";
 	bool is_length = comma && comma[1] == '+';
 	const char *to = comma ? comma + 1 + is_length : "";
-	struct part *part = &o->part;
+	struct selection *selection = &o->selection;
 
-	part->from = part->to = 0;
-	if (!comma || (*from && !parse_time(from, NS_PER_S, &part->from)) ||
-	    (*to && !parse_time(to, NS_PER_S, &part->to)))
+	selection->from = selection->to = 0;
+	if (!comma || (*from && !parse_time(from, NS_PER_S, &selection->from)) ||
+	    (*to && !parse_time(to, NS_PER_S, &selection->to)))
 		return usage_error(
 			"--time takes FROM,TO or FROM,+LENGTH, as in 1.5,2 or 80ms,+5ms, not '%s'\n"
 			"  Times count from the start of the trace; either may be left out.",
 			text);
-	part->to += is_length ? part->from : 0;
-	if ((*to || is_length) && part->to <= part->from)
+	selection->to += is_length ? selection->from : 0;
+	if ((*to || is_length) && selection->to <= selection->from)
 		return usage_error("--time %s ends before it begins", text);
 	return OPTIONS_OK;
 }
 
-int part_take_cpus(struct report_options *o, const char *text)
+int selection_take_cpus(struct report_options *o, const char *text)
 {
 	struct perf_cpu_map *cpus = cpulist_parse(text, CPUS_LIMIT);
 
 	if (!cpus)
 		return usage_error("--cpu takes a list like 0-3,8, not '%s'", text);
 	for (int i = 0; i < perf_cpu_map__nr(cpus); i++)
-		map_put(&o->part.cpus, perf_cpu_map__cpu(cpus, i).cpu, true);
+		map_put(&o->selection.cpus, perf_cpu_map__cpu(cpus, i).cpu, true);
 	perf_cpu_map__put(cpus);
 	return OPTIONS_OK;
 }
 
-int part_take_pids(struct report_options *o, const char *text)
+int selection_take_pids(struct report_options *o, const char *text)
 {
 	strings pids = { 0 };
 	u64 pid = 0;
@@ -48,7 +48,7 @@ int part_take_pids(struct report_options *o, const char *text)
 
 	vec_each(each, &pids) {
 		sound &= parse_number(*each, INT32_MAX, &pid);
-		map_put(&o->part.pids, pid, true);
+		map_put(&o->selection.pids, pid, true);
 	}
 	strings_free(&pids);
 	return sound ? OPTIONS_OK
@@ -57,7 +57,7 @@ int part_take_pids(struct report_options *o, const char *text)
 			       text);
 }
 
-int part_take_region(struct report_options *o, const char *text)
+int selection_take_region(struct report_options *o, const char *text)
 {
 	const char *mark = strrchr(text, '@');
 	u64 number;
@@ -66,7 +66,7 @@ int part_take_region(struct report_options *o, const char *text)
 	o->region_nth = mark && streq(mark, "@slowest") ? SLOWEST_INSTANCE : 0;
 	if (is_numbered)
 		o->region_nth = number;
-	o->region = name_from(text, o->region_nth ? (size_t)(mark - text) : NAME_LIMIT);
+	o->region = intern_n(text, o->region_nth ? (size_t)(mark - text) : NAME_LIMIT);
 	if (is_numbered && !number)
 		return usage_error("--region: instances count from 1\n  The first is %.*s@1.",
 				   (int)(mark - text), text);
@@ -77,14 +77,14 @@ int part_take_region(struct report_options *o, const char *text)
 	return OPTIONS_OK;
 }
 
-bool part_is_chosen(const struct part *part)
+bool selection_is_set(const struct selection *selection)
 {
-	return part->from || part->to || part->cpus.n || part->pids.n;
+	return selection->from || selection->to || selection->cpus.n || selection->pids.n;
 }
 
 static int check_cpus(const struct model *model)
 {
-	const struct map *cpus = &model->part->cpus;
+	const struct map *cpus = &model->selection->cpus;
 
 	map_each(cpu, cpus) {
 		bool found = false;
@@ -109,9 +109,9 @@ static int check_cpus(const struct model *model)
 	return 0;
 }
 
-int part_check(const struct model *model)
+int selection_check(const struct model *model)
 {
-	map_each(pid, &model->part->pids) {
+	map_each(pid, &model->selection->pids) {
 		bool found = false;
 
 		vec_each(node, &model->nodes)

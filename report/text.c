@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "lib/print.h"
 #include "lib/sys.h"
 #include "model/space.h"
@@ -93,9 +94,9 @@ static bool is_in_part(const struct step *step)
 	const struct model *model = step->node->model;
 
 	return !model->timeline.muted &&
-	       part_has(&model->part->cpus, step->cpu ? step->cpu->number : NO_ID) &&
-	       part_has(&model->part->pids,
-			step->thread ? step->thread->process->pid : step->event->pid);
+	       selection_has(&model->selection->cpus, step->cpu ? step->cpu->number : NO_ID) &&
+	       selection_has(&model->selection->pids,
+			     step->thread ? step->thread->process->pid : step->event->pid);
 }
 
 void text_print(struct text *text, const struct step *step)

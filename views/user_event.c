@@ -28,7 +28,7 @@ static const char *name_in(const struct step *step)
 	if (field->kind != FIELD_NUMBER)
 		return step_name(step, 0);
 	return field_meaning(field, step_number(step, 0))
-		       ?: name_format("%lld", step_number(step, 0));
+		       ?: intern_format("%lld", step_number(step, 0));
 }
 
 static void check_exact(struct chosen *c, u64 value)
@@ -54,7 +54,7 @@ static void show(const struct step *step)
 
 static bool is_shown(const struct event_class *class)
 {
-	return class->occurs && !(class->flags & (CLASS_SILENT | CLASS_NOTICE));
+	return class->occurs && !(class->flags & (CLASS_SILENT | CLASS_MODEL_EVENT));
 }
 
 static const struct event_class *find_class(const struct model *model, const char *pattern)
@@ -69,7 +69,7 @@ static const struct event_class *find_class(const struct model *model, const cha
 /* perf adds modifiers to the name of a counter, as in cpu-clock:pppH. */
 static const char *allow_modifiers(const struct model *model, const char *pattern)
 {
-	const char *longer = name_format("%s:*", pattern);
+	const char *longer = intern_format("%s:*", pattern);
 	const struct event_class *class = find_class(model, longer);
 
 	return class && (class->flags & CLASS_SAMPLE) && !find_class(model, pattern) ? longer
@@ -99,14 +99,13 @@ static void report_no_field(const struct event_class *class, const char *field)
 	vec_free(&known);
 }
 
-struct view *chosen_view_new(const struct model *model, const char *wanted, unsigned number)
+struct view *user_event_view_new(const struct model *model, const char *wanted, unsigned number)
 {
 	static const char *const none[] = { "None", NULL };
 	/* The names of PMU events have dots too. */
 	const char *dot =
 		find_class(model, allow_modifiers(model, wanted)) ? NULL : strrchr(wanted, '.');
-	const char *pattern =
-		allow_modifiers(model, dot ? name_from(wanted, dot - wanted) : wanted);
+	const char *pattern = allow_modifiers(model, dot ? intern_n(wanted, dot - wanted) : wanted);
 	const struct event_class *class = find_class(model, pattern);
 	const struct field *field = class && dot ? class_field(class, dot + 1) : NULL;
 
@@ -119,7 +118,7 @@ struct view *chosen_view_new(const struct model *model, const char *wanted, unsi
 
 	c->track = (struct track){
 		FIRST_TYPE + number,
-		track_file_name(name_format("event%u", number + 1), wanted),
+		track_file_name(intern_format("event%u", number + 1), wanted),
 		wanted,
 		ON_CPUS | ON_THREADS | TRACK_POINTS |
 			(is_named(field) ? TRACK_MAIN : TRACK_QUANTITY),

@@ -3,10 +3,11 @@
 
 #include "model/dispatch.h"
 
-#define CHOSEN_LIMIT 1000
+#define USER_EVENTS_LIMIT 1000
 
 /*
- * A view of EVENT or EVENT.FIELD, where EVENT may be a shell pattern. @number, below CHOSEN_LIMIT,
- * picks its Paraver type. Returns NULL after reporting that no input has such a thing.
+ * A view of EVENT or EVENT.FIELD, where EVENT may be a shell pattern. @number, below
+ * USER_EVENTS_LIMIT, picks its Paraver type. Returns NULL after reporting that no input has such a
+ * thing.
  */
-struct view *chosen_view_new(const struct model *model, const char *wanted, unsigned number);
+struct view *user_event_view_new(const struct model *model, const char *wanted, unsigned number);

@@ -95,7 +95,7 @@ static bool has_many_clocks(const struct survey *s)
 }
 
 /* Returns when the first of the nodes that have a calendar begins, or 0. */
-static u64 tie_by_calendar(struct survey *s)
+static u64 tie_by_realtime(struct survey *s)
 {
 	u64 start = 0;
 
@@ -105,10 +105,10 @@ static u64 tie_by_calendar(struct survey *s)
 		const struct extent *extent = &s->extents[node->number];
 		u64 step;
 
-		alignment->common = clock_calendar(&node->clock, &step);
+		alignment->common = clock_realtime(&node->clock, &step);
 		if (!alignment->common.knots.n || !extent->source)
 			continue;
-		alignment->method = ALIGN_CALENDAR;
+		alignment->method = ALIGN_REALTIME;
 		alignment->bound = node->clock.ntp.synchronized ? node->clock.ntp.max_error : 0;
 		start = MIN(start ?: U64_MAX,
 			    curve_at(&alignment->common,
@@ -192,9 +192,9 @@ static int check_extents(struct survey *s)
 
 static int tie_clocks(struct survey *s, bool quiet)
 {
-	if (tie_by_hand(s, tie_by_calendar(s)))
+	if (tie_by_hand(s, tie_by_realtime(s)))
 		return -1;
-	meetings_apply(s->model);
+	barrier_sync_apply(s->model);
 	s->aligner->to_trace = curve_inverse(&s->aligner->reference->timed_by->alignment.common);
 	trust_state(s->model, quiet);
 	return 0;

@@ -50,7 +50,7 @@ static stay_list list_stays(const struct model *model)
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;
 
-		if (node->alignment.method != ALIGN_CALENDAR ||
+		if (node->alignment.method != ALIGN_REALTIME ||
 		    !clock_is_tied(&node->clock, HOST_RAW))
 			continue;
 		vec_each(meeting, &node->clock.meetings)
@@ -188,7 +188,7 @@ static void correct(struct node *node, struct correction *c)
 	node->alignment.correction = c->largest;
 }
 
-void meetings_apply(struct model *model)
+void barrier_sync_apply(struct model *model)
 {
 	struct correction *corrections = xcalloc(model->nodes.n + 1, sizeof(*corrections));
 	stay_list stays = list_stays(model);

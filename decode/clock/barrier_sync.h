@@ -4,4 +4,4 @@
 #include "model/model.h"
 
 /* Corrects the nodes that are aligned by their calendars, where the meetings prove those wrong. */
-void meetings_apply(struct model *model);
+void barrier_sync_apply(struct model *model);

@@ -38,7 +38,7 @@ static const char *names_of(struct group group)
 {
 	return group.count == 1
 		       ? group.example->name
-		       : name_format("%s and %zu more", group.example->name, group.count - 1);
+		       : intern_format("%s and %zu more", group.example->name, group.count - 1);
 }
 
 static void count(struct tally *t, const struct node *node)
@@ -79,8 +79,8 @@ static void state_bound(const struct tally *t)
 	else
 		diag_note("%zu nodes are aligned by MPI's barriers, to within %s at those%s", nodes,
 			  amount_ns(bound).text,
-			  t->correction ? name_format("; their calendars were off by up to %s",
-						      amount_ns(t->correction).text)
+			  t->correction ? intern_format("; their calendars were off by up to %s",
+							amount_ns(t->correction).text)
 					: "");
 }
 

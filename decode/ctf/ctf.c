@@ -94,7 +94,7 @@ static void begin_stream(struct reader *r, const bt_stream *stream)
 	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
 	const char *file = strrchr(bt_stream_get_name(stream) ?: "", '/');
 
-	r->stream = (struct ctf_stream){ name_format("%s%s", r->folder, file ?: ""),
+	r->stream = (struct ctf_stream){ intern_format("%s%s", r->folder, file ?: ""),
 					 bt_stream_class_get_id(class), NO_ID };
 	if (r->facts) {
 		describe(r, stream);
@@ -205,7 +205,7 @@ static bool run_graph(struct reader *r, bt_graph *graph, const bt_plugin *plugin
 	for (u64 i = 0; i < streams; i++) {
 		const bt_component_sink *sink;
 
-		if (bt_graph_add_simple_sink_component(graph, name_format("sink %llu", i), NULL,
+		if (bt_graph_add_simple_sink_component(graph, intern_format("sink %llu", i), NULL,
 						       consume, NULL, r, &sink) ||
 		    bt_graph_connect_ports(
 			    graph, bt_component_source_borrow_output_port_by_index_const(source, i),

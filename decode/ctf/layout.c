@@ -54,7 +54,7 @@ static void add_scope(struct ctf_layout *layout, struct ctf_visitor *visitor, en
 		for (int j = 0; j < count_members(outer); j++) {
 			const bt_field_class *inner = member(outer, j, &inner_name);
 
-			add_field(layout, visitor->rename(name_format("%s.%s", name, inner_name)),
+			add_field(layout, visitor->rename(intern_format("%s.%s", name, inner_name)),
 				  inner, (struct ctf_place){ scope, i, j });
 		}
 	}

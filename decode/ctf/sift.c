@@ -47,7 +47,7 @@ static bool link_all(const strings *paths, const char *folder)
 	vec_each(path, paths)
 		done = done &&
 		       (is_refused(*path) ||
-			symlink(*path, name_format("%s%s", folder, strrchr(*path, '/'))) == 0);
+			symlink(*path, intern_format("%s%s", folder, strrchr(*path, '/'))) == 0);
 	return done;
 }
 

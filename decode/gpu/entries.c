@@ -94,7 +94,7 @@ static struct json_object *find_list(const struct log_reader *r, struct json_obj
 
 /* The first two of @length times. */
 static int find_interval(const struct log_reader *r, struct json_object *entry, const char *key,
-			 size_t length, struct interval *time)
+			 size_t length, struct gpu_interval *time)
 {
 	struct json_object *list = find_list(r, entry, key, length);
 
@@ -109,7 +109,7 @@ static const char *to_name(struct json_object *value)
 {
 	const char *text = json_object_get_string(value);
 
-	return text && *text ? name_of(text) : NULL;
+	return text && *text ? intern(text) : NULL;
 }
 
 int log_take_member(struct log_reader *r, const char *key, struct json_object *value)
@@ -138,7 +138,7 @@ static int take_phases(const struct log_reader *r, struct json_object *entry,
 {
 	static const char *const keys[PHASES] = { "copy_in_times", "execute_times",
 						  "copy_out_times" };
-	struct interval *phases = iteration->phases;
+	struct gpu_interval *phases = iteration->phases;
 
 	for (size_t i = 0; i < PHASES; i++)
 		iteration->has_phases |= has(entry, keys[i]);

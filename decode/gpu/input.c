@@ -141,10 +141,10 @@ static void warn_of_other_runs(const struct gpu_input *in)
 		const char *why = NULL;
 
 		if (log->scenario != first->scenario)
-			why = name_format("scenarios, \"%s\" and \"%s\"", first->scenario,
-					  log->scenario);
+			why = intern_format("scenarios, \"%s\" and \"%s\"", first->scenario,
+					    log->scenario);
 		else if (log->pid != first->pid && (log->tid != NO_ID || first->tid != NO_ID))
-			why = name_format("runs, by processes %d and %d", first->pid, log->pid);
+			why = intern_format("runs, by processes %d and %d", first->pid, log->pid);
 		if (!why)
 			continue;
 		diag_warn("%s and %s are of different %s: they are drawn as if they had shared "

@@ -121,7 +121,7 @@ static int read_text_of(struct gpu_log *log, struct bytes text)
 			"%s is JSON, but no log of cuda_scheduling_examiner: it has no \"times\"\n"
 			"  Give the files from the examiner's results folder, not its configuration.",
 			log->path);
-	log->label = log->label ?: name_of(base_name(log->path));
+	log->label = log->label ?: intern(base_name(log->path));
 	warn_of_gaps(&r);
 	return order_kernels(log);
 }
@@ -131,7 +131,7 @@ int gpu_log_read(struct gpu_log *log, const char *path)
 	struct mapping mapping = { 0 };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	*log = (struct gpu_log){ path, name_of(""), .pid = NO_ID, .tid = NO_ID };
+	*log = (struct gpu_log){ path, intern(""), .pid = NO_ID, .tid = NO_ID };
 	if (fd < 0)
 		return fail("cannot open %s: %s", path, strerror(errno));
 

@@ -5,7 +5,7 @@
 
 #define SMS_LIMIT 4096
 
-struct interval {
+struct gpu_interval {
 	u64 begin, end;
 };
 
@@ -14,12 +14,12 @@ enum {
 };
 
 struct gpu_iteration {
-	struct interval whole, phases[PHASES];
+	struct gpu_interval whole, phases[PHASES];
 	bool has_phases;
 };
 
 struct gpu_block {
-	struct interval time;
+	struct gpu_interval time;
 	u32 number, sm;
 };
 
@@ -28,8 +28,8 @@ struct gpu_kernel {
 	u32 iteration; /* from 1, or 0 if the log has none before it */
 	u32 block_count, threads, shared_memory;
 	bool has_launch; /* old logs have only the time on the GPU */
-	struct interval launch; /* the call */
-	struct interval time; /* ends at 0 if nobody waited for it */
+	struct gpu_interval launch; /* the call */
+	struct gpu_interval time; /* ends at 0 if nobody waited for it */
 	VEC(struct gpu_block) blocks; /* those with usable times */
 	struct arrow arrow;
 };

@@ -62,7 +62,7 @@ static int read_items(struct log_reader *r, item_reader read_item, u8 closer)
 		if (read_item(r))
 			return -1;
 		if (!skip_char(r, ','))
-			return expect(r, closer, name_format("',' or '%c'", closer));
+			return expect(r, closer, intern_format("',' or '%c'", closer));
 	}
 	return 0;
 }
@@ -82,7 +82,7 @@ static int read_key(struct log_reader *r, const char **key)
 
 	if (read_value(r, &value))
 		return -1;
-	*key = json_object_is_type(value, json_type_string) ? name_of(json_object_get_string(value))
+	*key = json_object_is_type(value, json_type_string) ? intern(json_object_get_string(value))
 							    : NULL;
 	json_object_put(value);
 	if (*key)

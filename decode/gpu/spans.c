@@ -11,7 +11,7 @@ static void add_iterations(struct spans *spans, const struct gpu_log *log, struc
 	/* The delay counts from a moment that is not logged, and ends at the first iteration. */
 	if (log->iterations.n && log->release_delay) {
 		u64 release = log->iterations.at[0].whole.begin;
-		struct interval wait = { release - MIN(release, log->release_delay), release };
+		struct gpu_interval wait = { release - MIN(release, log->release_delay), release };
 
 		vec_push(&spans->list, (struct span){ wait, SPAN_WAIT, thread });
 	}
@@ -27,14 +27,14 @@ static void add_iterations(struct spans *spans, const struct gpu_log *log, struc
 }
 
 /* The GPU's timer is coarse, and what takes no time would not be drawn. */
-static struct interval visible(struct interval time)
+static struct gpu_interval visible(struct gpu_interval time)
 {
-	return (struct interval){ time.begin, MAX(time.end, time.begin + 1) };
+	return (struct gpu_interval){ time.begin, MAX(time.end, time.begin + 1) };
 }
 
-static struct interval flight_of(struct spans *spans, const struct gpu_kernel *kernel)
+static struct gpu_interval flight_of(struct spans *spans, const struct gpu_kernel *kernel)
 {
-	struct interval time = kernel->time;
+	struct gpu_interval time = kernel->time;
 
 	if (!time.end) {
 		spans->unwaited++;
@@ -69,7 +69,7 @@ static void add_kernel(struct spans *spans, struct gpu_kernel *kernel, struct th
 		.blocks = kernel->block_count,
 		.threads = kernel->threads,
 		.shared_memory = kernel->shared_memory,
-		.kernel = name_format("%s: %s", thread->name, kernel->name ?: "kernel"),
+		.kernel = intern_format("%s: %s", thread->name, kernel->name ?: "kernel"),
 	};
 
 	vec_push(&spans->list,
@@ -115,7 +115,7 @@ static void share_rows(span_list *list, struct node *node, const char *applicati
 			heap_pop(&idle);
 		} else {
 			slot.item = rows_add_extra(node, application, task,
-						   name_format("%s slot %llu", task, slot.rank));
+						   intern_format("%s slot %llu", task, slot.rank));
 		}
 		span->payload.slot = slot.item;
 		slot.time = span->time.end;
@@ -138,7 +138,7 @@ void spans_add_log(struct spans *spans, struct gpu_log *log, struct thread *thre
 		if (spans->list.at[i].kind == SPAN_KERNEL)
 			vec_push(&kernels, &spans->list.at[i]);
 	share_rows(&kernels, thread->process->node, "GPU kernels",
-		   name_format("%s %d", thread->name, thread->tid));
+		   intern_format("%s %d", thread->name, thread->tid));
 }
 
 void spans_place_blocks(struct spans *spans, struct node *node)
@@ -153,7 +153,7 @@ void spans_place_blocks(struct spans *spans, struct node *node)
 		}
 	}
 	for (u32 sm = 0; sm < sms; sm++) {
-		const char *name = name_format("SM %u", sm);
+		const char *name = intern_format("SM %u", sm);
 		struct lane *lane = rows_add_extra(node, "GPU SMs", "GPU", name);
 
 		vec_each(span, &on_sm[sm])

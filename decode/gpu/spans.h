@@ -18,7 +18,7 @@ enum span_kind {
 };
 
 struct span {
-	struct interval time;
+	struct gpu_interval time;
 	enum span_kind kind;
 	struct thread *thread;
 	struct gpu_payload payload;

@@ -82,19 +82,19 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 	}
 
 	struct writer *writer = writer_of(marks, chunk);
-	struct event sighting = writer->like;
+	struct event thread_ref = writer->like;
 
 	piece.first = time;
 	vec_push(&writer->pieces, piece);
 	writer->wrapped |= chunk->flags & CHUNK_REUSED;
 	source->total += piece.words.size;
 	source->timed_events++;
-	sighting.time = node_time(marks, &piece, time);
-	sighting.class = marks->classes[CLASS_MARKS_LOST];
-	source->first_time = MIN(source->first_time, sighting.time);
-	source->last_time = MAX(source->last_time, sighting.time);
-	census_prepare(sighting.class);
-	if (!chunk->pid_namespace && census_count(&sighting, source->name))
+	thread_ref.time = node_time(marks, &piece, time);
+	thread_ref.class = marks->classes[CLASS_MARKS_LOST];
+	source->first_time = MIN(source->first_time, thread_ref.time);
+	source->last_time = MAX(source->last_time, thread_ref.time);
+	thread_scan_prepare(thread_ref.class);
+	if (!chunk->pid_namespace && thread_scan_count(&thread_ref, source->name))
 		writer->pieces.n = 0;
 }
 
@@ -142,7 +142,7 @@ static void make_stranger(struct marks *marks, struct writer *writer, struct map
 		map_put_ptr(processes, key, process);
 	}
 	writer->like.thread = node_add_thread(node, process, writer->like.tid);
-	writer->like.thread->name = name_of("contained");
+	writer->like.thread->name = intern("contained");
 }
 
 static int by_first(const void *a, const void *b)

@@ -17,7 +17,7 @@ struct mark_name *definitions_name(struct marks *marks, u64 id)
 	struct mark_name *name = name_with_id(marks, id);
 
 	if (unlikely(!name->text)) {
-		name->text = name_format("lost name %llx", id);
+		name->text = intern_format("lost name %llx", id);
 		marks->unnamed++;
 	}
 	return name;
@@ -35,11 +35,11 @@ static void read_color(struct marks *marks, const u64 *numbers)
 
 static void read_fiber(struct marks *marks, struct mark_name *fiber, const u64 *numbers)
 {
-	fiber->text = numbers[1] ? name_format("rank %lld", (s64)numbers[0])
-				 : name_format("%s %llu", *fiber->text ? fiber->text : "fiber",
-					       numbers[0]);
+	fiber->text = numbers[1] ? intern_format("rank %lld", (s64)numbers[0])
+				 : intern_format("%s %llu", *fiber->text ? fiber->text : "fiber",
+						 numbers[0]);
 	fiber->pid = (s32)numbers[2];
-	vec_push(&marks->source.node->fibers, fiber);
+	vec_push(&marks->source.node->marks.fibers, fiber);
 }
 
 /* pt-record names code when it finishes, so this is for a recording that it did not. */
@@ -59,14 +59,14 @@ static void read_name(struct marks *marks, const struct definition *definition, 
 
 	if (name->text)
 		return;
-	name->text = name_of(take_string(&texts));
-	name->detail = name_of(take_string(&texts));
+	name->text = intern(take_string(&texts));
+	name->detail = intern(take_string(&texts));
 	if (definition->kind == DEFINE_COUNTER) {
 		name->decimals = MIN(numbers[0], DECIMALS_MAX);
 		name->shared = numbers[1];
-		vec_push(&marks->source.node->counters, name);
+		vec_push(&marks->source.node->marks.counters, name);
 	} else if (definition->kind == DEFINE_CHANNEL) {
-		vec_push(&marks->source.node->channels, name);
+		vec_push(&marks->source.node->marks.channels, name);
 	} else if (definition->kind == DEFINE_FIBER) {
 		read_fiber(marks, name, numbers);
 	} else if (definition->kind == DEFINE_CODE) {
@@ -77,7 +77,7 @@ static void read_name(struct marks *marks, const struct definition *definition, 
 static void read_rank(struct marks *marks, const struct marks_chunk *chunk, u64 rank)
 {
 	if (!chunk->pid_namespace && rank <= INT32_MAX)
-		vec_push(&marks->source.node->roots,
+		vec_push(&marks->source.node->program.roots,
 			 (struct program_root){ chunk->pid, (s32)rank });
 }
 

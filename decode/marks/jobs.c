@@ -97,7 +97,7 @@ static void place(struct marks *marks, struct job *job, heap *rows, const char *
 	if (!rows->n || rows->at->time > job->begin) {
 		job->lane = rows_add_extra(
 			marks->source.node, "Jobs", process,
-			rows->n ? name_format("%s (%zu)", job->track->text, rows->n + 1)
+			rows->n ? intern_format("%s (%zu)", job->track->text, rows->n + 1)
 				: job->track->text);
 		heap_push(rows, (struct heap_entry){ job->end, rows->n, job });
 		return;

@@ -55,8 +55,8 @@ const char *marks_process_name(const struct marks *marks, s32 pid)
 {
 	vec_each(process, &marks->source.node->processes)
 		if ((*process)->pid == pid && (*process)->leader && (*process)->leader->name)
-			return name_format("%s %d", (*process)->leader->name, pid);
-	return name_format("process %d", pid);
+			return intern_format("%s %d", (*process)->leader->name, pid);
+	return intern_format("process %d", pid);
 }
 
 /* "rank 9" comes before "rank 10". */
@@ -74,8 +74,8 @@ static void add_fiber_rows(struct marks *marks)
 	const char *process = NULL;
 	s32 pid = NO_ID;
 
-	vec_sort(&node->fibers, in_row_order);
-	vec_each(each, &node->fibers) {
+	vec_sort(&node->marks.fibers, in_row_order);
+	vec_each(each, &node->marks.fibers) {
 		struct mark_name *fiber = *each;
 
 		if (fiber->pid != pid)

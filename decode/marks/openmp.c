@@ -71,7 +71,7 @@ static u64 type_of(const struct report *r, enum task_form form, u64 code)
 	const char *source = name && *name->detail ? name->detail : label;
 
 	if (form == IMPLICIT)
-		label = name ? name_format("parallel in %s", label) : "parallel";
+		label = name ? intern_format("parallel in %s", label) : "parallel";
 	map_put(&process->types[form], code, type = ++process->n_types);
 	worker_tell_label(r->worker, type, label, source, &process->label);
 	return type;

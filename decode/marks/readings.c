@@ -32,7 +32,7 @@ void readings_define(struct marks *marks, u64 id, const char *name)
 
 	class->describe = describe;
 	class_add_field(class,
-			(struct field){ name_format(COUNTER_FIELD "%s", name), 0, sizeof(u64) });
+			(struct field){ intern_format(COUNTER_FIELD "%s", name), 0, sizeof(u64) });
 	map_put_ptr(&marks->reading_classes, id, class);
 }
 

@@ -59,10 +59,10 @@ void workers_prepare(struct telling *telling, struct node *node)
 	for (enum openmp_class i = 0; i < OPENMP_CLASSES; i++) {
 		unsigned flags = classes[i].flags;
 		struct event_class *class =
-			class_new(node, name_format("openmp:%s", classes[i].name),
+			class_new(node, intern_format("openmp:%s", classes[i].name),
 				  flags & SILENT ? CLASS_SILENT : 0);
 
-		class->role = name_format("runtime:%s", classes[i].role);
+		class->role = intern_format("runtime:%s", classes[i].role);
 		class->describe = describe_fields;
 		if (flags & HAS_ID)
 			ADD_FIELD(class, "id", id, FIELD_NUMBER);

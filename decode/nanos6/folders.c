@@ -48,7 +48,7 @@ static bool add_rank(const char *folder, rank_list *ranks)
 
 		struct rank *rank = NEW(struct rank);
 
-		rank->source.name = name_of(folder);
+		rank->source.name = intern(folder);
 		rank->user_folder = user;
 		rank->kernel_folder =
 			layouts[i].kernel ? streams_in(folder, layouts[i].kernel) : NULL;
@@ -69,8 +69,8 @@ void nanos6_find_ranks(const char *path, rank_list *ranks)
 	int count = add_rank(path, ranks) ? 0 : scandir(path, &entries, is_number, versionsort);
 
 	for (int i = 0; i < count; i++) {
-		add_rank(name_format("%s%s%s", path, ends_with(path, "/") ? "" : "/",
-				     entries[i]->d_name),
+		add_rank(intern_format("%s%s%s", path, ends_with(path, "/") ? "" : "/",
+				       entries[i]->d_name),
 			 ranks);
 		free(entries[i]);
 	}

@@ -110,9 +110,9 @@ void nanos6_settle(struct source *source)
 		member->later = map_ptr(&rank->by_short_tid, member->short_tid);
 		map_put_ptr(&rank->by_short_tid, member->short_tid, member);
 	}
-	vec_push(&node->roots, (struct program_root){ rank->pid, rank->number });
-	vec_push(&node->namings,
-		 (struct naming){ rank->process, name_from(rank->binary, COMM_SIZE - 1) });
+	vec_push(&node->program.roots, (struct program_root){ rank->pid, rank->number });
+	vec_push(&node->program.namings,
+		 (struct naming){ rank->process, intern_n(rank->binary, COMM_SIZE - 1) });
 }
 
 struct thread *nanos6_thread(struct rank *rank, u16 short_tid, u64 time)

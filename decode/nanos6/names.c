@@ -18,12 +18,12 @@ static const char *role_of(const char *name)
 	const char *from_task = skip_prefix(name, "tc:");
 
 	if (from_task)
-		return name_format("runtime:from_task:%s", from_task);
+		return intern_format("runtime:from_task:%s", from_task);
 	name = skip_prefix(name, "oc:") ?: name;
 	for (size_t i = 0; i < COUNT(renamed); i++)
 		if (streq(name, renamed[i].name))
 			name = renamed[i].role;
-	return name_format("runtime:%s", name);
+	return intern_format("runtime:%s", name);
 }
 
 struct event_class *nanos6_runtime_class(struct rank *rank, const char *name)
@@ -44,7 +44,7 @@ void nanos6_refine_role(struct event_class *class)
 {
 	/* In 2.4 it names the task, which then leaves its thread. */
 	if (streq(class->name, "nanos6:task_block") && class_field(class, "id"))
-		class->role = name_of("runtime:task_pause");
+		class->role = intern("runtime:task_pause");
 }
 
 /* Nanos6 leaves out a tracepoint's system. */
@@ -74,7 +74,7 @@ struct event_class *nanos6_kernel_class(struct rank *rank, const char *name)
 		i++;
 
 	struct event_class *class =
-		class_new(rank->source.node, name_format("%s:%s", systems[i].system, name),
+		class_new(rank->source.node, intern_format("%s:%s", systems[i].system, name),
 			  CLASS_ON_CPU | CLASS_EVERY_THREAD);
 
 	class->describe = describe_fields;
@@ -87,5 +87,5 @@ const char *nanos6_field_name(const char *field)
 
 	if (streq(field, "dummy") || skip_prefix(field, "pad_") || skip_prefix(field, "data_loc_"))
 		return NULL;
-	return counter ? name_format("counter.%s", counter) : field;
+	return counter ? intern_format("counter.%s", counter) : field;
 }

@@ -26,7 +26,7 @@ static int describe(struct rank *rank)
 		return fail("%s is a CTF trace, but not of the Nanos6 runtime\n"
 			    "  Name the folder that Nanos6 wrote, trace_PROGRAM.",
 			    rank->user_folder);
-	rank->binary = name_of(binary);
+	rank->binary = intern(binary);
 	rank->pid = (s32)number_of(rank, "pid", 0);
 	rank->job_size = (s32)number_of(rank, "nranks", 0);
 	rank->number = rank->job_size > 0 ? (s32)number_of(rank, "rank", 0) : NO_ID;
@@ -75,7 +75,7 @@ static int tie(const struct opening *opening, struct rank *rank)
 		const struct node_clock *clock = recording->node ? &recording->node->clock : NULL;
 
 		if (!clock || !recording->timed_events ||
-		    !census_has_pid(recording->node, rank->pid))
+		    !thread_scan_has_pid(recording->node, rank->pid))
 			continue;
 		if (!clock_is_tied(clock, rank->clock))
 			return fail(
@@ -123,7 +123,7 @@ static void add_cpus(struct rank *rank)
 {
 	struct perf_cpu_map *cpus =
 		cpulist_parse(ctf_fact(&rank->facts, "cpu_list")
-				      ?: name_format("0-%lld", number_of(rank, "ncpus", 1) - 1),
+				      ?: intern_format("0-%lld", number_of(rank, "ncpus", 1) - 1),
 			      CPUS_LIMIT);
 
 	/* Before 2.5 a CPU is known by its place in the runtime's own list. */
@@ -161,7 +161,7 @@ int nanos6_place(const struct opening *opening, rank_list *ranks)
 			rank->source.node = model_new_node(
 				opening->model,
 				rank->number < 0 ? NULL
-						 : name_format("host of rank %d", rank->number),
+						 : intern_format("host of rank %d", rank->number),
 				NULL);
 			rank->source.node->clock.id = rank->clock;
 			rank->anchor = anchor = anchor ?: rank;

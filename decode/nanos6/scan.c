@@ -61,7 +61,7 @@ static const struct meaning_of *learn(struct scan *scan, struct event_class *cla
 	map_put_ptr(&scan->meanings, (uintptr_t) class, m);
 	class->occurs = true;
 	if (scan->kernel) {
-		census_prepare(class);
+		thread_scan_prepare(class);
 		m->tid = class_fits(class, "sched:sched_switch") ? number_field(class, "next_pid")
 								 : NULL;
 		return m;
@@ -127,7 +127,7 @@ static int take_kernel_event(struct scan *scan, struct event *event, const struc
 	event->pid = event->tid = event->kernel_tid = NO_ID;
 	if (m->tid)
 		scan->current = (s32)field_number(m->tid, event);
-	return census_count(event, scan->rank->source.name);
+	return thread_scan_count(event, scan->rank->source.name);
 }
 
 static int take_event(struct ctf_visitor *self, struct event *event)

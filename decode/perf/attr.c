@@ -142,7 +142,7 @@ int attrs_update(struct attrs *attrs, const u8 *record, const char *input)
 		struct attr_id *id = map_ptr(&attrs->by_id, take64(&body));
 
 		if (id && type == PERF_EVENT_UPDATE__NAME && body.size)
-			id->attr->name = name_from(body.at, body.size);
+			id->attr->name = intern_n(body.at, body.size);
 	} else {
 		struct bytes start =
 			bytes_slice(body, offsetof(struct perf_event_attr, size), WORD);
@@ -161,7 +161,7 @@ const char *take_feature_string(struct bytes *b)
 {
 	struct bytes text = take(b, take32(b));
 
-	return name_from(text.size ? text.at : (const u8 *)"", text.size);
+	return intern_n(text.size ? text.at : (const u8 *)"", text.size);
 }
 
 void attrs_name(struct attrs *attrs, struct bytes descriptions)
@@ -219,8 +219,8 @@ const char *attr_default_name(const struct attr *attr)
 	if (attr_generic_name(attr))
 		return attr_generic_name(attr);
 	if (type == PERF_TYPE_TRACEPOINT)
-		return name_format("tracepoint-%llu", config);
-	return name_format("pmu-%u/%#llx/", type, config);
+		return intern_format("tracepoint-%llu", config);
+	return intern_format("pmu-%u/%#llx/", type, config);
 }
 
 void attrs_free(struct attrs *attrs)

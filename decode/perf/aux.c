@@ -154,7 +154,7 @@ static void configure(struct perf_input *in)
 	if (aux->config.base_ratio)
 		aux->khz_per_ratio = to_tsc(aux, NS_PER_S) / aux->config.base_ratio / 1000;
 
-	in->source.node->pt_resolution = resolution_of(aux, config);
+	in->source.node->coverage.pt_resolution = resolution_of(aux, config);
 	if (!info[INFO_HAS_TIME_ZERO] || !info[INFO_TIME_MULT])
 		in->source.untimed =
 			"its PT data has no timestamps, as the recording host's clock was "
@@ -292,13 +292,13 @@ static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_s
 	if (queue->cpu >= 0)
 		node_add_cpu(in->source.node, queue->cpu)->active = true;
 	else
-		census_count(&(struct event){ .class = in->classes.pt_start,
-					      .cpu = NO_ID,
-					      .pid = queue->pid,
-					      .tid = queue->tid,
-					      .kernel_tid = NO_ID,
-					      .time = U64_MAX },
-			     in->source.name);
+		thread_scan_count(&(struct event){ .class = in->classes.pt_start,
+						   .cpu = NO_ID,
+						   .pid = queue->pid,
+						   .tid = queue->tid,
+						   .kernel_tid = NO_ID,
+						   .time = U64_MAX },
+				  in->source.name);
 	vec_each(span, &queue->spans)
 		in->source.total += span->size;
 	if (aux->timed && vec_last(&queue->spans)->reference)
@@ -337,7 +337,7 @@ void aux_finish(struct perf_input *in, bool cut_short)
 			losses_add(in, cut->cpu, cut->time, cut->time + 1,
 				   (struct loss_payload){ LOSS_TRUNCATED });
 	}
-	in->source.node->pt_follows_program |= in->per_task;
+	in->source.node->coverage.pt_follows_program |= in->per_task;
 	if (!aux->queues.n)
 		return;
 	configure(in);

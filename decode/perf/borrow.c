@@ -50,7 +50,7 @@ static int visit(void *context, struct segment *segment, const u8 *record,
 
 static bool is_tracefs(const char *path)
 {
-	return access(name_format("%s/events", path), X_OK) == 0;
+	return access(intern_format("%s/events", path), X_OK) == 0;
 }
 
 int borrow_open(struct perf_input *in)
@@ -86,7 +86,7 @@ static void add_tracefs(struct perf_input *in, const char *folder)
 {
 	glob_t found;
 
-	if (glob(name_format("%s/events/*/*/format", folder), 0, NULL, &found))
+	if (glob(intern_format("%s/events/*/*/format", folder), 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		char *path = found.gl_pathv[i], *text = read_text("%s", path);

@@ -85,7 +85,7 @@ static void read_build_ids(struct node *node, struct bytes section)
 		id.size = has_size ? MIN(size, digest.size) : digest.size;
 		bytes_copy(id.bytes, id.size, digest);
 		if (entry.size)
-			objects_expect(node, name_from(entry.at, entry.size), &id);
+			objects_expect(node, intern_n(entry.at, entry.size), &id);
 	}
 }
 
@@ -100,7 +100,8 @@ static void take_option(struct perf_input *in, char letter, const char *value)
 		strings_split(&pids, value, ",");
 	vec_each(text, &pids)
 		if (parse_number(*text, INT32_MAX, &pid))
-			vec_push(&in->source.node->roots, (struct program_root){ (s32)pid, NO_ID });
+			vec_push(&in->source.node->program.roots,
+				 (struct program_root){ (s32)pid, NO_ID });
 	strings_free(&pids);
 }
 
@@ -126,8 +127,8 @@ static void read_command_line(struct perf_input *in)
 	for (struct perf_option option; perf_option_next(&line, &option);)
 		if (option.value)
 			take_option(in, option.letter, option.value);
-	in->source.node->command = in->source.node->command ?: *line.at;
-	if (may_have_known && !in->side.size && !in->source.node->roots.n && !*line.at &&
+	in->source.node->program.command = in->source.node->program.command ?: *line.at;
+	if (may_have_known && !in->side.size && !in->source.node->program.roots.n && !*line.at &&
 	    !in->options->programs.n && in->options->outputs.n)
 		diag_note(
 			"%s was rewritten or cut after it was recorded, so the program is unknown\n"
@@ -156,9 +157,9 @@ static struct knot date_of(const struct perf_input *in)
 
 	take32(&section); /* which clock */
 
-	u64 calendar = take64(&section), own = take64(&section);
+	u64 realtime = take64(&section), own = take64(&section);
 
-	return version == 1 && !section.overrun ? (struct knot){ own, calendar }
+	return version == 1 && !section.overrun ? (struct knot){ own, realtime }
 						: (struct knot){ 0 };
 }
 

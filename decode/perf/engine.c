@@ -68,7 +68,7 @@ static int run_perf_on_copy(struct perf_input *in, const char *perf)
 	fcntl(copy, F_SETFD, 0);
 
 	int err = spool_write(copy, in->file.file.at, in->file.file.size, in->source.name)
-			  ?: run_perf(in, perf, name_format("/proc/self/fd/%d", copy));
+			  ?: run_perf(in, perf, intern_format("/proc/self/fd/%d", copy));
 
 	close(copy);
 	return err;

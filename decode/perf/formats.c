@@ -94,7 +94,7 @@ static const char *take_value(struct bytes *text, const char *key)
 	if (!bytes_begin_with(line, key))
 		return NULL;
 	take(&line, strlen(key));
-	return name_from(line.at, line.size);
+	return intern_n(line.at, line.size);
 }
 
 void formats_add(struct formats *f, const char *system, struct bytes text)
@@ -108,7 +108,7 @@ void formats_add(struct formats *f, const char *system, struct bytes text)
 
 	struct format *format = NEW(struct format);
 
-	*format = (struct format){ f, name_of(system), name_format("%s:%s", system, name), text };
+	*format = (struct format){ f, intern(system), intern_format("%s:%s", system, name), text };
 	map_put_ptr(&f->by_id, id, format);
 }
 
@@ -363,7 +363,7 @@ static void find_meanings(struct field *field, const struct tep_print_arg *arg, 
 
 		/* Old kernels print the names of enumerators, not their values. */
 		if (end != entry->value && *entry->str)
-			vec_push(&field->meanings, (struct meaning){ value, name_of(entry->str) });
+			vec_push(&field->meanings, (struct meaning){ value, intern(entry->str) });
 	}
 }
 

@@ -98,8 +98,8 @@ void pauses_finish(struct perf_input *in)
 			losses_add(in, NO_ID, pause->from, pause->to,
 				   (struct loss_payload){ LOSS_PAUSED });
 	}
-	if (source->node->inputs == 1 || source->late_start < source->node->late_start)
-		source->node->late_start = source->late_start;
+	if (source->node->inputs == 1 || source->late_start < source->node->coverage.late_start)
+		source->node->coverage.late_start = source->late_start;
 }
 
 bool pauses_hide(const struct perf_input *in, const struct event *event)

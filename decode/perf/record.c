@@ -13,7 +13,7 @@ static struct event_class *add_class(struct perf_input *in, const char *name, un
 {
 	struct event_class *class = class_new(in->source.node, name, flags);
 
-	census_prepare(class);
+	thread_scan_prepare(class);
 	return class;
 }
 
@@ -85,7 +85,7 @@ static void prepare_attr(struct perf_input *in, struct attr *attr)
 	attr->kernel_tid_at = pid && pid->size == sizeof(s32) ? pid->offset : 0;
 	attr->is_plain = attr->perf.sample_type == PLAIN_SAMPLE && attr->kernel_tid_at &&
 			 !(class->flags & CLASS_SAMPLE);
-	census_prepare(class);
+	thread_scan_prepare(class);
 }
 
 /* All events of a file keep their id in the same place, so the first can say where that is. */
@@ -213,7 +213,7 @@ static enum parse_result parse_sample(struct perf_input *in, const u8 *record, s
 
 static const char *rest_as_name(struct bytes *body)
 {
-	return body->size ? name_from(body->at, body->size) : name_of("");
+	return body->size ? intern_n(body->at, body->size) : intern("");
 }
 
 static void take_task(struct event *event, struct bytes *body)

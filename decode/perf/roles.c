@@ -51,7 +51,7 @@ static size_t cast_as_faults(const struct attrs *attrs, const char *name)
 	vec_each(attr, &attrs->all) {
 		if (name && (*attr)->class->occurs && streq(plain_name(*attr), name) &&
 		    !is_repeated(attrs, *attr)) {
-			(*attr)->class->role = name_of(ROLE_FAULTS);
+			(*attr)->class->role = intern(ROLE_FAULTS);
 			found++;
 		}
 	}
@@ -88,7 +88,7 @@ static const char *counter_name(const struct attrs *attrs, const struct attr *at
 	vec_each(other, &attrs->all)
 		if (*other != attr && is_same_event(*other, attr))
 			return attr->class->name;
-	return name_from(plain_name(attr), strcspn(plain_name(attr), ":"));
+	return intern_n(plain_name(attr), strcspn(plain_name(attr), ":"));
 }
 
 void perf_note_members(struct perf_input *in, const struct parsed *group)
@@ -115,11 +115,12 @@ void perf_cast_roles(struct perf_input *in)
 		if (!class->occurs || !(class->flags & CLASS_SAMPLE))
 			continue;
 		if (is_profiler(attr))
-			class->role = name_of(ROLE_PROFILE);
+			class->role = intern(ROLE_PROFILE);
 		if (class->role && !attr->in_group_read)
 			continue;
 
-		const char *name = name_format(COUNTER_FIELD "%s", counter_name(&in->attrs, attr));
+		const char *name =
+			intern_format(COUNTER_FIELD "%s", counter_name(&in->attrs, attr));
 
 		class_add_field(class,
 				(struct field){ name, offsetof(struct sample_payload, period),

@@ -133,7 +133,8 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 	note_time(scan, &parsed->event);
 	if (unlikely(parsed->attr->perf.type == ATTR_TYPE_SYNTH))
 		note_payload(scan, parsed->event.class);
-	return census_count(&parsed->event, in->source.name) ?: extend_runs(scan, segment, record);
+	return thread_scan_count(&parsed->event, in->source.name)
+		       ?: extend_runs(scan, segment, record);
 }
 
 static void note_threads(struct perf_input *in, struct bytes body)
@@ -300,7 +301,7 @@ int perf_scan(struct perf_input *in)
 	in->from = MIN(in->from, in->source.first_time);
 	in->to = MAX(in->to, in->source.last_time);
 	losses_finish(in, cut_short);
-	in->source.node->some_cpus_only |=
+	in->source.node->coverage.some_cpus_only |=
 		(in->cpus_chosen || in->file.missing_parts) && has_idle_cpus(in->source.node);
 	if (scan.untimed && !in->source.untimed)
 		in->source.untimed = "its samples were recorded without timestamps\n"

@@ -12,7 +12,7 @@
 /* If pt-record was killed, its data is still in the folder where it grew. */
 static bool map_in_folder(struct mapping *mapping, const char *path, const char *name)
 {
-	const char *file = name_format("%s" SIDE_FOLDER_SUFFIX "/%s", path, name);
+	const char *file = intern_format("%s" SIDE_FOLDER_SUFFIX "/%s", path, name);
 	int fd = open(file, O_RDONLY | O_CLOEXEC);
 	bool mapped = fd >= 0 && mapping_open(mapping, fd, file) == 0;
 
@@ -83,7 +83,7 @@ const char *perf_side_fact(const struct perf_input *in, const char *key)
 	/* Facts stand before everything that is written as the recording runs. */
 	for (u32 type; side_next(&records, &type, &payload) && type != SIDE_CLOCKS;)
 		if (type == SIDE_FACT && streq(take_string(&payload), key))
-			return name_of(take_string(&payload));
+			return intern(take_string(&payload));
 	return NULL;
 }
 
@@ -94,14 +94,14 @@ static void read_program(struct perf_input *in, struct bytes *payload)
 	struct side_program program;
 
 	take_struct(&program, payload);
-	vec_push(&in->source.node->roots,
+	vec_push(&in->source.node->program.roots,
 		 (struct program_root){ program.pid, MAX(program.rank, NO_ID) });
 }
 
 static void read_cpuidle(struct perf_input *in, struct bytes *payload)
 {
 	u32 index = take32(payload);
-	const char *name = name_of(take_string(payload));
+	const char *name = intern(take_string(payload));
 	/* intel_idle says "MWAIT 0x20", and acpi_idle "ACPI FFH MWAIT 0x20". */
 	const char *hint = strstr(take_string(payload), "MWAIT 0x");
 
@@ -138,7 +138,7 @@ static void read_clocks(struct perf_input *in, struct bytes *payload)
 
 static void read_symbols(struct perf_input *in, struct bytes *payload)
 {
-	const char *path = name_of(take_string(payload));
+	const char *path = intern(take_string(payload));
 	struct symtab *table = symtab_unpack(*payload);
 
 	if (table)

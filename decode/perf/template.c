@@ -110,13 +110,13 @@ static bool compile(struct template *t, const struct tep_event *format)
 	if (!at || format->flags || strchr(at, '\\') || strlen(at) > NAME_LIMIT)
 		return false;
 	for (const char *percent; (percent = strchr(at, '%')); arg = arg->next) {
-		struct piece piece = { name_from(at, percent - at) };
+		struct piece piece = { intern_n(at, percent - at) };
 
 		if (!(at = compile_conversion(&piece, percent + 1, format, arg)))
 			return false;
 		vec_push(&t->pieces, piece);
 	}
-	t->after = name_of(at);
+	t->after = intern(at);
 	return true;
 }
 

@@ -84,7 +84,7 @@ static struct event_class *class_for(struct node *node, enum series_kind kind, e
 	class_add_field(class,
 			(struct field){ kind == SERIES_FREQUENCY ? "khz" : "count",
 					offsetof(struct polled_payload, count), sizeof(u64) });
-	census_prepare(class);
+	thread_scan_prepare(class);
 	return class;
 }
 
@@ -92,7 +92,7 @@ static const char *shown_unit(enum series_kind kind, const char *unit)
 {
 	if (kind != SERIES_RATE)
 		return unit;
-	return streq(unit, ENERGY_UNIT) ? "W" : name_format("%s/s", *unit ? unit : "events");
+	return streq(unit, ENERGY_UNIT) ? "W" : intern_format("%s/s", *unit ? unit : "events");
 }
 
 static void add_series(struct polled *p, struct bytes payload)
@@ -104,8 +104,8 @@ static void add_series(struct polled *p, struct bytes payload)
 	bytes_copy(&about, sizeof(about), take(&payload, sizeof(about)));
 	shown->kind = about.kind;
 	shown->scale = about.scale;
-	shown->name = name_of(take_string(&payload));
-	shown->unit = name_of(take_string(&payload));
+	shown->name = intern(take_string(&payload));
+	shown->unit = intern(take_string(&payload));
 	shown->shown_unit = shown_unit(shown->kind, shown->unit);
 	shown->cpu_list = take_string(&payload);
 	shown->cpus = about.pid > 0 ? NULL : cpulist_parse(shown->cpu_list, CPUS_LIMIT);
@@ -214,12 +214,12 @@ static int survey(struct polled *p, struct walk walk)
 
 	while (advance(p, &walk, EDGE_BEGIN)) {
 		struct stored_series *series = &p->series.at[walk.reading.series];
-		struct event sighting = series->like;
+		struct event thread_ref = series->like;
 
-		sighting.class = series->classes[EDGE_BEGIN];
-		sighting.time = walk.time;
-		if (!series->readings++ && sighting.pid > 0 &&
-		    census_count(&sighting, source->name))
+		thread_ref.class = series->classes[EDGE_BEGIN];
+		thread_ref.time = walk.time;
+		if (!series->readings++ && thread_ref.pid > 0 &&
+		    thread_scan_count(&thread_ref, source->name))
 			return -1;
 		series->classes[EDGE_BEGIN]->occurs = series->classes[EDGE_END]->occurs = true;
 		series->unknown += !walk.reading.share;

@@ -37,11 +37,11 @@ static void close_file(struct opened *file)
 
 static struct file *file_at(struct lines *lines, const char *root, const char *path)
 {
-	struct file *file = map_ptr(&lines->files, (uintptr_t)name_of(path));
+	struct file *file = map_ptr(&lines->files, (uintptr_t)intern(path));
 
 	if (file)
 		return file;
-	map_put_ptr(&lines->files, (uintptr_t)name_of(path), file = NEW(struct file));
+	map_put_ptr(&lines->files, (uintptr_t)intern(path), file = NEW(struct file));
 	file->symbols = symtab_read(root, path);
 	file->dwarf = open_dwarf(&file->code, root, path);
 	if (file->symbols && !file->dwarf)
@@ -148,19 +148,19 @@ static void read_dwarf(Dwarf *dwarf, u64 address, bool is_entry, struct source_l
 
 	if (!nearest.path || dwarf_lineno(line, &nearest.line) || !nearest.line)
 		return;
-	found->line = name_format("%s:%d", base_name(nearest.path), nearest.line);
+	found->line = intern_format("%s:%d", base_name(nearest.path), nearest.line);
 	nearest.name = is_entry ? NULL : function_at(&unit, address);
 	if (!nearest.name)
 		find_nearest(&unit, &nearest, 0);
 	if (nearest.name)
-		found->function = name_of(nearest.name);
+		found->function = intern(nearest.name);
 }
 
 struct source_line lines_find(struct lines *lines, const char *root, const char *path, u64 build_id,
 			      u64 address)
 {
 	const struct file *file = file_at(lines, root, path);
-	const char *place = name_format("%s+%#llx", base_name(path), address);
+	const char *place = intern_format("%s+%#llx", base_name(path), address);
 	struct source_line found = { place, place };
 
 	if (!file->symbols || !file->code.elf || load64(file->symbols->build_id.bytes) != build_id)
@@ -172,7 +172,7 @@ struct source_line lines_find(struct lines *lines, const char *root, const char 
 
 	/* After a dot comes what the compiler has added, as in "main._omp_fn.0". */
 	if (symbol && *symbol != '.')
-		found.function = name_from(symbol, strcspn(symbol, "."));
+		found.function = intern_n(symbol, strcspn(symbol, "."));
 	if (file->dwarf)
 		read_dwarf(file->dwarf, body ?: address, body, &found);
 	return found;

@@ -104,8 +104,8 @@ const char *build_id_debug_path(const struct build_id *id)
 	const char *path = "/usr/lib/debug/.build-id/";
 
 	for (u32 i = 0; i < id->size; i++)
-		path = name_format(i ? "%s%02x" : "%s%02x/", path, id->bytes[i]);
-	return name_format("%s.debug", path);
+		path = intern_format(i ? "%s%02x" : "%s%02x/", path, id->bytes[i]);
+	return intern_format("%s.debug", path);
 }
 
 static void read_debug_file(struct symtab *table, const char *root)

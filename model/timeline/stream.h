@@ -17,23 +17,23 @@ enum record_kind {
 	RECORD_STATE,
 	RECORD_ARROW,
 	RECORD_VOID, /* an arrow that never arrived */
-	RECORD_NOTE, /* what the summary must know, and no timeline shows */
+	RECORD_ANNOTATION, /* what the summary must know, and no timeline shows */
 };
 
 /* The first five have in to_row how many are open around it, and a beginning has a name as its
  * value. */
-enum note {
-	NOTE_REGION_BEGIN,
-	NOTE_WAITING_BEGIN,
-	NOTE_REGION_END,
-	NOTE_TASK_BEGIN,
-	NOTE_TASK_END,
-	NOTE_FIBER, /* the thread runs the one in to_row, or none */
-	NOTE_WOKEN, /* from the CPU in to_row; the value is 0 for an interrupt */
-	NOTE_UNWOKEN, /* that wake-up was not seen to bring it to a CPU */
+enum annotation {
+	ANNOTATION_REGION_BEGIN,
+	ANNOTATION_WAITING_BEGIN,
+	ANNOTATION_REGION_END,
+	ANNOTATION_TASK_BEGIN,
+	ANNOTATION_TASK_END,
+	ANNOTATION_FIBER, /* the thread runs the one in to_row, or none */
+	ANNOTATION_WOKEN, /* from the CPU in to_row; the value is 0 for an interrupt */
+	ANNOTATION_UNWOKEN, /* that wake-up was not seen to bring it to a CPU */
 };
 
-#define NOTE_BY_THREAD BIT(55) /* and else this, with the address of the struct thread */
+#define ANNOTATION_BY_THREAD BIT(55) /* and else this, with the address of the struct thread */
 
 enum record_phase {
 	RECORD_WHOLE,
@@ -56,9 +56,9 @@ struct record {
 };
 
 /* Of a beginning; may be NULL. */
-static inline const char *note_name(const struct record *note)
+static inline const char *annotation_name(const struct record *annotation)
 {
-	return (const char *)(uintptr_t)note->value; // NOLINT(performance-no-int-to-ptr)
+	return (const char *)(uintptr_t)annotation->value; // NOLINT(performance-no-int-to-ptr)
 }
 
 /* A record's place in the stream, counted from 1. */

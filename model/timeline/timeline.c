@@ -27,7 +27,7 @@ struct track *timeline_new_track(struct timeline *t, struct track track)
 	copy->flags |= TRACK_OWNED;
 	vec_each(other, &t->tracks)
 		if (streq((*other)->name, track.name))
-			copy->name = name_format("%s-%u", track.name, track.type);
+			copy->name = intern_format("%s-%u", track.name, track.type);
 	timeline_add_track(t, copy);
 	return copy;
 }

@@ -63,7 +63,7 @@ struct timeline {
 	u64 next; /* the first time that is later than now */
 	u64 skip, length; /* of the part to draw; a length of 0 is all the rest */
 	bool muted, ended; /* outside that part; after it */
-	bool takes_notes;
+	bool takes_annotations;
 	struct stream stream;
 	struct layout layout;
 	VEC(struct track *) tracks, followers[HOSTINGS];
@@ -136,12 +136,12 @@ void chan_reset(struct track *track, struct lane *lane, u64 value);
 /* Draws a value at this instant, even if it is the same as the last. @lane may be NULL. */
 void chan_point(struct track *track, struct lane *lane, u64 value);
 
-static inline void lane_note(struct timeline *t, const struct lane *lane, enum note what, u64 value,
-			     u32 other)
+static inline void lane_annotate(struct timeline *t, const struct lane *lane, enum annotation what,
+				 u64 value, u32 other)
 {
-	if (t->takes_notes && lane->row && !t->muted)
+	if (t->takes_annotations && lane->row && !t->muted)
 		stream_add(&t->stream, t->now, value,
-			   record_packed(RECORD_NOTE, RECORD_WHOLE, what, lane->row,
+			   record_packed(RECORD_ANNOTATION, RECORD_WHOLE, what, lane->row,
 					 MIN(other, UINT16_MAX)));
 }
 

@@ -23,7 +23,7 @@ u64 track_value(struct track *track, const char *text)
 
 	if (!value) {
 		if (!track->live.labels.n)
-			track_label(track, 0, name_of("None"));
+			track_label(track, 0, intern("None"));
 		value = track->live.labels.n;
 		track_label(track, value, text);
 		map_put(&track->live.by_text, (uintptr_t)text, value);
@@ -41,7 +41,7 @@ const char *track_file_name(const char *prefix, const char *text)
 			name[len++] = *text;
 		else if (name[len - 1] != '-')
 			name[len++] = '-';
-	return name_from(name, len - (name[len - 1] == '-'));
+	return intern_n(name, len - (name[len - 1] == '-'));
 }
 
 void track_start(struct track *track)
@@ -51,7 +51,7 @@ void track_start(struct track *track)
 	/* These are not found by text, so that a process named "IRQ" gets a value of its own. */
 	for (size_t i = 0; track->fixed && track->fixed[i]; i++)
 		if (*track->fixed[i])
-			track_label(track, i, name_of(track->fixed[i]));
+			track_label(track, i, intern(track->fixed[i]));
 }
 
 void track_stop(struct track *track)

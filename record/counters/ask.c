@@ -76,7 +76,7 @@ bool ask_resolve(struct counter *counter, const char *name, const char *perf)
 	pmu_list(&pmus);
 	for (const char *at = answer; (at = strstr(at, HEADING)); at++) {
 		const char *end = strstr(at, "\n--");
-		struct counter_part part = part_in(name_from(at, end ? end - at : 0), &pmus);
+		struct counter_part part = part_in(intern_n(at, end ? end - at : 0), &pmus);
 
 		if (end && is_news(counter, &part.attr))
 			vec_push(&counter->parts, part);

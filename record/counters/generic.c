@@ -128,7 +128,7 @@ static void add_software(struct counter *counter, u64 config)
 	vec_push(&counter->parts,
 		 (struct counter_part){ { .type = PERF_TYPE_SOFTWARE, .config = config } });
 	if (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK) {
-		counter->unit = name_of("s");
+		counter->unit = intern("s");
 		counter->scale = CLOCK_SCALE;
 	}
 }

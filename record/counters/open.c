@@ -25,7 +25,7 @@ static bool list_has(const char *list, int cpu)
 /* Either @cpu or @tid is -1. */
 static int add_gauge(struct series *series, struct perf_event_attr attr, int cpu, pid_t tid)
 {
-	struct perf_cpu_map *cpus = cpu < 0 ? NULL : perf_cpu_map__new(name_format("%d", cpu));
+	struct perf_cpu_map *cpus = cpu < 0 ? NULL : perf_cpu_map__new(intern_format("%d", cpu));
 	struct perf_thread_map *threads = perf_thread_map__new_dummy();
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -123,10 +123,10 @@ static const char *covered_by(int cpu, const cpu_numbers *readers)
 
 		vec_each(reader, readers)
 			alone = alone && list_has(list, *reader) == (*reader == cpu);
-		covered = alone ? name_of(list) : NULL;
+		covered = alone ? intern(list) : NULL;
 		free(list);
 	}
-	return covered ?: name_format("%d", cpu);
+	return covered ?: intern_format("%d", cpu);
 }
 
 int series_open_on_cpus(series_list *list, const struct counter *counter, const char *cpus)
@@ -139,7 +139,7 @@ int series_open_on_cpus(series_list *list, const struct counter *counter, const 
 		struct series *series = add_series(list, counter, -1);
 
 		series->cpus = counter->parts.at->shared ? covered_by(*cpu, &readers)
-							 : name_format("%d", *cpu);
+							 : intern_format("%d", *cpu);
 		vec_each(part, &counter->parts)
 			if (!err && is_read_on(part, *cpu, cpus))
 				err = add_gauge(series, part->attr, *cpu, -1);
@@ -151,7 +151,7 @@ int series_open_on_cpus(series_list *list, const struct counter *counter, const 
 /* The list is whole before the first is opened, or a new thread could be counted twice. */
 static strings threads_of(s32 pid)
 {
-	DIR *dir = opendir(name_format("/proc/%d/task", pid));
+	DIR *dir = opendir(intern_format("/proc/%d/task", pid));
 	strings tids = { 0 };
 
 	for (struct dirent *entry; dir && (entry = readdir(dir));)

@@ -25,7 +25,7 @@ struct encoding {
 static const char *pmu_file(const char *pmu, const char *path)
 {
 	char *text = read_text(PMUS "/%s/%s", sysfs(), pmu, path);
-	const char *name = text ? name_of(text) : NULL;
+	const char *name = text ? intern(text) : NULL;
 
 	free(text);
 	return name;
@@ -36,7 +36,7 @@ static void list_folder(strings *names, const char *folder, bool with_dots)
 {
 	glob_t found;
 
-	if (glob(name_format(PMUS "/%s/*", sysfs(), folder), 0, NULL, &found))
+	if (glob(intern_format(PMUS "/%s/*", sysfs(), folder), 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		if (with_dots || !strchr(base_name(found.gl_pathv[i]), '.'))
@@ -68,7 +68,7 @@ void pmu_list_events(strings *names)
 
 	pmu_list(&pmus);
 	vec_each(pmu, &pmus) {
-		list_folder(&events, name_format("%s/events", *pmu), false);
+		list_folder(&events, intern_format("%s/events", *pmu), false);
 		vec_each(event, &events)
 			strings_add(names, "%s/%s/", *pmu, *event);
 		strings_free(&events);
@@ -115,10 +115,10 @@ static const char *event_path(const char *pmu, const char *event)
 	const char *path = NULL;
 	strings events = { 0 };
 
-	list_folder(&events, name_format("%s/events", pmu), false);
+	list_folder(&events, intern_format("%s/events", pmu), false);
 	vec_each(each, &events)
 		if (strcasecmp(*each, event) == 0)
-			path = name_format("events/%s", *each);
+			path = intern_format("events/%s", *each);
 	strings_free(&events);
 	return path;
 }
@@ -174,13 +174,13 @@ static const char *no_such_term(const struct encoding *e, const char *term)
 	strings terms = { 0 };
 	buffer known = { 0 };
 
-	list_folder(&terms, name_format("%s/format", e->pmu), false);
+	list_folder(&terms, intern_format("%s/format", e->pmu), false);
 	vec_each(each, &terms)
 		buffer_printf(&known, "%s, ", *each);
 
 	const char *why =
-		name_format("%s " NO_TERM " '%s'\n  It has %sconfig, config1, config2 and name.",
-			    e->pmu, term, buffer_text(&known));
+		intern_format("%s " NO_TERM " '%s'\n  It has %sconfig, config1, config2 and name.",
+			      e->pmu, term, buffer_text(&known));
 
 	strings_free(&terms);
 	vec_free(&known);
@@ -189,8 +189,8 @@ static const char *no_such_term(const struct encoding *e, const char *term)
 
 static const char *format_of(const struct encoding *e, const char *term)
 {
-	return config_named(e->attr, term) ? name_format("%s:0-63", term)
-					   : pmu_file(e->pmu, name_format("format/%s", term));
+	return config_named(e->attr, term) ? intern_format("%s:0-63", term)
+					   : pmu_file(e->pmu, intern_format("format/%s", term));
 }
 
 /* @text is NULL for a term that stands alone, which sets its one bit. */
@@ -203,17 +203,17 @@ static const char *set_term(struct encoding *e, const char *term, const char *te
 		return no_such_term(e, term);
 
 	size_t len = strcspn(format, ":");
-	__u64 *config = config_named(e->attr, name_from(format, len));
+	__u64 *config = config_named(e->attr, intern_n(format, len));
 	u64 bits = bits_in(format + len + !!format[len]);
 
 	if (!config || !bits)
-		return name_format("%s's term '%s' is at %s, which pt-record cannot set", e->pmu,
-				   term, format);
+		return intern_format("%s's term '%s' is at %s, which pt-record cannot set", e->pmu,
+				     term, format);
 
 	u64 most = U64_MAX >> (CONFIG_BITS - __builtin_popcountll(bits));
 
 	if (text ? !parse_value(text, &value) || value > most : most > 1)
-		return name_format("'%s' takes a number from 0 to %#llx", term, most);
+		return intern_format("'%s' takes a number from 0 to %#llx", term, most);
 	deposit(config, bits, value);
 	vec_each(owed, &e->owed)
 		if (streq(*owed, term))
@@ -228,7 +228,7 @@ static const char *apply_term(struct encoding *e, char *term)
 
 	if (term && streq(key, "name"))
 		e->counter->name =
-			name_from(term + (*term == '\''), strcspn(term + (*term == '\''), "'"));
+			intern_n(term + (*term == '\''), strcspn(term + (*term == '\''), "'"));
 	else if (term && streq(term, "?"))
 		strings_add(&e->owed, "%s", key);
 	else if (term && streq(key, "period"))
@@ -242,20 +242,20 @@ static const char *apply_term(struct encoding *e, char *term)
 
 static bool event_says(const struct encoding *e, const char *path, const char *property)
 {
-	return streq(pmu_file(e->pmu, name_format("%s.%s", path, property)) ?: "", "1");
+	return streq(pmu_file(e->pmu, intern_format("%s.%s", path, property)) ?: "", "1");
 }
 
 static const char *apply_event(struct encoding *e, const char *path)
 {
-	const char *scale = pmu_file(e->pmu, name_format("%s.scale", path)), *why = NULL;
+	const char *scale = pmu_file(e->pmu, intern_format("%s.scale", path)), *why = NULL;
 	struct counter *counter = e->counter;
 	strings terms = { 0 };
 
 	counter->scale = scale ? strtod(scale, NULL) : 1;
-	counter->unit = pmu_file(e->pmu, name_format("%s.unit", path)) ?: name_of("");
+	counter->unit = pmu_file(e->pmu, intern_format("%s.unit", path)) ?: intern("");
 	counter->is_level = event_says(e, path, "snapshot");
 	if (!__builtin_isnormal(counter->scale) || counter->scale < 0)
-		return name_format("%s gives it the scale '%s'", e->pmu, scale);
+		return intern_format("%s gives it the scale '%s'", e->pmu, scale);
 	strings_split(&terms, pmu_file(e->pmu, path) ?: "", ", ");
 	vec_each(term, &terms)
 		why = why ?: apply_term(e, *term);
@@ -286,7 +286,7 @@ static const char *apply_terms(struct encoding *e, const strings *terms)
 			why = apply_term(e, *term);
 	vec_each(owed, &e->owed)
 		if (!why && **owed)
-			why = name_format(
+			why = intern_format(
 				"it needs a value for '%s'\n  Add ,%s=N before the last slash.",
 				*owed, *owed);
 	return why;

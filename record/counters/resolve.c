@@ -34,9 +34,9 @@ static const char *parse_spec(struct spec *spec, const char *name)
 		end = colon;
 	*spec = (struct spec){
 		.whole = name,
-		.bare = name_from(name, end - name),
-		.head = name_from(name, (open ?: end) - name),
-		.terms = open ? name_from(open + 1, close - open - 1) : NULL,
+		.bare = intern_n(name, end - name),
+		.head = intern_n(name, (open ?: end) - name),
+		.terms = open ? intern_n(open + 1, close - open - 1) : NULL,
 		.modifiers = end + (*end == ':'),
 	};
 	if (strpbrk(spec->head, ",{") || strchr(end, ','))
@@ -44,7 +44,7 @@ static const char *parse_spec(struct spec *spec, const char *name)
 	if (!*spec->head)
 		return "it has no name";
 	if (!are_modifiers(spec->modifiers))
-		return name_format(
+		return intern_format(
 			"'%s' are not modifiers\n  Use u for user code, or k for the kernel.",
 			spec->modifiers);
 	return NULL;
@@ -84,7 +84,7 @@ static const char *resolve_in_sysfs(struct counter *counter, const struct spec *
 		if (exact ? streq(*pmu, spec->head) : spec->terms && pmu_goes_by(*pmu, spec->head))
 			why = pmu_resolve(counter, *pmu, terms);
 		else if (!exact && pmu_has_event(*pmu, spec->head))
-			why = pmu_resolve(counter, *pmu, name_format("%s,%s", spec->head, terms));
+			why = pmu_resolve(counter, *pmu, intern_format("%s,%s", spec->head, terms));
 	}
 	strings_free(&pmus);
 	return counter->parts.n ? NULL : why;
@@ -147,7 +147,7 @@ static const char *unknown(const struct spec *spec, const char *perf)
 		ask_list(&known, perf);
 	add_nearest(&advice, spec->bare, &known);
 
-	const char *why = name_format("this host has no such event\n  %s", buffer_text(&advice));
+	const char *why = intern_format("this host has no such event\n  %s", buffer_text(&advice));
 
 	strings_free(&known);
 	vec_free(&advice);
@@ -188,12 +188,12 @@ const char *counter_resolve(struct counter *counter, const char *name, const cha
 {
 	struct spec spec;
 
-	*counter = (struct counter){ name_of(name), name_of(""), .scale = 1 };
+	*counter = (struct counter){ intern(name), intern(""), .scale = 1 };
 
 	const char *why = parse_spec(&spec, name) ?: resolve(counter, &spec, perf);
 
 	if (why)
-		return name_format("cannot count '%s': %s", name, why);
+		return intern_format("cannot count '%s': %s", name, why);
 	apply_modifiers(counter, spec.modifiers);
 	return NULL;
 }

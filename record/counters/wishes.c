@@ -39,9 +39,9 @@ int polling_choose(struct polling *p, const struct record_options *options)
 		const char *why = counter_resolve(&counter, *name, options->perf);
 
 		if (!why && is_wanted(p, &counter))
-			why = name_format("two counters are named '%s'\n"
-					  "  Leave one out, or give it another name=.",
-					  counter.name);
+			why = intern_format("two counters are named '%s'\n"
+					    "  Leave one out, or give it another name=.",
+					    counter.name);
 		vec_push(&p->wishes, (struct wish){ counter });
 		if (why)
 			return fail("%s", why);
@@ -95,9 +95,9 @@ static struct obstacle denial(const struct plan *plan, enum privilege needed)
 	if (plan->host->paranoid < (int)needed)
 		return (struct obstacle){ "the kernel denies it", "Run pt-record itself as root." };
 	return (struct obstacle){
-		name_format("kernel.perf_event_paranoid is %d%s", plan->host->paranoid,
-			    plan->host->privileged ? ", and only perf has privilege" : ""),
-		name_format(
+		intern_format("kernel.perf_event_paranoid is %d%s", plan->host->paranoid,
+			      plan->host->privileged ? ", and only perf has privilege" : ""),
+		intern_format(
 			"Run pt-record itself with sudo, or ask for: sysctl kernel.perf_event_paranoid=%d",
 			(int)needed - 1)
 	};
@@ -119,7 +119,7 @@ static struct obstacle obstacle_of(const struct plan *plan, int err, enum privil
 		return (struct obstacle){ "too many files are open",
 					  "Raise `ulimit -Hn`, or record fewer CPUs with -C." };
 	return (struct obstacle){
-		name_format("perf_event_open: %s", strerror(err)),
+		intern_format("perf_event_open: %s", strerror(err)),
 		"Check its terms and modifiers; a socket's or a device's counter takes no :u or :k."
 	};
 }
@@ -129,7 +129,7 @@ static int open_in_user_code(struct polling *p, struct counter *counter, const s
 {
 	const char *name = counter->name;
 
-	counter->name = name_format("%s%su", name, ends_with(name, "/") ? "" : ":");
+	counter->name = intern_format("%s%su", name, ends_with(name, "/") ? "" : ":");
 	vec_each(part, &counter->parts)
 		part->attr.exclude_kernel = part->attr.exclude_hv = true;
 

@@ -53,11 +53,11 @@ void comparison_fill(struct comparison *c)
 static const char *thread_label(u64 waker)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	const struct thread *thread = (const void *)(uintptr_t)(waker - NOTE_BY_THREAD);
+	const struct thread *thread = (const void *)(uintptr_t)(waker - ANNOTATION_BY_THREAD);
 
 	if (thread->idle)
 		return "the idle task";
-	return name_format("%s %d", thread->name ?: "thread", thread->tid);
+	return intern_format("%s %d", thread->name ?: "thread", thread->tid);
 }
 
 static const char *who_is(const struct summary *s, u64 key)
@@ -71,7 +71,7 @@ static const char *who_is(const struct summary *s, u64 key)
 	enum item item = key >> WHO_BITS;
 	u64 who = item_who(key);
 
-	if (item == PART_BLOCKED && (who & NOTE_BY_THREAD))
+	if (item == PART_BLOCKED && (who & ANNOTATION_BY_THREAD))
 		return thread_label(who);
 	if (item == ITEM_WAITING && who)
 		return summary_row(s, who);
@@ -164,7 +164,7 @@ const char *details_of(const struct summary *s, const struct comparison *c, enum
 		   : part == PART_PREEMPTED ? "by "
 					    : "");
 
-	const char *details = text.n ? name_of(buffer_text(&text)) : NULL;
+	const char *details = text.n ? intern(buffer_text(&text)) : NULL;
 
 	vec_free(&text);
 	return details;
@@ -174,7 +174,7 @@ const char *details_of(const struct summary *s, const struct comparison *c, enum
 static const char *more_work(const struct summary *s, const char *function)
 {
 	if (function)
-		return name_format("more work in %s", function);
+		return intern_format("more work in %s", function);
 	if (summary_sees(s, PART_SYSCALL) && summary_sees(s, PART_IRQ) &&
 	    summary_sees(s, ITEM_FAULTS))
 		return "more work in its own code";
@@ -195,11 +195,11 @@ static void explain_own(const struct summary *s, const struct comparison *c, str
 	if (more_faults > FEW_FAULTS + c->typical[ITEM_FAULTS] &&
 	    more_faults * SLOWEST_FAULT_NS > (double)cause->ns)
 		*cause = (struct cause){ "page_faults", NULL,
-					 name_format("%llu page faults", c->totals[ITEM_FAULTS]),
+					 intern_format("%llu page faults", c->totals[ITEM_FAULTS]),
 					 cause->ns };
 	else if (lost_to_clock > (double)cause->ns / 2)
 		*cause = (struct cause){ "frequency", NULL,
-					 name_format("%.0f MHz in place of %.0f", mhz, usual),
+					 intern_format("%.0f MHz in place of %.0f", mhz, usual),
 					 cause->ns };
 	else
 		*cause = (struct cause){ "work", function, more_work(s, function), cause->ns };
@@ -213,7 +213,7 @@ static struct cause explain_wait(const struct summary *s, const struct compariso
 
 	if (late.n && late.at->amount > ns / 2) {
 		cause.who = late.at->who;
-		cause.text = name_format("%s, of whom %s came last", cause.text, cause.who);
+		cause.text = intern_format("%s, of whom %s came last", cause.text, cause.who);
 	}
 	vec_free(&late);
 	return cause;
@@ -251,14 +251,14 @@ struct cause cause_of(const struct summary *s, const struct comparison *c)
 	if (worst == PART_OWN)
 		explain_own(s, c, &cause);
 	else if (worst == PART_BLOCKED)
-		cause.text = name_format("blocked%s%s%s%s", call ? " in " : "", call ?: "",
-					 cause.who ? ", woken by " : "", cause.who ?: "");
+		cause.text = intern_format("blocked%s%s%s%s", call ? " in " : "", call ?: "",
+					   cause.who ? ", woken by " : "", cause.who ?: "");
 	else if (worst == PART_UNKNOWN)
 		cause.text = "time that was not recorded";
 	else if (cause.who)
-		cause.text = name_format(worst == PART_PREEMPTED ? "preempted by %s"
-					 : worst == PART_SYSCALL ? "the system call %s"
-								 : "the interrupt %s",
-					 cause.who);
+		cause.text = intern_format(worst == PART_PREEMPTED ? "preempted by %s"
+					   : worst == PART_SYSCALL ? "the system call %s"
+								   : "the interrupt %s",
+					   cause.who);
 	return cause;
 }

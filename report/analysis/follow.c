@@ -174,23 +174,23 @@ static void note_waker(struct summary *s, struct seen_thread *t, const struct re
 
 static void take_note(struct summary *s, struct seen_thread *t, const struct record *r)
 {
-	switch ((enum note)r->what) {
-	case NOTE_REGION_BEGIN:
-	case NOTE_WAITING_BEGIN:
-	case NOTE_TASK_BEGIN:
-		instance_begin(s, t, r->what == NOTE_TASK_BEGIN ? TASKS : REGIONS, r);
+	switch ((enum annotation)r->what) {
+	case ANNOTATION_REGION_BEGIN:
+	case ANNOTATION_WAITING_BEGIN:
+	case ANNOTATION_TASK_BEGIN:
+		instance_begin(s, t, r->what == ANNOTATION_TASK_BEGIN ? TASKS : REGIONS, r);
 		break;
-	case NOTE_REGION_END:
-	case NOTE_TASK_END:
-		instance_end(s, t, r->what == NOTE_TASK_END ? TASKS : REGIONS, r);
+	case ANNOTATION_REGION_END:
+	case ANNOTATION_TASK_END:
+		instance_end(s, t, r->what == ANNOTATION_TASK_END ? TASKS : REGIONS, r);
 		break;
-	case NOTE_FIBER:
+	case ANNOTATION_FIBER:
 		host_fiber(s, t, r->to_row, r->time);
 		break;
-	case NOTE_WOKEN:
+	case ANNOTATION_WOKEN:
 		note_waker(s, t, r);
 		break;
-	case NOTE_UNWOKEN:
+	case ANNOTATION_UNWOKEN:
 		t->woken_at = t->waker = 0;
 		break;
 	}
@@ -221,7 +221,7 @@ void follow(struct summary *s, const struct record *records, size_t count, ticke
 				take_thread_event(s, &s->threads[r->row], r);
 		} else if (unlikely(r->phase == RECORD_CLOSE)) {
 			amend(s, r);
-		} else if (r->kind == RECORD_NOTE) {
+		} else if (r->kind == RECORD_ANNOTATION) {
 			take_note(s, &s->threads[r->row], r);
 		} else if (r->kind == RECORD_STATE && on_cpu) {
 			set_cpu_state(&s->cpus[r->row], r->what, r->time);

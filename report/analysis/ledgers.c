@@ -100,25 +100,25 @@ void instances_abandon(struct summary *s, struct seen_thread *t, enum instance_k
 
 /* Notes say how many are open around them, which shows those that a gap or the start has cut. */
 void instance_begin(struct summary *s, struct seen_thread *t, enum instance_kind kind,
-		    const struct record *note)
+		    const struct record *annotation)
 {
 	struct frames *frames = &t->frames[kind];
 
-	if (note->to_row >= NESTING_LIMIT)
+	if (annotation->to_row >= NESTING_LIMIT)
 		return;
-	thread_advance(t, note->time);
-	noise_book_wait(s, t, note->time);
-	instances_abandon(s, t, kind, note->to_row);
-	while (frames->at.n <= note->to_row + 1U)
+	thread_advance(t, annotation->time);
+	noise_book_wait(s, t, annotation->time);
+	instances_abandon(s, t, kind, annotation->to_row);
+	while (frames->at.n <= annotation->to_row + 1U)
 		vec_push(&frames->at, (struct frame){ 0 });
-	while (frames->depth < note->to_row)
+	while (frames->depth < annotation->to_row)
 		frames->at.at[++frames->depth].name = NULL;
 
 	struct frame *frame = &frames->at.at[++frames->depth];
 
-	frame->name = note_name(note);
-	frame->begin = note->time;
-	frame->waiting = note->what == NOTE_WAITING_BEGIN;
+	frame->name = annotation_name(annotation);
+	frame->begin = annotation->time;
+	frame->waiting = annotation->what == ANNOTATION_WAITING_BEGIN;
 }
 
 static struct family *family_of(struct summary *s, enum instance_kind kind,
@@ -135,7 +135,7 @@ static struct family *family_of(struct summary *s, enum instance_kind kind,
 	return family;
 }
 
-static void keep_if_slow(struct family *family, struct occasion span, const struct map *ledger)
+static void keep_if_slow(struct family *family, struct interval span, const struct map *ledger)
 {
 	if (family->slowest.n < SLOWEST_OF_A_NAME)
 		vec_push(&family->slowest, (struct instance){ 0 });
@@ -151,32 +151,32 @@ static void keep_if_slow(struct family *family, struct occasion span, const stru
 	*place = kept;
 }
 
-static void match(struct search *search, struct occasion span)
+static void match(struct search *search, struct interval span)
 {
-	struct occasion *found = &search->found;
+	struct interval *found = &search->found;
 
 	if (++search->seen == search->nth ||
 	    (search->nth == SLOWEST_INSTANCE && length_of(span) > length_of(*found)))
 		*found = span;
 	else if (!search->nth)
-		*found = (struct occasion){ search->seen == 1 ? span.begin
+		*found = (struct interval){ search->seen == 1 ? span.begin
 							      : MIN(found->begin, span.begin),
 					    span.end };
 }
 
 void instance_end(struct summary *s, struct seen_thread *t, enum instance_kind kind,
-		  const struct record *note)
+		  const struct record *annotation)
 {
 	struct frames *frames = &t->frames[kind];
 
-	if (note->to_row >= NESTING_LIMIT || frames->depth <= note->to_row)
+	if (annotation->to_row >= NESTING_LIMIT || frames->depth <= annotation->to_row)
 		return;
-	thread_advance(t, note->time);
-	noise_book_wait(s, t, note->time);
-	instances_abandon(s, t, kind, note->to_row + 1);
+	thread_advance(t, annotation->time);
+	noise_book_wait(s, t, annotation->time);
+	instances_abandon(s, t, kind, annotation->to_row + 1);
 
 	const struct frame *frame = &frames->at.at[frames->depth];
-	struct occasion span = { frame->begin, note->time, t->row };
+	struct interval span = { frame->begin, annotation->time, t->row };
 
 	if (frame->name) {
 		struct family *family = family_of(s, kind, frame);

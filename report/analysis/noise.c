@@ -220,10 +220,10 @@ static const struct table *tabulate_thefts(struct summary *s)
 		SKETCH_COLUMNS,
 	};
 	const char *title =
-		name_format("Time taken from %s%s", victim_of(s),
-			    summary_sees(s, PART_IRQ) && !summary_sees(s, PART_PREEMPTED)
-				    ? " by interrupts; for processes, record with -a"
-				    : "");
+		intern_format("Time taken from %s%s", victim_of(s),
+			      summary_sees(s, PART_IRQ) && !summary_sees(s, PART_PREEMPTED)
+				      ? " by interrupts; for processes, record with -a"
+				      : "");
 	struct table *all = tables_add(
 		&s->tables,
 		(struct table){
@@ -304,7 +304,7 @@ static const struct table *tabulate_placement(struct summary *s)
 				  cell_whole(c->shared_ns));
 		if (!c->core || !c->core->shared_ns)
 			continue;
-		table_add(places, cell_text(name_format("the core of %s", summary_cpu(s, c))),
+		table_add(places, cell_text(intern_format("the core of %s", summary_cpu(s, c))),
 			  cell_text("core"), cell_whole(c->core->shared_ns));
 		c->core->shared_ns = 0;
 	}
@@ -364,19 +364,19 @@ const char *tabulate_noise(struct summary *s)
 			     : 0;
 
 	if (stalled > MAX(late.lead, MAX(stolen, shared)))
-		return name_format("reclaim and compaction of memory held up %s for %s",
-				   victim_of(s), NS(stalled));
+		return intern_format("reclaim and compaction of memory held up %s for %s",
+				     victim_of(s), NS(stalled));
 	if (late.lead > MAX(stolen, shared) && (double)late.lead > NOTABLE_SHARE * (double)running)
-		return name_format("the others waited %s for %s%s", NS(late.held_up),
-				   table_at(waiting, 0, "thread")->text,
-				   late.count > 1 ? name_format(" and %zu more", late.count - 1)
-						  : "");
+		return intern_format("the others waited %s for %s%s", NS(late.held_up),
+				     table_at(waiting, 0, "thread")->text,
+				     late.count > 1 ? intern_format(" and %zu more", late.count - 1)
+						    : "");
 	if (shared > stolen)
-		return name_format("%s took turns on %s for %s",
-				   s->tables.program ? "the program's threads" : "threads",
-				   table_at(sharing, 0, "place")->text, NS(shared));
-	return stolen ? name_format("%s took the most from %s: %s, against %s that %s ran",
-				    table_at(thefts, worst, "thief")->text, victim_of(s),
-				    NS(stolen), NS(running), s->tables.program ? "it" : "they")
+		return intern_format("%s took turns on %s for %s",
+				     s->tables.program ? "the program's threads" : "threads",
+				     table_at(sharing, 0, "place")->text, NS(shared));
+	return stolen ? intern_format("%s took the most from %s: %s, against %s that %s ran",
+				      table_at(thefts, worst, "thief")->text, victim_of(s),
+				      NS(stolen), NS(running), s->tables.program ? "it" : "they")
 		      : NULL;
 }

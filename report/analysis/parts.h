@@ -168,11 +168,11 @@ struct seen_cpu {
 #define SLOWEST_OF_A_NAME 5
 
 struct instance {
-	struct occasion span;
+	struct interval span;
 	struct map ledger;
 };
 
-static inline u64 length_of(struct occasion span)
+static inline u64 length_of(struct interval span)
 {
 	return span.end - span.begin;
 }
@@ -218,7 +218,7 @@ struct summary {
 	struct search {
 		const char *name;
 		u64 nth, seen;
-		struct occasion found;
+		struct interval found;
 	} search;
 
 	struct sketches thefts, wake_delays, sleeps;
@@ -232,7 +232,7 @@ struct summary {
 	} team;
 
 	struct tables tables;
-	VEC(struct occasion) slowest;
+	VEC(struct interval) slowest;
 };
 
 /* follow.c */
@@ -243,9 +243,9 @@ void follow_to_end(struct summary *s, u64 end);
 void thread_advance(struct seen_thread *t, u64 now);
 void thread_book(struct seen_thread *t, u64 key, u64 amount);
 void instance_begin(struct summary *s, struct seen_thread *t, enum instance_kind kind,
-		    const struct record *note);
+		    const struct record *annotation);
 void instance_end(struct summary *s, struct seen_thread *t, enum instance_kind kind,
-		  const struct record *note);
+		  const struct record *annotation);
 void instances_abandon(struct summary *s, struct seen_thread *t, enum instance_kind kind,
 		       size_t depth);
 void ledger_totals(const struct map *ledger, u64 totals[ITEMS]);

@@ -236,7 +236,7 @@ static void tabulate_energy(struct summary *s)
 
 		if (track->type - TYPE_ENERGY < ENERGY_TYPE_COUNT)
 			table_add(table,
-				  cell_text(name_from(track->title, strcspn(track->title, " "))),
+				  cell_text(intern_n(track->title, strcspn(track->title, " "))),
 				  cell_ratio(track->live.total, 1),
 				  cell_ratio(track->live.total,
 					     (double)s->tables.duration / NS_PER_S));

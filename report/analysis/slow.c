@@ -149,7 +149,7 @@ static void add_parts(struct summary *s, struct slow_tables t, const struct comp
 /* Yields a finding, if it stands out enough for one. */
 static const char *add_instance(struct summary *s, struct slow_tables t, struct comparison *c)
 {
-	struct occasion span = c->instance->span;
+	struct interval span = c->instance->span;
 
 	comparison_fill(c);
 
@@ -168,8 +168,8 @@ static const char *add_instance(struct summary *s, struct slow_tables t, struct 
 	add_parts(s, t, c);
 	if (c->excess < MAX(c->median / 2, NOTABLE_NS) || c->family->waiting)
 		return NULL;
-	return name_format("\"%s\" took %s at %s, against a median of %s: %s", c->family->name,
-			   NS(length_of(span)), NS(span.begin), NS(c->median), cause.text);
+	return intern_format("\"%s\" took %s at %s, against a median of %s: %s", c->family->name,
+			     NS(length_of(span)), NS(span.begin), NS(c->median), cause.text);
 }
 
 static const char *tabulate_slowest(struct summary *s)

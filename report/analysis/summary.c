@@ -52,7 +52,7 @@ const char *summary_cpu(const struct summary *s, const struct seen_cpu *c)
 {
 	const char *name = summary_row(s, c->row);
 
-	return name_from(name, (strstr(name, " (") ?: name + strlen(name)) - name);
+	return intern_n(name, (strstr(name, " (") ?: name + strlen(name)) - name);
 }
 
 static int begin(struct output *self, u64 origin)
@@ -74,7 +74,7 @@ static int finish(struct output *self)
 
 	s->tables.duration = s->model->timeline.now;
 	vec_each(node, &s->model->nodes)
-		s->tables.program = s->tables.program ?: (*node)->program_name;
+		s->tables.program = s->tables.program ?: (*node)->program.name;
 	follow_to_end(s, s->tables.duration);
 	find_unseen(s);
 
@@ -158,7 +158,7 @@ static void meet_node(struct summary *s, const struct node *node)
 			continue;
 		s->threads[(*each)->lane.row].thread = *each;
 		s->threads[(*each)->lane.row].of_program =
-			thread_in_program(*each) || !node->program_name;
+			thread_in_program(*each) || !node->program.name;
 	}
 }
 
@@ -186,7 +186,7 @@ struct output *summary_open(const struct model *model)
 
 void summary_distrust(struct output *summary, const char *input)
 {
-	vec_push(&container_of(summary, struct summary, output)->damaged, name_of(input));
+	vec_push(&container_of(summary, struct summary, output)->damaged, intern(input));
 }
 
 const struct tables *summary_tables(const struct output *summary)
@@ -194,7 +194,7 @@ const struct tables *summary_tables(const struct output *summary)
 	return &container_of(summary, struct summary, output)->tables;
 }
 
-size_t summary_slowest(const struct output *summary, const struct occasion **spans)
+size_t summary_slowest(const struct output *summary, const struct interval **spans)
 {
 	const struct summary *s = container_of(summary, struct summary, output);
 
@@ -205,10 +205,10 @@ size_t summary_slowest(const struct output *summary, const struct occasion **spa
 void summary_seek(struct output *summary, const char *name, u64 nth)
 {
 	container_of(summary, struct summary, output)->search =
-		(struct search){ name_of(name), nth };
+		(struct search){ intern(name), nth };
 }
 
-u64 summary_found(const struct output *summary, struct occasion *found)
+u64 summary_found(const struct output *summary, struct interval *found)
 {
 	const struct search *search = &container_of(summary, struct summary, output)->search;
 

@@ -14,17 +14,17 @@ void summary_distrust(struct output *summary, const char *input);
 const struct tables *summary_tables(const struct output *summary);
 
 /* When an instance of a region or task was, in the timeline's time, and on which row. */
-struct occasion {
+struct interval {
 	u64 begin, end;
 	u32 row;
 };
 
 /* The instances in the table "slowest", in its order. */
-size_t summary_slowest(const struct output *summary, const struct occasion **spans);
+size_t summary_slowest(const struct output *summary, const struct interval **spans);
 
 /* Call before it begins. Then notes the @nth instance of @name, from 1, or with 0 them all. */
 #define SLOWEST_INSTANCE U64_MAX
 void summary_seek(struct output *summary, const char *name, u64 nth);
 
 /* Once it is finished: how many there were of that name. @found has no length if there is none. */
-u64 summary_found(const struct output *summary, struct occasion *found);
+u64 summary_found(const struct output *summary, struct interval *found);

@@ -1,5 +1,6 @@
 #include "report/analysis/table.h"
 
+#include "lib/escape.h"
 #include "lib/json.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
@@ -73,16 +74,16 @@ static const char *text_of(struct cell cell, enum unit unit)
 	if (!cell.known)
 		return "-";
 	if (unit == UNIT_NS)
-		return cell.whole ? name_of(amount_ns(cell.whole).text) : "0";
+		return cell.whole ? intern(amount_ns(cell.whole).text) : "0";
 	if (unit == UNIT_COUNT)
-		return name_format("%llu", cell.whole);
+		return intern_format("%llu", cell.whole);
 	if (unit != UNIT_TEXT)
 		return unit == UNIT_SHARE
-			       ? name_format("%.1f%%", 100 * cell.number)
-			       : name_format(cell.number < 100 ? "%.3g" : "%.0f", cell.number);
+			       ? intern_format("%.1f%%", 100 * cell.number)
+			       : intern_format(cell.number < 100 ? "%.3g" : "%.0f", cell.number);
 	buffer_add_name(&escaped, cell.text);
 
-	const char *text = name_of(buffer_text(&escaped));
+	const char *text = intern(buffer_text(&escaped));
 
 	vec_free(&escaped);
 	return text;

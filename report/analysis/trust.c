@@ -6,12 +6,12 @@
 
 static bool sees_switches(const struct node *node)
 {
-	return node->sees_switches;
+	return node->coverage.sees_switches;
 }
 
 static bool sees_everyone(const struct node *node)
 {
-	return node->sees_all_switches;
+	return node->coverage.sees_all_switches;
 }
 
 /* Many virtual machines have the tracepoint, and never fire it. */
@@ -91,7 +91,7 @@ void find_unseen(struct summary *s)
 static void add_fact(struct table *table, const char *topic, const char *text)
 {
 	if (text && *text)
-		table_add(table, cell_text(topic), cell_text(name_of(text)));
+		table_add(table, cell_text(topic), cell_text(intern(text)));
 }
 
 static void tabulate_sources(struct summary *s, struct table *facts)
@@ -116,7 +116,7 @@ static void tabulate_sources(struct summary *s, struct table *facts)
 	/* With no switches, which come first, all time is unknown whatever else is absent. */
 	for (size_t i = 0; i < (table_at(table, 0, "nodes")->whole ? COUNT(sources) : 1); i++)
 		if (table_at(table, i, "nodes")->whole < s->model->nodes.n)
-			add_fact(facts, name_format("without %s", sources[i].name),
+			add_fact(facts, intern_format("without %s", sources[i].name),
 				 sources[i].without);
 	vec_free(&present);
 	vec_free(&absent);
@@ -143,13 +143,13 @@ static void tabulate_loss(struct summary *s, struct table *facts)
 				  cell_whole(model->loss[kind].records),
 				  cell_whole(model->loss[kind].ns));
 	vec_each(node, &model->nodes)
-		missed += (*node)->missed_switches;
+		missed += (*node)->sched.missed_switches;
 	if (missed)
 		table_add(table, cell_text("Switches that the kernel did not record"),
 			  cell_whole(missed), cell_whole(missed), cell_text(NULL));
 	vec_each(input, &s->damaged)
 		add_fact(facts, "damage",
-			 name_format("%s is damaged or cut short; see the warnings", *input));
+			 intern_format("%s is damaged or cut short; see the warnings", *input));
 	if (model->damaged)
 		add_fact(facts, "damage", "some events contradict each other; see the warnings");
 	add_fact(facts, "loss",
@@ -157,10 +157,10 @@ static void tabulate_loss(struct summary *s, struct table *facts)
 		 : s->damaged.n || model->damaged ? "none besides"
 						  : "none");
 	if (s->unfinished)
-		add_fact(
-			facts, "instances",
-			name_format("%llu did not end within what was recorded, and %s not counted",
-				    s->unfinished, s->unfinished == 1 ? "is" : "are"));
+		add_fact(facts, "instances",
+			 intern_format(
+				 "%llu did not end within what was recorded, and %s not counted",
+				 s->unfinished, s->unfinished == 1 ? "is" : "are"));
 }
 
 static bool is_a_recorder(const struct process *process)
@@ -224,7 +224,7 @@ static void tabulate_recorder(struct summary *s, struct table *facts)
 		total += ns;
 	}
 	if (summary_sees(s, PART_PREEMPTED))
-		text = name_format(
+		text = intern_format(
 			"%s of CPU time (%.2f%% of one CPU), besides each event's own cost",
 			NS(total), 100.0 * (double)total / (double)s->tables.duration);
 	add_fact(facts, "recorder", text);
@@ -239,7 +239,7 @@ static void tabulate_clocks(struct summary *s, struct table *facts)
 		{ "offset", "Moved by hand", UNIT_TEXT },
 	};
 	static const char *const methods[] = {
-		[ALIGN_CALENDAR] = "calendar",
+		[ALIGN_REALTIME] = "calendar",
 		[ALIGN_MPI] = "MPI",
 		[ALIGN_BY_HAND] = "hand",
 		[ALIGN_RUNTIME] = "runtime",
@@ -256,21 +256,21 @@ static void tabulate_clocks(struct summary *s, struct table *facts)
 		doubtful += !a->bound || a->offset;
 		table_add(table, cell_text((*node)->name), cell_text(methods[a->method]),
 			  (struct cell){ a->bound, .whole = a->bound },
-			  cell_text(a->offset ? name_format("%c%s", a->offset < 0 ? '-' : '+',
-							    NS(a->offset < 0 ? -(u64)a->offset
-									     : (u64)a->offset))
+			  cell_text(a->offset ? intern_format("%c%s", a->offset < 0 ? '-' : '+',
+							      NS(a->offset < 0 ? -(u64)a->offset
+									       : (u64)a->offset))
 					      : NULL));
 	}
 	table_sort(table, "bound_ns");
 	if (doubtful)
 		add_fact(facts, "clocks",
-			 name_format("no bound holds for %zu node%s. Record with --mpi", doubtful,
-				     plural(doubtful)));
+			 intern_format("no bound holds for %zu node%s. Record with --mpi", doubtful,
+				       plural(doubtful)));
 	else if (table_rows(table) > 1)
 		add_fact(facts, "clocks",
-			 name_format("any two nodes agree to within %s",
-				     NS(table_at(table, 0, "bound_ns")->whole +
-					table_at(table, 1, "bound_ns")->whole)));
+			 intern_format("any two nodes agree to within %s",
+				       NS(table_at(table, 0, "bound_ns")->whole +
+					  table_at(table, 1, "bound_ns")->whole)));
 }
 
 void tabulate_trust(struct summary *s)
@@ -284,10 +284,10 @@ void tabulate_trust(struct summary *s)
 
 	tabulate_sources(s, facts);
 	vec_each(node, &s->model->nodes)
-		coarsest = MAX(coarsest, (*node)->pt_resolution);
+		coarsest = MAX(coarsest, (*node)->coverage.pt_resolution);
 	add_fact(facts, "resolution",
 		 coarsest == U64_MAX ? "1 ns, but PT's events have the time of the last TSC packet"
-		 : coarsest > 1	     ? name_format("1 ns, and %s for PT's events", NS(coarsest))
+		 : coarsest > 1	     ? intern_format("1 ns, and %s for PT's events", NS(coarsest))
 				     : "1 ns");
 	tabulate_clocks(s, facts);
 	tabulate_loss(s, facts);

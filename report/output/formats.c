@@ -7,8 +7,8 @@
 static const struct output_format formats[] = {
 	{ ".prv", prv_open, prv_advice },
 	{ ".prv.gz", prv_open, prv_advice },
-	{ ".json", perfetto_open, perfetto_advice, .takes_notes = true },
-	{ ".json.gz", perfetto_open, perfetto_advice, .takes_notes = true },
+	{ ".json", perfetto_open, perfetto_advice, .takes_annotations = true },
+	{ ".json.gz", perfetto_open, perfetto_advice, .takes_annotations = true },
 	{ ".html", html_open, html_advice, .looks_ahead = true },
 };
 

@@ -4,15 +4,15 @@
 #include "report/analysis/summary.h"
 
 /* What an earlier pass over the same inputs has found. */
-struct outlook {
+struct prepass {
 	u64 duration;
-	VEC(struct occasion) slowest;
+	VEC(struct interval) slowest;
 };
 
 struct output_context {
 	const struct model *model;
 	/* These are only for a format that looks ahead. The summary finishes before it does. */
-	const struct outlook *outlook;
+	const struct prepass *prepass;
 	const struct output *summary;
 };
 
@@ -23,7 +23,7 @@ struct output_format {
 	/* How to look at the result, as a name. */
 	const char *(*advice)(const struct output *output);
 	bool looks_ahead;
-	bool takes_notes;
+	bool takes_annotations;
 };
 
 /* By the end of a file's name, or NULL. */

@@ -15,7 +15,7 @@
 
 int sink_open(struct sink *s, const char *path, bool gzip)
 {
-	*s = (struct sink){ .path = path, .fd = draft_open(path) };
+	*s = (struct sink){ .path = path, .fd = atomic_file_open(path) };
 	s->text = s->at = xcalloc(1, BLOCK + SINK_RESERVE);
 	s->zip = gzip ? deflater_new() : NULL;
 	return s->fd < 0 ? -1 : 0;
@@ -30,7 +30,7 @@ static int append(struct sink *s, const void *data, size_t size)
 			  (off_t)(s->reserved - s->size));
 	}
 	s->size += size;
-	return write_all(s->fd, data, size) ? draft_failed(s->path) : 0;
+	return write_all(s->fd, data, size) ? atomic_file_failed(s->path) : 0;
 }
 
 static int drain(struct sink *s, bool end_member)
@@ -113,14 +113,14 @@ int sink_patch(struct sink *s, u64 place, const char *text, size_t size)
 			 : pwrite_all(s->fd, text, size, place);
 
 	vec_free(&member);
-	return err ? draft_failed(s->path) : 0;
+	return err ? atomic_file_failed(s->path) : 0;
 }
 
 int sink_finish(struct sink *s)
 {
 	if (drain(s, true))
 		return -1;
-	return s->reserved && ftruncate(s->fd, (off_t)s->size) ? draft_failed(s->path) : 0;
+	return s->reserved && ftruncate(s->fd, (off_t)s->size) ? atomic_file_failed(s->path) : 0;
 }
 
 void sink_free(struct sink *s)

@@ -12,7 +12,7 @@ $(B)/share/man/man1/%.1: docs/man/%.1.in $(B)/bin/% docs/man/page.awk docs/man/h
 	@$(B)/bin/$* --help | $(TO_ROFF) -f docs/man/help.awk - template=1 $< >$@
 
 $(B)/share/man/man3/ptmark.3: docs/man/ptmark.3.in record/mark/ptmark.h lib/base.h docs/man/page.awk \
-		man/header.awk
+		docs/man/header.awk
 	@mkdir -p $(@D)
 	@echo "  MAN   $@"
 	@$(TO_ROFF) -f docs/man/header.awk record/mark/ptmark.h template=1 $< >$@

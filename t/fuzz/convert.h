@@ -49,7 +49,7 @@ static void make_folder(void)
 
 static const char *save_input(struct bytes input)
 {
-	const char *path = name_format("%s/input", folder);
+	const char *path = intern_format("%s/input", folder);
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
 	require(fd >= 0 && write_all(fd, input.at, input.size) == 0 && close(fd) == 0);

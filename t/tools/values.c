@@ -10,7 +10,7 @@ int main(int argc, char **argv)
 
 	track_start(&track);
 	for (int i = 1; i < argc; i++)
-		printf("%llu\n", track_value(&track, name_of(argv[i])));
+		printf("%llu\n", track_value(&track, intern(argv[i])));
 	vec_each(label, &track.live.labels)
 		printf("%llu %s\n", label->value, label->text);
 	track_stop(&track);

@@ -33,7 +33,7 @@ static struct track *track_of(struct timeline *timeline, const struct polled_ser
 	struct track track = {
 		is_energy ? ENERGY_TYPES : COUNTER_TYPES,
 		track_file_name("polled", series->name),
-		*series->shown_unit ? name_format("%s (%s)", series->name, series->shown_unit)
+		*series->shown_unit ? intern_format("%s (%s)", series->name, series->shown_unit)
 				    : series->name,
 		ON_CPUS | ON_THREADS | TRACK_QUANTITY | TRACK_MAIN,
 		.decimals = series->scale < 1 ? DECIMALS : 0,
@@ -46,7 +46,7 @@ static struct track *unknown_track_of(struct timeline *timeline, const struct po
 {
 	static const char *const labels[] = { "None", "Unknown", NULL };
 	struct track track = { UNKNOWN_TYPES, track_file_name("uncounted", series->name),
-			       name_format("%s was not counted", series->name),
+			       intern_format("%s was not counted", series->name),
 			       ON_CPUS | ON_THREADS | TRACK_MAIN, labels };
 
 	return find_track(timeline, track, COUNTER_ROOM);

@@ -24,7 +24,7 @@ static void show(const struct step *step)
 {
 	const char *label = label_of(step);
 
-	step_point(step, &functions, track_keyed(&functions, (uintptr_t)label, name_of(label)));
+	step_point(step, &functions, track_keyed(&functions, (uintptr_t)label, intern(label)));
 }
 
 static const struct hook hooks[] = {

@@ -29,7 +29,7 @@ static void enter_handler(const struct step *step)
 	const char *name = step_field(step, 1) ? step_name(step, 1) : "";
 
 	if (!*name)
-		name = name_format("IRQ %lld", step_number(step, 0));
+		name = intern_format("IRQ %lld", step_number(step, 0));
 	enter(step, HANDLER, track_value(&interrupts, name));
 }
 
@@ -42,7 +42,7 @@ static const char *softirq_name(const struct field *vec, u64 number)
 				   ?: number < COUNT(usual) ? usual[number]
 							    : NULL;
 
-	return name ? name_format("softirq %s", name) : name_format("softirq %llu", number);
+	return name ? intern_format("softirq %s", name) : intern_format("softirq %llu", number);
 }
 
 static void enter_softirq(const struct step *step)
@@ -61,13 +61,13 @@ static void enter_vector(const struct step *step)
 
 	if (!step->binding->memo)
 		step->binding->memo =
-			track_value(&interrupts, name_from(name, strlen(name) - strlen("_entry")));
+			track_value(&interrupts, intern_n(name, strlen(name) - strlen("_entry")));
 	enter(step, VECTOR, step->binding->memo);
 }
 
 static void enter_ipi(const struct step *step)
 {
-	enter(step, IPI, track_value(&interrupts, name_of("IPI")));
+	enter(step, IPI, track_value(&interrupts, intern("IPI")));
 }
 
 static void leave_handler(const struct step *step)

@@ -27,7 +27,7 @@ static struct track stalls = {
 static void fault(const struct step *step)
 {
 	bool wanted =
-		!step->node->program_name || (step->thread && thread_in_program(step->thread));
+		!step->node->program.name || (step->thread && thread_in_program(step->thread));
 
 	if (wanted && step->event->period)
 		step_point(step, &faults, step->event->period);

@@ -18,7 +18,7 @@ static void move(const struct step *step)
 		return;
 	if (!track_recall(&placement, row))
 		track_label(&placement, track_memorize(&placement, row, row),
-			    cpu->lane.row ? layout->rows.at[row - 1].name : name_of("Another CPU"));
+			    cpu->lane.row ? layout->rows.at[row - 1].name : intern("Another CPU"));
 	chan_set(&placement, &step->thread->lane, row);
 }
 

@@ -25,7 +25,7 @@ static u64 owner(const struct thread *thread)
 		return IDLE;
 	if (thread_in_program(thread))
 		return PROGRAM;
-	return track_value(&preemptions, thread->comm ?: name_format(":%d", thread->tid));
+	return track_value(&preemptions, thread->comm ?: intern_format(":%d", thread->tid));
 }
 
 static void show_owner(const struct step *step)
@@ -35,7 +35,7 @@ static void show_owner(const struct step *step)
 
 static void enter(const struct step *step, u64 kind)
 {
-	if (step->cpu && step->node->sees_switches)
+	if (step->cpu && step->node->coverage.sees_switches)
 		chan_push(&preemptions, &step->cpu->lane, kind, kind);
 }
 

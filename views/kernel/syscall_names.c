@@ -32,7 +32,7 @@ const char *syscall_name(const char *machine, bool narrow, s32 number)
 	u32 abi = abi_of(machine, narrow);
 	/* libseccomp has negative numbers of its own. */
 	char *known = abi && number >= 0 ? seccomp_syscall_resolve_num_arch(abi, number) : NULL;
-	const char *name = known ? name_of(known) : name_format("syscall %d", number);
+	const char *name = known ? intern(known) : intern_format("syscall %d", number);
 
 	free(known);
 	return name;

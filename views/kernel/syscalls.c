@@ -45,7 +45,7 @@ static void enter_named(const struct step *step)
 	const char *name = step->event->class->name + strlen("syscalls:sys_enter_");
 
 	if (!step->binding->memo)
-		step->binding->memo = track_value(&syscalls, name_of(name));
+		step->binding->memo = track_value(&syscalls, intern(name));
 	show(step->thread, step->binding->memo);
 }
 

@@ -22,7 +22,7 @@ static void show_thread(const struct step *step)
 	/* A number may be used again, here or on another node; the first to run names it. */
 	if (value && is_new(value))
 		track_label(&tid, value,
-			    name_format("%s %d", thread->name ?: "thread", thread->tid));
+			    intern_format("%s %d", thread->name ?: "thread", thread->tid));
 	chan_set(&tid, &step->cpu->lane, value);
 }
 

@@ -19,8 +19,8 @@ static void enter(const struct step *step)
 	u16 payload = step_number(step, 0) & (0xff00 | BY_HARDWARE);
 
 	show(step->cpu, track_keyed(&entered, key_pair(step->node->number, payload),
-				    name_format("%s%s", cstate_of_hint(step->node, payload >> 8),
-						payload & BY_HARDWARE ? " (by hardware)" : "")));
+				    intern_format("%s%s", cstate_of_hint(step->node, payload >> 8),
+						  payload & BY_HARDWARE ? " (by hardware)" : "")));
 }
 
 static void awake(const struct step *step)

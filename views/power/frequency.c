@@ -44,7 +44,8 @@ static void leave_cpu(const struct step *step)
 {
 	const struct thread *left = step->cpu->previous, *next = step->thread;
 
-	if (step->node->pt_follows_program && left && (!next || next->process != left->process))
+	if (step->node->coverage.pt_follows_program && left &&
+	    (!next || next->process != left->process))
 		show_khz(step->cpu, 0);
 }
 

@@ -24,8 +24,8 @@ static const char *reason_name(u8 bits)
 
 	for (size_t i = 0; i < COUNT(names); i++)
 		if (bits & BIT(i))
-			name = name ? name_format("%s + %s", name, names[i]) : names[i];
-	return name_of(name ?: "Not given");
+			name = name ? intern_format("%s + %s", name, names[i]) : names[i];
+	return intern(name ?: "Not given");
 }
 
 static void show_cstate(struct track *track, const struct step *step, u8 cstate)

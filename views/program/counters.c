@@ -17,8 +17,8 @@ static struct track *track_of(const struct step *step, struct mark_name *counter
 		counter->track = marks_track(
 			step, COUNTER_TYPES,
 			(struct track){ 0, track_file_name("counter", counter->text),
-					*counter->detail ? name_format("%s (%s)", counter->text,
-								       counter->detail)
+					*counter->detail ? intern_format("%s (%s)", counter->text,
+									 counter->detail)
 							 : counter->text,
 					ON_THREADS | TRACK_QUANTITY,
 					.decimals = counter->decimals });
@@ -43,7 +43,7 @@ static void draw_known(const struct step *step, struct mark_name *counter, struc
 		counter->unknown_track =
 			marks_track(step, UNKNOWN_TYPES,
 				    (struct track){ 0, track_file_name("unknown", counter->text),
-						    name_format("%s is unknown", counter->text),
+						    intern_format("%s is unknown", counter->text),
 						    ON_THREADS, labels });
 	if (counter->unknown_track)
 		chan_reset(counter->unknown_track, lane, !known);
@@ -53,7 +53,7 @@ static void blank(const struct step *step, struct lane *lane, bool known)
 {
 	bool shared = lane == &step->thread->process->lane;
 
-	vec_each(counter, &step->node->counters) {
+	vec_each(counter, &step->node->marks.counters) {
 		if ((*counter)->shared != shared)
 			continue;
 		if ((*counter)->track)
@@ -102,7 +102,7 @@ static void lose(const struct step *step)
 static void start_at_zero(const struct step *step, struct lane *lane)
 {
 	blank(step, lane, true);
-	vec_each(name, &step->node->counters) {
+	vec_each(name, &step->node->marks.counters) {
 		struct total *total = map_ptr(&(*name)->totals, (uintptr_t)lane);
 
 		if (total)

@@ -27,7 +27,7 @@ static void say(const struct step *step)
 static void point_at(const struct step *step)
 {
 	show(step, &addresses,
-	     name_of(space_variable(step->thread, step_mark(step)->address) ?: "no global"));
+	     intern(space_variable(step->thread, step_mark(step)->address) ?: "no global"));
 }
 
 static const struct hook hooks[] = {

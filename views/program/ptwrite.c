@@ -29,7 +29,7 @@ static struct track variable = {
 
 static u64 value_of(struct track *track, const char *symbol)
 {
-	return track_keyed(track, (uintptr_t)symbol, name_of(symbol));
+	return track_keyed(track, (uintptr_t)symbol, intern(symbol));
 }
 
 static void write_payload(const struct step *step)

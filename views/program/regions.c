@@ -23,9 +23,9 @@ static struct track *track_of(const struct step *step, struct mark_name *channel
 	if (likely(!channel->text))
 		return &regions;
 	if (!channel->track) {
-		const char *title = *channel->detail
-					    ? name_format("%s: %s", channel->detail, channel->text)
-					    : channel->text;
+		const char *title =
+			*channel->detail ? intern_format("%s: %s", channel->detail, channel->text)
+					 : channel->text;
 
 		channel->track = marks_track(step, CHANNEL_TYPES,
 					     (struct track){ 0, track_file_name("channel", title),
@@ -94,9 +94,9 @@ static void begin(const struct step *step)
 	step->thread->fiber_unknown &= mark->depth == NO_ID;
 	check_depth(lane, mark->depth);
 	if (track == &regions)
-		lane_note(step_timeline(step), lane,
-			  mark->waiting ? NOTE_WAITING_BEGIN : NOTE_REGION_BEGIN,
-			  (uintptr_t)mark->name->text, chan_depth(track, lane));
+		lane_annotate(step_timeline(step), lane,
+			      mark->waiting ? ANNOTATION_WAITING_BEGIN : ANNOTATION_REGION_BEGIN,
+			      (uintptr_t)mark->name->text, chan_depth(track, lane));
 	chan_push(track, lane, value_of(track, mark), REGION);
 	if (track == &regions)
 		chan_push(&waiting, lane, mark->waiting || chan_get(&waiting, lane), REGION);
@@ -113,7 +113,8 @@ static void end(const struct step *step)
 	struct lane *lane = marks_lane(step->thread);
 
 	if (chan_pop(track, lane, REGION) && track == &regions)
-		lane_note(step_timeline(step), lane, NOTE_REGION_END, 0, chan_depth(track, lane));
+		lane_annotate(step_timeline(step), lane, ANNOTATION_REGION_END, 0,
+			      chan_depth(track, lane));
 	if (track == &regions)
 		chan_pop(&waiting, lane, REGION);
 	check_depth(lane, step_mark(step)->depth);
@@ -124,8 +125,8 @@ static void switch_fiber(const struct step *step)
 {
 	const struct mark_name *fiber = step->thread->fiber;
 
-	lane_note(step_timeline(step), &step->thread->lane, NOTE_FIBER, 0,
-		  fiber ? fiber->lane->row : 0);
+	lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_FIBER, 0,
+		      fiber ? fiber->lane->row : 0);
 	vec_each(track, &step_timeline(step)->tracks)
 		if (is_ours(*track))
 			mirror(*track, step->thread);
@@ -146,7 +147,7 @@ static void forget(const struct step *step, struct lane *lane)
 static void lose(const struct step *step)
 {
 	/* A channel's first mark may be among those lost. */
-	vec_each(channel, &step->node->channels)
+	vec_each(channel, &step->node->marks.channels)
 		track_of(step, *channel);
 	marks_each_lost(step, forget);
 }

@@ -46,8 +46,8 @@ static const char *title_of(const char *name)
 {
 	for (size_t i = 0; i < COUNT(synonyms); i++)
 		if (streq(name, synonyms[i].perf))
-			return name_of(synonyms[i].papi);
-	return name_of(name);
+			return intern(synonyms[i].papi);
+	return intern(name);
 }
 
 /* 0 if @name is NULL, or not in the list. */

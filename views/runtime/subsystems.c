@@ -123,7 +123,7 @@ static u64 debug_key(const struct step *step)
 
 static u64 name_debug(const struct step *step, const char *name)
 {
-	const char *label = name_format("Debug: %s", name);
+	const char *label = intern_format("Debug: %s", name);
 	u64 value = map_get(&subsystems.live.by_text, (uintptr_t)label);
 
 	if (!value) {
@@ -147,7 +147,7 @@ static void enter_debug(const struct step *step)
 	if (step->thread)
 		push(step,
 		     track_recall(&subsystems, debug_key(step))
-			     ?: name_debug(step, name_format("%u", (u8)step_number(step, 0))),
+			     ?: name_debug(step, intern_format("%u", (u8)step_number(step, 0))),
 		     DEBUG);
 }
 

@@ -21,7 +21,7 @@ static struct track id = {
 
 static u64 value_of(struct track *track, const char *text)
 {
-	return track_value(track, text ?: name_of("Unknown"));
+	return track_value(track, text ?: intern("Unknown"));
 }
 
 static void show(const struct step *step)

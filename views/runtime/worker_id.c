@@ -11,7 +11,7 @@ static void come(const struct step *step)
 
 	if (!track_recall(&id, number))
 		track_label(&id, track_memorize(&id, number, number),
-			    name_format("thread %d", step->thread->tid));
+			    intern_format("thread %d", step->thread->tid));
 	chan_set(&id, &step->thread->lane, number);
 }
 

@@ -12,12 +12,12 @@
 
 /* The slowest instances' rows, and then each application's in turn. */
 static void choose_rows(struct digest *d, const struct layout *layout,
-			const struct outlook *outlook)
+			const struct prepass *prepass)
 {
 	size_t next[APPLICATIONS_LIMIT + 1] = { 0 }, kept = 0;
 
 	d->places = xcalloc(layout->rows.n + 1, sizeof(*d->places));
-	vec_each(slow, &outlook->slowest) {
+	vec_each(slow, &prepass->slowest) {
 		kept += !d->places[slow->row];
 		d->places[slow->row] = 1;
 	}
@@ -48,11 +48,11 @@ static int by_end(const void *a, const void *b)
 }
 
 /* The instances share half of the bytes: 1/2 + 1/3 + ... + 1/21 is less than 3. */
-static void plan_zones(struct digest *d, const struct outlook *outlook)
+static void plan_zones(struct digest *d, const struct prepass *prepass)
 {
 	vec_push(&d->zones, (struct zone){ 0, d->duration, .share = DIGEST_BYTES / 2 });
-	for (size_t i = 0; i < MIN(outlook->slowest.n, FOCUSED); i++) {
-		struct occasion slow = outlook->slowest.at[i];
+	for (size_t i = 0; i < MIN(prepass->slowest.n, FOCUSED); i++) {
+		struct interval slow = prepass->slowest.at[i];
 		u64 margin = (slow.end - slow.begin) / 2 + 1;
 
 		vec_push(&d->zones, (struct zone){ slow.begin - MIN(margin, slow.begin),
@@ -80,11 +80,11 @@ static struct digest_view *view_of(struct digest *d, u32 type)
 	return view;
 }
 
-void digest_start(struct digest *d, const struct layout *layout, const struct outlook *outlook)
+void digest_start(struct digest *d, const struct layout *layout, const struct prepass *prepass)
 {
-	*d = (struct digest){ .duration = outlook->duration };
-	choose_rows(d, layout, outlook);
-	plan_zones(d, outlook);
+	*d = (struct digest){ .duration = prepass->duration };
+	choose_rows(d, layout, prepass);
+	plan_zones(d, prepass);
 	view_of(d, DIGEST_STATES);
 }
 

@@ -57,7 +57,7 @@ struct digest {
 	size_t series, fresh; /* how many have pieces; pieces added since it last fitted */
 };
 
-void digest_start(struct digest *d, const struct layout *layout, const struct outlook *outlook);
+void digest_start(struct digest *d, const struct layout *layout, const struct prepass *prepass);
 void digest_add(struct digest *d, const struct record *records, size_t count, ticket first);
 /* Merges until all views together encode in DIGEST_BYTES. */
 void digest_fit(struct digest *d);

@@ -2,6 +2,7 @@
 #include "report/output/html/html.h"
 
 #include "lib/atomic_file.h"
+#include "lib/escape.h"
 #include "lib/json.h"
 #include "lib/intern.h"
 #include "report/output/html/digest.h"
@@ -57,7 +58,7 @@ static void add_text(buffer *out, const char *text, int cut)
 	if (strlen(text) > (size_t)cut) {
 		while (cut && ((u8)text[cut] & 0xc0) == 0x80)
 			cut--;
-		text = name_format("%.*s…", cut, text);
+		text = intern_format("%.*s…", cut, text);
 	}
 	buffer_add_json(out, text);
 }
@@ -123,7 +124,7 @@ static void add_table(buffer *out, const struct table *table, size_t room)
 static void add_summary(buffer *out, const struct html *html)
 {
 	const struct tables *tables = summary_tables(html->summary);
-	const struct occasion *slowest;
+	const struct interval *slowest;
 	size_t count = summary_slowest(html->summary, &slowest);
 
 	buffer_printf(out, "\"version\":\"" PTPRV_VERSION "\",\"duration\":%llu,\"program\":",
@@ -289,7 +290,7 @@ static int finish(struct output *self)
 	add_views(&page, html);
 	buffer_printf(&page, "}</script>\n<script>\n%s</script>\n", html_script);
 	self->size = page.n;
-	return draft_fill(html->fd, self->path, &page);
+	return atomic_file_fill(html->fd, self->path, &page);
 }
 
 static void release(struct output *self, bool published)
@@ -303,12 +304,12 @@ static void release(struct output *self, bool published)
 
 const char *html_advice(const struct output *output)
 {
-	return name_format("Open it in a browser: xdg-open %s", name_quoted(output->path));
+	return intern_format("Open it in a browser: xdg-open %s", intern_quoted(output->path));
 }
 
 struct output *html_open(const char *path, const struct output_context *context)
 {
-	int fd = draft_open(path);
+	int fd = atomic_file_open(path);
 
 	if (fd < 0)
 		return NULL;
@@ -319,6 +320,6 @@ struct output *html_open(const char *path, const struct output_context *context)
 			       context->model,
 			       context->summary,
 			       .fd = fd };
-	digest_start(&html->digest, &html->model->timeline.layout, context->outlook);
+	digest_start(&html->digest, &html->model->timeline.layout, context->prepass);
 	return &html->output;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/atomic_file.h"
+#include "lib/escape.h"
 #include "lib/intern.h"
 #include "report/output/paraver/paraver.h"
 
@@ -56,8 +57,8 @@ static const char *file_name(struct window w, bool table)
 	bool second = w.track && w.rows == LANE_THREAD && (w.track->flags & ON_CPUS);
 	const char *name = w.rows == LANE_CPU ? "cpu-state" : "thread-state";
 
-	return name_format("%s%s%s.cfg", w.track ? w.track->name : name, second ? "-threads" : "",
-			   table ? "-table" : "");
+	return intern_format("%s%s%s.cfg", w.track ? w.track->name : name, second ? "-threads" : "",
+			     table ? "-table" : "");
 }
 
 static void add_title(buffer *text, const char *key, struct window w, const char *remark)
@@ -187,7 +188,7 @@ static buffer begin_file(size_t windows)
 
 static int save(buffer *text, const char *folder, const char *name)
 {
-	return draft_fill(draft_open_in(folder, name), folder, text);
+	return atomic_file_fill(atomic_file_open_in(folder, name), folder, text);
 }
 
 static int write_view(const char *folder, const struct layout *layout, struct window w, bool table)
@@ -272,10 +273,10 @@ static bool is_ours(int folder, const char *name)
 void cfg_remove_stale(const char *stem, const struct timeline *timeline)
 {
 	window_list windows = list_windows(timeline);
-	DIR *dir = opendir(name_format("%s.cfg", stem));
+	DIR *dir = opendir(intern_format("%s.cfg", stem));
 
 	for (struct dirent *entry; dir && (entry = readdir(dir));) {
-		const char *name = name_of(entry->d_name);
+		const char *name = intern(entry->d_name);
 		bool current = streq(name, "overview.cfg");
 
 		vec_each(w, &windows)

@@ -1,5 +1,6 @@
 /* The .pcf and .row files: what Paraver calls states, types, values and rows. */
 #include "lib/atomic_file.h"
+#include "lib/escape.h"
 #include "lib/intern.h"
 #include "report/output/paraver/paraver.h"
 
@@ -29,7 +30,7 @@ static void add_line(buffer *text, const char *name)
 static int save(buffer *text, const char *stem, const char *suffix)
 {
 	char *path = xformat("%s%s", stem, suffix);
-	int err = draft_fill(draft_open(path), path, text);
+	int err = atomic_file_fill(atomic_file_open(path), path, text);
 
 	free(path);
 	return err;
@@ -48,8 +49,8 @@ const char *label_text(const struct label *label, const struct model *model)
 	if (!streq(label->text, THE_PROGRAM))
 		return label->text;
 	vec_each(node, &model->nodes)
-		if ((*node)->program_name)
-			return (*node)->program_name;
+		if ((*node)->program.name)
+			return (*node)->program.name;
 	return THE_PROGRAM;
 }
 

@@ -4,6 +4,7 @@
 
 #include "lib/decimal.h"
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "report/output/paraver/paraver.h"
 #include "report/output/sink.h"
 #include "lib/intern.h"
@@ -215,7 +216,7 @@ static int write_records(struct output *self, const struct record *records, size
 			put_event(prv, &pen, *r);
 			continue;
 		}
-		if (r->kind == RECORD_NOTE)
+		if (r->kind == RECORD_ANNOTATION)
 			continue;
 		pen.event_row = 0;
 		if (unlikely(r->phase != RECORD_WHOLE)) {
@@ -305,8 +306,8 @@ const char *prv_advice(const struct output *output)
 {
 	const struct prv *prv = container_of(output, struct prv, output);
 
-	return name_format("Open it with: wxparaver %s %s.cfg/overview.cfg",
-			   name_quoted(output->path), name_quoted(prv->stem));
+	return intern_format("Open it with: wxparaver %s %s.cfg/overview.cfg",
+			     intern_quoted(output->path), intern_quoted(prv->stem));
 }
 
 struct output *prv_open(const char *path, const struct output_context *context)

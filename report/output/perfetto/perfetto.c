@@ -135,7 +135,7 @@ static struct strip *strip_of(struct perfetto *p, u32 row, u32 place, const char
 	map_put_ptr(&p->strips, key_pair(row, place), strip);
 	if (title)
 		put_metadata(p, "thread", strip,
-			     name_format("%s: %s", row_at(p, row)->name, title));
+			     intern_format("%s: %s", row_at(p, row)->name, title));
 	return strip;
 }
 
@@ -211,7 +211,7 @@ static void write_counter(struct perfetto *p, const struct shown_track *shown, u
 
 static const char *label_of(const struct shown_track *shown, u64 value)
 {
-	return map_ptr(&shown->labels, value) ?: name_format("%llu", value);
+	return map_ptr(&shown->labels, value) ?: intern_format("%llu", value);
 }
 
 static void write_point(struct perfetto *p, const struct shown_track *shown, const struct record *r)
@@ -265,11 +265,11 @@ static void write_value(struct perfetto *p, const struct record *r)
  */
 static void write_note(struct perfetto *p, const struct record *r)
 {
-	bool is_task = r->what == NOTE_TASK_BEGIN || r->what == NOTE_TASK_END;
+	bool is_task = r->what == ANNOTATION_TASK_BEGIN || r->what == ANNOTATION_TASK_END;
 	const struct shown_track *shown =
 		map_ptr(&p->tracks, is_task ? TYPE_TASK_LABEL : TYPE_REGION);
 
-	if (r->what > NOTE_TASK_END || !shown)
+	if (r->what > ANNOTATION_TASK_END || !shown)
 		return;
 
 	struct strip *strip = strip_of(p, r->row, shown->place, shown->track->title);
@@ -277,8 +277,8 @@ static void write_note(struct perfetto *p, const struct record *r)
 	if (!r->to_row)
 		end_slices(p, strip, r->time, 0);
 	strip->outermost_unnoted &= strip->open.n > 0;
-	if (r->what != NOTE_REGION_END && r->what != NOTE_TASK_END)
-		begin_slice(p, strip, r->time, note_name(r) ?: name_of("Unknown"));
+	if (r->what != ANNOTATION_REGION_END && r->what != ANNOTATION_TASK_END)
+		begin_slice(p, strip, r->time, annotation_name(r) ?: intern("Unknown"));
 	else if (strip->open.n > strip->outermost_unnoted)
 		end_slices(p, strip, r->time, strip->open.n - 1);
 }
@@ -293,7 +293,7 @@ static int write_record(void *context, const struct record *r)
 		write_state(p, r);
 	else if (r->kind == RECORD_ARROW)
 		write_arrow(p, r);
-	else if (r->kind == RECORD_NOTE)
+	else if (r->kind == RECORD_ANNOTATION)
 		write_note(p, r);
 	return sink_flush(&p->sink);
 }
