@@ -7,8 +7,8 @@
 
 #include "lib/diag.h"
 #include "lib/usage.h"
-#include "record/command.h"
-#include "record/job_names.h"
+#include "record/perf/command.h"
+#include "record/job/names.h"
 #include "record/probe.h"
 #include "record/session.h"
 
@@ -40,9 +40,9 @@ static int explain(struct record_options *options)
 	int err = host_examine(&host, options);
 	struct plan plan = err ? (struct plan){ 0 } : plan_make(options, &host);
 
-	if (!err && options->probe && !host.refusal)
+	if (!err && options->probe && !host.open_errno)
 		err = probe(&plan);
-	if (!err && (!options->probe || options->required || host.refusal))
+	if (!err && (!options->probe || options->required || host.open_errno))
 		err = plan_check(&plan);
 	if (!err && options->dry_run) {
 		job_name_output(options, plan_is_for_node(&plan));

@@ -7,8 +7,8 @@
 #include "lib/formats/perfopt.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
-#include "record/job_names.h"
-#include "record/region_counters.h"
+#include "record/job/names.h"
+#include "record/marking/region_counters.h"
 #include "lib/amounts.h"
 
 #define COUNTER_INTERVAL_NS (100 * NS_PER_MS)

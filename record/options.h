@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/formats/groups.h"
-#include "record/job.h"
+#include "record/job/job.h"
 
 #define CPU_NUMBERS 65536
 

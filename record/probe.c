@@ -59,12 +59,12 @@ static void print_item(const char *name, bool yes, const char *detail)
 	printf("  %-17s %-4s%s\n", name, yes ? "yes" : "no", detail);
 }
 
-static void print_obstacle(const char *name, struct obstacle obstacle, const char **said)
+static void print_reason(const char *name, struct unavailable_reason reason, const char **said)
 {
-	print_item(name, false, obstacle.cause ?: "not asked for");
-	if (obstacle.way_out && obstacle.way_out != *said)
-		printf("%24s%s\n", "", obstacle.way_out);
-	*said = obstacle.way_out;
+	print_item(name, false, reason.cause ?: "not asked for");
+	if (reason.way_out && reason.way_out != *said)
+		printf("%24s%s\n", "", reason.way_out);
+	*said = reason.way_out;
 }
 
 static void print_groups(const struct plan *plan)
@@ -75,16 +75,16 @@ static void print_groups(const struct plan *plan)
 	if (plan->on_cpus)
 		print_item("(-a)", true, "other processes and idle CPUs");
 	else
-		print_obstacle("(-a)", plan->to_cpus, &said);
+		print_reason("(-a)", plan->cpus_reason, &said);
 	for (enum group group = 0; group < GROUPS; group++) {
 		if (plan->groups & BIT(group))
 			print_item(groups[group].name, true, groups[group].about);
 		else
-			print_obstacle(groups[group].name, plan->obstacles[group], &said);
+			print_reason(groups[group].name, plan->reasons[group], &said);
 	}
-	if ((plan->groups & BIT(GROUP_PT)) && plan->pt.refusal)
+	if ((plan->groups & BIT(GROUP_PT)) && plan->pt.open_errno)
 		printf("Intel PT did not open just now (%s). If perf fares no better, it is left out.\n",
-		       strerror(plan->pt.refusal));
+		       strerror(plan->pt.open_errno));
 }
 
 static void print_view(const struct offer *offer, group_set have)
@@ -123,14 +123,14 @@ static group_set print_counters(const struct polling *polling)
 	group_set have = 0;
 
 	printf("\nCounters\n");
-	if (!polling->wishes.n)
+	if (!polling->requests.n)
 		printf("  None is on by default here. Give --counter EVENT to try one.\n");
-	vec_each(wish, &polling->wishes) {
-		if (wish->place) {
-			print_item(wish->counter.name, true, wish->place);
-			have |= wish->is_frequency ? APERF : POLLED;
+	vec_each(request, &polling->requests) {
+		if (request->place) {
+			print_item(request->counter.name, true, request->place);
+			have |= request->is_frequency ? APERF : POLLED;
 		} else {
-			print_obstacle(wish->counter.name, wish->obstacle, &said);
+			print_reason(request->counter.name, request->reason, &said);
 		}
 	}
 	return have;

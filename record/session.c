@@ -8,19 +8,19 @@
 
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "record/job_link.h"
-#include "record/job_mpi.h"
-#include "record/job_names.h"
-#include "record/job_node.h"
-#include "record/job_rank.h"
-#include "record/job_search.h"
-#include "record/launch.h"
-#include "record/openmp.h"
-#include "record/program.h"
-#include "record/requests.h"
-#include "record/signals.h"
-#include "record/spawn.h"
-#include "record/taping.h"
+#include "record/job/link.h"
+#include "record/marking/mpi.h"
+#include "record/job/names.h"
+#include "record/job/node.h"
+#include "record/job/rank.h"
+#include "record/job/search.h"
+#include "record/perf/launch.h"
+#include "record/marking/openmp.h"
+#include "record/process/program.h"
+#include "record/marking/requests.h"
+#include "record/process/signals.h"
+#include "record/process/spawn.h"
+#include "record/capture/capture.h"
 
 #define TICK_NS (NS_PER_S / 2)
 #define SIZE_CHECK_NS (20 * NS_PER_MS)
@@ -30,7 +30,7 @@ struct session {
 	struct record_options *options;
 	struct host host;
 	struct program program;
-	struct taping taping;
+	struct capture capture;
 	struct job_node
 		*node; /* in the process that records for a node's ranks, and has no program */
 	struct job_search search;
@@ -40,25 +40,25 @@ struct session {
 	bool began;
 };
 
-static void obey(struct session *s, enum marks_request request)
+static void apply_request(struct session *s, enum marks_request request)
 {
 	if (request == MARKS_PAUSE)
-		taping_pause(&s->taping);
+		capture_pause(&s->capture);
 	else if (request == MARKS_RESUME)
-		taping_resume(&s->taping);
+		capture_resume(&s->capture);
 	else if (request == MARKS_FINISH)
-		taping_cut_short(&s->taping);
+		capture_cut_short(&s->capture);
 	s->resume_at = request ? NEVER : s->resume_at;
 }
 
 /* What a signal asks of the recorder itself, or 0. */
 static enum marks_request request_in(const struct session *s, int signal)
 {
-	if (!s->options->takes_signals || !signal_steers(signal))
+	if (!s->options->takes_signals || !signal_controls_recording(signal))
 		return 0;
 	if (signal == SIGUSR1)
 		return MARKS_PAUSE;
-	return s->options->flight && s->taping.on ? MARKS_FINISH : MARKS_RESUME;
+	return s->options->flight && s->capture.on ? MARKS_FINISH : MARKS_RESUME;
 }
 
 /* Returns whether the session goes on. */
@@ -68,8 +68,9 @@ static bool take_signals(struct session *s)
 
 	for (int signal; (signal = signals_next(s->signals));) {
 		if (request_in(s, signal))
-			obey(s, request_in(s, s->node ? job_node_own_signal(s->node, signal)
-						      : signal));
+			apply_request(s,
+				      request_in(s, s->node ? job_node_own_signal(s->node, signal)
+							    : signal));
 		else if (s->options->command)
 			program_signal(&s->program, signal);
 		else
@@ -77,7 +78,7 @@ static bool take_signals(struct session *s)
 	}
 	if (s->node)
 		return !job_node_is_over(s->node);
-	return s->options->command ? !program_reap(&s->program) : !stop && !s->taping.over;
+	return s->options->command ? !program_reap(&s->program) : !stop && !s->capture.over;
 }
 
 static void take_request(struct session *s)
@@ -85,14 +86,14 @@ static void take_request(struct session *s)
 	enum marks_request request;
 	int asker = requests_take(s->requests, &request);
 
-	obey(s, request);
+	apply_request(s, request);
 	close(asker);
 }
 
 static void serve_ranks(struct session *s)
 {
-	for (int signal; (signal = job_node_serve(s->node, &s->taping, &s->environment));)
-		obey(s, request_in(s, signal));
+	for (int signal; (signal = job_node_serve(s->node, &s->capture, &s->environment));)
+		apply_request(s, request_in(s, signal));
 }
 
 /* Does what is due, and returns the ms until more is. */
@@ -101,24 +102,24 @@ static int keep_time(struct session *s)
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 
 	if (now >= s->resume_at)
-		obey(s, MARKS_RESUME);
-	if (s->taping.was_on && s->options->duration_ns && s->finish_at == NEVER)
+		apply_request(s, MARKS_RESUME);
+	if (s->capture.was_on && s->options->duration_ns && s->finish_at == NEVER)
 		s->finish_at = clock_ns(CLOCK_MONOTONIC) + s->options->duration_ns;
-	if (now >= s->finish_at || taping_is_full(&s->taping))
-		taping_cut_short(&s->taping);
+	if (now >= s->finish_at || capture_is_full(&s->capture))
+		capture_cut_short(&s->capture);
 	if (now >= s->tick_at) {
 		s->tick_at = now + TICK_NS;
-		taping_tick(&s->taping);
+		capture_tick(&s->capture);
 	}
-	job_search_step(&s->search, &s->taping, now);
+	job_search_step(&s->search, &s->capture, now);
 
 	u64 due = MIN(MIN(s->tick_at, s->search.due), MIN(s->resume_at, s->finish_at));
 
 	if (s->options->max_size)
 		due = MIN(due, now + SIZE_CHECK_NS);
-	if (s->taping.over && s->node)
+	if (s->capture.over && s->node)
 		return TICK_NS / NS_PER_MS;
-	if (s->taping.over)
+	if (s->capture.over)
 		return s->options->command ? -1 : 0;
 	return (int)((due - MIN(due, clock_ns(CLOCK_MONOTONIC))) / NS_PER_MS) + 1;
 }
@@ -126,7 +127,7 @@ static int keep_time(struct session *s)
 /* If the recording ends first, the program runs on undisturbed. */
 static void watch(struct session *s)
 {
-	struct perf *perf = &s->taping.perf;
+	struct perf *perf = &s->capture.perf;
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 
 	s->tick_at = now + TICK_NS;
@@ -139,25 +140,25 @@ static void watch(struct session *s)
 		struct pollfd ready[] = { { s->signals, POLLIN },
 					  { perf->pid ? perf->acks : -1, POLLIN },
 					  { s->requests, POLLIN },
-					  { s->taping.polling.timer, POLLIN },
+					  { s->capture.polling.timer, POLLIN },
 					  { s->node ? s->node->events : -1, POLLIN } };
 
 		poll(ready, COUNT(ready), timeout);
 		if (ready[1].revents)
-			perf_listen(perf);
+			perf_read_acks(perf);
 		if (ready[2].revents)
 			take_request(s);
 		if (ready[3].revents)
-			polling_tick(&s->taping.polling);
+			polling_tick(&s->capture.polling);
 		if (!perf->pid)
-			taping_finish(&s->taping);
+			capture_finish(&s->capture);
 		if (s->node)
 			serve_ranks(s);
 	}
 	job_search_free(&s->search);
 }
 
-static void tell_how_to_steer(const struct session *s)
+static void print_signal_help(const struct session *s)
 {
 	const struct record_options *options = s->options;
 
@@ -176,56 +177,56 @@ static void tell_how_to_steer(const struct session *s)
 
 static int record(struct session *s)
 {
-	struct taping *t = &s->taping;
+	struct capture *c = &s->capture;
 
-	polling_open(&t->polling, &t->plan, s->program.pid);
-	if (plan_check(&t->plan) || polling_tell(&t->polling) || output_claim(&t->output)) {
-		perf_stop(&t->perf);
+	polling_open(&c->polling, &c->plan, s->program.pid);
+	if (plan_check(&c->plan) || polling_tell(&c->polling) || output_claim(&c->output)) {
+		perf_stop(&c->perf);
 		return -1;
 	}
 	if (s->node || s->options->job.rank <= 0)
-		plan_tell(&t->plan);
+		plan_tell(&c->plan);
 	s->began = true;
 	vec_each(pid, &s->options->pids)
-		taping_add_program(t, *pid, NO_RANK);
+		capture_add_program(c, *pid, NO_RANK);
 	if (s->program.pid && !s->options->target.n)
-		taping_add_program(t, s->program.pid, s->options->job.rank);
-	taping_begin(t, &s->environment);
-	s->requests = t->marks.control ? requests_listen(t->output.scratch) : -1;
+		capture_add_program(c, s->program.pid, s->options->job.rank);
+	capture_begin(c, &s->environment);
+	s->requests = c->marks.control ? requests_listen(c->output.scratch) : -1;
 
-	if (!t->perf.pid)
-		taping_finish(t);
+	if (!c->perf.pid)
+		capture_finish(c);
 	/* A signal that came while perf was starting is for a program that has yet to run. */
-	if (!t->failed && take_signals(s)) {
-		tell_how_to_steer(s);
+	if (!c->failed && take_signals(s)) {
+		print_signal_help(s);
 		program_release(&s->program, &s->environment);
 		watch(s);
 	}
-	taping_finish(t);
+	capture_finish(c);
 	close(s->requests);
-	return t->failed ? -1 : 0;
+	return c->failed ? -1 : 0;
 }
 
 static int start_and_record(struct session *s)
 {
 	const struct record_options *options = s->options;
-	struct taping *t = &s->taping;
+	struct capture *c = &s->capture;
 
 	job_name_output(s->options, s->node);
-	clocks_open(&t->clocks);
-	t->first_clocks = clocks_read(&t->clocks);
+	clocks_open(&c->clocks);
+	c->first_clocks = clocks_read(&c->clocks);
 
-	int err = output_open(&t->output, options)
-			  ?: launch(&t->perf, &t->plan, &t->output, s->program.pid);
+	int err = output_open(&c->output, options)
+			  ?: launch(&c->perf, &c->plan, &c->output, s->program.pid);
 
 	if (!err) {
 		err = record(s);
-		perf_close(&t->perf);
+		perf_close(&c->perf);
 	}
-	output_close(&t->output, t->keep_folder);
-	marks_close(&t->marks);
-	clocks_close(&t->clocks);
-	vec_free(&t->programs);
+	output_close(&c->output, c->keep_folder);
+	marks_close(&c->marks);
+	clocks_close(&c->clocks);
+	vec_free(&c->programs);
 	return err;
 }
 
@@ -278,20 +279,20 @@ static int share_node(struct session *s)
 static int prepare_and_record(struct session *s)
 {
 	struct record_options *options = s->options;
-	struct taping *t = &s->taping;
+	struct capture *c = &s->capture;
 
-	if (place_recorder(options->recorder_cpus) || host_examine(&s->host, options))
+	if (pin_recorder(options->recorder_cpus) || host_examine(&s->host, options))
 		return -1;
-	t->plan = plan_make(options, &s->host);
-	if (plan_check(&t->plan) || (options->openmp && openmp_prepare(&s->environment)) ||
+	c->plan = plan_make(options, &s->host);
+	if (plan_check(&c->plan) || (options->openmp && openmp_prepare(&s->environment)) ||
 	    (options->mpi && mpi_prepare(&s->environment, &options->job)) ||
-	    marks_prepare(&t->marks, options))
+	    marks_prepare(&c->marks, options))
 		return -1;
 	s->signals = signals_catch();
 	/* Of ranks that record themselves, the first speaks for all. */
-	options->quiet |= options->job.rank > 0 && !plan_is_for_node(&t->plan);
+	options->quiet |= options->job.rank > 0 && !plan_is_for_node(&c->plan);
 
-	int err = plan_is_for_node(&t->plan) ? share_node(s) : start_and_record(s);
+	int err = plan_is_for_node(&c->plan) ? share_node(s) : start_and_record(s);
 
 	close(s->signals);
 	return err;
@@ -299,17 +300,17 @@ static int prepare_and_record(struct session *s)
 
 int session_run(struct record_options *options)
 {
-	struct session s = { options, .taping.options = options, .search.due = NEVER };
-	int refusal = program_hold(&s.program, options->command);
+	struct session s = { options, .capture.options = options, .search.due = NEVER };
+	int exit_status = program_hold(&s.program, options->command);
 
-	if (refusal)
-		return W_EXITCODE(refusal, 0);
+	if (exit_status)
+		return W_EXITCODE(exit_status, 0);
 	/* If it were ignored, as the program may have inherited, no status would be kept. */
 	signal(SIGCHLD, SIG_DFL);
 
-	int err = polling_choose(&s.taping.polling, options) ?: prepare_and_record(&s);
+	int err = polling_choose(&s.capture.polling, options) ?: prepare_and_record(&s);
 
-	polling_close(&s.taping.polling);
+	polling_close(&s.capture.polling);
 	program_close(&s.program);
 	host_free(&s.host);
 	strings_free(&s.environment);

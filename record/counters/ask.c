@@ -6,7 +6,7 @@
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/counters/names.h"
-#include "record/spawn.h"
+#include "record/process/spawn.h"
 
 #define HEADING "perf_event_attr:\n"
 
@@ -60,7 +60,7 @@ static struct counter_part part_in(const char *attr, const strings *pmus)
 }
 
 /* perf prints an event again for each CPU and each attempt. Its own timers open a dummy. */
-static bool is_news(const struct counter *counter, const struct perf_event_attr *attr)
+static bool is_new(const struct counter *counter, const struct perf_event_attr *attr)
 {
 	vec_each(part, &counter->parts)
 		if (part->attr.type == attr->type && part->attr.config == attr->config)
@@ -78,7 +78,7 @@ bool ask_resolve(struct counter *counter, const char *name, const char *perf)
 		const char *end = strstr(at, "\n--");
 		struct counter_part part = part_in(intern_n(at, end ? end - at : 0), &pmus);
 
-		if (end && is_news(counter, &part.attr))
+		if (end && is_new(counter, &part.attr))
 			vec_push(&counter->parts, part);
 	}
 	strings_free(&pmus);

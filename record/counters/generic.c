@@ -8,7 +8,7 @@
 
 #define CLOCK_SCALE 1e-9
 #define PMU_TYPE_SHIFT 32
-#define ANY_SPELLING(table) spelled((table), COUNT(table), &rest)
+#define TAKE_WORD(table) take_word((table), COUNT(table), &rest)
 
 /* Each is in the order of the ABI's numbers, with spaces between spellings. */
 static const char *const hardware[] = {
@@ -54,7 +54,7 @@ static const char *const operations[] = {
 static const char *const results[] = { "refs Reference ops access", "misses miss" };
 
 /* Which entry @text begins with, up to a dash or its end, or -1. Moves @text past it. */
-static int spelled(const char *const *table, size_t count, const char **text)
+static int take_word(const char *const *table, size_t count, const char **text)
 {
 	for (size_t i = 0; i < count; i++) {
 		for (const char *word = table[i]; *word; word += *word == ' ') {
@@ -72,7 +72,7 @@ static int spelled(const char *const *table, size_t count, const char **text)
 
 static bool is_among(const char *const *table, size_t count, const char *name, __u64 *config)
 {
-	int index = spelled(table, count, &name);
+	int index = take_word(table, count, &name);
 
 	*config = index;
 	return index >= 0 && !*name;
@@ -81,11 +81,11 @@ static bool is_among(const char *const *table, size_t count, const char *name, _
 /* The operation and the result may come in either order, or not at all. */
 static bool is_cache(const char *rest, __u64 *config)
 {
-	int cache = ANY_SPELLING(caches), result = ANY_SPELLING(results);
-	int operation = ANY_SPELLING(operations);
+	int cache = TAKE_WORD(caches), result = TAKE_WORD(results);
+	int operation = TAKE_WORD(operations);
 
 	if (result < 0)
-		result = ANY_SPELLING(results);
+		result = TAKE_WORD(results);
 	*config = MAX(cache, 0) | MAX(operation, 0) << 8 | MAX(result, 0) << 16;
 	return cache >= 0 && !*rest;
 }

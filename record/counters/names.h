@@ -18,7 +18,7 @@ void pmu_list_events(strings *names);
 /* A part with the PMU's type and CPUs. */
 struct counter_part pmu_part(const char *pmu);
 /* Whether perf would take @given for it: "imc" and "uncore_imc" stand for "uncore_imc_0". */
-bool pmu_goes_by(const char *pmu, const char *given);
+bool pmu_matches(const char *pmu, const char *given);
 bool pmu_has_event(const char *pmu, const char *event);
 /* @terms are what stands between the slashes. Returns NULL, or what is wrong with them. */
 const char *pmu_resolve(struct counter *counter, const char *pmu, const char *terms);

@@ -6,7 +6,7 @@
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/counters/series.h"
-#include "record/host.h"
+#include "record/host/host.h"
 
 static bool list_has(const char *list, int cpu)
 {
@@ -23,7 +23,7 @@ static bool list_has(const char *list, int cpu)
 }
 
 /* Either @cpu or @tid is -1. */
-static int add_gauge(struct series *series, struct perf_event_attr attr, int cpu, pid_t tid)
+static int add_event(struct series *series, struct perf_event_attr attr, int cpu, pid_t tid)
 {
 	struct perf_cpu_map *cpus = cpu < 0 ? NULL : perf_cpu_map__new(intern_format("%d", cpu));
 	struct perf_thread_map *threads = perf_thread_map__new_dummy();
@@ -41,7 +41,7 @@ static int add_gauge(struct series *series, struct perf_event_attr attr, int cpu
 	if (err)
 		perf_evsel__delete(evsel);
 	else
-		vec_push(&series->gauges, (struct gauge){ evsel });
+		vec_push(&series->events, (struct open_event){ evsel });
 	perf_thread_map__put(threads);
 	perf_cpu_map__put(cpus);
 	return err;
@@ -54,18 +54,18 @@ static struct series *add_series(series_list *list, const struct counter *counte
 					counter->name,
 					counter->unit,
 					"",
-					.turns = 1 });
+					.core_kinds = 1 });
 	return vec_last(list);
 }
 
 void series_close(series_list *list, size_t first)
 {
 	for (; list->n > first; list->n--) {
-		vec_each(gauge, &vec_last(list)->gauges) {
-			perf_evsel__close(gauge->evsel);
-			perf_evsel__delete(gauge->evsel);
+		vec_each(event, &vec_last(list)->events) {
+			perf_evsel__close(event->evsel);
+			perf_evsel__delete(event->evsel);
 		}
-		vec_free(&vec_last(list)->gauges);
+		vec_free(&vec_last(list)->events);
 	}
 }
 
@@ -142,7 +142,7 @@ int series_open_on_cpus(series_list *list, const struct counter *counter, const 
 							 : intern_format("%d", *cpu);
 		vec_each(part, &counter->parts)
 			if (!err && is_read_on(part, *cpu, cpus))
-				err = add_gauge(series, part->attr, *cpu, -1);
+				err = add_event(series, part->attr, *cpu, -1);
 	}
 	vec_free(&readers);
 	return conclude(list, first, err, ENODEV);
@@ -169,16 +169,16 @@ static int open_in_process(series_list *list, const struct counter *counter, s32
 	int err = 0;
 
 	if (counter->parts.at->cpus)
-		series->turns = counter->parts.n;
+		series->core_kinds = counter->parts.n;
 	vec_each(tid, &tids) {
 		vec_each(part, &counter->parts)
 			err = err
-				      ?: add_gauge(series, part->attr, -1,
+				      ?: add_event(series, part->attr, -1,
 						   (pid_t)strtol(*tid, NULL, 10));
 		if (err == ESRCH)
 			err = 0;
 	}
-	if (!series->gauges.n)
+	if (!series->events.n)
 		series_close(list, list->n - 1);
 	strings_free(&tids);
 	return err;

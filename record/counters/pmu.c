@@ -8,7 +8,7 @@
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/counters/names.h"
-#include "record/host.h"
+#include "record/host/host.h"
 
 #define PMUS "%s/bus/event_source/devices"
 #define CONFIG_BITS 64
@@ -18,7 +18,7 @@ struct encoding {
 	struct counter *counter;
 	const char *pmu;
 	struct perf_event_attr *attr;
-	strings owed; /* terms that the event leaves to the user, as in "core=?" */
+	strings missing; /* terms that the event leaves to the user, as in "core=?" */
 };
 
 /* One of a PMU's files as a name, or NULL. */
@@ -101,7 +101,7 @@ static bool is_instance(const char *pmu, const char *given)
 	return !suffix[strspn(suffix, is_address ? "0123456789abcdef" : "0123456789")];
 }
 
-bool pmu_goes_by(const char *pmu, const char *given)
+bool pmu_matches(const char *pmu, const char *given)
 {
 	const char *alias = pmu_file(pmu, "alias");
 
@@ -178,13 +178,13 @@ static const char *no_such_term(const struct encoding *e, const char *term)
 	vec_each(each, &terms)
 		buffer_printf(&known, "%s, ", *each);
 
-	const char *why =
+	const char *error =
 		intern_format("%s " NO_TERM " '%s'\n  It has %sconfig, config1, config2 and name.",
 			      e->pmu, term, buffer_text(&known));
 
 	strings_free(&terms);
 	vec_free(&known);
-	return why;
+	return error;
 }
 
 static const char *format_of(const struct encoding *e, const char *term)
@@ -215,9 +215,9 @@ static const char *set_term(struct encoding *e, const char *term, const char *te
 	if (text ? !parse_value(text, &value) || value > most : most > 1)
 		return intern_format("'%s' takes a number from 0 to %#llx", term, most);
 	deposit(config, bits, value);
-	vec_each(owed, &e->owed)
-		if (streq(*owed, term))
-			**owed = '\0';
+	vec_each(missing, &e->missing)
+		if (streq(*missing, term))
+			**missing = '\0';
 	return NULL;
 }
 
@@ -230,7 +230,7 @@ static const char *apply_term(struct encoding *e, char *term)
 		e->counter->name =
 			intern_n(term + (*term == '\''), strcspn(term + (*term == '\''), "'"));
 	else if (term && streq(term, "?"))
-		strings_add(&e->owed, "%s", key);
+		strings_add(&e->missing, "%s", key);
 	else if (term && streq(key, "period"))
 		return NULL; /* is for sampling */
 	else if (!term && !format_of(e, key) && generic_is_raw(key, &raw))
@@ -247,7 +247,7 @@ static bool event_says(const struct encoding *e, const char *path, const char *p
 
 static const char *apply_event(struct encoding *e, const char *path)
 {
-	const char *scale = pmu_file(e->pmu, intern_format("%s.scale", path)), *why = NULL;
+	const char *scale = pmu_file(e->pmu, intern_format("%s.scale", path)), *error = NULL;
 	struct counter *counter = e->counter;
 	strings terms = { 0 };
 
@@ -258,9 +258,9 @@ static const char *apply_event(struct encoding *e, const char *path)
 		return intern_format("%s gives it the scale '%s'", e->pmu, scale);
 	strings_split(&terms, pmu_file(e->pmu, path) ?: "", ", ");
 	vec_each(term, &terms)
-		why = why ?: apply_term(e, *term);
+		error = error ?: apply_term(e, *term);
 	strings_free(&terms);
-	return why;
+	return error;
 }
 
 /* The event that a term names, alone or as "event=NAME", or NULL. */
@@ -272,7 +272,7 @@ static const char *event_in(const struct encoding *e, const char *term)
 /* The event goes first wherever it stands, to leave its "?" for the other terms. */
 static const char *apply_terms(struct encoding *e, const strings *terms)
 {
-	const char *why = NULL, *event = NULL;
+	const char *error = NULL, *event = NULL;
 
 	vec_each(term, terms) {
 		if (event && event_in(e, *term))
@@ -280,16 +280,16 @@ static const char *apply_terms(struct encoding *e, const strings *terms)
 		event = event ?: event_in(e, *term);
 	}
 	if (event)
-		why = apply_event(e, event);
+		error = apply_event(e, event);
 	vec_each(term, terms)
-		if (!why && !event_in(e, *term))
-			why = apply_term(e, *term);
-	vec_each(owed, &e->owed)
-		if (!why && **owed)
-			why = intern_format(
+		if (!error && !event_in(e, *term))
+			error = apply_term(e, *term);
+	vec_each(missing, &e->missing)
+		if (!error && **missing)
+			error = intern_format(
 				"it needs a value for '%s'\n  Add ,%s=N before the last slash.",
-				*owed, *owed);
-	return why;
+				*missing, *missing);
+	return error;
 }
 
 const char *pmu_resolve(struct counter *counter, const char *pmu, const char *terms)
@@ -300,11 +300,11 @@ const char *pmu_resolve(struct counter *counter, const char *pmu, const char *te
 
 	strings_split(&list, terms, ", ");
 
-	const char *why = apply_terms(&e, &list);
+	const char *error = apply_terms(&e, &list);
 
-	if (!why)
+	if (!error)
 		vec_push(&counter->parts, part);
 	strings_free(&list);
-	strings_free(&e.owed);
-	return why;
+	strings_free(&e.missing);
+	return error;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 /* A reading's time is good to this fraction of the interval. */
-#define PATIENCE_DIVISOR 100
+#define READ_TIME_DIVISOR 100
 #define FLIGHT_READINGS (128 * KIB) /* are kept at least, and twice as many at most */
 
 static void describe(struct output *output, const struct series *series)
@@ -37,8 +37,8 @@ static void set_timer(struct polling *p, u64 ns)
 
 static struct side_reading read_series(struct polling *p, u32 number)
 {
-	struct side_reading reading =
-		series_read(&p->series.at[number], p->options->counter_interval / PATIENCE_DIVISOR);
+	struct side_reading reading = series_read(&p->series.at[number],
+						  p->options->counter_interval / READ_TIME_DIVISOR);
 
 	reading.series = number;
 	return reading;

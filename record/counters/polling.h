@@ -2,20 +2,20 @@
 #pragma once
 
 #include "record/counters/series.h"
-#include "record/output.h"
-#include "record/plan.h"
+#include "record/files/output.h"
+#include "record/perf/plan.h"
 
 /* A counter that is wanted, and what came of it. */
-struct wish {
+struct counter_request {
 	struct counter counter;
 	bool by_default, is_frequency;
 	const char *place; /* where it is read, in words; NULL if nowhere */
-	struct obstacle obstacle; /* to all of it, or to some */
+	struct unavailable_reason reason; /* to all of it, or to some */
 };
 
 struct polling {
 	const struct record_options *options;
-	VEC(struct wish) wishes;
+	VEC(struct counter_request) requests;
 	series_list series;
 	struct output *output;
 	int timer; /* call polling_tick() when this is readable */

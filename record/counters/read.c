@@ -10,32 +10,32 @@ struct change {
 };
 
 /* Returns when. If pt-record lost its CPU meanwhile, that would be a guess. */
-static u64 read_gauges(struct series *series, u64 patience)
+static u64 read_events(struct series *series, u64 max_read_ns)
 {
 	u64 before, took;
 	int tries = 0;
 
-	vec_each(gauge, &series->gauges)
-		gauge->last = gauge->now;
+	vec_each(event, &series->events)
+		event->last = event->now;
 	do {
 		before = clock_ns(CLOCK_MONOTONIC_RAW);
-		vec_each(gauge, &series->gauges)
-			perf_evsel__read(gauge->evsel, 0, 0, &gauge->now);
+		vec_each(event, &series->events)
+			perf_evsel__read(event->evsel, 0, 0, &event->now);
 		took = clock_ns(CLOCK_MONOTONIC_RAW) - before;
-	} while (took > patience && ++tries < TRIES);
+	} while (took > max_read_ns && ++tries < TRIES);
 	return before + took / 2;
 }
 
 /* A read that fails, as of a pinned event that has lost its place, leaves zeros. */
-static struct change change_of(const struct series *series, const struct gauge *gauge)
+static struct change change_of(const struct series *series, const struct open_event *event)
 {
-	const struct perf_counts_values *now = &gauge->now, *last = &gauge->last;
+	const struct perf_counts_values *now = &event->now, *last = &event->last;
 
 	if (now->ena < last->ena || now->run < last->run)
 		return (struct change){ .enabled = 1 };
 	return (struct change){
 		(double)(series->about.kind == SERIES_LEVEL ? now->val : now->val - last->val),
-		(double)(now->ena - last->ena) / series->turns,
+		(double)(now->ena - last->ena) / series->core_kinds,
 		(double)(now->run - last->run),
 	};
 }
@@ -53,11 +53,11 @@ static double total_of(const struct series *series, double *share)
 {
 	double total = 0;
 
-	for (size_t i = 0; i < series->gauges.n;) {
+	for (size_t i = 0; i < series->events.n;) {
 		struct change sum = { 0 };
 
-		for (u32 turn = 0; turn < series->turns && i < series->gauges.n; turn++) {
-			struct change change = change_of(series, &series->gauges.at[i++]);
+		for (u32 kind = 0; kind < series->core_kinds && i < series->events.n; kind++) {
+			struct change change = change_of(series, &series->events.at[i++]);
 
 			sum.count += change.count;
 			sum.enabled += change.enabled;
@@ -76,17 +76,17 @@ static double total_of(const struct series *series, double *share)
 /* While a CPU is awake, APERF counts its cycles, and MPERF at the rate of the TSC. */
 static double khz_of(const struct series *series, double *share)
 {
-	struct change aperf = change_of(series, &series->gauges.at[GAUGE_APERF]);
-	struct change mperf = change_of(series, &series->gauges.at[GAUGE_MPERF]);
-	struct change tsc = change_of(series, &series->gauges.at[GAUGE_TSC]);
+	struct change aperf = change_of(series, &series->events.at[FREQUENCY_APERF]);
+	struct change mperf = change_of(series, &series->events.at[FREQUENCY_MPERF]);
+	struct change tsc = change_of(series, &series->events.at[FREQUENCY_TSC]);
 
 	*share = mperf.count > 0 && tsc.running > 0;
 	return *share > 0 ? aperf.count / mperf.count * tsc.count / tsc.running * KHZ_PER_GHZ : 0;
 }
 
-struct side_reading series_read(struct series *series, u64 patience)
+struct side_reading series_read(struct series *series, u64 max_read_ns)
 {
-	struct side_reading reading = { series->read_at, read_gauges(series, patience) };
+	struct side_reading reading = { series->read_at, read_events(series, max_read_ns) };
 	double share = 1;
 	double count = series->about.kind == SERIES_FREQUENCY ? khz_of(series, &share)
 							      : total_of(series, &share);

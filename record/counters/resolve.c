@@ -6,7 +6,7 @@
 #include "record/counters/names.h"
 
 #define MODIFIERS "ukhGHIDe"
-#define IDLE_MODIFIERS "pPSWb" /* that mean nothing to a counter on its own */
+#define IGNORED_MODIFIERS "pPSWb" /* that mean nothing to a counter on its own */
 #define LONGEST_COMPARED 128
 #define SUGGESTIONS 4
 
@@ -18,7 +18,7 @@ struct spec {
 
 static bool are_modifiers(const char *text)
 {
-	return !text[strspn(text, MODIFIERS IDLE_MODIFIERS)];
+	return !text[strspn(text, MODIFIERS IGNORED_MODIFIERS)];
 }
 
 static const char *parse_spec(struct spec *spec, const char *name)
@@ -73,7 +73,7 @@ static void apply_modifiers(struct counter *counter, const char *given)
 /* Returns what is wrong only if no PMU takes the event. */
 static const char *resolve_in_sysfs(struct counter *counter, const struct spec *spec)
 {
-	const char *why = NULL, *terms = spec->terms ?: "";
+	const char *error = NULL, *terms = spec->terms ?: "";
 	strings pmus = { 0 };
 
 	pmu_list(&pmus);
@@ -81,13 +81,14 @@ static const char *resolve_in_sysfs(struct counter *counter, const struct spec *
 	bool exact = spec->terms && strings_has(&pmus, spec->head);
 
 	vec_each(pmu, &pmus) {
-		if (exact ? streq(*pmu, spec->head) : spec->terms && pmu_goes_by(*pmu, spec->head))
-			why = pmu_resolve(counter, *pmu, terms);
+		if (exact ? streq(*pmu, spec->head) : spec->terms && pmu_matches(*pmu, spec->head))
+			error = pmu_resolve(counter, *pmu, terms);
 		else if (!exact && pmu_has_event(*pmu, spec->head))
-			why = pmu_resolve(counter, *pmu, intern_format("%s,%s", spec->head, terms));
+			error = pmu_resolve(counter, *pmu,
+					    intern_format("%s,%s", spec->head, terms));
 	}
 	strings_free(&pmus);
-	return counter->parts.n ? NULL : why;
+	return counter->parts.n ? NULL : error;
 }
 
 /* Two for each edit that turns @typed into a piece of @known, and one for each end left over. */
@@ -147,11 +148,12 @@ static const char *unknown(const struct spec *spec, const char *perf)
 		ask_list(&known, perf);
 	add_nearest(&advice, spec->bare, &known);
 
-	const char *why = intern_format("this host has no such event\n  %s", buffer_text(&advice));
+	const char *error =
+		intern_format("this host has no such event\n  %s", buffer_text(&advice));
 
 	strings_free(&known);
 	vec_free(&advice);
-	return why;
+	return error;
 }
 
 /* As in cpu_atom/cycles/. */
@@ -174,14 +176,14 @@ static const char *resolve(struct counter *counter, const struct spec *spec, con
 	if (!spec->terms && generic_resolve(counter, spec->head))
 		return NULL;
 
-	const char *why = resolve_in_sysfs(counter, spec);
+	const char *error = resolve_in_sysfs(counter, spec);
 
-	if (counter->parts.n || (why && !strstr(why, NO_TERM)))
-		return why;
+	if (counter->parts.n || (error && !strstr(error, NO_TERM)))
+		return error;
 	if (resolve_on_one_kind(counter, spec) || (perf && ask_resolve(counter, spec->whole, perf)))
 		return NULL;
 	/* A lone word between the slashes was meant as an event, not as a term. */
-	return why && spec->terms && strpbrk(spec->terms, "=,") ? why : unknown(spec, perf);
+	return error && spec->terms && strpbrk(spec->terms, "=,") ? error : unknown(spec, perf);
 }
 
 const char *counter_resolve(struct counter *counter, const char *name, const char *perf)
@@ -190,10 +192,10 @@ const char *counter_resolve(struct counter *counter, const char *name, const cha
 
 	*counter = (struct counter){ intern(name), intern(""), .scale = 1 };
 
-	const char *why = parse_spec(&spec, name) ?: resolve(counter, &spec, perf);
+	const char *error = parse_spec(&spec, name) ?: resolve(counter, &spec, perf);
 
-	if (why)
-		return intern_format("cannot count '%s': %s", name, why);
+	if (error)
+		return intern_format("cannot count '%s': %s", name, error);
 	apply_modifiers(counter, spec.modifiers);
 	return NULL;
 }

@@ -7,23 +7,24 @@
 #include "record/counters/resolve.h"
 
 /* One of the kernel's events. */
-struct gauge {
+struct open_event {
 	struct perf_evsel *evsel;
 	struct perf_counts_values last, now;
 };
 
 /* The gauges of a SERIES_FREQUENCY. */
 enum {
-	GAUGE_APERF,
-	GAUGE_MPERF,
-	GAUGE_TSC
+	FREQUENCY_APERF,
+	FREQUENCY_MPERF,
+	FREQUENCY_TSC
 };
 
 struct series {
 	struct side_series about;
 	const char *name, *unit, *cpus;
-	VEC(struct gauge) gauges;
-	u32 turns; /* how many gauges of a thread take turns, as it moves between kinds of core */
+	VEC(struct open_event) events;
+	u32 core_kinds; /* how many gauges of a thread take turns, as it moves between kinds of core
+			 */
 	u64 read_at;
 };
 
@@ -39,5 +40,6 @@ int series_open_in_processes(series_list *list, const struct counter *counter, c
 /* Closes those from the @first on. */
 void series_close(series_list *list, size_t first);
 
-/* What has happened since the last call. A read that takes longer than @patience ns is repeated. */
-struct side_reading series_read(struct series *series, u64 patience);
+/* What has happened since the last call. A read that takes longer than @max_read_ns ns is repeated.
+ */
+struct side_reading series_read(struct series *series, u64 max_read_ns);

@@ -1,9 +1,0 @@
-/* The side data that is known at the start: the host, and the tracepoints' formats. */
-#pragma once
-
-#include <sys/types.h>
-
-#include "record/output.h"
-#include "record/plan.h"
-
-void describe_recording(struct output *output, const struct plan *plan);

@@ -1,0 +1,79 @@
+#include "record/job/search.h"
+
+#include <glob.h>
+
+#include "lib/sys.h"
+
+/* Looking disturbs the program, so it is done ever more seldom. */
+#define LAUNCHER_PAUSE_NS (5 * NS_PER_MS)
+#define OTHER_PAUSE_NS (NS_PER_S / 2)
+#define PAUSE_DIVISOR 8 /* one part in so many of the time so far */
+
+static bool is_launcher(const char *command)
+{
+	static const char *const starts[] = { "mpirun", "mpiexec", "orterun", "prterun" };
+
+	for (size_t i = 0; i < COUNT(starts); i++)
+		if (skip_prefix(base_name(command), starts[i]))
+			return true;
+	return false;
+}
+
+void job_search_begin(struct job_search *search, pid_t program, const char *command)
+{
+	search->root = program;
+	search->began = clock_ns(CLOCK_MONOTONIC);
+	search->min_pause = is_launcher(command) ? LAUNCHER_PAUSE_NS : OTHER_PAUSE_NS;
+	search->due = search->began + search->min_pause;
+}
+
+static void add_children(strings *pids, const char *pid)
+{
+	char *pattern = xformat("/proc/%s/task/*/children", pid);
+	glob_t lists;
+
+	if (glob(pattern, GLOB_NOSORT, NULL, &lists) == 0) {
+		for (size_t i = 0; i < lists.gl_pathc; i++) {
+			char *list = read_text("%s", lists.gl_pathv[i]);
+
+			strings_split(pids, list ?: "", " ");
+			free(list);
+		}
+		globfree(&lists);
+	}
+	free(pattern);
+}
+
+/* One that is no rank is asked again next time: its variables come with exec. */
+static bool take_if_rank(struct job_search *search, struct capture *capture, pid_t pid)
+{
+	if (map_get(&search->found, pid))
+		return true;
+
+	s32 rank = job_rank_of(pid);
+
+	if (rank < 0)
+		return false;
+	map_put(&search->found, pid, true);
+	capture_add_program(capture, pid, rank);
+	return true;
+}
+
+void job_search_step(struct job_search *search, struct capture *capture, u64 now)
+{
+	strings pids = { 0 };
+
+	if (now < search->due || capture->over)
+		return;
+	search->due = now + MAX(search->min_pause, (now - search->began) / PAUSE_DIVISOR);
+	strings_add(&pids, "%d", search->root);
+	for (size_t i = 0; i < pids.n; i++)
+		if (!take_if_rank(search, capture, (pid_t)strtol(pids.at[i], NULL, 10)))
+			add_children(&pids, pids.at[i]);
+	strings_free(&pids);
+}
+
+void job_search_free(struct job_search *search)
+{
+	map_free(&search->found);
+}

@@ -1,0 +1,30 @@
+#include "record/marking/mpi.h"
+
+#include "lib/diag.h"
+#include "lib/formats/marks.h"
+#include "lib/sys.h"
+#include "record/process/program.h"
+
+#define LIBRARY "lib/ptprv/libptmpi.so"
+
+int mpi_prepare(strings *environment, const struct job *job)
+{
+	char *library = installed_file(LIBRARY);
+	int err = 0;
+
+	if (!library)
+		err = fail("--mpi needs " LIBRARY ", which is missing\n  Run make again.");
+	else if (strpbrk(library, " :"))
+		err = fail("--mpi cannot preload %s: its path has a space or a colon\n"
+			   "  Install pt-record elsewhere.",
+			   library);
+	else
+		environment_put_first(environment, "LD_PRELOAD", library);
+
+	/* Under a pt-record that runs the launcher, the ranks of other nodes may lack the library.
+	 */
+	if (job->rank >= 0 && !getenv(MEETINGS_VARIABLE))
+		strings_add(environment, MEETINGS_VARIABLE "=1");
+	free(library);
+	return err;
+}

@@ -1,0 +1,119 @@
+#include "record/marking/openmp.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/symbols/lines.h"
+#include "lib/mapping.h"
+#include "lib/intern.h"
+#include "lib/sys.h"
+#include "record/process/program.h"
+
+#define TOOL "lib/ptprv/libptomp.so"
+#define GOMP_FOLDER "lib/ptprv/gomp" /* has only libgomp.so.1, a link to libomp */
+#define INSTALL_LIBOMP "Install libomp-dev (libomp-devel with dnf), and run make again."
+
+int openmp_prepare(strings *environment)
+{
+	char *tool = installed_file(TOOL), *folder = installed_file(GOMP_FOLDER);
+	int err = 0;
+
+	if (!tool) {
+		err = fail("--openmp needs a tool that was not built, for lack of omp-tools.h\n"
+			   "  " INSTALL_LIBOMP);
+	} else {
+		strings_add(environment, "OMP_TOOL=enabled");
+		environment_put_first(environment, "OMP_TOOL_LIBRARIES", tool);
+		/* Preloaded, libomp would find that libgomp had bound the process to one CPU. */
+		if (folder && access(intern_format("%s/libgomp.so.1", folder), R_OK) == 0)
+			environment_put_first(environment, "LD_LIBRARY_PATH", folder);
+		else
+			diag_warn(
+				"LLVM's libomp is missing, so programs built by gcc report nothing\n"
+				"  " INSTALL_LIBOMP);
+	}
+	free(tool);
+	free(folder);
+	return err;
+}
+
+/* Stands before the program's own definition of the id, and so takes its place. */
+static void store_name(struct output *output, u64 id, struct source_line found)
+{
+	size_t function = strlen(found.function) + 1, line = strlen(found.line) + 1;
+	u32 words = ALIGN8(sizeof(struct definition) + function + line) / sizeof(u64);
+	size_t size = sizeof(struct marks_chunk) + words * sizeof(u64);
+	struct marks_chunk *chunk = xcalloc(size, 1);
+	struct definition *name = (void *)chunk->words;
+
+	*chunk = (struct marks_chunk){ .flags = CHUNK_DEFINITIONS, .room = words, .used = words };
+	*name = (struct definition){ words, DEFINE_NAME, id };
+	memcpy(name->strings, found.function, function);
+	memcpy(name->strings + function, found.line, line);
+	output_add(output, SIDE_MARKS, (u8 *)chunk + offsetof(struct marks_chunk, pid),
+		   size - offsetof(struct marks_chunk, pid));
+	free(chunk);
+}
+
+struct naming_code {
+	struct output *output;
+	struct lines lines;
+	struct map named;
+};
+
+static void name_code_in(struct naming_code *n, struct bytes payload)
+{
+	struct marks_chunk chunk;
+	struct bytes words = marks_chunk_of(payload, &chunk), texts;
+	struct definition code;
+
+	while ((chunk.flags & CHUNK_DEFINITIONS) && marks_next_definition(&words, &code, &texts)) {
+		if (code.kind != DEFINE_CODE || map_get(&n->named, code.id))
+			continue;
+		map_put(&n->named, code.id, true);
+		store_name(n->output, code.id,
+			   lines_find(&n->lines, "", take_string(&texts), code.numbers[1],
+				      code.numbers[0]));
+	}
+}
+
+static void name_code(struct output *output)
+{
+	const char *path = intern_format("%s/" MARKS_FILE, output->folder);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct naming_code naming = { output };
+	struct mapping file = { 0 };
+	struct bytes rest, payload;
+
+	if (fd < 0)
+		return;
+	mapping_open(&file, fd, path);
+	close(fd);
+	rest = file.bytes;
+	for (u32 type; side_next(&rest, &type, &payload);) {
+		if (type == SIDE_MARKS)
+			name_code_in(&naming, payload);
+		mapping_consumed(&file, payload.at, payload.size);
+	}
+	mapping_close(&file);
+	lines_free(&naming.lines);
+	map_free(&naming.named);
+}
+
+void openmp_finish(const struct marks *marks, struct output *output, bool quiet)
+{
+	u32 started = marks->control ? marks->control->openmp_started : 0;
+
+	if (!started) {
+		diag_warn(
+			"no OpenMP runtime started the tool, so nothing of OpenMP is recorded\n"
+			"  The program must run OpenMP code, and link its runtime dynamically. It must keep\n"
+			"  LD_LIBRARY_PATH and OMP_TOOL_LIBRARIES, and have no RPATH that leads to libgomp.");
+		return;
+	}
+	if ((started & OPENMP_REPLACED_LIBGOMP) && !quiet)
+		diag_note("the program ran on LLVM's libomp, since GCC's libgomp reports nothing\n"
+			  "  It schedules tasks and waits in its own way, so times may differ.");
+	name_code(output);
+}

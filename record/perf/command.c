@@ -1,0 +1,181 @@
+#include "record/perf/command.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/escape.h"
+#include "lib/intern.h"
+
+#define COMM_LENGTH 15
+
+static void add_option(strings *argv, const char *option, const char *value)
+{
+	strings_add(argv, "%s", option);
+	strings_add(argv, "%s", value);
+}
+
+static void add_all(strings *argv, const strings *words)
+{
+	vec_each(word, words)
+		strings_add(argv, "%s", *word);
+}
+
+/* Writing down perf's own writes would never end. Its switches stay: they are noise like any. */
+static void hide_recorder(strings *argv, const struct host *host)
+{
+	strings_add(argv, "--filter");
+	/* Filters go by the kernel's pids, which a namespace hides. */
+	if (host->in_pid_namespace) {
+		strings_add(argv, "comm != \"perf\" && comm != \"%.*s\" && comm != \"pt-record\"",
+			    COMM_LENGTH, base_name(*vec_last(&host->perf)));
+	} else {
+		strings_add(argv, "common_pid != %d", getpid());
+		strings_add(argv, "--exclude-perf");
+	}
+}
+
+/* The term that keeps an event in a ring, to follow others. */
+static const char *ring_term(const struct plan *plan)
+{
+	return plan->options->flight ? ",overwrite" : "";
+}
+
+static void add_tracepoints(strings *argv, const struct plan *plan, enum group group)
+{
+	strings names = { 0 };
+	buffer list = { 0 };
+
+	plan_tracepoints(plan, group, &names);
+	vec_each(name, &names)
+		buffer_printf(&list, "%s%s%s", list.n ? "," : "", *name,
+			      plan->options->flight ? "/overwrite/" : "");
+	if (names.n)
+		add_option(argv, "-e", buffer_text(&list));
+	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
+		hide_recorder(argv, plan->host);
+	if ((plan->groups & BIT(group)) && group_stand_in(group, &names))
+		add_option(argv, "-e",
+			   intern_format("%s/period=1%s/u", group_stand_in(group, &names),
+					 ring_term(plan)));
+	strings_free(&names);
+	vec_free(&list);
+}
+
+/* As a term, since -F would thin out the tracepoints too. */
+static void add_sampling(strings *argv, const struct plan *plan)
+{
+	strings_add(argv, "-e");
+	strings_add(argv, "%s/freq=%llu%s/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
+		    plan->options->sample_hz, ring_term(plan),
+		    host_allows(plan->host, TO_SEE_KERNEL) ? "" : "u", plan->has_cycles ? "" : "I");
+}
+
+static void add_events(strings *argv, const struct plan *plan)
+{
+	if (plan->groups & BIT(GROUP_PT)) {
+		char *event =
+			pt_event(&plan->pt, plan->groups, !host_allows(plan->host, TO_SEE_KERNEL));
+
+		add_option(argv, "-e", event);
+		free(event);
+	}
+	for (enum group group = 0; group < GROUPS; group++)
+		add_tracepoints(argv, plan, group);
+	if (plan->options->sample_hz)
+		add_sampling(argv, plan);
+	else if (!plan->groups) /* perf would sample cycles */
+		add_option(argv, "-e", "dummy:u");
+	if (plan_has_switch_records(plan))
+		strings_add(argv, "--switch-events");
+}
+
+static void add_target(strings *argv, const struct plan *plan, const char *program)
+{
+	const struct record_options *options = plan->options;
+
+	if (plan->on_cpus && options->cpus)
+		add_option(argv, "-C", options->cpus);
+	else if (plan->on_cpus)
+		strings_add(argv, "-a");
+	else if (options->target.n)
+		add_all(argv, &options->target);
+	else
+		add_option(argv, "-p", program);
+}
+
+/* The user may give either size, or both. */
+static void add_buffers(strings *argv, const struct plan *plan)
+{
+	const char *given = plan->options->buffers ?: "";
+	buffer sizes = { 0 };
+
+	if (!*given || *given == ',')
+		buffer_printf(&sizes, "%llu", plan->data_pages);
+	buffer_printf(&sizes, "%s", given);
+	if (plan->aux_pages && !strchr(given, ',') &&
+	    ((plan->groups & BIT(GROUP_PT)) || plan->options->events.n))
+		buffer_printf(&sizes, ",%llu", plan->aux_pages);
+	add_option(argv, "-m", buffer_text(&sizes));
+	vec_free(&sizes);
+}
+
+/*
+ * Marks must fall on the right side of the system call next to them. perf's own clock can be tied
+ * to the others that closely only where PT works, and there perf allows no other.
+ */
+static void add_clock(strings *argv, const struct plan *plan)
+{
+	vec_each(word, &plan->options->perf_words)
+		if (skip_prefix(*word, "-k") || skip_prefix(*word, "--cl"))
+			return;
+	if (!plan->aux_pages || (!(plan->groups & BIT(GROUP_PT)) && !plan->options->events.n))
+		add_option(argv, "-k", "CLOCK_MONOTONIC_RAW");
+}
+
+/* Names and mappings are not kept in a ring, so that they are still known at the end. */
+static void add_limits(strings *argv, const struct plan *plan)
+{
+	const struct record_options *options = plan->options;
+
+	if (options->max_size)
+		strings_add(argv, "--max-size=%lluB", options->max_size);
+	if (options->flight && (plan->groups & BIT(GROUP_PT)))
+		strings_add(argv, "-Se");
+	/* Those that PT asks for would go with the names. */
+	if (options->flight && (plan->groups & BIT(GROUP_PT)) && !plan_has_switch_records(plan))
+		strings_add(argv, "--no-switch-events");
+}
+
+strings command_build(const struct plan *plan, const char *output, const char *program)
+{
+	strings argv = { 0 };
+
+	add_all(&argv, &plan->host->perf);
+	strings_add(&argv, "record");
+	add_option(&argv, "-o", output);
+	add_target(&argv, plan, program);
+	add_events(&argv, plan);
+	add_buffers(&argv, plan);
+	add_clock(&argv, plan);
+	add_limits(&argv, plan);
+	/* Build ids come with the mappings, so that perf neither rereads its file nor fills
+	 * ~/.debug. */
+	strings_split(&argv, "-T --sample-cpu -N --no-bpf-event", " ");
+	strings_add(&argv, plan->no_build_ids ? "--no-buildid" : "--buildid-mmap");
+	/* Standard input and output are the only descriptors that sudo lets through. */
+	strings_split(&argv, "-D -1 --control fd:0,1", " ");
+	add_all(&argv, &plan->options->perf_words);
+	return argv;
+}
+
+void command_print(const strings *argv)
+{
+	buffer line = { 0 };
+
+	vec_each(word, argv) {
+		buffer_add_quoted(&line, *word);
+		buffer_printf(&line, word == vec_last(argv) ? "\n" : " ");
+	}
+	fputs(buffer_text(&line), stdout);
+	vec_free(&line);
+}

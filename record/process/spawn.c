@@ -1,0 +1,136 @@
+#include "record/process/spawn.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/diag.h"
+#include "lib/sys.h"
+#include "lib/cpulist.h"
+
+#define EXIT_CANNOT_RUN 127
+
+/* 0, or the errno that running it would give. */
+static int why_not_runnable(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) || access(path, X_OK))
+		return errno;
+	return S_ISREG(st.st_mode) ? 0 : EACCES;
+}
+
+char *find_program(const char *name)
+{
+	const char *folders = strchr(name, '/') ? "" : getenv("PATH") ?: "/bin:/usr/bin";
+	int cause = ENOENT;
+
+	for (bool more = *name; more;) {
+		int len = (int)strcspn(folders, ":");
+		char *path = xformat("%.*s%s%s", len, folders, len ? "/" : "", name);
+		int err = why_not_runnable(path);
+
+		if (!err)
+			return path;
+		cause = err == EACCES && access(path, F_OK) == 0 ? err : cause;
+		free(path);
+		more = folders[len];
+		folders += len + more;
+	}
+	errno = cause;
+	return NULL;
+}
+
+void close_others(int keep)
+{
+	DIR *dir = opendir("/proc/self/fd");
+	u64 fd;
+
+	for (struct dirent *entry; dir && (entry = readdir(dir));)
+		if (parse_number(entry->d_name, INT32_MAX, &fd) && fd > STDERR_FILENO &&
+		    (int)fd != keep && (int)fd != dirfd(dir))
+			close((int)fd);
+	if (dir)
+		closedir(dir);
+}
+
+static bool pinned;
+
+int pin_recorder(const char *list)
+{
+	struct perf_cpu_map *cpus = list ? cpulist_parse(list, CPU_SETSIZE) : NULL;
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	for (int i = 0; cpus && i < perf_cpu_map__nr(cpus); i++)
+		CPU_SET(perf_cpu_map__cpu(cpus, i).cpu, &set);
+	perf_cpu_map__put(cpus);
+	pinned = list && sched_setaffinity(0, sizeof(set), &set) == 0;
+	if (list && !pinned)
+		return fail(
+			"--recorder-cpu %s: none of those CPUs is online and allowed\n  `taskset -cp $$` lists those that are.",
+			list);
+	return 0;
+}
+
+void clear_cpu_affinity(void)
+{
+	cpu_set_t every_cpu;
+
+	memset(&every_cpu, 0xff, sizeof(every_cpu));
+	if (!pinned)
+		sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
+}
+
+pid_t spawn(const strings *argv, const int stdio[3], bool background)
+{
+	pid_t child = fork();
+	sigset_t none;
+
+	if (child)
+		return child;
+	if (background) {
+		setpgid(0, 0);
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+	}
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(stdio[fd], fd);
+	close_others(-1);
+	clear_cpu_affinity();
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	/* Its complaints are recognised by their words, and a pager would wait for ever. */
+	setenv("LC_ALL", "C", true);
+	setenv("PERF_PAGER", "cat", true);
+	execvp(argv->at[0], argv->at);
+	diag_error("cannot run %s: %s", argv->at[0], strerror(errno));
+	_exit(EXIT_CANNOT_RUN);
+}
+
+char *output_of(const strings *argv)
+{
+	int ends[2], status = -1;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return NULL;
+
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	pid_t child = spawn(argv, (int[]){ null, ends[1], STDERR_FILENO }, false);
+
+	close(null);
+	close(ends[1]);
+
+	char *text = read_to_end(ends[0]);
+
+	close(ends[0]);
+	if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+		return text;
+	free(text);
+	return NULL;
+}
