@@ -5,7 +5,11 @@
 
 #include "model/thread_scan.h"
 
-/* In the order of opening: a later one is tied to the nodes of those before. perf takes the rest.
+extern const struct source_format format_perf, format_nanos6, format_gpu;
+
+/*
+ * The formats are opened in this order, since a later one ties itself to the nodes of the earlier
+ * ones. An input that no format recognises is taken for perf's.
  */
 static const struct source_format *const formats[] = { &format_perf, &format_nanos6, &format_gpu };
 
@@ -19,13 +23,13 @@ static const struct source_format *format_of(const char *path)
 
 int sources_open(const struct opening *opening)
 {
-	const strings *inputs = &opening->options->inputs;
+	const strings *inputs = opening->inputs;
 	struct stat st;
 	int err = 0;
 
 	opening->model->date = stat(inputs->at[0], &st) == 0 ? st.st_mtime : time(NULL);
 	for (size_t i = 0; i < COUNT(formats) && !err; i++) {
-		strings paths = { 0 }; /* borrowed */
+		strings paths = { 0 }; /* does not own the strings */
 
 		vec_each(path, inputs)
 			if (format_of(*path) == formats[i])

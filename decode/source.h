@@ -1,25 +1,31 @@
-/* An input of any format. Opening it is the first pass; then it yields its events in time order. */
+/*
+ * An input of any format. Opening it is the first pass; then it yields its events in time order.
+ *
+ * Until its settle() returns, a source may read and extend the model: it adds nodes, CPUs, classes
+ * and rows, and shows its threads to model/thread_scan.h.
+ */
 #pragma once
 
-#include "report/options.h"
 #include "model/model.h"
 
 struct source {
-	/* The next event, valid until the next call, or NULL at the end. */
+	/* Returns the next event, which is valid until the next call, or NULL at the end. */
 	const struct event *(*next)(struct source *self);
 	void (*close)(struct source *self);
 
-	/* These may be NULL. The first is called once every node's threads are known. */
+	/* Called once every node's threads are known, and before next(). May be NULL. */
 	void (*settle)(struct source *self);
+	/* Converts a time of the node's clock to the input's own. NULL if they are the same. */
 	u64 (*own_time)(const struct source *self, u64 node_time);
-	void (*conclude)(struct source *self); /* after the last event of all sources */
+	/* Called after the last event of all sources, to warn of what was wrong. May be NULL. */
+	void (*conclude)(struct source *self);
 
 	const char *path; /* as the user gave it */
-	const char *name;
+	const char *name; /* for messages */
 	struct node *node;
 	u64 done, total; /* for the progress bar */
-	u64 timed_events; /* at least; those that could be drawn */
-	u64 first_time, last_time; /* of those, by the node's clock */
+	u64 timed_events; /* a lower bound on the events that have a time */
+	u64 first_time, last_time; /* of the events that have a time, by the node's clock */
 	u64 late_start; /* when its recording begins, if the program was running by then; else 0 */
 	const char *untimed; /* why some events have no time, or NULL */
 	bool damaged; /* a warning has said how */
@@ -27,7 +33,7 @@ struct source {
 
 typedef VEC(struct source *) source_list;
 
-/* Makes @source, which has only its functions so far, a further one of @other's recording. */
+/* Makes @source a further source of @other's recording, with the same name, node and start. */
 static inline void source_put_beside(struct source *source, const struct source *other)
 {
 	source->path = other->path;
@@ -37,22 +43,29 @@ static inline void source_put_beside(struct source *source, const struct source 
 	source->first_time = U64_MAX;
 }
 
-/* What is being opened. */
+/* What the user has said about how to read the inputs. The strings outlive the sources. */
+struct source_settings {
+	const char *formats; /* a recording or a tracefs with tracepoint formats, or NULL */
+	const char *perf; /* the perf that is to decode PT, or NULL for our own decoder */
+	const char *decoded_by_perf; /* the input whose PT payloads come on stdin, or NULL */
+	bool needs_program; /* a trace is to be drawn, and the user has not named the program */
+	bool quiet;
+};
+
+/* What a format needs to open its inputs. */
 struct opening {
-	const struct report_options *options;
+	const strings *inputs; /* of all formats */
+	struct source_settings settings;
 	struct model *model;
-	source_list *
-		sources; /* those of earlier formats; the caller closes all, also after a failure */
+	source_list *sources; /* so far; the caller closes them all, also after a failure */
 };
 
 struct source_format {
-	bool (*recognises)(const char *path); /* by its content */
-
+	/* Tells by the content whether an input is of this format. */
+	bool (*recognises)(const char *path);
 	/* Adds sources for all inputs of the format. Returns -1 after reporting an error. */
 	int (*open)(const struct opening *opening, const strings *paths);
 };
-
-extern const struct source_format format_perf, format_nanos6, format_gpu;
 
 /* Opens every input, and completes the model's threads. Returns -1 after reporting an error. */
 int sources_open(const struct opening *opening);

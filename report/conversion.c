@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <errno.h>
 
-#include "decode/merger.h"
+#include "decode/clock/merger.h"
 #include "report/selection.h"
 #include "report/text.h"
 #include "report/messages.h"
@@ -36,7 +36,16 @@ struct report {
 
 static int open_sources(struct report *r)
 {
-	if (sources_open(&(struct opening){ r->options, &r->model, &r->sources }))
+	const struct report_options *o = r->options;
+	const struct source_settings settings = {
+		.formats = o->formats,
+		.perf = o->perf_engine ? o->perf : NULL,
+		.decoded_by_perf = o->decoded_by_perf,
+		.needs_program = o->outputs.n && !o->programs.n,
+		.quiet = o->quiet,
+	};
+
+	if (sources_open(&(struct opening){ &o->inputs, settings, &r->model, &r->sources }))
 		return -1;
 	vec_each(node, &r->model.nodes) {
 		vec_each(class, &(*node)->classes)
@@ -48,7 +57,9 @@ static int open_sources(struct report *r)
 	if (r->options->anonymize)
 		anonymous_start(&r->model);
 	return selection_check(&r->model)
-		       ?: align_nodes(&r->aligner, &r->model, &r->sources, r->options);
+		       ?: align_nodes(&r->aligner, &r->model, &r->sources,
+				      (struct align_settings){ o->inputs.at[0], &o->offsets,
+							       o->quiet });
 }
 
 static int choose_views(struct report *r)

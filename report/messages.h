@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/source.h"
+#include "report/options.h"
 
 /* Fails if there is nothing to draw. */
 int messages_on_inputs(const source_list *sources);

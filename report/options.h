@@ -1,18 +1,14 @@
 /* pt-report's command line. */
 #pragma once
 
+#include "decode/clock/align.h"
 #include "lib/usage.h"
 #include "model/dispatch.h"
 #include "report/output/formats.h"
 
-struct host_offset {
-	const char *host; /* a name, or a shell pattern */
-	s64 ns;
-};
-
 struct report_options {
 	strings inputs, outputs, programs, events;
-	VEC(struct host_offset) offsets;
+	host_offsets offsets;
 	view_list views;
 	bool views_named; /* one by one, as against all or all but some */
 	const char *symfs, *formats, *perf;

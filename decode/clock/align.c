@@ -201,21 +201,21 @@ static int tie_clocks(struct survey *s, bool quiet)
 }
 
 int align_nodes(struct aligner *a, struct model *model, const source_list *sources,
-		const struct report_options *options)
+		struct align_settings settings)
 {
 	struct survey s = { a, model, xcalloc(model->nodes.n + 1, sizeof(*s.extents)) };
 	struct source **first = sources->at;
 	int err = 0;
 
-	while ((*first)->path != options->inputs.at[0])
+	while ((*first)->path != settings.first_input)
 		first++;
 	*a = (struct aligner){ *first, (*first)->node };
 	vec_each(source, sources)
 		measure(&s, *source);
-	vec_each(offset, &options->offsets)
+	vec_each(offset, settings.offsets)
 		err = err ?: take_offset(&s, sources, *offset);
 	if (!err && has_many_clocks(&s))
-		err = tie_clocks(&s, options->quiet);
+		err = tie_clocks(&s, settings.quiet);
 	vec_each(node, &model->nodes)
 		if ((*node)->timed_by != *node)
 			(*node)->alignment.method = ALIGN_RUNTIME;

@@ -3,6 +3,20 @@
 
 #include "decode/source.h"
 
+/* One --offset. */
+struct host_offset {
+	const char *host; /* a name, or a shell pattern */
+	s64 ns;
+};
+
+typedef VEC(struct host_offset) host_offsets;
+
+struct align_settings {
+	const char *first_input; /* the path of the source whose clock times the trace */
+	const host_offsets *offsets;
+	bool quiet;
+};
+
 struct aligner {
 	const struct source *first;
 	const struct node *reference; /* its node */
@@ -14,7 +28,7 @@ struct aligner {
  * Returns -1 after reporting an error.
  */
 int align_nodes(struct aligner *a, struct model *model, const source_list *sources,
-		const struct report_options *options);
+		struct align_settings settings);
 void align_free(struct aligner *a);
 
 u64 align_other_time(struct aligner *a, const struct node *node, u64 time);

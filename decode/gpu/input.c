@@ -236,7 +236,7 @@ static int open_logs(const struct opening *opening, const strings *paths)
 	vec_push(opening->sources, &in->source);
 	if (read_logs(in, paths))
 		return -1;
-	if (paths->n < opening->options->inputs.n)
+	if (paths->n < opening->inputs->n)
 		return fail("%s cannot be tied to the other inputs: a GPU log's clock starts with "
 			    "the examiner, at a moment that it does not record\n"
 			    "  Convert the GPU logs by themselves.",

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "decode/nanos6/rank.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 static bool has_streams(const char *folder)

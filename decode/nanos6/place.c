@@ -2,6 +2,7 @@
 #include "decode/nanos6/rank.h"
 #include "lib/cpulist.h"
 #include "lib/diag.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "model/thread_scan.h"
 

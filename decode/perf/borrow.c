@@ -55,7 +55,7 @@ static bool is_tracefs(const char *path)
 
 int borrow_open(struct perf_input *in)
 {
-	const char *from = in->options->formats;
+	const char *from = in->settings.formats;
 	struct loan *loan = &in->loan;
 
 	if (!from || is_tracefs(from))
@@ -114,7 +114,7 @@ static void borrow_from_host(struct perf_input *in)
 
 void borrow_formats(struct perf_input *in)
 {
-	const char *from = in->options->formats;
+	const char *from = in->settings.formats;
 	struct loan *loan = &in->loan;
 
 	if (loan->asked)

@@ -129,7 +129,7 @@ static void read_command_line(struct perf_input *in)
 			take_option(in, option.letter, option.value);
 	in->source.node->program.command = in->source.node->program.command ?: *line.at;
 	if (may_have_known && !in->side.size && !in->source.node->program.roots.n && !*line.at &&
-	    !in->options->programs.n && in->options->outputs.n)
+	    in->settings.needs_program)
 		diag_note(
 			"%s was rewritten or cut after it was recorded, so the program is unknown\n"
 			"  Name it with --program.",

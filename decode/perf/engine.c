@@ -10,6 +10,7 @@
 #include "decode/perf/wire.h"
 #include "decode/perf/input.h"
 #include "lib/diag.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 #define FILTER "libexec/ptprv/dlfilters/ptprv.so"
@@ -74,18 +75,18 @@ static int run_perf_on_copy(struct perf_input *in, const char *perf)
 	return err;
 }
 
-int engine_run(struct perf_input *in, const char *path, const struct report_options *options)
+int engine_run(struct perf_input *in, const char *path)
 {
 	struct stat st;
 
-	if (options->decoded_by_perf && streq(path, options->decoded_by_perf)) {
+	if (in->settings.decoded_by_perf && streq(path, in->settings.decoded_by_perf)) {
 		int whole = decoded_receive(in, STDIN_FILENO);
 
 		return !whole ? fail("perf script died before the end of %s", path) : MIN(whole, 0);
 	}
-	if (!options->perf_engine || !in->aux || !in->payloads[PT_PTWRITE])
+	if (!in->settings.perf || !in->aux || !in->payloads[PT_PTWRITE])
 		return 0;
 	if (streq(path, "-") || stat(path, &st) || !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
-		return run_perf_on_copy(in, options->perf);
-	return run_perf(in, options->perf, path);
+		return run_perf_on_copy(in, in->settings.perf);
+	return run_perf(in, in->settings.perf, path);
 }

@@ -44,7 +44,7 @@ static int open_input(const struct opening *opening, const char *path)
 	struct perf_input *in = NEW(struct perf_input);
 
 	in->source = (struct source){ .next = perf_next, .close = close_input, .path = path };
-	in->options = opening->options;
+	in->settings = opening->settings;
 	in->model = opening->model;
 	in->formats = formats_new();
 	vec_push(opening->sources, &in->source);
@@ -53,7 +53,7 @@ static int open_input(const struct opening *opening, const char *path)
 
 	in->source.name = in->file.name;
 	err = err ?: attrs_read(&in->attrs, &in->file) ?: perf_side_find(in, path) ?: borrow_open(in);
-	err = err ?: perf_scan(in) ?: check_clock(in) ?: engine_run(in, path, opening->options);
+	err = err ?: perf_scan(in) ?: check_clock(in) ?: engine_run(in, path);
 	if (!err)
 		perf_side_add_marks(in, opening->sources);
 	return err ?: polled_open(opening->sources, &in->source, in->side, perf_side_mapping(in));

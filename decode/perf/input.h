@@ -79,7 +79,7 @@ struct kept {
 
 struct perf_input {
 	struct source source;
-	const struct report_options *options;
+	struct source_settings settings;
 	struct model *model;
 	struct perfdata file;
 	struct attrs attrs;
@@ -182,7 +182,7 @@ void aux_follow_threads(struct perf_input *in, struct parsed *parsed);
 void aux_free(struct perf_input *in);
 
 /* engine.c: has perf decode PT, if the options say so. */
-int engine_run(struct perf_input *in, const char *path, const struct report_options *options);
+int engine_run(struct perf_input *in, const char *path);
 
 /* decoded.c: what it makes of it. Receiving yields 1 if all came, 0 if not, or -1 after an error.
  */

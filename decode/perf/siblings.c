@@ -157,7 +157,7 @@ static void add_lapses(source_list *sources, struct perf_input **first, struct p
 	l->classes = (*first)->classes.loss;
 	l->event = loss_event(&unrecorded);
 	vec_push(sources, &l->source);
-	if (!(*first)->options->quiet)
+	if (!(*first)->settings.quiet)
 		diag_note(
 			"the recordings of %s%s leave out %s of its switches, which is drawn as not recorded",
 			like->node->host ?: like->name,

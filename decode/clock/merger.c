@@ -1,4 +1,4 @@
-#include "decode/merger.h"
+#include "decode/clock/merger.h"
 
 /* A node's recording may end before the trace does, and nothing is known of it from then on. */
 struct ending {
