@@ -1,54 +1,11 @@
 #include "decode/perf/attr.h"
 
 #include "lib/diag.h"
+#include "lib/formats/perfnames.h"
 #include "lib/intern.h"
 
 #define WORD sizeof(u64)
 #define PLAIN_IDS_MOST 32768
-
-static u8 place(u64 sample_type, u64 bit, u8 *at)
-{
-	if (!(sample_type & bit))
-		return 0;
-	*at += WORD;
-	return *at - WORD;
-}
-
-static struct places sample_places(u64 type)
-{
-	struct places p = { .size = RECORD_HEADER };
-
-	p.id = place(type, PERF_SAMPLE_IDENTIFIER, &p.size);
-	p.ip = place(type, PERF_SAMPLE_IP, &p.size);
-	p.tid = place(type, PERF_SAMPLE_TID, &p.size);
-	p.time = place(type, PERF_SAMPLE_TIME, &p.size);
-	place(type, PERF_SAMPLE_ADDR, &p.size);
-
-	u8 id = place(type, PERF_SAMPLE_ID, &p.size);
-
-	p.id = p.id ?: id;
-	place(type, PERF_SAMPLE_STREAM_ID, &p.size);
-	p.cpu = place(type, PERF_SAMPLE_CPU, &p.size);
-	p.period = place(type, PERF_SAMPLE_PERIOD, &p.size);
-	return p;
-}
-
-static struct places trailer_places(u64 type)
-{
-	struct places p = { .size = WORD };
-
-	p.id = place(type, PERF_SAMPLE_IDENTIFIER, &p.size);
-	p.cpu = place(type, PERF_SAMPLE_CPU, &p.size);
-	place(type, PERF_SAMPLE_STREAM_ID, &p.size);
-
-	u8 id = place(type, PERF_SAMPLE_ID, &p.size);
-
-	p.id = p.id ?: id;
-	p.time = place(type, PERF_SAMPLE_TIME, &p.size);
-	p.tid = place(type, PERF_SAMPLE_TID, &p.size);
-	p.size -= WORD;
-	return p;
-}
 
 static int add_attr(struct attrs *attrs, struct bytes bytes, struct bytes ids, const char *input)
 {
@@ -75,7 +32,7 @@ static int add_attr(struct attrs *attrs, struct bytes bytes, struct bytes ids, c
 	return 0;
 }
 
-/* After new events, to which an id may have passed from another. */
+/* Empties the cache, since a new event may have taken over an id of an earlier event. */
 static void renew_plain_ids(struct attrs *attrs)
 {
 	free(attrs->plain);
@@ -157,28 +114,22 @@ int attrs_update(struct attrs *attrs, const u8 *record, const char *input)
 	return 0;
 }
 
-const char *take_feature_string(struct bytes *b)
-{
-	struct bytes text = take(b, take32(b));
-
-	return intern_n(text.size ? text.at : (const u8 *)"", text.size);
-}
-
 void attrs_name(struct attrs *attrs, struct bytes descriptions)
 {
-	u32 count = take32(&descriptions), attr_size = take32(&descriptions);
+	struct event_desc_reader reader = event_desc_begin(descriptions);
+	struct event_desc event;
 
-	for (u32 i = 0; i < count && !descriptions.overrun; i++) {
-		take(&descriptions, attr_size);
+	for (u32 i = 0; event_desc_next(&reader, &event); i++) {
+		struct attr_id *id = map_ptr(&attrs->by_id, take64(&event.ids));
 
-		u32 n_ids = take32(&descriptions);
-		const char *name = take_feature_string(&descriptions);
-		struct bytes ids = take_array(&descriptions, n_ids, WORD);
-		struct attr_id *id = map_ptr(&attrs->by_id, take64(&ids));
-		struct attr *attr = id ? id->attr : i < attrs->all.n ? attrs->all.at[i] : NULL;
+		/* An event without a known id is matched by its position. */
+		if (!id && i >= attrs->all.n)
+			continue;
 
-		if (attr && *name && !attr->name)
-			attr->name = name;
+		struct attr *attr = id ? id->attr : attrs->all.at[i];
+
+		if (*event.name && !attr->name)
+			attr->name = event.name;
 	}
 }
 
@@ -195,20 +146,11 @@ struct attr_id *attrs_take_member(const struct attrs *attrs, const struct attr *
 
 const char *attr_generic_name(const struct attr *attr)
 {
-	static const char *const names[][10] = {
-		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
-					 "cache-misses", "branches", "branch-misses", "bus-cycles",
-					 "stalled-cycles-frontend", "stalled-cycles-backend",
-					 "ref-cycles" },
-		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
-					 "context-switches", "cpu-migrations", "minor-faults",
-					 "major-faults", "alignment-faults", "emulation-faults",
-					 "dummy" },
-	};
-	/* On a hybrid CPU, the high half says which kind of core. */
-	u32 type = attr->perf.type, config = attr->perf.config;
+	/* The high half is dropped: on a hybrid CPU it says which kind of core. */
+	u32 config = attr->perf.config;
 
-	return type < COUNT(names) && config < COUNT(*names) ? names[type][config] : NULL;
+	/* Software events after the dummy are shown by number. */
+	return config <= PERF_COUNT_SW_DUMMY ? generic_event_name(attr->perf.type, config) : NULL;
 }
 
 const char *attr_default_name(const struct attr *attr)

@@ -1,18 +1,12 @@
 /* The events that perf opened, and where each puts things in its records. */
 #pragma once
 
+#include "lib/formats/perfattr.h"
 #include "lib/map.h"
-#include "lib/formats/perfdata.h"
 #include "model/event.h"
 
 #define ATTRS_LIMIT 65536
 #define ATTR_TYPE_SYNTH 0x80000000 /* made by perf's PT decoder */
-
-/* Offsets within a sample, or back from the end of any other record. 0 where absent. */
-struct places {
-	u8 id, ip, tid, time, cpu, period;
-	u8 size;
-};
 
 struct attr {
 	struct perf_event_attr perf;
@@ -20,7 +14,7 @@ struct attr {
 	const char *name; /* as perf wrote it, or NULL */
 	struct event_class *class; /* made on first use */
 	u32 kernel_tid_at; /* in a tracepoint's payload; 0 if absent */
-	bool prepared; /* for its first sample */
+	bool prepared; /* the work that precedes its first sample is done */
 	bool is_plain; /* a tracepoint laid out as struct plain_sample */
 	bool in_group_read;
 	bool formatless; /* a tracepoint whose samples cannot be read */
@@ -30,10 +24,14 @@ struct attr {
 struct attr_id {
 	struct attr *attr;
 	s32 cpu, buffer; /* NO_ID unless ID_INDEX says */
-	struct map counts; /* 1 + the last read, by tid where each thread has its own, else at 0 */
+	/*
+	 * The last count read plus 1, by tid if each thread has its own count, else under the key
+	 * 0.
+	 */
+	struct map counts;
 };
 
-/* How perf lays out a tracepoint unless it is asked for more, and so nearly every record. */
+/* How perf lays out a tracepoint's samples by default. Nearly every record is like this. */
 #define PLAIN_SAMPLE                                                                    \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW)
@@ -53,7 +51,10 @@ struct attrs {
 	VEC(struct attr *) all;
 	struct map by_id;
 
-	/* Those of plain samples, by their low bits. The kernel gives out ids in a row. */
+	/*
+	 * A cache of the plain samples' ids, indexed by their low bits. The kernel numbers ids
+	 * consecutively, so they seldom collide.
+	 */
 	struct plain_id {
 		u64 id;
 		struct attr *attr;
@@ -66,14 +67,15 @@ struct sample_payload {
 	u64 period, ip;
 };
 
+/* Reads the events in the file's header. Returns -1 after reporting damage. */
 int attrs_read(struct attrs *attrs, const struct perfdata *file);
-/* Takes in an ATTR, EVENT_UPDATE or ID_INDEX record. */
+/* Applies an ATTR, EVENT_UPDATE or ID_INDEX record. Returns -1 after reporting damage. */
 int attrs_update(struct attrs *attrs, const u8 *record, const char *input);
 /* Takes names from the EVENT_DESC feature. */
 void attrs_name(struct attrs *attrs, struct bytes descriptions);
 void attrs_free(struct attrs *attrs);
 
-/* Takes a count off a group read by @leader. Returns whose it is, or NULL. */
+/* Takes one member's count from a group that @leader read. Returns the member, or NULL. */
 struct attr_id *attrs_take_member(const struct attrs *attrs, const struct attr *leader,
 				  struct bytes *counters, u64 *count);
 
@@ -81,6 +83,3 @@ struct attr_id *attrs_take_member(const struct attrs *attrs, const struct attr *
 const char *attr_generic_name(const struct attr *attr);
 /* A name for an event that the file does not name. */
 const char *attr_default_name(const struct attr *attr);
-
-/* A string as feature sections store it, as a name. */
-const char *take_feature_string(struct bytes *b);

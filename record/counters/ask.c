@@ -1,40 +1,27 @@
-/* Vendors' names for events, and tracepoints: perf knows them, and prints what it would open. */
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "record/counters/ask.h"
 
 #include "lib/intern.h"
-#include "lib/sys.h"
-#include "record/counters/names.h"
+#include "record/counters/pmu.h"
 #include "record/process/spawn.h"
 
 #define HEADING "perf_event_attr:\n"
 
-/* All that perf prints, on either stream. The caller frees. */
-static char *answer_of(const char *perf, const char *words, const char *last)
+/* Runs @perf with @words, and then with "@event true" if there is an @event. The caller frees. */
+static char *answer_of(const char *perf, const char *words, const char *event)
 {
-	int null = open("/dev/null", O_RDONLY | O_CLOEXEC), ends[2];
 	strings argv = { 0 };
-	char *text = NULL;
 
 	strings_add(&argv, "%s", perf);
 	strings_split(&argv, words, " ");
-	if (last) {
-		strings_add(&argv, "%s", last);
+	if (event) {
+		strings_add(&argv, "%s", event);
 		strings_add(&argv, "true");
 	}
-	if (pipe2(ends, O_CLOEXEC) == 0) {
-		pid_t pid = spawn(&argv, (int[]){ null, ends[1], ends[1] }, false);
 
-		close(ends[1]);
-		text = read_to_end(ends[0]);
-		close(ends[0]);
-		if (pid > 0)
-			waitpid(pid, NULL, 0);
-	}
-	close(null);
+	char *text = all_output_of(&argv);
+
 	strings_free(&argv);
-	return text ?: xstrdup("");
+	return text;
 }
 
 /* perf leaves out the fields that are 0. */
@@ -59,7 +46,10 @@ static struct counter_part part_in(const char *attr, const strings *pmus)
 	return part;
 }
 
-/* perf prints an event again for each CPU and each attempt. Its own timers open a dummy. */
+/*
+ * perf prints an event again for each CPU and each attempt. A software event is the dummy that perf
+ * opens for its own timers, such as duration_time.
+ */
 static bool is_new(const struct counter *counter, const struct perf_event_attr *attr)
 {
 	vec_each(part, &counter->parts)

@@ -1,19 +1,20 @@
-/* PMUs as sysfs describes them: their events, the bits of their terms, and their CPUs. */
+#include "record/counters/pmu.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <strings.h>
 
+#include "lib/formats/perfnames.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
-#include "record/counters/names.h"
 #include "record/host/host.h"
 
 #define PMUS "%s/bus/event_source/devices"
 #define CONFIG_BITS 64
 
-/* Terms are being applied to one part. */
+/* The state while terms are applied to one part. */
 struct encoding {
 	struct counter *counter;
 	const char *pmu;
@@ -21,7 +22,7 @@ struct encoding {
 	strings missing; /* terms that the event leaves to the user, as in "core=?" */
 };
 
-/* One of a PMU's files as a name, or NULL. */
+/* The text of one of a PMU's files, interned, or NULL. */
 static const char *pmu_file(const char *pmu, const char *path)
 {
 	char *text = read_text(PMUS "/%s/%s", sysfs(), pmu, path);
@@ -31,7 +32,10 @@ static const char *pmu_file(const char *pmu, const char *path)
 	return name;
 }
 
-/* The names in a folder under that of the PMUs. One with a dot tells about another. */
+/*
+ * Lists a folder below the PMUs' folder. A name with a dot, as in energy.scale, is a property of
+ * another entry.
+ */
 static void list_folder(strings *names, const char *folder, bool with_dots)
 {
 	glob_t found;
@@ -87,7 +91,7 @@ struct counter_part pmu_part(const char *pmu)
 	};
 }
 
-/* Instances are numbered, or, as Arm's are, named after their address. */
+/* A PMU's instances end in a number or, on Arm, in their address. */
 static bool is_instance(const char *pmu, const char *given)
 {
 	const char *suffix = skip_prefix(pmu, given);
@@ -134,7 +138,9 @@ static __u64 *config_named(struct perf_event_attr *attr, const char *name)
 		return &attr->config;
 	if (streq(name, "config1"))
 		return &attr->config1;
-	return streq(name, "config2") ? &attr->config2 : NULL;
+	if (streq(name, "config2"))
+		return &attr->config2;
+	return NULL;
 }
 
 /* The bits in a list like "0-7,32-35", or 0 if it is not one. */
@@ -153,7 +159,7 @@ static u64 bits_in(const char *list)
 	return *list ? 0 : bits;
 }
 
-/* Spreads @value over @bits, from the lowest up. As in perf, bits that are set stay so. */
+/* Spreads @value over @bits, from the lowest up. As in perf, bits that are already set stay set. */
 static void deposit(__u64 *config, u64 bits, u64 value)
 {
 	for (; bits; bits &= bits - 1, value >>= 1)
@@ -178,9 +184,9 @@ static const char *no_such_term(const struct encoding *e, const char *term)
 	vec_each(each, &terms)
 		buffer_printf(&known, "%s, ", *each);
 
-	const char *error =
-		intern_format("%s " NO_TERM " '%s'\n  It has %sconfig, config1, config2 and name.",
-			      e->pmu, term, buffer_text(&known));
+	const char *error = intern_format("%s " PMU_NO_TERM
+					  " '%s'\n  It has %sconfig, config1, config2 and name.",
+					  e->pmu, term, buffer_text(&known));
 
 	strings_free(&terms);
 	vec_free(&known);
@@ -224,23 +230,25 @@ static const char *set_term(struct encoding *e, const char *term, const char *te
 static const char *apply_term(struct encoding *e, char *term)
 {
 	const char *key = strsep(&term, "=");
-	__u64 raw;
+	u64 raw;
 
-	if (term && streq(key, "name"))
-		e->counter->name =
-			intern_n(term + (*term == '\''), strcspn(term + (*term == '\''), "'"));
-	else if (term && streq(term, "?"))
+	if (term && streq(key, "name")) {
+		const char *name = term + (*term == '\'');
+
+		e->counter->name = intern_n(name, strcspn(name, "'"));
+	} else if (term && streq(term, "?")) {
 		strings_add(&e->missing, "%s", key);
-	else if (term && streq(key, "period"))
-		return NULL; /* is for sampling */
-	else if (!term && !format_of(e, key) && generic_is_raw(key, &raw))
+	} else if (term && streq(key, "period")) {
+		/* A period only matters for sampling. */
+	} else if (!term && !format_of(e, key) && raw_event_parse(key, &raw)) {
 		e->attr->config |= raw;
-	else
+	} else {
 		return set_term(e, key, term);
+	}
 	return NULL;
 }
 
-static bool event_says(const struct encoding *e, const char *path, const char *property)
+static bool event_has_property(const struct encoding *e, const char *path, const char *property)
 {
 	return streq(pmu_file(e->pmu, intern_format("%s.%s", path, property)) ?: "", "1");
 }
@@ -253,12 +261,13 @@ static const char *apply_event(struct encoding *e, const char *path)
 
 	counter->scale = scale ? strtod(scale, NULL) : 1;
 	counter->unit = pmu_file(e->pmu, intern_format("%s.unit", path)) ?: intern("");
-	counter->is_level = event_says(e, path, "snapshot");
+	counter->is_level = event_has_property(e, path, "snapshot");
 	if (!__builtin_isnormal(counter->scale) || counter->scale < 0)
 		return intern_format("%s gives it the scale '%s'", e->pmu, scale);
 	strings_split(&terms, pmu_file(e->pmu, path) ?: "", ", ");
 	vec_each(term, &terms)
-		error = error ?: apply_term(e, *term);
+		if (!error)
+			error = apply_term(e, *term);
 	strings_free(&terms);
 	return error;
 }
@@ -269,7 +278,7 @@ static const char *event_in(const struct encoding *e, const char *term)
 	return format_of(e, term) ? NULL : event_path(e->pmu, skip_prefix(term, "event=") ?: term);
 }
 
-/* The event goes first wherever it stands, to leave its "?" for the other terms. */
+/* The event is applied first wherever it stands, so that other terms can fill in its "?" values. */
 static const char *apply_terms(struct encoding *e, const strings *terms)
 {
 	const char *error = NULL, *event = NULL;

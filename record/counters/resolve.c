@@ -2,11 +2,14 @@
 
 #include <ctype.h>
 
+#include "lib/formats/perfnames.h"
 #include "lib/intern.h"
-#include "record/counters/names.h"
+#include "record/counters/ask.h"
+#include "record/counters/generic.h"
+#include "record/counters/pmu.h"
 
 #define MODIFIERS "ukhGHIDe"
-#define IGNORED_MODIFIERS "pPSWb" /* that mean nothing to a counter on its own */
+#define IGNORED_MODIFIERS "pPSWb" /* accepted, but meaningless for a single counter */
 #define LONGEST_COMPARED 128
 #define SUGGESTIONS 4
 
@@ -70,7 +73,7 @@ static void apply_modifiers(struct counter *counter, const char *given)
 	}
 }
 
-/* Returns what is wrong only if no PMU takes the event. */
+/* Returns an error only if some PMU matches the name and none accepts the event. */
 static const char *resolve_in_sysfs(struct counter *counter, const struct spec *spec)
 {
 	const char *error = NULL, *terms = spec->terms ?: "";
@@ -91,7 +94,10 @@ static const char *resolve_in_sysfs(struct counter *counter, const struct spec *
 	return counter->parts.n ? NULL : error;
 }
 
-/* Two for each edit that turns @typed into a piece of @known, and one for each end left over. */
+/*
+ * An edit distance to any substring of @known: 2 for each edit, and 1 for each end of @known that
+ * is left over.
+ */
 static size_t distance(const char *typed, const char *known)
 {
 	size_t len = strnlen(known, LONGEST_COMPARED), row[LONGEST_COMPARED + 1], best = SIZE_MAX;
@@ -118,31 +124,32 @@ static size_t distance(const char *typed, const char *known)
 static void add_nearest(buffer *out, const char *typed, const strings *known)
 {
 	size_t *distances = xcalloc(known->n + 1, sizeof(*distances)), best = SIZE_MAX;
-	strings said = { 0 };
+	strings suggested = { 0 };
 
 	for (size_t i = 0; i < known->n; i++) {
 		distances[i] = distance(typed, known->at[i]);
 		best = MIN(best, distances[i]);
 	}
 	for (size_t far = best; far <= MIN(best + 2, strlen(typed)); far++) {
-		for (size_t i = 0; i < known->n && said.n < SUGGESTIONS; i++) {
-			if (distances[i] != far || strings_has(&said, known->at[i]))
+		for (size_t i = 0; i < known->n && suggested.n < SUGGESTIONS; i++) {
+			if (distances[i] != far || strings_has(&suggested, known->at[i]))
 				continue;
-			buffer_printf(out, "%s%s", said.n ? ", " : "The nearest: ", known->at[i]);
-			strings_add(&said, "%s", known->at[i]);
+			buffer_printf(out, "%s%s",
+				      suggested.n ? ", " : "The nearest: ", known->at[i]);
+			strings_add(&suggested, "%s", known->at[i]);
 		}
 	}
-	buffer_printf(out, "%s`perf list` shows all.", said.n ? ". " : "");
-	strings_free(&said);
+	buffer_printf(out, "%s`perf list` shows all.", suggested.n ? ". " : "");
+	strings_free(&suggested);
 	free(distances);
 }
 
-static const char *unknown(const struct spec *spec, const char *perf)
+static const char *unknown_event_error(const struct spec *spec, const char *perf)
 {
 	strings known = { 0 };
 	buffer advice = { 0 };
 
-	generic_list(&known);
+	generic_event_list(&known);
 	pmu_list_events(&known);
 	if (perf)
 		ask_list(&known, perf);
@@ -156,7 +163,7 @@ static const char *unknown(const struct spec *spec, const char *perf)
 	return error;
 }
 
-/* As in cpu_atom/cycles/. */
+/* Resolves a generic event on one kind of core, as in cpu_atom/cycles/. */
 static bool resolve_on_one_kind(struct counter *counter, const struct spec *spec)
 {
 	const char *cpus = pmu_part(spec->head).cpus;
@@ -178,12 +185,14 @@ static const char *resolve(struct counter *counter, const struct spec *spec, con
 
 	const char *error = resolve_in_sysfs(counter, spec);
 
-	if (counter->parts.n || (error && !strstr(error, NO_TERM)))
+	if (counter->parts.n || (error && !strstr(error, PMU_NO_TERM)))
 		return error;
 	if (resolve_on_one_kind(counter, spec) || (perf && ask_resolve(counter, spec->whole, perf)))
 		return NULL;
-	/* A lone word between the slashes was meant as an event, not as a term. */
-	return error && spec->terms && strpbrk(spec->terms, "=,") ? error : unknown(spec, perf);
+	/* A single unknown word between the slashes was meant as an event, not as a term. */
+	if (error && spec->terms && strpbrk(spec->terms, "=,"))
+		return error;
+	return unknown_event_error(spec, perf);
 }
 
 const char *counter_resolve(struct counter *counter, const char *name, const char *perf)
@@ -198,9 +207,4 @@ const char *counter_resolve(struct counter *counter, const char *name, const cha
 		return intern_format("cannot count '%s': %s", name, error);
 	apply_modifiers(counter, spec.modifiers);
 	return NULL;
-}
-
-void counter_free(struct counter *counter)
-{
-	vec_free(&counter->parts);
 }

@@ -1,7 +1,8 @@
 #include "record/files/event_sizes.h"
 
-#include "lib/intern.h"
 #include "lib/formats/groups.h"
+#include "lib/formats/perfattr.h"
+#include "lib/intern.h"
 
 #define EVENT_SIZES_PT "Intel PT"
 #define EVENT_SIZES_SWITCHES "context switches"
@@ -21,39 +22,26 @@ static struct event_size *entry_named(struct event_sizes *sizes, const char *nam
 	return *vec_last(&sizes->entries);
 }
 
-static u32 id_place(u64 sample_type)
+/* Tracepoints and software events are named without the terms that they were given. */
+static const char *short_name(const struct event_desc *event)
 {
-	const u64 before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
-
-	if (sample_type & PERF_SAMPLE_IDENTIFIER)
-		return RECORD_HEADER;
-	return sample_type & PERF_SAMPLE_ID
-		       ? RECORD_HEADER + sizeof(u64) * __builtin_popcountll(sample_type & before)
-		       : 0;
+	if (event->attr.type == PERF_TYPE_TRACEPOINT || event->attr.type == PERF_TYPE_SOFTWARE)
+		return intern_n(event->name, strcspn(event->name, "/"));
+	return event->name;
 }
 
 void event_sizes_read_events(struct event_sizes *sizes, const struct perfdata *file)
 {
-	struct bytes list = file->features[FEATURE_EVENT_DESC];
-	u32 count = take32(&list), attr_size = take32(&list);
+	struct event_desc_reader reader = event_desc_begin(file->features[FEATURE_EVENT_DESC]);
 
-	for (; count && !list.overrun; count--) {
-		struct perf_event_attr attr;
+	for (struct event_desc event; event_desc_next(&reader, &event);) {
+		struct event_size *entry = entry_named(sizes, short_name(&event));
 
-		bytes_copy(&attr, sizeof(attr), take(&list, attr_size));
-		u32 ids = take32(&list);
-		struct bytes name = take(&list, take32(&list));
-		/* Without the terms that it was given. */
-		const char *whole = intern(take_string(&name));
-		struct event_size *entry = entry_named(
-			sizes, attr.type == PERF_TYPE_TRACEPOINT || attr.type == PERF_TYPE_SOFTWARE
-				       ? intern_n(whole, strcspn(whole, "/"))
-				       : whole);
-
-		sizes->id_at = id_place(attr.sample_type);
-		map_put_ptr(&sizes->by_id, 0, map_ptr(&sizes->by_id, 0) ?: entry);
-		while (ids-- && !list.overrun)
-			map_put_ptr(&sizes->by_id, take64(&list), entry);
+		sizes->id_at = sample_places(event.attr.sample_type).id;
+		if (!map_ptr(&sizes->by_id, 0))
+			map_put_ptr(&sizes->by_id, 0, entry);
+		while (event.ids.size)
+			map_put_ptr(&sizes->by_id, take64(&event.ids), entry);
 	}
 }
 
@@ -84,40 +72,45 @@ void event_sizes_add_record(struct event_sizes *sizes, const u8 *record, u64 ext
 	}
 }
 
-static const char *way_to_drop(const char *event)
+/* The option that leaves @event out, or NULL if the user asked for the event. */
+static const char *option_to_drop(const char *event)
 {
 	strings offered = { 0 }, chosen = { 0 };
-	const char *way = streq(event, EVENT_SIZES_PT)	       ? "--without pt"
-			  : streq(event, EVENT_SIZES_SWITCHES) ? "--without sched"
-			  : streq(event, EVENT_SIZES_MARKS)    ? "--no-marks"
-							       : NULL;
+	const char *option = NULL;
+
+	if (streq(event, EVENT_SIZES_PT))
+		return "--without pt";
+	if (streq(event, EVENT_SIZES_SWITCHES))
+		return "--without sched";
+	if (streq(event, EVENT_SIZES_MARKS))
+		return "--no-marks";
 
 	strings_add(&offered, "%s", event);
-	for (enum group group = 0; !way && group < GROUPS; group++) {
+	for (enum group group = 0; !option && group < GROUPS; group++) {
 		group_select(group, &offered, &chosen);
 		if (chosen.n || streq(event, groups[group].stand_in ?: ""))
-			way = intern_format("--without %s", groups[group].name);
+			option = intern_format("--without %s", groups[group].name);
 	}
 	strings_free(&offered);
 	strings_free(&chosen);
-	return way;
+	return option;
 }
 
 void event_sizes_print_largest(const struct event_sizes *sizes, buffer *out)
 {
-	const struct event_size *most = NULL;
+	const struct event_size *largest = NULL;
 
 	vec_each(entry, &sizes->entries)
-		if ((*entry)->bytes > (most ? most->bytes : 0))
-			most = *entry;
-	if (!most)
+		if ((*entry)->bytes > (largest ? largest->bytes : 0))
+			largest = *entry;
+	if (!largest)
 		return;
 
-	const char *way = way_to_drop(most->name);
+	const char *option = option_to_drop(largest->name);
 
-	buffer_printf(out, "\n  The noisiest is %s, with %.0f%% of the bytes; %s%s.", most->name,
-		      100.0 * (double)most->bytes / (double)sizes->bytes,
-		      way ?: "it was asked for by an option", way ? " leaves it out" : "");
+	buffer_printf(out, "\n  The noisiest is %s, with %.0f%% of the bytes; %s%s.", largest->name,
+		      100.0 * (double)largest->bytes / (double)sizes->bytes,
+		      option ?: "it was asked for by an option", option ? " leaves it out" : "");
 }
 
 void event_sizes_free(struct event_sizes *sizes)

@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
-#include "lib/cpulist.h"
 
 #define EXIT_CANNOT_RUN 127
 
@@ -113,15 +113,18 @@ pid_t spawn(const strings *argv, const int stdio[3], bool background)
 	_exit(EXIT_CANNOT_RUN);
 }
 
-char *output_of(const strings *argv)
+/* Runs a tool to its end. Returns what it printed or NULL, and sets its wait @status. */
+static char *run_piped(const strings *argv, bool with_stderr, int *status)
 {
-	int ends[2], status = -1;
+	int ends[2];
 
+	*status = -1;
 	if (pipe2(ends, O_CLOEXEC))
 		return NULL;
 
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	pid_t child = spawn(argv, (int[]){ null, ends[1], STDERR_FILENO }, false);
+	pid_t child =
+		spawn(argv, (int[]){ null, ends[1], with_stderr ? ends[1] : STDERR_FILENO }, false);
 
 	close(null);
 	close(ends[1]);
@@ -129,8 +132,25 @@ char *output_of(const strings *argv)
 	char *text = read_to_end(ends[0]);
 
 	close(ends[0]);
-	if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+	if (child > 0)
+		waitpid(child, status, 0);
+	return text;
+}
+
+char *output_of(const strings *argv)
+{
+	int status;
+	char *text = run_piped(argv, false, &status);
+
+	if (status == 0)
 		return text;
 	free(text);
 	return NULL;
+}
+
+char *all_output_of(const strings *argv)
+{
+	int status;
+
+	return run_piped(argv, true, &status) ?: xstrdup("");
 }

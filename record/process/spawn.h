@@ -25,3 +25,5 @@ pid_t spawn(const strings *argv, const int stdio[3], bool background);
 
 /* What a tool prints, or NULL if it fails. It may use the terminal. The caller frees. */
 char *output_of(const strings *argv);
+/* What a tool prints on both streams, whether it fails or not. Never NULL. The caller frees. */
+char *all_output_of(const strings *argv);
