@@ -41,7 +41,7 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1))))
 LIB := $(call objects,lib/*.c lib/*/*.c)
 INTELPT := $(call objects,intelpt/*.c)
 REPORT := $(call objects,$(shell find decode model views report -name "*.c")) $(INTELPT) $(LIB)
-RECORD := $(call objects,$(shell find record -name "*.c" -not -path "record/mark/*")) $(LIB)
+RECORD := $(call objects,$(shell find record -name "*.c" -not -path "record/mark/*") views/catalog.c) $(LIB)
 
 # Laid out as perf's own folder, so that it can be PERF_EXEC_PATH.
 PERF_EXEC := $(B)/libexec/ptprv

@@ -22,21 +22,22 @@ static const char *exit_of(const char *name)
 	return NULL;
 }
 
-/* What is known of a node's classes, which are too many to go through for each of them. */
-struct survey {
-	struct map names, suited; /* by hook: 1 + whether its conditions hold */
+/* Answers that hold for a whole node. Working them out for each class would take quadratic time. */
+struct node_facts {
+	struct map names; /* of its classes */
+	struct map suited; /* by hook: 1 + whether its conditions hold */
 };
 
-static bool suits_node(struct survey *survey, const struct hook *hook, const struct node *node)
+static bool suits_node(struct node_facts *facts, const struct hook *hook, const struct node *node)
 {
-	if (!map_get(&survey->suited, (uintptr_t)hook)) {
+	if (!map_get(&facts->suited, (uintptr_t)hook)) {
 		bool suited = (!hook->needs || node_class(node, hook->needs, false)) &&
 			      (!hook->when || node_class(node, hook->when, true)) &&
 			      !(hook->unless && node_class(node, hook->unless, true));
 
-		map_put(&survey->suited, (uintptr_t)hook, 1 + suited);
+		map_put(&facts->suited, (uintptr_t)hook, 1 + suited);
 	}
-	return map_get(&survey->suited, (uintptr_t)hook) - 1;
+	return map_get(&facts->suited, (uintptr_t)hook) - 1;
 }
 
 /* Says once for each class, and only where it matters, why it is not drawn. */
@@ -47,7 +48,7 @@ static void complain(struct event_class *class, const char *why, const char *wha
 	class->flags |= CLASS_COMPLAINED;
 }
 
-static bool applies(struct survey *survey, const struct hook *hook, struct event_class *class)
+static bool applies(struct node_facts *facts, const struct hook *hook, struct event_class *class)
 {
 	bool is_model_event = class->flags & CLASS_MODEL_EVENT;
 
@@ -55,9 +56,9 @@ static bool applies(struct survey *survey, const struct hook *hook, struct event
 		return false;
 	if (hook->suits && !hook->suits(class))
 		return false;
-	if (!suits_node(survey, hook, class->node))
+	if (!suits_node(facts, hook, class->node))
 		return false;
-	if (hook->paired && !map_get(&survey->names, (uintptr_t)exit_of(class->name))) {
+	if (hook->paired && !map_get(&facts->names, (uintptr_t)exit_of(class->name))) {
 		/* These have no exit to record: the call never returns. */
 		if (fnmatch("*:sys_enter_exit*", class->name, 0) == 0)
 			return true;
@@ -67,73 +68,92 @@ static bool applies(struct survey *survey, const struct hook *hook, struct event
 	return true;
 }
 
-static void bind_view(struct survey *survey, binding_list *list, const struct view *view,
+static void bind_hook(binding_list *list, struct view_instance *instance, const struct hook *hook,
 		      struct event_class *class)
 {
-	for (const struct hook *hook = view->hooks; hook < view->hooks + view->n_hooks; hook++) {
-		struct binding binding = { .call = hook->call,
-					   .context = hook->context,
-					   .memo = hook->value };
+	struct binding binding = { .call = hook->call, .memo = hook->value, .view = instance };
+	const char *missing = class_bind(class, hook->fields, HOOK_FIELDS, binding.fields);
 
-		if (!applies(survey, hook, class))
-			continue;
-
-		const char *missing = class_bind(class, hook->fields, HOOK_FIELDS, binding.fields);
-
-		if (missing)
-			complain(class, "its format has no field", missing);
-		else
-			vec_push(list, binding);
-	}
+	if (instance->entry.view->n_tracks)
+		binding.track = instance->tracks[hook->track];
+	if (missing)
+		complain(class, "its format has no field", missing);
+	else
+		vec_push(list, binding);
 }
 
-static void bind_class(struct survey *survey, struct event_class *class, const view_list *views)
+static void bind_class(struct node_facts *facts, struct event_class *class)
 {
 	binding_list list = { 0 };
 
-	for (const struct view *const *part = model_before; *part; part++)
-		bind_view(survey, &list, *part, class);
-	vec_each(view, views)
-		bind_view(survey, &list, *view, class);
+	vec_each(instance, &class->node->model->views) {
+		const struct view *view = (*instance)->entry.view;
+
+		for (size_t i = 0; (*instance)->is_open && i < view->n_hooks; i++)
+			if (applies(facts, &view->hooks[i], class))
+				bind_hook(&list, *instance, &view->hooks[i], class);
+	}
 	vec_push(&list, (struct binding){ 0 });
 	class->bindings = list.at;
 }
 
-static void bind_node(struct node *node, const view_list *views)
+static void bind_node(struct node *node)
 {
-	struct survey survey = { 0 };
+	struct node_facts facts = { 0 };
 
 	vec_each(class, &node->classes)
-		map_put(&survey.names, (uintptr_t)(*class)->name, true);
+		map_put(&facts.names, (uintptr_t)(*class)->name, true);
 	vec_each(class, &node->classes)
-		bind_class(&survey, *class, views);
-	map_free(&survey.names);
-	map_free(&survey.suited);
+		bind_class(&facts, *class);
+	map_free(&facts.names);
+	map_free(&facts.suited);
 }
 
-/* Every lane has room for every track, so a view that no event can reach gets none. */
-static bool can_draw(const struct model *model, const struct view *view)
+void dispatch_add_model_hooks(struct model *model)
 {
-	vec_each(node, &model->nodes)
-		if (!view->needs || node_class(*node, view->needs, false))
-			return true;
-	return false;
+	static const struct view *const own[] = { &model_gaps,	&model_tasks,	&model_sched,
+						  &model_sleep, &model_runtime, &model_marks };
+
+	for (size_t i = 0; i < COUNT(own); i++)
+		view_add(model, (struct view_entry){ own[i] });
 }
 
-void dispatch_bind(struct model *model, const view_list *views)
+void dispatch_bind_first_pass(struct event_class *class)
 {
-	view_list useful = { 0 };
+	binding_list list = { 0 };
 
-	vec_each(view, views) {
-		if (!can_draw(model, *view))
-			continue;
-		vec_push(&useful, *view);
-		for (struct track *const *track = (*view)->tracks; track && *track; track++)
-			timeline_add_track(&model->timeline, *track);
+	vec_each(instance, &class->node->model->views) {
+		const struct view *view = (*instance)->entry.view;
+
+		for (size_t i = 0; i < view->n_first_pass; i++) {
+			const struct hook *hook = &view->first_pass[i];
+			struct binding binding = { hook->call, .memo = hook->value,
+						   .view = *instance };
+
+			/* The second pass warns of a field that is missing. */
+			if (class_fits(class, hook->event) &&
+			    !class_bind(class, hook->fields, HOOK_FIELDS, binding.fields))
+				vec_push(&list, binding);
+		}
 	}
+	if (list.n)
+		vec_push(&list, (struct binding){ 0 });
+	free(class->first_pass);
+	class->first_pass = list.at;
+}
+
+void dispatch_first_pass(const struct event *event)
+{
+	struct step step = { .event = event, .node = event->class->node };
+
+	for (step.binding = event->class->first_pass; step.binding->call; step.binding++)
+		step.binding->call(&step);
+}
+
+void dispatch_bind(struct model *model)
+{
 	vec_each(node, &model->nodes)
-		bind_node(*node, &useful);
-	vec_free(&useful);
+		bind_node(*node);
 }
 
 void dispatch_begin(struct step *step, struct model *model, const struct event *event,

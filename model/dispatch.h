@@ -1,12 +1,17 @@
 /* Binds hooks to classes once, and calls them for each event. */
 #pragma once
 
-#include "model/hook.h"
+#include "model/view.h"
 
-typedef VEC(const struct view *) view_list;
+/* Adds the model's own hooks. Call it before any view is added, so that they run first. */
+void dispatch_add_model_hooks(struct model *model);
 
-/* Binds the model's hooks and those of @views, and adds the views' tracks to the timeline. */
-void dispatch_bind(struct model *model, const view_list *views);
+/* Binds the views' first-pass hooks to a class that has its fields, and calls them for an event. */
+void dispatch_bind_first_pass(struct event_class *class);
+void dispatch_first_pass(const struct event *event);
+
+/* Binds the hooks of every open view to every class. */
+void dispatch_bind(struct model *model);
 
 /*
  * Sets @step to who an event is about. Valid until the next one. The timeline moves to

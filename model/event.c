@@ -66,6 +66,7 @@ void class_free(struct event_class *class)
 	vec_each(field, &class->fields)
 		vec_free(&field->meanings);
 	vec_free(&class->fields);
+	free(class->first_pass);
 	free(class->bindings);
 	free(class);
 }

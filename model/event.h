@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/bytes.h"
+#include "lib/formats/needs.h"
 #include "lib/mem.h"
 #include "lib/symbols/symtab.h"
 
@@ -29,7 +30,6 @@ struct field {
 	enum field_kind kind;
 	bool is_signed;
 	VEC(struct meaning) meanings;
-	struct track *track; /* for a view that has one for each field */
 };
 
 enum class_flags {
@@ -58,12 +58,10 @@ struct event_class {
 
 	const struct scan_hook *thread_scan;
 	const struct field *scan_fields[4];
-	struct binding *bindings; /* what to call, in order, up to one without a function */
+	/* What to call in each pass, in order, up to a binding without a function. */
+	struct binding *first_pass; /* NULL if there is nothing */
+	struct binding *bindings;
 };
-
-/* Roles of samples. No fault is in two classes that have the first. */
-#define ROLE_FAULTS "sample:faults"
-#define ROLE_PROFILE "sample:profile"
 
 /* Begins the name of a field that holds a counter's increase. */
 #define COUNTER_FIELD "counter."

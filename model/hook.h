@@ -1,4 +1,4 @@
-/* What a view is made of. docs/architecture.md shows how to add one. */
+/* A hook is a function that is called for each event of some classes. */
 #pragma once
 
 #include "lib/intern.h"
@@ -8,16 +8,18 @@
 
 struct step;
 
+/* A hook that is bound to one class of event. */
 struct binding {
 	void (*call)(const struct step *step);
 	const struct field *fields[HOOK_FIELDS];
-	u64 memo; /* the hook's own, for this class of event */
-	void *context; /* from the table */
+	u64 memo; /* the hook may keep anything here, for this class of event */
+	struct track *track; /* the one that its line names */
+	struct view_instance *view;
 };
 
 /* What a hook is called with. */
 struct step {
-	const struct event *event; /* NULL for the model's notices */
+	const struct event *event; /* NULL for the model's own events */
 	struct node *node;
 	struct cpu *cpu; /* either may be NULL */
 	struct thread *thread;
@@ -26,29 +28,18 @@ struct step {
 
 #define FIELDS(...) .fields = { __VA_ARGS__ }
 
+/* A line of a hook table. */
 struct hook {
 	const char *event; /* a class's name, or a shell pattern */
 	void (*call)(const struct step *step);
 	const char *fields[HOOK_FIELDS]; /* one that ends in "?" may be absent */
 	const char *needs; /* only where a class that fits this pattern was recorded */
-	const char *when; /* only where one that fits this has events */
-	const char *unless; /* and the opposite */
+	const char *when; /* only where a class that fits this pattern has events */
+	const char *unless; /* only where no class that fits this pattern has events */
 	bool paired; /* only where the exit that goes with this entry was recorded */
 	bool (*suits)(const struct event_class *class); /* a further condition */
 	u64 value; /* what the memo starts as */
-	void *context; /* for a function that serves many lines */
-};
-
-#define HOOKS(table) .hooks = (table), .n_hooks = COUNT(table)
-#define TRACKS(...) .tracks = ((struct track *const[]){ __VA_ARGS__, NULL })
-
-struct view {
-	const char *name;
-	const char *about;
-	const struct hook *hooks;
-	size_t n_hooks;
-	struct track *const *tracks;
-	const char *needs; /* the view is left out unless some class fits this pattern */
+	unsigned track; /* what step_track() gives: a place in the view's TRACKS(), by default 0 */
 };
 
 /* The hook's fields, by their place in FIELDS(). */
@@ -69,6 +60,11 @@ static inline const struct field *step_field(const struct step *step, int field)
 
 #define step_payload(step, type) ((const type *)(const void *)(step)->event->data)
 
+static inline struct track *step_track(const struct step *step)
+{
+	return step->binding->track;
+}
+
 static inline struct timeline *step_timeline(const struct step *step)
 {
 	return &step->node->model->timeline;
@@ -81,19 +77,17 @@ static inline void step_point(const struct step *step, struct track *track, u64 
 	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
 }
 
-/* What "lost" is about. */
+/* For a hook on "lost": whether the gap is in the kernel's records. */
 static inline bool step_lost_records(const struct step *step)
 {
 	return step_payload(step, struct loss_payload)->kind == LOSS_RECORDS ||
 	       step_payload(step, struct loss_payload)->kind == LOSS_PAUSED;
 }
 
+/* Whether it is in Intel PT. A pause is a gap in both. */
 static inline bool step_lost_pt(const struct step *step)
 {
 	enum loss_kind kind = step_payload(step, struct loss_payload)->kind;
 
 	return kind != LOSS_RECORDS && kind != LOSS_PROGRAM;
 }
-
-/* Every view, in the order in which their hooks run, up to a NULL. */
-extern const struct view *const all_views[];

@@ -17,7 +17,6 @@ void mark_names_free(struct node *node)
 {
 	vec_each(name, &node->marks.names) {
 		map_free(&(*name)->colors);
-		map_free_all(&(*name)->totals);
 		free(*name);
 	}
 	vec_free(&node->marks.names);
@@ -26,25 +25,27 @@ void mark_names_free(struct node *node)
 	vec_free(&node->marks.counters);
 }
 
-struct track *marks_track(const struct step *step, u32 first, struct track track)
+struct track *marks_track(const struct step *step, struct type_range types, struct track_spec spec)
 {
 	struct timeline *timeline = step_timeline(step);
 
-	track.type = first;
+	spec.type = types.first;
 	vec_each(each, &timeline->tracks) {
-		if (!is_mark_track(*each, first))
+		const struct track_spec *other = &(*each)->spec;
+
+		if (!type_in_range(other->type, types))
 			continue;
-		/* The last takes all that find no room. */
-		if (((*each)->title == track.title && (*each)->decimals == track.decimals) ||
-		    ++track.type == first + MARK_TRACKS_LIMIT)
+		/* The last track of the range takes all that find no room. */
+		if ((other->title == spec.title && other->decimals == spec.decimals) ||
+		    spec.type++ == types.last)
 			return *each;
 	}
-	if (track.type == first + MARK_TRACKS_LIMIT - 1) {
-		diag_warn("%s and all that follow share one view, past the limit of %d",
-			  track.title, MARK_TRACKS_LIMIT - 1);
-		track.title = intern("Others");
+	if (spec.type == types.last) {
+		diag_warn("%s and all that follow share one view, past the limit of %u", spec.title,
+			  types.last - types.first);
+		spec.title = intern("Others");
 	}
-	return timeline_new_track(timeline, track);
+	return timeline_add_track(timeline, spec);
 }
 
 static void put_down(struct node *node, struct thread *thread)

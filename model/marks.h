@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/hook.h"
+#include "model/view.h"
 
 /* A node has a class with this name if a gap in its PT can be one in its marks. */
 #define MARKS_IN_PT "mark:in_pt"
@@ -16,14 +16,11 @@
 struct mark_name {
 	const char *text;
 	const char *detail; /* a channel's group, a counter's unit, the line of some code; or "" */
-	struct track *track; /* of a channel or a counter, once it is drawn */
 	struct map colors; /* a channel's, by name, and under 0 for all others */
 
 	/* A counter's. */
 	u32 decimals;
 	bool shared;
-	struct map totals; /* by lane */
-	struct track *unknown_track; /* once it has been unknown */
 
 	/* A fiber's. */
 	struct lane *lane;
@@ -66,11 +63,8 @@ static inline bool marks_go_unseen(const struct node *node, const struct thread 
 void marks_each_lost(const struct step *step,
 		     void (*forget)(const struct step *step, struct lane *lane));
 
-/* A track for each channel or counter, from @first on. The same title always gives the same one. */
-#define MARK_TRACKS_LIMIT 1000
-struct track *marks_track(const struct step *step, u32 first, struct track track);
-
-static inline bool is_mark_track(const struct track *track, u32 first)
-{
-	return track->type - first < MARK_TRACKS_LIMIT;
-}
+/*
+ * The track of a channel or a counter. It takes the next free type of @types, unless one there has
+ * the same title already.
+ */
+struct track *marks_track(const struct step *step, struct type_range types, struct track_spec spec);

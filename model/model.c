@@ -8,6 +8,7 @@
 #include "model/space.h"
 #include "model/runtime.h"
 #include "model/marks.h"
+#include "model/view.h"
 
 static const char *const model_event_names[MODEL_EVENTS] = {
 	[MODEL_SWITCH] = ON_SWITCH,	    [MODEL_FORGET] = ON_FORGET,
@@ -192,6 +193,7 @@ void model_free(struct model *model)
 {
 	anonymous_free(model);
 	timeline_free(&model->timeline);
+	views_free(model);
 	vec_each(node, &model->nodes)
 		node_free(*node);
 	vec_free(&model->nodes);

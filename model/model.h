@@ -205,6 +205,7 @@ struct model {
 	u64 now; /* by the clock of the node whose event this is */
 	VEC(struct node *) nodes;
 	VEC(struct extra_row *) extra_rows;
+	VEC(struct view_instance *) views; /* the model's own hooks come first */
 	struct timeline timeline;
 	const struct selection *selection;
 	struct anonymous *anonymous; /* NULL unless other people's names are hidden */

@@ -1,11 +1,10 @@
 /* The model keeps itself up to date through hook tables, which run before those of any view. */
 #pragma once
 
-#include "model/hook.h"
+#include "model/view.h"
 
 extern const struct view model_tasks, model_sched, model_gaps, model_sleep, model_runtime,
 	model_marks;
-extern const struct view *const model_before[];
 
 /* Works out how much of the scheduling a node's recording shows, and draws the first states. */
 void sched_start(struct node *node);

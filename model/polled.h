@@ -4,16 +4,14 @@
 #include <perf/cpumap.h>
 
 #include "lib/formats/polled.h"
-#include "model/timeline/track.h"
+#include "lib/formats/needs.h"
 
-#define POLLED_BEGIN "counter:begin"
+/* The events that begin an interval are POLLED_BEGIN and POLLED_FREQUENCY_BEGIN. */
 #define POLLED_END "counter"
 /* The same for APERF/MPERF, with the field "khz". Each is on its CPU. */
-#define POLLED_FREQUENCY_BEGIN "frequency:begin"
 #define POLLED_FREQUENCY_END "frequency"
 
 #define ENERGY_UNIT "Joules"
-#define ENERGY_TYPES 75004900
 
 /* A counter in one place. */
 struct polled_series {
@@ -23,12 +21,6 @@ struct polled_series {
 	double scale;
 	struct perf_cpu_map *cpus; /* that it covers; NULL if it follows the event's process */
 	const char *cpu_list;
-
-	/* The view's own. */
-	struct track *track;
-	bool sought;
-	u64 since; /* when the present interval began, within the part that is drawn */
-	double counted; /* of that interval's amount */
 };
 
 struct polled_payload {

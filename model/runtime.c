@@ -300,17 +300,17 @@ const struct view model_runtime = { HOOKS(hooks) };
 
 void runtime_hide(const struct step *step)
 {
-	chan_push(step->binding->context, &step->thread->lane, 0, HIDDEN);
+	chan_push(step_track(step), &step->thread->lane, 0, HIDDEN);
 }
 
 void runtime_reveal(const struct step *step)
 {
-	chan_pop(step->binding->context, &step->thread->lane, HIDDEN);
+	chan_pop(step_track(step), &step->thread->lane, HIDDEN);
 }
 
 void runtime_pin(const struct step *step)
 {
-	struct track *track = step->binding->context;
+	struct track *track = step_track(step);
 
 	if (step->thread && step_worker(step)->cpu)
 		chan_set(track, &step_worker(step)->cpu->lane,
@@ -320,7 +320,7 @@ void runtime_pin(const struct step *step)
 void runtime_keep_pinned(const struct step *step)
 {
 	if (step->cpu && !step_worker(step)->external)
-		chan_restate(step->binding->context, &step->cpu->lane);
+		chan_restate(step_track(step), &step->cpu->lane);
 }
 
 struct arrow *runtime_add_arrow(struct runtime *runtime, u64 key)

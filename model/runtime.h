@@ -22,7 +22,7 @@
  */
 #pragma once
 
-#include "model/hook.h"
+#include "model/view.h"
 
 struct task_kind {
 	const char *label, *source;
@@ -96,7 +96,8 @@ static inline const struct task *worker_task(const struct worker *worker)
 /* Counts something that cannot be, for one warning at the end. */
 void runtime_fault(const struct step *step, enum runtime_fault fault);
 
-/* Hooks with a track as their context: a worker that is out shows nothing, and keeps its values. */
+/* Hooks for the track that their line names: a worker that is out shows nothing, and keeps its
+ * values. */
 void runtime_hide(const struct step *step);
 void runtime_reveal(const struct step *step);
 
@@ -109,23 +110,23 @@ void runtime_pin(const struct step *step);
 void runtime_keep_pinned(const struct step *step);
 
 /* clang-format off */
-#define HIDDEN_WHILE_OUT(track) \
-	{ ON_WORKER_OUT, runtime_hide, .context = (track) }, \
-	{ ON_WORKER_IN, runtime_reveal, .context = (track) }
+#define HIDDEN_WHILE_OUT(index) \
+	{ ON_WORKER_OUT, runtime_hide, .track = (index) }, \
+	{ ON_WORKER_IN, runtime_reveal, .track = (index) }
 
 #define RUNTIME_BY_MARKS "runtime:stack_unknown"
 #define ON_STACK_UNKNOWN(...) \
 	{ "runtime:stack_unknown", __VA_ARGS__ }, \
 	{ ON_MARKS_LOST, __VA_ARGS__, .needs = RUNTIME_BY_MARKS }
 
-#define IF_TASKS_STAY(event, hook, track) { event, hook, .context = (track), .needs = TASKS_STAY }
-#define ABOUT_A_TASK(track) \
-	HIDDEN_WHILE_OUT(track), \
-	IF_TASKS_STAY("runtime:task_start", runtime_pin, track), \
-	IF_TASKS_STAY("runtime:task_pause", runtime_pin, track), \
-	IF_TASKS_STAY("runtime:task_end", runtime_pin, track), \
-	IF_TASKS_STAY(ON_WORKER_OUT, runtime_keep_pinned, track), \
-	IF_TASKS_STAY(ON_WORKER_IN, runtime_keep_pinned, track)
+#define IF_TASKS_STAY(event, hook, index) { event, hook, .track = (index), .needs = TASKS_STAY }
+#define ABOUT_A_TASK(index) \
+	HIDDEN_WHILE_OUT(index), \
+	IF_TASKS_STAY("runtime:task_start", runtime_pin, index), \
+	IF_TASKS_STAY("runtime:task_pause", runtime_pin, index), \
+	IF_TASKS_STAY("runtime:task_end", runtime_pin, index), \
+	IF_TASKS_STAY(ON_WORKER_OUT, runtime_keep_pinned, index), \
+	IF_TASKS_STAY(ON_WORKER_IN, runtime_keep_pinned, index)
 /* clang-format on */
 
 #define ON_WORKERS (ON_CPUS | ON_THREADS | FOLLOWS_WORKER)

@@ -2,6 +2,7 @@
 
 #include "lib/diag.h"
 #include "lib/intern.h"
+#include "model/dispatch.h"
 #include "model/lineage.h"
 
 /* All events with the same ids, folded into one. */
@@ -168,6 +169,7 @@ void thread_scan_prepare(struct event_class *class)
 		if (streq(hook->event, class->name) &&
 		    !class_bind(class, hook->fields, COUNT(hook->fields), class->scan_fields))
 			class->thread_scan = hook;
+	dispatch_bind_first_pass(class);
 }
 
 int thread_scan_count(const struct event *event, const char *input)
@@ -177,6 +179,8 @@ int thread_scan_count(const struct event *event, const char *input)
 	struct thread_ref *latest = thread_scan->latest;
 
 	class->occurs = true;
+	if (unlikely(class->first_pass))
+		dispatch_first_pass(event);
 	if (unlikely(event->cpu >= CPUS_LIMIT))
 		return fail("%s has an event on CPU %d, past the limit of %d CPUs\n"
 			    "  It is probably damaged; record again.",

@@ -4,55 +4,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "lib/formats/needs.h"
 #include "lib/sys.h"
-
-/* Beside the groups. */
-#define SWITCH_RECORDS BIT(GROUPS)
-#define ANYTHING BIT(GROUPS + 1)
-#define MEMORY_TRACEPOINTS BIT(GROUPS + 2)
-#define CYCLES BIT(GROUPS + 3)
-#define POLLED BIT(GROUPS + 4)
-#define APERF BIT(GROUPS + 5)
-#define INTERRUPTS (BIT(GROUP_IRQ) | BIT(GROUP_SOFTIRQ) | BIT(GROUP_VECTORS))
-
-/* By pt-report's names, each with its sources, the best first. */
-static const struct offer {
-	const char *view;
-	struct {
-		group_set any_of;
-		const char *what;
-	} sources[3];
-} offers[] = {
-	{ "thread-id",
-	  { { BIT(GROUP_SCHED), "sched_switch" }, { SWITCH_RECORDS, "switch records" } } },
-	{ "preemptions",
-	  { { BIT(GROUP_SCHED), "sched_switch" }, { SWITCH_RECORDS, "switch records" } } },
-	{ "syscalls", { { BIT(GROUP_SYSCALLS), "raw_syscalls" } } },
-	{ "interrupts", { { INTERRUPTS, "interrupt tracepoints" } } },
-	{ "running-on",
-	  { { BIT(GROUP_SCHED), "sched_switch" }, { SWITCH_RECORDS, "switch records" } } },
-	{ "page-faults", { { BIT(GROUP_MEMORY), "a tracepoint or a software event" } } },
-	{ "memory-stalls", { { MEMORY_TRACEPOINTS, "reclaim and compaction tracepoints" } } },
-	{ "samples",
-	  { { CYCLES, "cycles, with --sample" }, { ANYTHING, "cpu-clock, with --sample" } } },
-	{ "frequency",
-	  { { BIT(GROUP_PT), "PT's CBR" },
-	    { BIT(GROUP_POWER), "power:cpu_frequency, if the kernel sets the frequency" },
-	    { APERF, "APERF/MPERF" } } },
-	{ "cstate-requested",
-	  { { BIT(GROUP_PT_POWER), "PT's MWAIT" }, { BIT(GROUP_POWER), "power:cpu_idle" } } },
-	{ "cstate-entered", { { BIT(GROUP_PT_POWER), "PT's PWRE and PWRX" } } },
-	{ "wake", { { BIT(GROUP_PT_POWER), "PT's PWRX" } } },
-	{ "stopped", { { BIT(GROUP_PT_POWER), "PT's EXSTOP" } } },
-	{ "ptwrite", { { BIT(GROUP_PTWRITE), "PT's PTWRITE" } } },
-	{ "regions", { { ANYTHING, "libptmark" } } },
-	{ "instants", { { ANYTHING, "libptmark" } } },
-	{ "counters", { { ANYTHING, "libptmark" } } },
-	{ "jobs", { { ANYTHING, "libptmark" } } },
-	{ "polled", { { POLLED, "counters" } } },
-	{ "hardware-counters", { { ANYTHING, "libptmark, with --region-counters" } } },
-	{ "lost", { { ANYTHING, "perf's own count" } } },
-};
 
 static void print_item(const char *name, bool yes, const char *detail)
 {
@@ -87,36 +40,56 @@ static void print_groups(const struct plan *plan)
 		       strerror(plan->pt.open_errno));
 }
 
-static void print_view(const struct offer *offer, group_set have)
+static void print_missing(const char *view, group_set wanted)
 {
-	buffer needs = { 0 };
-	group_set any = 0;
+	group_set any = wanted & ALL_GROUPS;
+	buffer text = { 0 };
 
-	for (size_t i = 0; i < COUNT(offer->sources); i++) {
-		if (offer->sources[i].any_of & have) {
-			print_item(offer->view, true, offer->sources[i].what);
-			return;
+	if (wanted == OFFER_POLLED)
+		buffer_printf(&text, "needs --counter");
+	else if (wanted == OFFER_MEMORY_TRACEPOINTS)
+		buffer_printf(&text, "needs memory, with its tracepoints");
+	else
+		buffer_printf(&text, "needs %s", any & (any - 1) ? "one of " : "");
+	groups_print(&text, any);
+	print_item(view, false, buffer_text(&text));
+	vec_free(&text);
+}
+
+/* Says nothing of a view that only another tool's trace can fill. */
+static void print_view(const struct view_needs *view, group_set offers)
+{
+	group_set wanted = 0;
+
+	for (enum need need = 0; need < NEEDS; need++) {
+		for (size_t i = 0; (view->any_of & BIT(need)) && i < NEED_PROVIDERS; i++) {
+			const struct provider *provider = &needs[need].providers[i];
+
+			if (provider->offer & offers) {
+				print_item(view->name, true, provider->what);
+				return;
+			}
+			wanted |= provider->offer;
 		}
-		any |= offer->sources[i].any_of & ALL_GROUPS;
 	}
-	buffer_printf(&needs, offer->sources[0].any_of == POLLED ? "needs --counter"
-			      : !any		? "needs memory, with its tracepoints"
-			      : any & (any - 1) ? "needs one of "
-						: "needs ");
-	groups_print(&needs, any);
-	print_item(offer->view, false, buffer_text(&needs));
-	vec_free(&needs);
+	if (wanted)
+		print_missing(view->name, wanted);
 }
 
-static group_set sources_of(const struct plan *plan)
+static group_set offers_of(const struct plan *plan)
 {
-	bool stalls = (plan->groups & BIT(GROUP_MEMORY)) && !plan->no_tracepoints;
+	group_set offers = plan->groups | OFFER_ALWAYS;
 
-	return plan->groups | ANYTHING | (plan_has_switch_records(plan) ? SWITCH_RECORDS : 0) |
-	       (stalls ? MEMORY_TRACEPOINTS : 0) | (plan->has_cycles ? CYCLES : 0);
+	if (plan_has_switch_records(plan))
+		offers |= OFFER_SWITCH_RECORDS;
+	if ((plan->groups & BIT(GROUP_MEMORY)) && !plan->no_tracepoints)
+		offers |= OFFER_MEMORY_TRACEPOINTS;
+	if (plan->has_cycles)
+		offers |= OFFER_CYCLES;
+	return offers;
 }
 
-/* Returns which of the sources above they are. */
+/* Returns what the counters offer to views. */
 static group_set print_counters(const struct polling *polling)
 {
 	const char *said = NULL;
@@ -128,7 +101,7 @@ static group_set print_counters(const struct polling *polling)
 	vec_each(request, &polling->requests) {
 		if (request->place) {
 			print_item(request->counter.name, true, request->place);
-			have |= request->is_frequency ? APERF : POLLED;
+			have |= request->is_frequency ? OFFER_APERF : OFFER_POLLED;
 		} else {
 			print_reason(request->counter.name, request->reason, &said);
 		}
@@ -153,6 +126,6 @@ void probe_print(const struct plan *plan, const struct polling *polling)
 	group_set counters = print_counters(polling);
 
 	printf("\nViews\n");
-	for (size_t i = 0; i < COUNT(offers); i++)
-		print_view(&offers[i], sources_of(plan) | counters);
+	for (const struct view_needs *view = view_catalog; view->name; view++)
+		print_view(view, offers_of(plan) | counters);
 }

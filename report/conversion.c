@@ -12,6 +12,8 @@
 #include "model/parts.h"
 #include "model/program.h"
 #include "model/rows.h"
+#include "model/dispatch.h"
+#include "views/registry.h"
 #include "views/user_event.h"
 #include "model/runtime.h"
 #include "lib/sys.h"
@@ -24,8 +26,6 @@ struct report {
 	struct model model;
 	source_list sources;
 	struct aligner aligner;
-	view_list views;
-	VEC(struct view *) chosen;
 	VEC(struct output *) outputs;
 	struct output *summary; /* or NULL */
 	struct pass *pass;
@@ -62,22 +62,25 @@ static int open_sources(struct report *r)
 							       o->quiet });
 }
 
-static int choose_views(struct report *r)
+/* A prepass needs the whole summary, and so every view. */
+static void add_views(struct report *r)
 {
-	for (const struct view *const *view = all_views; r->pass->is_prepass && *view; view++)
-		vec_push(&r->views, *view);
-	if (r->pass->is_prepass)
-		return 0;
-	vec_each(view, &r->options->views)
-		vec_push(&r->views, *view);
-	vec_each(wanted, &r->options->events) {
-		struct view *view = user_event_view_new(&r->model, *wanted, r->chosen.n);
-
-		if (!view)
-			return -1;
-		vec_push(&r->chosen, view);
-		vec_push(&r->views, view);
+	if (r->pass->is_prepass) {
+		for (const struct view_entry *entry = all_views; entry->view; entry++)
+			view_add(&r->model, *entry);
+		return;
 	}
+	vec_each(entry, &r->options->views)
+		view_add(&r->model, *entry);
+}
+
+static int add_user_events(struct report *r)
+{
+	const strings *events = &r->options->events;
+
+	for (size_t i = 0; !r->pass->is_prepass && i < events->n; i++)
+		if (user_event_view_add(&r->model, events->at[i], i))
+			return -1;
 	return 0;
 }
 
@@ -92,8 +95,10 @@ static bool wants_summary(const struct report *r)
 
 static int open_outputs(struct report *r)
 {
-	if (messages_on_inputs(&r->sources) || choose_views(r) ||
-	    rows_assign(&r->model, r->options->all_threads))
+	if (messages_on_inputs(&r->sources) || add_user_events(r))
+		return -1;
+	views_open(&r->model);
+	if (rows_assign(&r->model, r->options->all_threads))
 		return -1;
 	if (wants_summary(r)) {
 		r->summary = summary_open(&r->model);
@@ -175,7 +180,7 @@ static int convert(struct report *r)
 
 	merger_open(&merger, model, &r->aligner);
 	text_start(&r->text, model);
-	dispatch_bind(model, &r->views);
+	dispatch_bind(model);
 	model->timeline.skip = model->selection->from;
 	model->timeline.length =
 		model->selection->to ? model->selection->to - model->selection->from : 0;
@@ -266,10 +271,18 @@ int report_run(const struct report_options *options, struct pass *pass)
 			    .prints_events = options->text && !pass->is_prepass };
 	pool_allow(options->jobs - 1);
 
+	bool draws = options->outputs.n || options->summary || pass->is_prepass;
+
+	dispatch_add_model_hooks(&r.model);
+	if (draws)
+		add_views(&r);
+
 	int err = open_sources(&r);
 
-	if (!err && (options->outputs.n || options->summary || pass->is_prepass))
+	if (!err && draws)
 		err = open_outputs(&r);
+	else if (!err)
+		views_open(&r.model);
 	err = err ?: convert(&r);
 	if (!err && pass->is_prepass)
 		keep_prepass(&r);
@@ -285,11 +298,7 @@ int report_run(const struct report_options *options, struct pass *pass)
 	model_free(&r.model);
 	vec_each(source, &r.sources)
 		(*source)->close(*source);
-	vec_each(view, &r.chosen)
-		free(*view);
 	pool_close();
-	vec_free(&r.chosen);
-	vec_free(&r.views);
 	vec_free(&r.outputs);
 	vec_free(&r.sources);
 	return err;

@@ -92,14 +92,6 @@ int messages_on_loss(const struct model *model, const source_list *sources, bool
 	return 0;
 }
 
-static bool has_drawn(const struct view *view)
-{
-	for (struct track *const *track = view->tracks; track && *track; track++)
-		if ((*track)->live.drawn)
-			return true;
-	return false;
-}
-
 /* The first kind of event in the recording, if no view has a hook for any. */
 static const struct event_class *all_ignored(const struct model *model)
 {
@@ -122,11 +114,11 @@ void messages_on_views(const struct model *model, const struct report_options *o
 {
 	const struct event_class *ignored = all_ignored(model);
 
-	vec_each(view, &options->views)
-		if (options->views_named && !has_drawn(*view))
+	vec_each(view, &model->views)
+		if (options->views_named && (*view)->entry.name && !view_has_drawn(*view))
 			diag_warn("the view %s is empty: the recording has no events for it\n"
 				  "  `pt-record --probe` says what each view needs.",
-				  (*view)->name);
+				  (*view)->entry.name);
 	if (ignored && !options->views_named)
 		diag_warn("no view draws this recording's events, so the trace is nearly empty\n"
 			  "  Draw them with --event '%s', or record with pt-record.",
@@ -135,13 +127,13 @@ void messages_on_views(const struct model *model, const struct report_options *o
 
 static void note_covered(const struct track *track)
 {
-	u64 covered = MAX(track->live.covered[LANE_CPU], track->live.covered[LANE_THREAD]);
+	u64 covered = MAX(track->covered[LANE_CPU], track->covered[LANE_THREAD]);
 
 	if (covered)
 		diag_note(
 			"%s: Paraver's tables leave out %llu event%s with the same time as the next\n"
 			"  The trace and --text have all. PT recorded with cyc has finer times.",
-			track->title, covered, plural(covered));
+			track->spec.title, covered, plural(covered));
 }
 
 void messages_on_output(const struct output *output, const struct model *model)

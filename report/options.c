@@ -12,6 +12,7 @@
 #include "lib/diag.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
+#include "views/registry.h"
 #include "views/user_event.h"
 #include "report/selection.h"
 
@@ -114,18 +115,20 @@ static const struct option long_options[] = {
 
 static int list_views(void)
 {
-	for (const struct view *const *view = all_views; *view; view++) {
-		printf("%-17s %s\n", (*view)->name, (*view)->about);
-		for (struct track *const *track = (*view)->tracks; track && *track; track++)
-			printf("%-17s   %8u %s\n", "", (*track)->type, (*track)->title);
+	for (const struct view_entry *entry = all_views; entry->view; entry++) {
+		const struct view *view = entry->view;
+
+		printf("%-17s %s\n", entry->name, view->about);
+		for (size_t i = 0; i < view->n_tracks; i++)
+			printf("%-17s   %8u %s\n", "", view->tracks[i].type, view->tracks[i].title);
 	}
 	return usage_flush();
 }
 
 static bool is_view(const char *name)
 {
-	for (const struct view *const *view = all_views; *view; view++)
-		if (streq((*view)->name, name))
+	for (const struct view_entry *entry = all_views; entry->view; entry++)
+		if (streq(entry->name, name))
 			return true;
 	return false;
 }
@@ -141,10 +144,10 @@ static int choose_views(struct report_options *o, const strings *names)
 					   *name + (**name == '-'));
 		all &= **name == '-';
 	}
-	for (const struct view *const *view = all_views; *view; view++)
-		if ((all || strings_has(names, (*view)->name)) &&
-		    !strings_has(names, intern_format("-%s", (*view)->name)))
-			vec_push(&o->views, *view);
+	for (const struct view_entry *entry = all_views; entry->view; entry++)
+		if ((all || strings_has(names, entry->name)) &&
+		    !strings_has(names, intern_format("-%s", entry->name)))
+			vec_push(&o->views, *entry);
 	o->views_named = !all;
 	return OPTIONS_OK;
 }

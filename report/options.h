@@ -3,13 +3,13 @@
 
 #include "decode/clock/align.h"
 #include "lib/usage.h"
-#include "model/dispatch.h"
+#include "model/view.h"
 #include "report/output/formats.h"
 
 struct report_options {
 	strings inputs, outputs, programs, events;
 	host_offsets offsets;
-	view_list views;
+	VEC(struct view_entry) views;
 	bool views_named; /* one by one, as against all or all but some */
 	const char *symfs, *formats, *perf;
 	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */

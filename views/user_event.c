@@ -4,13 +4,13 @@
 
 #include "lib/diag.h"
 
-#define FIRST_TYPE 75001000
 #define EXACT_IN_DOUBLE BIT(53)
 
-struct chosen {
-	struct view view; /* first, so that free() takes it */
+/* These views are made at run time, so each keeps its own description with its state. */
+struct user_event {
+	struct view view;
 	struct hook hook;
-	struct track track, *tracks[2];
+	struct track_spec track;
 	bool warned;
 };
 
@@ -31,24 +31,25 @@ static const char *name_in(const struct step *step)
 		       ?: intern_format("%lld", step_number(step, 0));
 }
 
-static void check_exact(struct chosen *c, u64 value)
+static void check_exact(struct user_event *self, u64 value)
 {
-	if (MIN(value, -value) <= EXACT_IN_DOUBLE || c->warned)
+	if (MIN(value, -value) <= EXACT_IN_DOUBLE || self->warned)
 		return;
-	c->warned = true;
+	self->warned = true;
 	diag_warn(
 		"--event %s has values beyond 2^53, which viewers round\n  --text prints them exactly.",
-		c->track.title);
+		self->track.title);
 }
 
 static void show(const struct step *step)
 {
-	struct track *track = step->binding->context;
-	u64 value = track->fixed ? track_value(track, name_in(step)) : (u64)step_number(step, 0);
+	struct track *track = step_track(step);
+	u64 value =
+		track->spec.fixed ? track_value(track, name_in(step)) : (u64)step_number(step, 0);
 
 	if ((step->event->class->flags & CLASS_SILENT) || step->event->silent)
 		return;
-	check_exact(container_of(track, struct chosen, track), value);
+	check_exact(view_state(step), value);
 	step_point(step, track, value);
 }
 
@@ -99,7 +100,7 @@ static void report_no_field(const struct event_class *class, const char *field)
 	vec_free(&known);
 }
 
-struct view *user_event_view_new(const struct model *model, const char *wanted, unsigned number)
+int user_event_view_add(struct model *model, const char *wanted, unsigned number)
 {
 	static const char *const none[] = { "None", NULL };
 	/* The names of PMU events have dots too. */
@@ -110,24 +111,25 @@ struct view *user_event_view_new(const struct model *model, const char *wanted, 
 	const struct field *field = class && dot ? class_field(class, dot + 1) : NULL;
 
 	if (!class || (dot && !field)) {
-		class ? report_no_field(class, dot + 1) : report_no_class(model, wanted);
-		return NULL;
+		if (class)
+			report_no_field(class, dot + 1);
+		else
+			report_no_class(model, wanted);
+		return -1;
 	}
 
-	struct chosen *c = NEW(struct chosen);
+	struct user_event *self = NEW(struct user_event);
 
-	c->track = (struct track){
-		FIRST_TYPE + number,
+	self->track = (struct track_spec){
+		TYPE_USER_EVENT + number,
 		track_file_name(intern_format("event%u", number + 1), wanted),
 		wanted,
 		ON_CPUS | ON_THREADS | TRACK_POINTS |
 			(is_named(field) ? TRACK_MAIN : TRACK_QUANTITY),
 		is_named(field) ? none : NULL,
 	};
-	c->hook = (struct hook){
-		pattern, show, { field ? field->name : NULL }, .context = &c->track
-	};
-	c->tracks[0] = &c->track;
-	c->view = (struct view){ .hooks = &c->hook, .n_hooks = 1, .tracks = c->tracks };
-	return &c->view;
+	self->hook = (struct hook){ pattern, show, FIELDS(field ? field->name : NULL) };
+	self->view = (struct view){ .hooks = &self->hook, .n_hooks = 1, TRACK(self->track) };
+	view_add(model, (struct view_entry){ &self->view })->state = self;
+	return 0;
 }

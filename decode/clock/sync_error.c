@@ -11,13 +11,13 @@ struct worst {
 	u64 first, second;
 };
 
-struct group {
+struct node_group {
 	const struct node *example;
 	size_t count;
 };
 
 struct tally {
-	struct group mpi, ntp, unsynchronized, unknown, by_hand, moved;
+	struct node_group mpi, ntp, unsynchronized, unknown, by_hand, moved;
 	struct worst bound, estimate;
 	u64 correction;
 };
@@ -28,13 +28,13 @@ static void note_error(struct worst *worst, u64 error)
 	worst->first = MAX(worst->first, error);
 }
 
-static void join(struct group *group, const struct node *node)
+static void join(struct node_group *group, const struct node *node)
 {
 	group->example = group->example ?: node;
 	group->count++;
 }
 
-static const char *names_of(struct group group)
+static const char *names_of(struct node_group group)
 {
 	return group.count == 1
 		       ? group.example->name

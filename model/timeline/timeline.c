@@ -4,32 +4,25 @@
 #define REPEAT_NS (NS_PER_S / 10)
 #define HAS_THREAD_CHANS (ON_THREADS | FOLLOWS_THREAD | FOLLOWS_WORKER)
 
-void timeline_add_track(struct timeline *t, struct track *track)
+struct track *timeline_add_track(struct timeline *t, struct track_spec spec)
 {
-	track->live.timeline = t;
-	track_start(track);
+	struct track *track = track_new(spec);
+
+	track->timeline = t;
+	vec_each(other, &t->tracks)
+		if (streq((*other)->spec.name, spec.name))
+			track->spec.name = intern_format("%s-%u", spec.name, spec.type);
 	vec_push(&t->tracks, track);
 	for (enum hosting by = 0; by < HOSTINGS; by++)
-		if (track->flags & FOLLOWS(by))
+		if (spec.flags & FOLLOWS(by))
 			vec_push(&t->followers[by], track);
-	if ((track->flags & TRACK_POINTS) && !(track->flags & TRACK_MAIN))
-		return;
-	track->live.slot[LANE_CPU] = t->slots[LANE_CPU]++;
-	if (track->flags & HAS_THREAD_CHANS)
-		track->live.slot[LANE_THREAD] = t->slots[LANE_THREAD]++;
-}
-
-struct track *timeline_new_track(struct timeline *t, struct track track)
-{
-	struct track *copy = NEW(struct track);
-
-	*copy = track;
-	copy->flags |= TRACK_OWNED;
-	vec_each(other, &t->tracks)
-		if (streq((*other)->name, track.name))
-			copy->name = intern_format("%s-%u", track.name, track.type);
-	timeline_add_track(t, copy);
-	return copy;
+	/* Points need a channel only to count those that are covered. */
+	if ((spec.flags & TRACK_POINTS) && !(spec.flags & TRACK_MAIN))
+		return track;
+	track->slot[LANE_CPU] = t->slots[LANE_CPU]++;
+	if (spec.flags & HAS_THREAD_CHANS)
+		track->slot[LANE_THREAD] = t->slots[LANE_THREAD]++;
+	return track;
 }
 
 static void set_row_state(struct timeline *t, u32 row, enum state state)
@@ -95,14 +88,14 @@ static inline struct change change_of(struct track *track, struct lane *lane)
 
 static inline void draw_value(struct timeline *t, struct change where, u64 value)
 {
-	where.track->live.drawn |= BIT(t->states[where.row].application);
+	where.track->drawn |= BIT(t->states[where.row].application);
 	stream_add(&t->stream, t->now, value,
-		   record_packed(RECORD_EVENT, RECORD_WHOLE, where.track->type, where.row, 0));
+		   record_packed(RECORD_EVENT, RECORD_WHOLE, where.track->spec.type, where.row, 0));
 }
 
 static inline struct chan *chan_at(const struct track *track, const struct lane *lane)
 {
-	return &lane->chans[track->live.slot[lane->kind]];
+	return &lane->chans[track->slot[lane->kind]];
 }
 
 static void draw_change(struct timeline *t, struct change change)
@@ -203,11 +196,8 @@ void timeline_free(struct timeline *t)
 {
 	t->stream.failed = true;
 	stream_close(&t->stream);
-	vec_each(track, &t->tracks) {
-		track_stop(*track);
-		if ((*track)->flags & TRACK_OWNED)
-			free(*track);
-	}
+	vec_each(track, &t->tracks)
+		track_free(*track);
 	layout_free(&t->layout);
 	free(t->states);
 	vec_free(&t->tracks);
@@ -221,7 +211,7 @@ void timeline_free(struct timeline *t)
 
 static inline bool has_chan(const struct track *track, const struct lane *lane)
 {
-	return track->live.slot[lane->kind] < lane->n_chans;
+	return track->slot[lane->kind] < lane->n_chans;
 }
 
 static NOINLINE void add_chans(struct timeline *t, struct lane *lane)
@@ -229,7 +219,7 @@ static NOINLINE void add_chans(struct timeline *t, struct lane *lane)
 	u32 count = t->slots[lane->kind];
 
 	vec_each(track, &t->tracks)
-		if (lane->kind == LANE_CPU && ((*track)->flags & TRACK_REPEATS) &&
+		if (lane->kind == LANE_CPU && ((*track)->spec.flags & TRACK_REPEATS) &&
 		    !has_chan(*track, lane))
 			vec_push(&t->repeating, change_of(*track, lane));
 	lane->chans = xrealloc(lane->chans, count, sizeof(*lane->chans));
@@ -240,7 +230,7 @@ static NOINLINE void add_chans(struct timeline *t, struct lane *lane)
 static inline struct chan *chan_of(struct track *track, struct lane *lane)
 {
 	if (unlikely(!has_chan(track, lane)))
-		add_chans(track->live.timeline, lane);
+		add_chans(track->timeline, lane);
 	return chan_at(track, lane);
 }
 
@@ -248,16 +238,16 @@ static ALWAYS_INLINE void show_here(struct track *track, struct lane *lane, stru
 				    u64 value)
 {
 	chan->value = value;
-	if (lane->row && !chan->dirty && (track->flags & BIT(lane->kind))) {
+	if (lane->row && !chan->dirty && (track->spec.flags & BIT(lane->kind))) {
 		chan->dirty = true;
-		vec_push(&track->live.timeline->changes, change_of(track, lane));
+		vec_push(&track->timeline->changes, change_of(track, lane));
 	}
 }
 
 static NOINLINE void show_on_hosts(struct track *track, const struct lane *lane, u64 value)
 {
 	for (enum hosting by = 0; by < HOSTINGS; by++)
-		if ((track->flags & FOLLOWS(by)) && lane->hosts[by])
+		if ((track->spec.flags & FOLLOWS(by)) && lane->hosts[by])
 			show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
 }
 
@@ -269,7 +259,7 @@ static ALWAYS_INLINE void show(struct track *track, struct lane *lane, struct ch
 	if (value == chan->value)
 		return;
 	show_here(track, lane, chan, value);
-	if (track->flags & (FOLLOWS_THREAD | FOLLOWS_WORKER))
+	if (track->spec.flags & (FOLLOWS_THREAD | FOLLOWS_WORKER))
 		show_on_hosts(track, lane, value);
 }
 
@@ -316,7 +306,7 @@ void chan_push(struct track *track, struct lane *lane, u64 value, u64 key)
 	struct chan *chan = chan_of(track, lane);
 
 	if (unlikely(chan->depth >= NESTING_LIMIT)) {
-		track->live.timeline->too_deep++;
+		track->timeline->too_deep++;
 		chan->depth += chan->depth < UINT32_MAX;
 		return;
 	}
@@ -346,19 +336,19 @@ bool chan_pop(struct track *track, struct lane *lane, u64 key)
 static void count_covered(struct track *track, struct lane *lane)
 {
 	struct chan *chan = chan_of(track, lane);
-	u64 after = track->live.timeline->now + 1;
+	u64 after = track->timeline->now + 1;
 
-	track->live.covered[lane->kind] += chan->base == after;
+	track->covered[lane->kind] += chan->base == after;
 	chan->base = after;
 }
 
 void chan_point(struct track *track, struct lane *lane, u64 value)
 {
-	if (!lane || !lane->row || track->live.timeline->muted)
+	if (!lane || !lane->row || track->timeline->muted)
 		return;
-	if (track->flags & TRACK_MAIN)
+	if (track->spec.flags & TRACK_MAIN)
 		count_covered(track, lane);
-	draw_value(track->live.timeline, change_of(track, lane), value);
+	draw_value(track->timeline, change_of(track, lane), value);
 }
 
 void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest)
@@ -377,7 +367,8 @@ void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lan
 void lane_retire(struct timeline *t, struct lane *lane)
 {
 	vec_each(track, &t->tracks)
-		if (((*track)->flags & HAS_THREAD_CHANS) && !((*track)->flags & TRACK_POINTS))
+		if (((*track)->spec.flags & HAS_THREAD_CHANS) &&
+		    !((*track)->spec.flags & TRACK_POINTS))
 			chan_reset(*track, lane, 0);
 	vec_push(&t->retired, lane);
 }

@@ -10,16 +10,6 @@
 
 #define NESTING_LIMIT 1024
 
-enum state {
-	STATE_IDLE = 0,
-	STATE_RUNNING = 1,
-	STATE_NOT_ALIVE = 2,
-	STATE_RUNNABLE = 7,
-	STATE_BLOCKED = 9,
-	STATE_UNINTERRUPTIBLE = 12,
-	STATE_UNKNOWN = 14,
-};
-
 struct level {
 	u64 value, key;
 };
@@ -77,9 +67,8 @@ struct timeline {
 	u64 too_deep; /* pushes beyond NESTING_LIMIT */
 };
 
-/* Tracks may be added at any time. The second function adds a copy, and returns it. */
-void timeline_add_track(struct timeline *t, struct track *track);
-struct track *timeline_new_track(struct timeline *t, struct track track);
+/* Adds a track, which the timeline owns. That may be done at any time. */
+struct track *timeline_add_track(struct timeline *t, struct track_spec spec);
 
 /* Rows and outputs are in place. Every row starts as unknown. */
 void timeline_open(struct timeline *t, bool threaded);

@@ -7,26 +7,26 @@
 
 void track_label(struct track *track, u64 value, const char *text)
 {
-	vec_push(&track->live.labels, (struct label){ .value = value, .text = text });
+	vec_push(&track->labels, (struct label){ .value = value, .text = text });
 }
 
 void track_color(struct track *track, u64 value, u32 rgb)
 {
-	while (track->live.colors.n <= value)
-		vec_push(&track->live.colors, 0);
-	track->live.colors.at[value] = rgb;
+	while (track->colors.n <= value)
+		vec_push(&track->colors, 0);
+	track->colors.at[value] = rgb;
 }
 
 u64 track_value(struct track *track, const char *text)
 {
-	u64 value = map_get(&track->live.by_text, (uintptr_t)text);
+	u64 value = map_get(&track->by_text, (uintptr_t)text);
 
 	if (!value) {
-		if (!track->live.labels.n)
+		if (!track->labels.n)
 			track_label(track, 0, intern("None"));
-		value = track->live.labels.n;
+		value = track->labels.n;
 		track_label(track, value, text);
-		map_put(&track->live.by_text, (uintptr_t)text, value);
+		map_put(&track->by_text, (uintptr_t)text, value);
 	}
 	return value;
 }
@@ -44,21 +44,25 @@ const char *track_file_name(const char *prefix, const char *text)
 	return intern_n(name, len - (name[len - 1] == '-'));
 }
 
-void track_start(struct track *track)
+struct track *track_new(struct track_spec spec)
 {
-	for (size_t i = 0; i < track->n_colors; i++)
-		track_color(track, i, track->colors[i]);
+	struct track *track = NEW(struct track);
+
+	track->spec = spec;
+	for (size_t i = 0; i < spec.n_colors; i++)
+		track_color(track, i, spec.colors[i]);
 	/* These are not found by text, so that a process named "IRQ" gets a value of its own. */
-	for (size_t i = 0; track->fixed && track->fixed[i]; i++)
-		if (*track->fixed[i])
-			track_label(track, i, intern(track->fixed[i]));
+	for (size_t i = 0; spec.fixed && spec.fixed[i]; i++)
+		if (*spec.fixed[i])
+			track_label(track, i, intern(spec.fixed[i]));
+	return track;
 }
 
-void track_stop(struct track *track)
+void track_free(struct track *track)
 {
-	vec_free(&track->live.labels);
-	vec_free(&track->live.colors);
-	map_free(&track->live.by_text);
-	map_free(&track->live.by_key);
-	track->live = (struct track_state){ 0 };
+	vec_free(&track->labels);
+	vec_free(&track->colors);
+	map_free(&track->by_text);
+	map_free(&track->by_key);
+	free(track);
 }

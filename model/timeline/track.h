@@ -3,6 +3,7 @@
 
 #include "lib/map.h"
 #include "lib/mem.h"
+#include "model/timeline/types.h"
 
 enum lane_kind {
 	LANE_CPU,
@@ -10,7 +11,7 @@ enum lane_kind {
 	LANE_KINDS
 };
 
-/* Whose word it is that a thread is on a CPU. */
+/* Who says that a thread is on a CPU. */
 enum hosting {
 	BY_KERNEL,
 	BY_RUNTIME,
@@ -25,19 +26,9 @@ enum track_flags {
 	FOLLOWS_WORKER = 1 << 3, /* or of the one that a task runtime has put there */
 	TRACK_POINTS = 1 << 4,
 	TRACK_BACKWARD = 1 << 5, /* a point tells of the time since the one before */
-	TRACK_OWNED = 1 << 6, /* by the timeline */
-	TRACK_QUANTITY = 1 << 7, /* values are amounts, not names */
-	TRACK_REPEATS = 1 << 8, /* restated now and then, since Paraver's cutter forgets */
-	TRACK_MAIN = 1 << 9, /* gets a table, and a place in the overview */
-};
-
-enum arrow_tag {
-	TAG_THREAD_WAKEUP = 1,
-	TAG_CPU_WAKEUP = 2,
-	TAG_HANDOVER = 3, /* of a task, between workers' CPUs */
-	TAG_TASK_DEPENDENCE = 4,
-	TAG_JOB_DEPENDENCE = 5,
-	TAG_GPU_LAUNCH = 6,
+	TRACK_QUANTITY = 1 << 6, /* values are amounts, not names */
+	TRACK_REPEATS = 1 << 7, /* restated now and then, since Paraver's cutter forgets */
+	TRACK_MAIN = 1 << 8, /* gets a table, and a place in the overview */
 };
 
 struct label {
@@ -51,34 +42,40 @@ struct label {
 #define COLORS(...) \
 	.colors = (const u32[]){ __VA_ARGS__ }, .n_colors = COUNT(((const u32[]){ __VA_ARGS__ }))
 
+/* The constant description of a track. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order in which views fill it in
-struct track {
-	u32 type;
+struct track_spec {
+	u32 type; /* from types.h */
 	const char *name; /* of its .cfg files */
 	const char *title;
 	unsigned flags;
-	const char *const *fixed; /* the labels of the first values; "" for one that is not used */
-	enum arrow_tag arrows; /* that its windows show, or 0 */
+	const char *const
+		*fixed; /* the labels of the first values; "" for a value that is not used */
+	enum arrow_tag arrows; /* the arrows that its windows show, or 0 */
 	u32 decimals; /* of a quantity, whose values are scaled to whole numbers */
 	const u32 *colors;
 	size_t n_colors;
-
-	/* The rest lasts for one timeline. */
-	struct track_state {
-		struct timeline *timeline;
-		u32 slot[LANE_KINDS];
-		unsigned drawn; /* a bit for each application in which it has records */
-		u64 covered[LANE_KINDS]; /* points with another at the same time after them */
-		VEC(struct label) labels;
-		VEC(u32) colors;
-		double total; /* of a rate: the exact amount that it stands for */
-		struct map by_text, by_key;
-	} live;
 };
 
+/* A track in one timeline. */
+struct track {
+	struct timeline *timeline;
+	u32 slot[LANE_KINDS]; /* of its channel, in each kind of lane */
+	unsigned drawn; /* a bit for each application in which it has records */
+	struct track_spec spec;
+	u64 covered[LANE_KINDS]; /* how many points have another after them at the same time */
+	VEC(struct label) labels;
+	VEC(u32) colors;
+	double total; /* for a rate, the exact amount that it stands for */
+	struct map by_text, by_key;
+};
+
+struct track *track_new(struct track_spec spec);
+void track_free(struct track *track);
+
 /*
- * The value labelled @text, a name. The first call for a text gives it the next free value. That is
- * never 0, which is drawn as nothing, and labelled "None" unless the track has LABELS().
+ * The value whose label is @text, an interned string. The first call for a text gives it the next
+ * free value. That is never 0, which is drawn as nothing and by default is labelled "None".
  */
 u64 track_value(struct track *track, const char *text);
 /* Labels a value of a track whose values are not indices. */
@@ -89,12 +86,12 @@ void track_color(struct track *track, u64 value, u32 rgb);
 /* A view's own memory of which value goes with some number; 0 if none does yet. */
 static inline u64 track_recall(const struct track *track, u64 key)
 {
-	return map_get(&track->live.by_key, key);
+	return map_get(&track->by_key, key);
 }
 
 static inline u64 track_memorize(struct track *track, u64 key, u64 value)
 {
-	map_put(&track->live.by_key, key, value);
+	map_put(&track->by_key, key, value);
 	return value;
 }
 
@@ -102,8 +99,5 @@ static inline u64 track_memorize(struct track *track, u64 key, u64 value)
 #define track_keyed(track, key, text) \
 	(track_recall(track, key) ?: track_memorize(track, key, track_value(track, text)))
 
-/* A name for a track's files that is made of any text. */
+/* Makes a name for a track's files out of any text. */
 const char *track_file_name(const char *prefix, const char *text);
-
-void track_start(struct track *track);
-void track_stop(struct track *track);

@@ -6,37 +6,12 @@
 #include "lib/sys.h"
 #include "report/analysis/summary.h"
 
-/* The tracks that are read, by their types and fixed values, which are part of the contract. */
-enum {
-	TYPE_TID = 6400100,
-	TYPE_OWNER = 6400101,
-	TYPE_SYSCALL = 6400102,
-	TYPE_INTERRUPT = 75000010,
-	TYPE_PLACEMENT = 75000011,
-	TYPE_FREQUENCY = 75000020,
-	TYPE_REQUESTED = 75000021,
-	TYPE_ENTERED = 75000022,
-	TYPE_DEEPEST = 75000023,
-	TYPE_WAKE_REASON = 75000025,
-	TYPE_PTWRITE = 75000030, /* not read, but by far the most where there are any */
-	PTWRITE_TYPE_COUNT = 4,
-	TYPE_FAULT = 75000050,
-	TYPE_STALL = 75000051,
-	TYPE_SAMPLE = 75000060,
-	TYPE_WAITING = 75000101,
-	TYPE_RUNTIME_WAITING = 75000105,
-	TYPE_ENERGY = 75004900,
-	ENERGY_TYPE_COUNT = 100,
-};
-
-enum {
-	OWNER_IDLE,
-	OWNER_PROGRAM,
-	OWNER_IRQ,
-	OWNER_SOFT_IRQ,
-	OWNER_UNKNOWN,
-	FIRST_SYSCALL = 4
-};
+#define PTWRITE_TYPE_COUNT 4
+#define ENERGY_TYPE_COUNT 100
+#define TYPE_PTWRITE TYPE_PTWRITE_LOW
+#define TYPE_REQUESTED TYPE_CSTATE_REQUESTED
+#define TYPE_ENTERED TYPE_CSTATE_ENTERED
+#define TYPE_DEEPEST TYPE_CSTATE_DEEPEST
 
 /*
  * A ledger is a map from an item, and who or what it was, to an amount. The first items are the

@@ -234,12 +234,12 @@ static void tabulate_energy(struct summary *s)
 	vec_each(each, &s->model->timeline.tracks) {
 		const struct track *track = *each;
 
-		if (track->type - TYPE_ENERGY < ENERGY_TYPE_COUNT)
+		if (track->spec.type - TYPE_ENERGY < ENERGY_TYPE_COUNT)
 			table_add(table,
-				  cell_text(intern_n(track->title, strcspn(track->title, " "))),
-				  cell_ratio(track->live.total, 1),
-				  cell_ratio(track->live.total,
-					     (double)s->tables.duration / NS_PER_S));
+				  cell_text(intern_n(track->spec.title,
+						     strcspn(track->spec.title, " "))),
+				  cell_ratio(track->total, 1),
+				  cell_ratio(track->total, (double)s->tables.duration / NS_PER_S));
 	}
 }
 

@@ -33,10 +33,10 @@ void table_add_sketch(struct table *table, const struct sketch *sketch)
 const char *summary_label(const struct summary *s, u32 type, u64 value)
 {
 	vec_each(track, &s->model->timeline.tracks) {
-		if ((*track)->type != type || value >= (*track)->live.labels.n)
+		if ((*track)->spec.type != type || value >= (*track)->labels.n)
 			continue;
 
-		const char *text = (*track)->live.labels.at[value].text;
+		const char *text = (*track)->labels.at[value].text;
 
 		return streq(text, THE_PROGRAM) ? "the program's other threads" : text;
 	}

@@ -6,13 +6,12 @@
 
 int main(int argc, char **argv)
 {
-	struct track track = { 0 };
+	struct track *track = track_new((struct track_spec){ 0 });
 
-	track_start(&track);
 	for (int i = 1; i < argc; i++)
-		printf("%llu\n", track_value(&track, intern(argv[i])));
-	vec_each(label, &track.live.labels)
+		printf("%llu\n", track_value(track, intern(argv[i])));
+	vec_each(label, &track->labels)
 		printf("%llu %s\n", label->value, label->text);
-	track_stop(&track);
+	track_free(track);
 	return 0;
 }

@@ -1,10 +1,10 @@
 /* Sampled function: where a CPU was at each sample of time. */
 #include "lib/sys.h"
 #include "model/space.h"
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track functions = {
-	75000060,	    "sampled-function",
+static const struct track_spec functions = {
+	TYPE_SAMPLE,	    "sampled-function",
 	"Sampled function", ON_CPUS | ON_THREADS | TRACK_POINTS | TRACK_MAIN,
 	LABELS("None"),
 };
@@ -24,7 +24,8 @@ static void show(const struct step *step)
 {
 	const char *label = label_of(step);
 
-	step_point(step, &functions, track_keyed(&functions, (uintptr_t)label, intern(label)));
+	step_point(step, step_track(step),
+		   track_keyed(step_track(step), (uintptr_t)label, intern(label)));
 }
 
 static const struct hook hooks[] = {
@@ -32,9 +33,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_sampled = {
-	"samples",
 	"the function at each sample of cycles or of a clock",
 	HOOKS(hooks),
-	TRACKS(&functions),
-	.needs = ROLE_PROFILE,
+	TRACK(functions),
 };

@@ -1,5 +1,5 @@
 /* GPU benchmarks: the iteration that a thread is in, and the phase of it. */
-#include "model/hook.h"
+#include "model/view.h"
 
 enum phase {
 	NONE,
@@ -9,36 +9,34 @@ enum phase {
 	COPY_OUT
 };
 
-static struct track iteration = {
-	75000200,
-	"gpu-iteration",
-	"GPU benchmark iteration",
-	ON_THREADS | TRACK_QUANTITY,
+enum {
+	ITERATION_TRACK,
+	PHASE_TRACK,
 };
 
-static struct track phase = {
-	75000201,
-	"gpu-phase",
-	"GPU benchmark phase",
-	ON_THREADS | TRACK_MAIN,
-	LABELS("None", "Waiting for release", "Copy in", "Execute", "Copy out"),
-	COLORS([WAITING] = 0x808080, [COPY_IN] = 0xf5d327, [EXECUTE] = 0x2f9e44,
-	       [COPY_OUT] = 0xf08c1e),
+static const struct track_spec tracks[] = {
+	[ITERATION_TRACK] = { TYPE_GPU_ITERATION, "gpu-iteration", "GPU benchmark iteration",
+			      ON_THREADS | TRACK_QUANTITY },
+	[PHASE_TRACK] = { TYPE_GPU_PHASE, "gpu-phase", "GPU benchmark phase",
+			  ON_THREADS | TRACK_MAIN,
+			  LABELS("None", "Waiting for release", "Copy in", "Execute", "Copy out"),
+			  COLORS([WAITING] = 0x808080, [COPY_IN] = 0xf5d327, [EXECUTE] = 0x2f9e44,
+				 [COPY_OUT] = 0xf08c1e) },
 };
 
 static void release(const struct step *step)
 {
-	chan_set(&iteration, &step->thread->lane, step_number(step, 0));
+	chan_set(view_track(step, ITERATION_TRACK), &step->thread->lane, step_number(step, 0));
 }
 
 static void finish(const struct step *step)
 {
-	chan_set(&iteration, &step->thread->lane, 0);
+	chan_set(view_track(step, ITERATION_TRACK), &step->thread->lane, 0);
 }
 
 static void set_phase(const struct step *step)
 {
-	chan_set(&phase, &step->thread->lane, step->binding->memo);
+	chan_set(view_track(step, PHASE_TRACK), &step->thread->lane, step->binding->memo);
 }
 
 static const struct hook hooks[] = {
@@ -55,7 +53,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_gpu_benchmarks = {
-	"gpu-benchmarks", "each GPU benchmark's release, copy-in, execute and copy-out",
-	HOOKS(hooks),	  TRACKS(&iteration, &phase),
-	.needs = "gpu:*",
+	"each GPU benchmark's release, copy-in, execute and copy-out",
+	HOOKS(hooks),
+	TRACKS(tracks),
 };

@@ -1,9 +1,9 @@
 /* GPU occupancy: how many threads are resident on each SM. */
 #include "model/gpu.h"
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track resident = {
-	75000205,
+static const struct track_spec resident = {
+	TYPE_GPU_OCCUPANCY,
 	"gpu-occupancy",
 	"GPU resident threads",
 	ON_THREADS | TRACK_QUANTITY | TRACK_MAIN,
@@ -13,14 +13,16 @@ static void arrive(const struct step *step)
 {
 	const struct gpu_payload *block = step_payload(step, struct gpu_payload);
 
-	chan_set(&resident, block->sm_lane, chan_get(&resident, block->sm_lane) + block->threads);
+	chan_set(step_track(step), block->sm_lane,
+		 chan_get(step_track(step), block->sm_lane) + block->threads);
 }
 
 static void leave(const struct step *step)
 {
 	const struct gpu_payload *block = step_payload(step, struct gpu_payload);
 
-	chan_set(&resident, block->sm_lane, chan_get(&resident, block->sm_lane) - block->threads);
+	chan_set(step_track(step), block->sm_lane,
+		 chan_get(step_track(step), block->sm_lane) - block->threads);
 }
 
 static const struct hook hooks[] = {
@@ -29,7 +31,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_gpu_occupancy = {
-	"gpu-occupancy",  "the threads that are resident on each SM",
-	HOOKS(hooks),	  TRACKS(&resident),
-	.needs = "gpu:*",
+	"the threads that are resident on each SM",
+	HOOKS(hooks),
+	TRACK(resident),
 };

@@ -1,5 +1,5 @@
 /* Interrupt: which handler, vector or soft IRQ a CPU is serving. */
-#include "model/hook.h"
+#include "model/view.h"
 
 enum kind {
 	HANDLER = 1,
@@ -8,20 +8,20 @@ enum kind {
 	IPI
 };
 
-static struct track interrupts = {
-	75000010, "interrupts", "Interrupt", ON_CPUS | TRACK_MAIN, LABELS("None"),
+static const struct track_spec interrupts = {
+	TYPE_INTERRUPT, "interrupts", "Interrupt", ON_CPUS | TRACK_MAIN, LABELS("None"),
 };
 
 static void enter(const struct step *step, enum kind kind, u64 value)
 {
 	if (step->cpu)
-		chan_push(&interrupts, &step->cpu->lane, value, kind);
+		chan_push(step_track(step), &step->cpu->lane, value, kind);
 }
 
 static void leave(const struct step *step, enum kind kind)
 {
 	if (step->cpu)
-		chan_pop(&interrupts, &step->cpu->lane, kind);
+		chan_pop(step_track(step), &step->cpu->lane, kind);
 }
 
 static void enter_handler(const struct step *step)
@@ -30,7 +30,7 @@ static void enter_handler(const struct step *step)
 
 	if (!*name)
 		name = intern_format("IRQ %lld", step_number(step, 0));
-	enter(step, HANDLER, track_value(&interrupts, name));
+	enter(step, HANDLER, track_value(step_track(step), name));
 }
 
 static const char *softirq_name(const struct field *vec, u64 number)
@@ -50,7 +50,7 @@ static void enter_softirq(const struct step *step)
 	u32 number = step_number(step, 0);
 
 	enter(step, SOFT,
-	      track_keyed(&interrupts, key_pair(step->node->number, number),
+	      track_keyed(step_track(step), key_pair(step->node->number, number),
 			  softirq_name(step_field(step, 0), number)));
 }
 
@@ -60,14 +60,14 @@ static void enter_vector(const struct step *step)
 	const char *name = step->event->class->name + strlen("irq_vectors:");
 
 	if (!step->binding->memo)
-		step->binding->memo =
-			track_value(&interrupts, intern_n(name, strlen(name) - strlen("_entry")));
+		step->binding->memo = track_value(step_track(step),
+						  intern_n(name, strlen(name) - strlen("_entry")));
 	enter(step, VECTOR, step->binding->memo);
 }
 
 static void enter_ipi(const struct step *step)
 {
-	enter(step, IPI, track_value(&interrupts, intern("IPI")));
+	enter(step, IPI, track_value(step_track(step), intern("IPI")));
 }
 
 static void leave_handler(const struct step *step)
@@ -92,7 +92,7 @@ static void leave_ipi(const struct step *step)
 
 static void clear(const struct step *step)
 {
-	chan_reset(&interrupts, &step->cpu->lane, 0);
+	chan_reset(step_track(step), &step->cpu->lane, 0);
 }
 
 static void clear_if_records_lost(const struct step *step)
@@ -115,8 +115,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_interrupts = {
-	"interrupts",
 	"the handler, vector or soft IRQ that a CPU serves",
 	HOOKS(hooks),
-	TRACKS(&interrupts),
+	TRACK(interrupts),
 };

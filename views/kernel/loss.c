@@ -1,8 +1,8 @@
 /* Data lost: where the recording has a gap, and of what kind. */
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track loss = {
-	75000040, "lost", "Data lost", ON_CPUS | TRACK_MAIN, LABELS("None"),
+static const struct track_spec loss = {
+	TYPE_LOSS, "lost", "Data lost", ON_CPUS | TRACK_MAIN, LABELS("None"),
 };
 
 /* Of gaps that overlap, the gravest shows. */
@@ -12,9 +12,10 @@ static void show(const struct step *step)
 
 	while (kind < LOSS_KINDS && !step->cpu->gaps[kind])
 		kind++;
-	if (kind < LOSS_KINDS && !track_recall(&loss, kind))
-		track_label(&loss, track_memorize(&loss, kind, kind), loss_names[kind]);
-	chan_set(&loss, &step->cpu->lane, kind < LOSS_KINDS ? kind : 0);
+	if (kind < LOSS_KINDS && !track_recall(step_track(step), kind))
+		track_label(step_track(step), track_memorize(step_track(step), kind, kind),
+			    loss_names[kind]);
+	chan_set(step_track(step), &step->cpu->lane, kind < LOSS_KINDS ? kind : 0);
 }
 
 static const struct hook hooks[] = {
@@ -23,8 +24,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_loss = {
-	"lost",
 	"gaps in the recording",
 	HOOKS(hooks),
-	TRACKS(&loss),
+	TRACK(loss),
 };

@@ -1,5 +1,5 @@
 /* Memory: the program's page faults, and the time that threads spend making room. */
-#include "model/hook.h"
+#include "model/view.h"
 
 enum stall {
 	RECLAIM = 1,
@@ -8,15 +8,15 @@ enum stall {
 	COMPACTION,
 };
 
-static struct track faults = {
-	75000050,
+static const struct track_spec faults = {
+	TYPE_FAULT,
 	"page-faults",
 	"Page fault",
 	ON_CPUS | ON_THREADS | TRACK_POINTS | TRACK_QUANTITY,
 };
 
-static struct track stalls = {
-	75000051,
+static const struct track_spec stalls = {
+	TYPE_STALL,
 	"memory-stalls",
 	"Memory stall",
 	ON_CPUS | ON_THREADS | FOLLOWS_THREAD | TRACK_MAIN,
@@ -30,24 +30,25 @@ static void fault(const struct step *step)
 		!step->node->program.name || (step->thread && thread_in_program(step->thread));
 
 	if (wanted && step->event->period)
-		step_point(step, &faults, step->event->period);
+		step_point(step, step_track(step), step->event->period);
 }
 
 static void begin(const struct step *step)
 {
 	if (step->thread)
-		chan_push(&stalls, &step->thread->lane, step->binding->memo, step->binding->memo);
+		chan_push(step_track(step), &step->thread->lane, step->binding->memo,
+			  step->binding->memo);
 }
 
 static void end(const struct step *step)
 {
 	if (step->thread)
-		chan_pop(&stalls, &step->thread->lane, step->binding->memo);
+		chan_pop(step_track(step), &step->thread->lane, step->binding->memo);
 }
 
 static void forget(const struct step *step)
 {
-	chan_reset(&stalls, &step->thread->lane, 0);
+	chan_reset(step_track(step), &step->thread->lane, 0);
 }
 
 static const struct hook fault_hooks[] = {
@@ -67,12 +68,13 @@ static const struct hook stall_hooks[] = {
 };
 
 const struct view view_faults = {
-	"page-faults",	 "the program's page faults", HOOKS(fault_hooks),
-	TRACKS(&faults), .needs = ROLE_FAULTS,
+	"the program's page faults",
+	HOOKS(fault_hooks),
+	TRACK(faults),
 };
 
 const struct view view_stalls = {
-	"memory-stalls",	 "the reclaim or compaction that a thread is doing",
-	HOOKS(stall_hooks),	 TRACKS(&stalls),
-	.needs = "*:mm_*_begin",
+	"the reclaim or compaction that a thread is doing",
+	HOOKS(stall_hooks),
+	TRACK(stalls),
 };

@@ -1,8 +1,8 @@
 /* Running on CPU: where a thread is running. */
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track placement = {
-	75000011, "running-on", "Running on CPU", ON_THREADS, LABELS("None"),
+static const struct track_spec placement = {
+	TYPE_PLACEMENT, "running-on", "Running on CPU", ON_THREADS, LABELS("None"),
 };
 
 static void move(const struct step *step)
@@ -13,13 +13,13 @@ static void move(const struct step *step)
 	u32 row = cpu->lane.row ?: layout_cpus(layout) + 1;
 
 	if (cpu->previous && cpu->previous->lane.row && !cpu->previous->cpu)
-		chan_set(&placement, &cpu->previous->lane, 0);
+		chan_set(step_track(step), &cpu->previous->lane, 0);
 	if (!step->thread || !step->thread->lane.row)
 		return;
-	if (!track_recall(&placement, row))
-		track_label(&placement, track_memorize(&placement, row, row),
+	if (!track_recall(step_track(step), row))
+		track_label(step_track(step), track_memorize(step_track(step), row, row),
 			    cpu->lane.row ? layout->rows.at[row - 1].name : intern("Another CPU"));
-	chan_set(&placement, &step->thread->lane, row);
+	chan_set(step_track(step), &step->thread->lane, row);
 }
 
 static const struct hook hooks[] = {
@@ -27,8 +27,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_placement = {
-	"running-on",
 	"the CPU that each thread is on",
 	HOOKS(hooks),
-	TRACKS(&placement),
+	TRACK(placement),
 };

@@ -1,68 +1,62 @@
 /* Preemptions: whether a CPU serves the program, or who has taken it. */
-#include "model/hook.h"
+#include "model/view.h"
 
-enum {
-	IDLE,
-	PROGRAM,
-	IRQ,
-	SOFT_IRQ,
-	UNKNOWN
-};
-
-static struct track preemptions = {
-	6400101,
+static const struct track_spec preemptions = {
+	TYPE_OWNER,
 	"preemptions",
 	"Kernel Preemptions",
 	ON_CPUS | TRACK_MAIN,
 	LABELS("Idle", THE_PROGRAM, "IRQ", "Soft IRQ", "Unknown"),
 };
 
-static u64 owner(const struct thread *thread)
+static u64 owner(const struct step *step)
 {
+	const struct thread *thread = step->thread;
+
 	if (!thread)
-		return UNKNOWN;
+		return OWNER_UNKNOWN;
 	if (thread->idle)
-		return IDLE;
+		return OWNER_IDLE;
 	if (thread_in_program(thread))
-		return PROGRAM;
-	return track_value(&preemptions, thread->comm ?: intern_format(":%d", thread->tid));
+		return OWNER_PROGRAM;
+	return track_value(step_track(step), thread->comm ?: intern_format(":%d", thread->tid));
 }
 
 static void show_owner(const struct step *step)
 {
-	chan_reset(&preemptions, &step->cpu->lane, owner(step->thread));
+	chan_reset(step_track(step), &step->cpu->lane, owner(step));
 }
 
 static void enter(const struct step *step, u64 kind)
 {
 	if (step->cpu && step->node->coverage.sees_switches)
-		chan_push(&preemptions, &step->cpu->lane, kind, kind);
+		chan_push(step_track(step), &step->cpu->lane, kind, kind);
 }
 
 static void leave(const struct step *step, u64 kind)
 {
 	if (step->cpu)
-		chan_pop(&preemptions, &step->cpu->lane, kind);
+		chan_pop(step_track(step), &step->cpu->lane, kind);
 }
 
 static void enter_irq(const struct step *step)
 {
-	enter(step, IRQ);
+	enter(step, OWNER_IRQ);
 }
 
 static void leave_irq(const struct step *step)
 {
-	leave(step, IRQ);
+	leave(step, OWNER_IRQ);
 }
 
 static void enter_softirq(const struct step *step)
 {
-	enter(step, SOFT_IRQ);
+	enter(step, OWNER_SOFT_IRQ);
 }
 
 static void leave_softirq(const struct step *step)
 {
-	leave(step, SOFT_IRQ);
+	leave(step, OWNER_SOFT_IRQ);
 }
 
 static const struct hook hooks[] = {
@@ -78,8 +72,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_preemptions = {
-	"preemptions",
 	"idle, the program, an interrupt, or another command",
 	HOOKS(hooks),
-	TRACKS(&preemptions),
+	TRACK(preemptions),
 };

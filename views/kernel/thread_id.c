@@ -1,17 +1,17 @@
 /* Thread ID: which thread a CPU is running. */
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track tid = {
-	6400100, "thread-id", "Kernel Thread ID (TID)", ON_CPUS, LABELS("None"),
+static const struct track_spec tid = {
+	TYPE_TID, "thread-id", "Kernel Thread ID (TID)", ON_CPUS, LABELS("None"),
 };
 
-/* A bit for each, so that thousands of threads stay in the cache. */
-static bool is_new(u64 value)
+/* Keeps one bit for each id, so that thousands of threads stay in the cache. */
+static bool is_new(struct track *track, u64 value)
 {
-	u64 seen = track_recall(&tid, value / 64);
+	u64 seen = track_recall(track, value / 64);
 
 	return !(seen & BIT(value % 64)) &&
-	       track_memorize(&tid, value / 64, seen | BIT(value % 64));
+	       track_memorize(track, value / 64, seen | BIT(value % 64));
 }
 
 static void show_thread(const struct step *step)
@@ -20,10 +20,10 @@ static void show_thread(const struct step *step)
 	u64 value = thread ? thread->tid : 0;
 
 	/* A number may be used again, here or on another node; the first to run names it. */
-	if (value && is_new(value))
-		track_label(&tid, value,
+	if (value && is_new(step_track(step), value))
+		track_label(step_track(step), value,
 			    intern_format("%s %d", thread->name ?: "thread", thread->tid));
-	chan_set(&tid, &step->cpu->lane, value);
+	chan_set(step_track(step), &step->cpu->lane, value);
 }
 
 static const struct hook hooks[] = {
@@ -31,8 +31,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_thread_id = {
-	"thread-id",
 	"the thread that each CPU runs",
 	HOOKS(hooks),
-	TRACKS(&tid),
+	TRACK(tid),
 };

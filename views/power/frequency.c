@@ -1,34 +1,34 @@
 /* CPU frequency: from PT's core-to-bus ratio, else what cpufreq asks for, else APERF/MPERF. */
 #include "model/polled.h"
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track frequency = {
-	75000020,
+static const struct track_spec frequency = {
+	TYPE_FREQUENCY,
 	"frequency",
 	"CPU frequency (MHz)",
 	ON_CPUS | TRACK_QUANTITY | TRACK_REPEATS | TRACK_MAIN,
 };
 
-static void show_khz(struct cpu *cpu, u64 khz)
+static void show_khz(const struct step *step, struct cpu *cpu, u64 khz)
 {
 	if (cpu)
-		chan_set(&frequency, &cpu->lane, (khz + 500) / 1000);
+		chan_set(step_track(step), &cpu->lane, (khz + 500) / 1000);
 }
 
 static void from_ratio(const struct step *step)
 {
-	show_khz(step->cpu, step_number(step, 0));
+	show_khz(step, step->cpu, step_number(step, 0));
 }
 
 static void from_cpufreq(const struct step *step)
 {
-	show_khz(node_cpu(step->node, step_number(step, 1)), (u32)step_number(step, 0));
+	show_khz(step, node_cpu(step->node, step_number(step, 1)), (u32)step_number(step, 0));
 }
 
 static void lose_ratio(const struct step *step)
 {
 	if (step_lost_pt(step))
-		show_khz(step->cpu, 0);
+		show_khz(step, step->cpu, 0);
 }
 
 /* The lost record may have been about any CPU. */
@@ -36,7 +36,7 @@ static void lose_cpufreq(const struct step *step)
 {
 	if (step_lost_records(step))
 		vec_each(cpu, &step->node->cpus)
-			show_khz(*cpu, 0);
+			show_khz(step, *cpu, 0);
 }
 
 /* PT that follows a program stops when the program leaves the CPU. */
@@ -46,12 +46,12 @@ static void leave_cpu(const struct step *step)
 
 	if (step->node->coverage.pt_follows_program && left &&
 	    (!next || next->process != left->process))
-		show_khz(step->cpu, 0);
+		show_khz(step, step->cpu, 0);
 }
 
 static void end_interval(const struct step *step)
 {
-	show_khz(step->cpu, 0);
+	show_khz(step, step->cpu, 0);
 }
 
 static bool lacks_cpufreq(const struct event_class *class)
@@ -71,8 +71,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_frequency = {
-	"frequency",
 	"each CPU's clock, in MHz",
 	HOOKS(hooks),
-	TRACKS(&frequency),
+	TRACK(frequency),
 };

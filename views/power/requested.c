@@ -1,25 +1,27 @@
 /* C-state requested: what the kernel asked for, from MWAIT, else from cpuidle. */
 #include "views/power/cstate.h"
-#include "model/hook.h"
+#include "model/view.h"
 
 #define CPUIDLE_EXIT UINT32_MAX
 
-static struct track requested = {
-	75000021, "cstate-requested", "C-state requested", ON_CPUS | TRACK_MAIN, LABELS("None"),
+static const struct track_spec requested = {
+	TYPE_CSTATE_REQUESTED, "cstate-requested", "C-state requested",
+	ON_CPUS | TRACK_MAIN,  LABELS("None"),
 };
 
-static void show(struct cpu *cpu, u64 value)
+static void show(const struct step *step, struct cpu *cpu, u64 value)
 {
 	if (cpu)
-		chan_set(&requested, &cpu->lane, value);
+		chan_set(step_track(step), &cpu->lane, value);
 }
 
 static void from_mwait(const struct step *step)
 {
 	u8 hint = step_number(step, 0);
 
-	show(step->cpu, track_keyed(&requested, key_pair(step->node->number * 2, hint),
-				    cstate_of_hint(step->node, hint)));
+	show(step, step->cpu,
+	     track_keyed(step_track(step), key_pair(step->node->number * 2, hint),
+			 cstate_of_hint(step->node, hint)));
 }
 
 static void from_cpuidle(const struct step *step)
@@ -28,15 +30,16 @@ static void from_cpuidle(const struct step *step)
 	u32 index = step_number(step, 0);
 
 	if (index == CPUIDLE_EXIT)
-		show(cpu, 0);
+		show(step, cpu, 0);
 	else
-		show(cpu, track_keyed(&requested, key_pair(step->node->number * 2 + 1, index),
-				      cstate_of_index(step->node, index)));
+		show(step, cpu,
+		     track_keyed(step_track(step), key_pair(step->node->number * 2 + 1, index),
+				 cstate_of_index(step->node, index)));
 }
 
 static void awake(const struct step *step)
 {
-	show(step->cpu, 0);
+	show(step, step->cpu, 0);
 }
 
 static void lose_cpuidle(const struct step *step)
@@ -54,8 +57,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_cstate_requested = {
-	"cstate-requested",
 	"the sleep that the kernel asked for",
 	HOOKS(hooks),
-	TRACKS(&requested),
+	TRACK(requested),
 };

@@ -1,19 +1,19 @@
 /* Execution stopped: from EXSTOP until the CPU is seen running. */
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track stopped = {
-	75000026, "stopped", "Execution stopped", ON_CPUS, LABELS("None", "Stopped"),
+static const struct track_spec stopped = {
+	TYPE_STOPPED, "stopped", "Execution stopped", ON_CPUS, LABELS("None", "Stopped"),
 };
 
 static void stop(const struct step *step)
 {
 	if (step->cpu)
-		chan_set(&stopped, &step->cpu->lane, 1);
+		chan_set(step_track(step), &step->cpu->lane, 1);
 }
 
 static void run(const struct step *step)
 {
-	chan_set(&stopped, &step->cpu->lane, 0);
+	chan_set(step_track(step), &step->cpu->lane, 0);
 }
 
 static const struct hook hooks[] = {
@@ -22,8 +22,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_stopped = {
-	"stopped",
 	"when a CPU executes nothing, asleep or changing frequency",
 	HOOKS(hooks),
-	TRACKS(&stopped),
+	TRACK(stopped),
 };

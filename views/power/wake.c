@@ -1,19 +1,21 @@
 /* Wake-ups from sleep: how deep the core got, where it was last, and what woke it. */
 #include "views/power/cstate.h"
-#include "model/hook.h"
+#include "model/view.h"
 
 #define POINTS (ON_CPUS | TRACK_POINTS)
 
-static struct track deepest = {
-	75000023, "cstate-deepest", "Deepest core C-state", POINTS, LABELS("None"),
+enum {
+	DEEPEST_TRACK,
+	LAST_TRACK,
+	REASON_TRACK,
 };
 
-static struct track last = {
-	75000024, "cstate-last", "Last core C-state", POINTS, LABELS("None"),
-};
-
-static struct track reason = {
-	75000025, "wake-reason", "Wake reason", POINTS, LABELS("None"),
+static const struct track_spec tracks[] = {
+	[DEEPEST_TRACK] = { TYPE_CSTATE_DEEPEST, "cstate-deepest", "Deepest core C-state", POINTS,
+			    LABELS("None") },
+	[LAST_TRACK] = { TYPE_CSTATE_LATEST, "cstate-last", "Last core C-state", POINTS,
+			 LABELS("None") },
+	[REASON_TRACK] = { TYPE_WAKE_REASON, "wake-reason", "Wake reason", POINTS, LABELS("None") },
 };
 
 static const char *reason_name(u8 bits)
@@ -42,9 +44,10 @@ static void wake(const struct step *step)
 
 	if (!step->cpu)
 		return;
-	show_cstate(&deepest, step, payload & 15);
-	show_cstate(&last, step, payload >> 4 & 15);
-	chan_point(&reason, &step->cpu->lane, track_keyed(&reason, why, reason_name(why)));
+	show_cstate(view_track(step, DEEPEST_TRACK), step, payload & 15);
+	show_cstate(view_track(step, LAST_TRACK), step, payload >> 4 & 15);
+	chan_point(view_track(step, REASON_TRACK), &step->cpu->lane,
+		   track_keyed(view_track(step, REASON_TRACK), why, reason_name(why)));
 }
 
 static const struct hook hooks[] = {
@@ -52,8 +55,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_wake = {
-	"wake",
 	"at each wake-up, the core's deepest and last C-state, and the reason",
 	HOOKS(hooks),
-	TRACKS(&deepest, &last, &reason),
+	TRACKS(tracks),
 };

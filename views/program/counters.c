@@ -1,28 +1,53 @@
 /* The program's own counters: a view for each. */
 #include "model/marks.h"
 
-#define COUNTER_TYPES 75003000
-#define UNKNOWN_TYPES 75005000 /* 0 is a value like any other, so a gap needs a type of its own */
 #define LARGEST 9e18
 
-/* Changes are summed before they are rounded. */
+/* A counter's value on one lane. Changes are summed before they are rounded. */
 struct total {
 	double amount;
-	u32 losses; /* its lane's, when it was last known */
+	u32 losses; /* how many gaps the lane had had when the amount was last known */
 };
 
-static struct track *track_of(const struct step *step, struct mark_name *counter)
+struct counter {
+	const struct mark_name *name;
+	struct track *track; /* NULL until it is drawn */
+	struct track *unknown_track; /* 0 is a value like any other, so a gap needs its own track */
+	struct map totals; /* by lane */
+};
+
+struct counters {
+	struct map by_name;
+};
+
+static struct counter *counter_of(const struct step *step, const struct mark_name *name)
 {
-	if (unlikely(!counter->track))
-		counter->track = marks_track(
-			step, COUNTER_TYPES,
-			(struct track){ 0, track_file_name("counter", counter->text),
-					*counter->detail ? intern_format("%s (%s)", counter->text,
-									 counter->detail)
-							 : counter->text,
-					ON_THREADS | TRACK_QUANTITY,
-					.decimals = counter->decimals });
-	return counter->track;
+	struct counters *counters = view_state(step);
+	struct counter *counter = map_ptr(&counters->by_name, (uintptr_t)name);
+
+	if (unlikely(!counter)) {
+		map_put_ptr(&counters->by_name, (uintptr_t)name, counter = NEW(struct counter));
+		counter->name = name;
+	}
+	return counter;
+}
+
+static struct track *track_of(const struct step *step, struct counter *counter)
+{
+	const struct mark_name *name = counter->name;
+
+	if (likely(counter->track))
+		return counter->track;
+
+	struct track_spec spec = {
+		.name = track_file_name("counter", name->text),
+		.title = *name->detail ? intern_format("%s (%s)", name->text, name->detail)
+				       : name->text,
+		.flags = ON_THREADS | TRACK_QUANTITY,
+		.decimals = name->decimals,
+	};
+
+	return counter->track = marks_track(step, TYPE_RANGE(TYPE_MARKED_COUNTER), spec);
 }
 
 static u64 scaled(double amount, u32 decimals)
@@ -34,31 +59,39 @@ static u64 scaled(double amount, u32 decimals)
 	return (u64)(s64)(amount < 0 ? MAX(amount, -LARGEST) - 0.5 : MIN(amount, LARGEST) + 0.5);
 }
 
-static void draw_known(const struct step *step, struct mark_name *counter, struct lane *lane,
+static void draw_known(const struct step *step, struct counter *counter, struct lane *lane,
 		       bool known)
 {
 	static const char *const labels[] = { "None", "Unknown", NULL };
 
-	if (unlikely(!known && !counter->unknown_track))
+	if (unlikely(!known && !counter->unknown_track)) {
+		struct track_spec spec = {
+			.name = track_file_name("unknown", counter->name->text),
+			.title = intern_format("%s is unknown", counter->name->text),
+			.flags = ON_THREADS,
+			.fixed = labels,
+		};
+
 		counter->unknown_track =
-			marks_track(step, UNKNOWN_TYPES,
-				    (struct track){ 0, track_file_name("unknown", counter->text),
-						    intern_format("%s is unknown", counter->text),
-						    ON_THREADS, labels });
+			marks_track(step, TYPE_RANGE(TYPE_MARKED_COUNTER_UNKNOWN), spec);
+	}
 	if (counter->unknown_track)
 		chan_reset(counter->unknown_track, lane, !known);
 }
 
+/* Shows 0 for every counter that a lane can have: shared ones on a process's, else the others. */
 static void blank(const struct step *step, struct lane *lane, bool known)
 {
 	bool shared = lane == &step->thread->process->lane;
 
-	vec_each(counter, &step->node->marks.counters) {
-		if ((*counter)->shared != shared)
+	vec_each(name, &step->node->marks.counters) {
+		struct counter *counter = counter_of(step, *name);
+
+		if ((*name)->shared != shared)
 			continue;
-		if ((*counter)->track)
-			chan_reset((*counter)->track, lane, 0);
-		draw_known(step, *counter, lane, known);
+		if (counter->track)
+			chan_reset(counter->track, lane, 0);
+		draw_known(step, counter, lane, known);
 	}
 }
 
@@ -70,13 +103,13 @@ static void forget(const struct step *step, struct lane *lane)
 /* The memo says whether the amount is a change. */
 static void show(const struct step *step)
 {
-	struct mark_name *counter = step_mark(step)->name;
+	const struct mark_name *name = step_mark(step)->name;
+	struct counter *counter = counter_of(step, name);
 
-	if (!step->thread || (step->thread->fiber_unknown && !counter->shared))
+	if (!step->thread || (step->thread->fiber_unknown && !name->shared))
 		return;
 
-	struct lane *lane =
-		counter->shared ? &step->thread->process->lane : marks_lane(step->thread);
+	struct lane *lane = name->shared ? &step->thread->process->lane : marks_lane(step->thread);
 	struct total *total = map_ptr(&counter->totals, (uintptr_t)lane);
 
 	if (unlikely(!total))
@@ -84,13 +117,13 @@ static void show(const struct step *step)
 	if (!step->binding->memo)
 		*total = (struct total){ 0, lane->losses };
 	total->amount += step_mark(step)->amount;
-	if (counter->shared && marks_go_unseen(step->node, step->thread)) {
+	if (name->shared && marks_go_unseen(step->node, step->thread)) {
 		lane->losses++;
 		forget(step, lane);
 	}
 	draw_known(step, counter, lane, total->losses == lane->losses);
 	if (total->losses == lane->losses)
-		chan_set(track_of(step, counter), lane, scaled(total->amount, counter->decimals));
+		chan_set(track_of(step, counter), lane, scaled(total->amount, name->decimals));
 }
 
 static void lose(const struct step *step)
@@ -103,7 +136,7 @@ static void start_at_zero(const struct step *step, struct lane *lane)
 {
 	blank(step, lane, true);
 	vec_each(name, &step->node->marks.counters) {
-		struct total *total = map_ptr(&(*name)->totals, (uintptr_t)lane);
+		struct total *total = map_ptr(&counter_of(step, *name)->totals, (uintptr_t)lane);
 
 		if (total)
 			*total = (struct total){ 0, lane->losses };
@@ -118,6 +151,15 @@ static void start_afresh(const struct step *step)
 	start_at_zero(step, &step->thread->process->lane);
 }
 
+static void close_counters(void *state)
+{
+	struct counters *counters = state;
+
+	map_each(slot, &counters->by_name)
+		map_free_all(&((struct counter *)slot->ptr)->totals);
+	map_free_all(&counters->by_name);
+}
+
 static const struct hook hooks[] = {
 	{ "mark:set", show },
 	{ "mark:add", show, .value = true },
@@ -126,8 +168,8 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_program_counters = {
-	"counters",
 	"a view for each of the program's own counters",
 	HOOKS(hooks),
-	.needs = "mark:set",
+	STATE(struct counters),
+	.close = close_counters,
 };

@@ -4,10 +4,17 @@
 
 #define POINTS (ON_CPUS | ON_THREADS | TRACK_POINTS)
 
-static struct track messages = { 75000102, "messages", "Message", POINTS | TRACK_MAIN,
-				 LABELS("None") };
-static struct track addresses = { 75000103, "addresses", "Marked variable", POINTS,
-				  LABELS("None") };
+enum {
+	MESSAGES_TRACK,
+	ADDRESSES_TRACK,
+};
+
+static const struct track_spec tracks[] = {
+	[MESSAGES_TRACK] = { TYPE_MESSAGE, "messages", "Message", POINTS | TRACK_MAIN,
+			     LABELS("None") },
+	[ADDRESSES_TRACK] = { TYPE_MARKED_VARIABLE, "addresses", "Marked variable", POINTS,
+			      LABELS("None") },
+};
 
 static void show(const struct step *step, struct track *track, const char *text)
 {
@@ -21,12 +28,12 @@ static void show(const struct step *step, struct track *track, const char *text)
 
 static void say(const struct step *step)
 {
-	show(step, &messages, step_mark(step)->name->text);
+	show(step, view_track(step, MESSAGES_TRACK), step_mark(step)->name->text);
 }
 
 static void point_at(const struct step *step)
 {
-	show(step, &addresses,
+	show(step, view_track(step, ADDRESSES_TRACK),
 	     intern(space_variable(step->thread, step_mark(step)->address) ?: "no global"));
 }
 
@@ -36,9 +43,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_instants = {
-	"instants",
 	"the program's messages and address marks",
 	HOOKS(hooks),
-	TRACKS(&messages, &addresses),
-	.needs = "mark:instant",
+	TRACKS(tracks),
 };

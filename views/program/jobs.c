@@ -1,20 +1,21 @@
 /* Jobs: work that the program gives its own times for, and what each waited for. */
 #include "model/marks.h"
 
-static struct track jobs = {
-	75000104,	"jobs",
+static const struct track_spec jobs = {
+	TYPE_JOB,	"jobs",
 	"Job",		ON_THREADS | TRACK_MAIN,
 	LABELS("None"), .arrows = TAG_JOB_DEPENDENCE,
 };
 
 static void begin(const struct step *step)
 {
-	chan_set(&jobs, step_mark(step)->lane, track_value(&jobs, step_mark(step)->name->text));
+	chan_set(step_track(step), step_mark(step)->lane,
+		 track_value(step_track(step), step_mark(step)->name->text));
 }
 
 static void end(const struct step *step)
 {
-	chan_set(&jobs, step_mark(step)->lane, 0);
+	chan_set(step_track(step), step_mark(step)->lane, 0);
 }
 
 static void send(const struct step *step)
@@ -36,9 +37,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_jobs = {
-	"jobs",
 	"the program's jobs on their tracks, and their dependences",
 	HOOKS(hooks),
-	TRACKS(&jobs),
-	.needs = "mark:job_begin",
+	TRACK(jobs),
 };

@@ -1,30 +1,26 @@
 /* PTWRITE: each payload, the function that wrote it, and the variable that it points into. */
 #include "model/space.h"
-#include "model/hook.h"
+#include "model/view.h"
 
 #define POINTS (ON_CPUS | ON_THREADS | TRACK_POINTS)
 
 /* Paraver computes in doubles, which cannot hold 64 bits. */
-static struct track low = {
-	75000030,
-	"ptwrite-low",
-	"PTWRITE payload, low half",
-	POINTS | TRACK_QUANTITY,
+enum {
+	LOW_TRACK,
+	HIGH_TRACK,
+	SITE_TRACK,
+	VARIABLE_TRACK,
 };
 
-static struct track high = {
-	75000031,
-	"ptwrite-high",
-	"PTWRITE payload, high half",
-	POINTS | TRACK_QUANTITY,
-};
-
-static struct track site = {
-	75000032, "ptwrite-site", "PTWRITE site", POINTS | TRACK_MAIN, LABELS("None"),
-};
-
-static struct track variable = {
-	75000033, "ptwrite-variable", "PTWRITE variable", POINTS, LABELS("None"),
+static const struct track_spec tracks[] = {
+	[LOW_TRACK] = { TYPE_PTWRITE_LOW, "ptwrite-low", "PTWRITE payload, low half",
+			POINTS | TRACK_QUANTITY },
+	[HIGH_TRACK] = { TYPE_PTWRITE_HIGH, "ptwrite-high", "PTWRITE payload, high half",
+			 POINTS | TRACK_QUANTITY },
+	[SITE_TRACK] = { TYPE_PTWRITE_SITE, "ptwrite-site", "PTWRITE site", POINTS | TRACK_MAIN,
+			 LABELS("None") },
+	[VARIABLE_TRACK] = { TYPE_PTWRITE_VARIABLE, "ptwrite-variable", "PTWRITE variable", POINTS,
+			     LABELS("None") },
 };
 
 static u64 value_of(struct track *track, const char *symbol)
@@ -41,14 +37,15 @@ static void write_payload(const struct step *step)
 	bool exact = step_number(step, 1) & 1;
 	const char *function = exact ? space_function(step->thread, step->event->ip).symbol : NULL;
 	const char *global = space_variable(step->thread, payload);
-	u64 site_value = value_of(&site, function ?: "unknown");
+	u64 site_value = value_of(view_track(step, SITE_TRACK), function ?: "unknown");
 
 	for (size_t i = 0; i < COUNT(lanes); i++) {
-		chan_point(&low, lanes[i], (u32)payload);
-		chan_point(&high, lanes[i], payload >> 32);
-		chan_point(&site, lanes[i], site_value);
+		chan_point(view_track(step, LOW_TRACK), lanes[i], (u32)payload);
+		chan_point(view_track(step, HIGH_TRACK), lanes[i], payload >> 32);
+		chan_point(view_track(step, SITE_TRACK), lanes[i], site_value);
 		if (global)
-			chan_point(&variable, lanes[i], value_of(&variable, global));
+			chan_point(view_track(step, VARIABLE_TRACK), lanes[i],
+				   value_of(view_track(step, VARIABLE_TRACK), global));
 	}
 }
 
@@ -57,8 +54,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_ptwrite = {
-	"ptwrite",
 	"each PTWRITE's payload, function and variable",
 	HOOKS(hooks),
-	TRACKS(&low, &high, &site, &variable),
+	TRACKS(tracks),
 };

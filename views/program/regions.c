@@ -1,7 +1,6 @@
 /* Regions: the innermost that a thread or a fiber is in, on each channel. */
 #include "model/marks.h"
 
-#define CHANNEL_TYPES 75002000
 #define NESTS (ON_CPUS | ON_THREADS | FOLLOWS_THREAD)
 
 enum {
@@ -14,29 +13,50 @@ enum key {
 
 static const char *const labels[] = { "None", "Unknown", NULL };
 
-static struct track regions = { 75000100, "regions", "Region", NESTS | TRACK_MAIN, labels };
-static struct track waiting = { 75000101, "waiting", "Waiting for others", NESTS,
-				LABELS("No", "Waiting") };
+enum {
+	REGIONS_TRACK,
+	WAITING_TRACK,
+};
 
-static struct track *track_of(const struct step *step, struct mark_name *channel)
+static const struct track_spec tracks[] = {
+	[REGIONS_TRACK] = { TYPE_REGION, "regions", "Region", NESTS | TRACK_MAIN, labels },
+	[WAITING_TRACK] = { TYPE_WAITING, "waiting", "Waiting for others", NESTS,
+			    LABELS("No", "Waiting") },
+};
+
+struct channels {
+	struct map tracks; /* by channel */
+};
+
+static struct track *track_of(const struct step *step, const struct mark_name *channel)
 {
 	if (likely(!channel->text))
-		return &regions;
-	if (!channel->track) {
-		const char *title =
-			*channel->detail ? intern_format("%s: %s", channel->detail, channel->text)
-					 : channel->text;
+		return view_track(step, REGIONS_TRACK);
 
-		channel->track = marks_track(step, CHANNEL_TYPES,
-					     (struct track){ 0, track_file_name("channel", title),
-							     title, NESTS | TRACK_MAIN, labels });
-	}
-	return channel->track;
+	struct channels *channels = view_state(step);
+	struct track *track = map_ptr(&channels->tracks, (uintptr_t)channel);
+
+	if (track)
+		return track;
+
+	struct track_spec spec = { .title = channel->text,
+				   .flags = NESTS | TRACK_MAIN,
+				   .fixed = labels };
+
+	if (*channel->detail)
+		spec.title = intern_format("%s: %s", channel->detail, channel->text);
+	spec.name = track_file_name("channel", spec.title);
+	track = marks_track(step, TYPE_RANGE(TYPE_CHANNEL), spec);
+	map_put_ptr(&channels->tracks, (uintptr_t)channel, track);
+	return track;
 }
 
 static bool is_ours(const struct track *track)
 {
-	return track == &regions || track == &waiting || is_mark_track(track, CHANNEL_TYPES);
+	u32 type = track->spec.type;
+
+	return type == TYPE_REGION || type == TYPE_WAITING ||
+	       type_in_range(type, TYPE_RANGE(TYPE_CHANNEL));
 }
 
 /* While a thread runs a fiber, its row and its CPU's show the fiber's value. */
@@ -49,34 +69,36 @@ static void mirror(struct track *track, struct thread *thread)
 
 static u64 value_of(struct track *track, const struct mark_payload *mark)
 {
-	size_t known = track->live.labels.n;
+	size_t known = track->labels.n;
 	u64 value = track_value(track, mark->name->text);
 	const struct map *colors = &mark->channel->colors;
 
-	if (unlikely(track->live.labels.n > known) && colors->n)
+	if (unlikely(track->labels.n > known) && colors->n)
 		track_color(track, value,
 			    map_get(colors, (uintptr_t)mark->name) ?: map_get(colors, 0));
 	return value;
 }
 
 /* The program counts its own depth, which tells what lies under the regions seen since a gap. */
-static void check_depth(struct lane *lane, s32 depth)
+static void check_depth(const struct step *step, struct lane *lane, s32 depth)
 {
-	if (depth == NO_ID || likely((u32)depth == chan_depth(&regions, lane) &&
-				     (depth || !chan_get(&regions, lane))))
+	struct track *regions = view_track(step, REGIONS_TRACK);
+
+	if (depth == NO_ID ||
+	    likely((u32)depth == chan_depth(regions, lane) && (depth || !chan_get(regions, lane))))
 		return;
-	if (!depth || (u32)depth < chan_depth(&regions, lane)) {
-		chan_reset(&regions, lane, 0);
-		chan_reset(&waiting, lane, 0);
+	if (!depth || (u32)depth < chan_depth(regions, lane)) {
+		chan_reset(regions, lane, 0);
+		chan_reset(view_track(step, WAITING_TRACK), lane, 0);
 	}
-	chan_set(&regions, lane, depth ? UNKNOWN : 0);
+	chan_set(regions, lane, depth ? UNKNOWN : 0);
 }
 
-static void settle(const struct step *step, struct track *track)
+static void mirror_fiber(const struct step *step, struct track *track)
 {
 	if (unlikely(step->thread->fiber)) {
 		mirror(track, step->thread);
-		mirror(&waiting, step->thread);
+		mirror(view_track(step, WAITING_TRACK), step->thread);
 	}
 }
 
@@ -89,18 +111,20 @@ static void begin(const struct step *step)
 		return;
 
 	struct lane *lane = marks_lane(step->thread);
+	struct track *waiting = view_track(step, WAITING_TRACK);
+	bool is_region = track == view_track(step, REGIONS_TRACK);
 
 	/* Only a thread that has never run a fiber tells its depth. */
 	step->thread->fiber_unknown &= mark->depth == NO_ID;
-	check_depth(lane, mark->depth);
-	if (track == &regions)
+	check_depth(step, lane, mark->depth);
+	if (is_region)
 		lane_annotate(step_timeline(step), lane,
 			      mark->waiting ? ANNOTATION_WAITING_BEGIN : ANNOTATION_REGION_BEGIN,
 			      (uintptr_t)mark->name->text, chan_depth(track, lane));
 	chan_push(track, lane, value_of(track, mark), REGION);
-	if (track == &regions)
-		chan_push(&waiting, lane, mark->waiting || chan_get(&waiting, lane), REGION);
-	settle(step, track);
+	if (is_region)
+		chan_push(waiting, lane, mark->waiting || chan_get(waiting, lane), REGION);
+	mirror_fiber(step, track);
 }
 
 static void end(const struct step *step)
@@ -111,14 +135,16 @@ static void end(const struct step *step)
 		return;
 
 	struct lane *lane = marks_lane(step->thread);
+	struct track *waiting = view_track(step, WAITING_TRACK);
+	bool is_region = track == view_track(step, REGIONS_TRACK);
 
-	if (chan_pop(track, lane, REGION) && track == &regions)
+	if (chan_pop(track, lane, REGION) && is_region)
 		lane_annotate(step_timeline(step), lane, ANNOTATION_REGION_END, 0,
 			      chan_depth(track, lane));
-	if (track == &regions)
-		chan_pop(&waiting, lane, REGION);
-	check_depth(lane, step_mark(step)->depth);
-	settle(step, track);
+	if (is_region)
+		chan_pop(waiting, lane, REGION);
+	check_depth(step, lane, step_mark(step)->depth);
+	mirror_fiber(step, track);
 }
 
 static void switch_fiber(const struct step *step)
@@ -136,7 +162,8 @@ static void reset(const struct step *step, struct lane *lane, u64 value)
 {
 	vec_each(track, &step_timeline(step)->tracks)
 		if (is_ours(*track))
-			chan_reset(*track, lane, *track == &waiting ? 0 : value);
+			chan_reset(*track, lane,
+				   *track == view_track(step, WAITING_TRACK) ? 0 : value);
 }
 
 static void forget(const struct step *step, struct lane *lane)
@@ -158,15 +185,20 @@ static void start_afresh(const struct step *step)
 		reset(step, &step->thread->lane, 0);
 }
 
+static void close_channels(void *state)
+{
+	map_free(&((struct channels *)state)->tracks);
+}
+
 static const struct hook hooks[] = {
 	{ "mark:begin", begin }, { "mark:end", end },		{ ON_FIBER, switch_fiber },
 	{ ON_MARKS_LOST, lose }, { "task:exec", start_afresh },
 };
 
 const struct view view_regions = {
-	"regions",
 	"the program's marked regions, and a view for each of its channels",
 	HOOKS(hooks),
-	TRACKS(&regions, &waiting),
-	.needs = "mark:begin",
+	TRACKS(tracks),
+	STATE(struct channels),
+	.close = close_channels,
 };

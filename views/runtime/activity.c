@@ -7,58 +7,59 @@ enum {
 	TASK
 };
 
-static struct track runtime = {
-	6400010, "runtime-code", "Runtime: Runtime Code", ON_WORKERS, LABELS("End", "Runtime"),
+enum {
+	RUNTIME_TRACK,
+	BUSY_TRACK,
+	TASK_TRACK,
 };
-static struct track busy = {
-	6400011,
-	"busy-waiting",
-	"Runtime: Busy Waiting",
-	ON_WORKERS,
-	LABELS("End", "", "Busy Waiting"),
-};
-static struct track task = {
-	6400012, "task-code", "Runtime: Task Code", ON_WORKERS, LABELS("End", "", "", "Task"),
+
+static const struct track_spec tracks[] = {
+	[RUNTIME_TRACK] = { TYPE_RUNTIME_CODE, "runtime-code", "Runtime: Runtime Code", ON_WORKERS,
+			    LABELS("End", "Runtime") },
+	[BUSY_TRACK] = { TYPE_BUSY_WAITING, "busy-waiting", "Runtime: Busy Waiting", ON_WORKERS,
+			 LABELS("End", "", "Busy Waiting") },
+	[TASK_TRACK] = { TYPE_TASK_CODE, "task-code", "Runtime: Task Code", ON_WORKERS,
+			 LABELS("End", "", "", "Task") },
 };
 
 static void set(const struct step *step)
 {
 	if (step->thread)
-		chan_set(step->binding->context, &step->thread->lane, step->binding->memo);
+		chan_set(step_track(step), &step->thread->lane, step->binding->memo);
 }
 
 static void clear(const struct step *step)
 {
 	if (!step_is_at_work(step))
 		return;
-	chan_reset(&busy, &step->thread->lane, 0);
-	chan_reset(&task, &step->thread->lane, 0);
+	chan_reset(view_track(step, BUSY_TRACK), &step->thread->lane, 0);
+	chan_reset(view_track(step, TASK_TRACK), &step->thread->lane, 0);
 }
 
-#define SET(track, to) set, .context = &(track), .value = (to)
+#define SET(index, to) set, .track = (index), .value = (to)
 
 static const struct hook hooks[] = {
-	{ ON_WORKER_IN, SET(runtime, RUNTIME) },
-	{ ON_WORKER_OUT, SET(runtime, 0) },
+	{ ON_WORKER_IN, SET(RUNTIME_TRACK, RUNTIME) },
+	{ ON_WORKER_OUT, SET(RUNTIME_TRACK, 0) },
 
-	{ "runtime:busy_wait_enter", SET(busy, BUSY) },
-	{ "runtime:busy_wait_exit", SET(busy, 0) },
-	HIDDEN_WHILE_OUT(&busy),
+	{ "runtime:busy_wait_enter", SET(BUSY_TRACK, BUSY) },
+	{ "runtime:busy_wait_exit", SET(BUSY_TRACK, 0) },
+	HIDDEN_WHILE_OUT(BUSY_TRACK),
 
-	{ "runtime:task_start", SET(task, TASK) },
-	{ "runtime:task_pause", SET(task, 0) },
-	{ "runtime:task_end", SET(task, 0) },
-	{ "runtime:from_task:*_enter", SET(task, 0) },
-	{ "runtime:from_task:*_exit", SET(task, TASK) },
+	{ "runtime:task_start", SET(TASK_TRACK, TASK) },
+	{ "runtime:task_pause", SET(TASK_TRACK, 0) },
+	{ "runtime:task_end", SET(TASK_TRACK, 0) },
+	{ "runtime:from_task:*_enter", SET(TASK_TRACK, 0) },
+	{ "runtime:from_task:*_exit", SET(TASK_TRACK, TASK) },
 	/* Submitting is still to come. */
-	{ "runtime:from_task:task_create_exit", SET(task, 0) },
-	ABOUT_A_TASK(&task),
+	{ "runtime:from_task:task_create_exit", SET(TASK_TRACK, 0) },
+	ABOUT_A_TASK(TASK_TRACK),
 
 	ON_STACK_UNKNOWN(clear),
 };
 
 const struct view view_activity = {
-	"activity",	      "whether a worker runs, waits busily, or is in a task's own code",
-	HOOKS(hooks),	      TRACKS(&runtime, &busy, &task),
-	.needs = "runtime:*",
+	"whether a worker runs, waits busily, or is in a task's own code",
+	HOOKS(hooks),
+	TRACKS(tracks),
 };

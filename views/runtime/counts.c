@@ -3,23 +3,29 @@
 
 #define AMOUNT (ON_THREADS | TRACK_QUANTITY)
 
-static struct track counts[RUNTIME_COUNTS] = {
-	[TASKS_CREATED] = { 6400019, "tasks-created", "Number of Created Tasks", AMOUNT },
-	[TASKS_BLOCKED] = { 6400020, "tasks-blocked", "Number of Blocked Tasks", AMOUNT },
-	[TASKS_RUNNING] = { 6400021, "tasks-running", "Number of Running Tasks", AMOUNT },
-	[THREADS_ALIVE] = { 6400022, "threads-created", "Number of Created Threads", AMOUNT },
-	[THREADS_RUNNING] = { 6400023, "threads-running", "Number of Running Threads", AMOUNT },
-	[THREADS_BLOCKED] = { 6400024, "threads-blocked", "Number of Blocked Threads", AMOUNT },
+static const struct track_spec counts[RUNTIME_COUNTS] = {
+	[TASKS_CREATED] = { TYPE_TASKS_CREATED, "tasks-created", "Number of Created Tasks",
+			    AMOUNT },
+	[TASKS_BLOCKED] = { TYPE_TASKS_BLOCKED, "tasks-blocked", "Number of Blocked Tasks",
+			    AMOUNT },
+	[TASKS_RUNNING] = { TYPE_TASKS_RUNNING, "tasks-running", "Number of Running Tasks",
+			    AMOUNT },
+	[THREADS_ALIVE] = { TYPE_THREADS_CREATED, "threads-created", "Number of Created Threads",
+			    AMOUNT },
+	[THREADS_RUNNING] = { TYPE_THREADS_RUNNING, "threads-running", "Number of Running Threads",
+			      AMOUNT },
+	[THREADS_BLOCKED] = { TYPE_THREADS_BLOCKED, "threads-blocked", "Number of Blocked Threads",
+			      AMOUNT },
 };
 
-/* The memo is the first of three. */
+/* Shows the three counts of tasks or of threads. The memo is the first of them. */
 static void show(const struct step *step)
 {
 	struct process *process = step->thread ? step->thread->process : NULL;
 
 	for (u64 i = step->binding->memo;
 	     process && process->runtime && i < step->binding->memo + 3; i++)
-		chan_set(&counts[i], &process->lane, process->runtime->counts[i]);
+		chan_set(view_track(step, i), &process->lane, process->runtime->counts[i]);
 }
 
 static const struct hook hooks[] = {
@@ -37,9 +43,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_counts = {
-	"counts",
 	"the numbers of created, blocked and running tasks and workers",
 	HOOKS(hooks),
-	TRACKS(&counts[0], &counts[1], &counts[2], &counts[3], &counts[4], &counts[5]),
-	.needs = "runtime:*",
+	TRACKS(counts),
 };

@@ -28,8 +28,6 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_dependences = {
-	"dependences",
 	"arrows from the end of a task to those that waited for it",
 	HOOKS(hooks),
-	.needs = "runtime:dependence_begin",
 };

@@ -1,8 +1,8 @@
 /* Buffer flushes: when the runtime stops to write its own trace. */
-#include "model/hook.h"
+#include "model/view.h"
 
-static struct track flushes = {
-	6400009,
+static const struct track_spec flushes = {
+	TYPE_FLUSH,
 	"flushes",
 	"Nanos6 CTF buffers writes to disk",
 	ON_CPUS | ON_THREADS,
@@ -13,9 +13,9 @@ static struct track flushes = {
 static void show(const struct step *step)
 {
 	if (step->cpu && step->event->cpu >= 0)
-		chan_set(&flushes, &step->cpu->lane, step->binding->memo);
+		chan_set(step_track(step), &step->cpu->lane, step->binding->memo);
 	if (step->thread)
-		chan_set(&flushes, &step->thread->lane, step->binding->memo);
+		chan_set(step_track(step), &step->thread->lane, step->binding->memo);
 }
 
 static const struct hook hooks[] = {
@@ -24,9 +24,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_flushes = {
-	"flushes",
 	"when the runtime writes its trace to disk",
 	HOOKS(hooks),
-	TRACKS(&flushes),
-	.needs = "tracer:flush_enter",
+	TRACK(flushes),
 };

@@ -33,8 +33,6 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_handovers = {
-	"handovers",
 	"arrows from the worker that serves a task to the one that gets it",
 	HOOKS(hooks),
-	.needs = "runtime:*",
 };

@@ -2,11 +2,11 @@
  * Hardware counters: what a thread has counted since its last reading, from any event with fields
  * named "counter.NAME". The types are those that Nanos6's own views use.
  */
-#include "model/hook.h"
+#include "model/view.h"
 
-#define PQOS_TYPES 4000000
-#define PAPI_TYPES 4100000
-#define OTHER_TYPES 3900000
+struct counters {
+	struct map tracks; /* by field */
+};
 
 /* In the order of their types. */
 static const char pqos[] =
@@ -66,21 +66,24 @@ static u32 type_in(const char *list, u32 first, const char *name)
 
 static struct track *track_of(struct timeline *timeline, const char *name)
 {
-	u32 other = OTHER_TYPES;
+	u32 other = TYPE_OTHER_COUNTER;
 
 	vec_each(track, &timeline->tracks) {
-		if ((*track)->title == name && ((*track)->flags & TRACK_BACKWARD))
+		if ((*track)->spec.title == name && ((*track)->spec.flags & TRACK_BACKWARD))
 			return *track;
-		other += (*track)->type == other;
+		other += (*track)->spec.type == other;
 	}
 
-	u32 type = type_in(papi, PAPI_TYPES, skip_prefix(name, "PAPI_")) ?:
-			   type_in(pqos, PQOS_TYPES, skip_prefix(name, "PQOS_")) ?: other;
+	struct track_spec spec = {
+		type_in(papi, TYPE_PAPI_COUNTER, skip_prefix(name, "PAPI_")),
+		track_file_name("counter", name),
+		name,
+		ON_CPUS | ON_THREADS | TRACK_POINTS | TRACK_QUANTITY | TRACK_BACKWARD,
+	};
 
-	return timeline_new_track(timeline,
-				  (struct track){ type, track_file_name("counter", name), name,
-						  ON_CPUS | ON_THREADS | TRACK_POINTS |
-							  TRACK_QUANTITY | TRACK_BACKWARD });
+	if (!spec.type)
+		spec.type = type_in(pqos, TYPE_PQOS_COUNTER, skip_prefix(name, "PQOS_")) ?: other;
+	return timeline_add_track(timeline, spec);
 }
 
 /* Samples of an event give way to its readings by region, since both would add up. */
@@ -101,16 +104,28 @@ static bool has_counters(const struct event_class *class)
 	return false;
 }
 
+/* The memo says whether the class's fields have been given their tracks. */
 static void show(const struct step *step)
 {
+	struct counters *counters = view_state(step);
+
 	vec_each(field, &step->event->class->fields) {
 		if (!step->binding->memo && skip_prefix(field->name, COUNTER_FIELD))
-			field->track = track_of(step_timeline(step),
-						title_of(field->name + strlen(COUNTER_FIELD)));
-		if (field->track)
-			step_point(step, field->track, field_number(field, step->event));
+			map_put_ptr(&counters->tracks, (uintptr_t)field,
+				    track_of(step_timeline(step),
+					     title_of(field->name + strlen(COUNTER_FIELD))));
+
+		struct track *track = map_ptr(&counters->tracks, (uintptr_t)field);
+
+		if (track)
+			step_point(step, track, field_number(field, step->event));
 	}
 	step->binding->memo = true;
+}
+
+static void close_counters(void *state)
+{
+	map_free(&((struct counters *)state)->tracks);
 }
 
 static const struct hook hooks[] = {
@@ -118,7 +133,8 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_hardware = {
-	"hardware-counters",
 	"a thread's counters, over the time since they were last read",
 	HOOKS(hooks),
+	STATE(struct counters),
+	.close = close_counters,
 };

@@ -31,25 +31,27 @@ enum {
 	ANY = UINT32_MAX, /* a key that any exit fits */
 };
 
-static struct track subsystems = {
-	6400017,
-	"subsystems",
-	"Runtime Subsystems",
-	ON_WORKERS | TRACK_MAIN,
-	LABELS("Idle", "Runtime", "Busy Wait", "Task", "Dependency: Register",
-	       "Dependency: Unregister", "Scheduler: Add Ready Task", "Scheduler: Get Ready Task",
-	       "Task: Create", "Task: Arguments Init", "Task: Submit",
-	       "Task: Taskfor Collaborator Init", "Task: TaskWait", "Task: WaitFor",
-	       "Task: User Mutex: Lock", "Task: User Mutex: Unlock", "Task: Blocking API: Block",
-	       "Task: Blocking API: Unblock", "SpawnFunction: Spawn", "Scheduler: Lock: Enter",
-	       "Scheduler: Lock: Serving tasks", "Barrier", "Task: TaskGroup", "Fork and join",
-	       "Unknown"),
-	.arrows = TAG_HANDOVER,
+enum {
+	SUBSYSTEMS_TRACK,
+	WAITING_TRACK,
 };
 
-static struct track waiting = {
-	75000105,   "runtime-waiting",	     "Runtime: Waiting for others",
-	ON_WORKERS, LABELS("No", "Waiting"),
+static const struct track_spec tracks[] = {
+	[SUBSYSTEMS_TRACK] = { TYPE_SUBSYSTEM, "subsystems", "Runtime Subsystems",
+			       ON_WORKERS | TRACK_MAIN,
+			       LABELS("Idle", "Runtime", "Busy Wait", "Task",
+				      "Dependency: Register", "Dependency: Unregister",
+				      "Scheduler: Add Ready Task", "Scheduler: Get Ready Task",
+				      "Task: Create", "Task: Arguments Init", "Task: Submit",
+				      "Task: Taskfor Collaborator Init", "Task: TaskWait",
+				      "Task: WaitFor", "Task: User Mutex: Lock",
+				      "Task: User Mutex: Unlock", "Task: Blocking API: Block",
+				      "Task: Blocking API: Unblock", "SpawnFunction: Spawn",
+				      "Scheduler: Lock: Enter", "Scheduler: Lock: Serving tasks",
+				      "Barrier", "Task: TaskGroup", "Fork and join", "Unknown"),
+			       .arrows = TAG_HANDOVER },
+	[WAITING_TRACK] = { TYPE_RUNTIME_WAITING, "runtime-waiting", "Runtime: Waiting for others",
+			    ON_WORKERS, LABELS("No", "Waiting") },
 };
 
 #define WAITS                                                                                      \
@@ -58,22 +60,24 @@ static struct track waiting = {
 
 static void show_waiting(const struct step *step)
 {
-	u64 innermost = chan_get(&subsystems, &step->thread->lane);
+	u64 innermost = chan_get(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane);
 
-	chan_set(&waiting, &step->thread->lane, innermost < UNKNOWN && (WAITS & BIT(innermost)));
+	chan_set(view_track(step, WAITING_TRACK), &step->thread->lane,
+		 innermost < UNKNOWN && (WAITS & BIT(innermost)));
 }
 
 static void push(const struct step *step, u64 value, u64 key)
 {
 	if (!step->thread)
 		return;
-	chan_push(&subsystems, &step->thread->lane, value, key);
+	chan_push(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane, value, key);
 	show_waiting(step);
 }
 
 static u64 top_key(const struct step *step)
 {
-	return step->thread ? chan_top_key(&subsystems, &step->thread->lane) : 0;
+	return step->thread ? chan_top_key(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane)
+			    : 0;
 }
 
 /* An exit also ends whatever was left open inside it. */
@@ -85,7 +89,7 @@ static void pop(const struct step *step, u64 key)
 		return;
 	if (top != key && top != ANY)
 		runtime_fault(step, FAULT_UNBALANCED);
-	chan_pop(&subsystems, &step->thread->lane, top == ANY ? top : key);
+	chan_pop(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane, top == ANY ? top : key);
 	show_waiting(step);
 }
 
@@ -123,17 +127,18 @@ static u64 debug_key(const struct step *step)
 
 static u64 name_debug(const struct step *step, const char *name)
 {
+	struct track *track = view_track(step, SUBSYSTEMS_TRACK);
 	const char *label = intern_format("Debug: %s", name);
-	u64 value = map_get(&subsystems.live.by_text, (uintptr_t)label);
+	u64 value = map_get(&track->by_text, (uintptr_t)label);
 
 	if (!value) {
 		value = DEBUG + (u8)step_number(step, 0);
-		if (track_recall(&subsystems, value))
-			value = DEBUG_SPARE + subsystems.live.labels.n;
-		track_label(&subsystems, track_memorize(&subsystems, value, value), label);
-		map_put(&subsystems.live.by_text, (uintptr_t)label, value);
+		if (track_recall(track, value))
+			value = DEBUG_SPARE + track->labels.n;
+		track_label(track, track_memorize(track, value, value), label);
+		map_put(&track->by_text, (uintptr_t)label, value);
 	}
-	return track_memorize(&subsystems, debug_key(step), value);
+	return track_memorize(track, debug_key(step), value);
 }
 
 static void register_debug(const struct step *step)
@@ -146,21 +151,21 @@ static void enter_debug(const struct step *step)
 {
 	if (step->thread)
 		push(step,
-		     track_recall(&subsystems, debug_key(step))
+		     track_recall(view_track(step, SUBSYSTEMS_TRACK), debug_key(step))
 			     ?: name_debug(step, intern_format("%u", (u8)step_number(step, 0))),
 		     DEBUG);
 }
 
 static void come(const struct step *step)
 {
-	chan_set(&subsystems, &step->thread->lane, RUNTIME);
+	chan_set(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane, RUNTIME);
 }
 
 static void start_over(const struct step *step)
 {
 	if (!step_is_at_work(step))
 		return;
-	chan_reset(&subsystems, &step->thread->lane, step->binding->memo);
+	chan_reset(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane, step->binding->memo);
 	show_waiting(step);
 }
 
@@ -172,7 +177,7 @@ static void start_over(const struct step *step)
 
 static const struct hook hooks[] = {
 	{ ON_WORKER_IN, come },
-	HIDDEN_WHILE_OUT(&subsystems),
+	HIDDEN_WHILE_OUT(SUBSYSTEMS_TRACK),
 	{ ON_WORKER_IN, show_waiting },
 	{ ON_WORKER_OUT, show_waiting },
 	ON_STACK_UNKNOWN(start_over, .value = UNKNOWN),
@@ -219,9 +224,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_subsystems = {
-	"subsystems",
 	"the part of the runtime that a thread is in, and whether it waits there",
 	HOOKS(hooks),
-	TRACKS(&subsystems, &waiting),
-	.needs = "runtime:*",
+	TRACKS(tracks),
 };

@@ -1,23 +1,23 @@
 /* Worker thread id: which of its threads the runtime has put on a CPU. */
 #include "model/runtime.h"
 
-static struct track id = {
-	6400015, "worker-id", "Worker Thread Id (TID)", ON_WORKERS, LABELS("End"),
+static const struct track_spec id = {
+	TYPE_WORKER_ID, "worker-id", "Worker Thread Id (TID)", ON_WORKERS, LABELS("End"),
 };
 
 static void come(const struct step *step)
 {
 	u32 number = step_worker(step)->number;
 
-	if (!track_recall(&id, number))
-		track_label(&id, track_memorize(&id, number, number),
+	if (!track_recall(step_track(step), number))
+		track_label(step_track(step), track_memorize(step_track(step), number, number),
 			    intern_format("thread %d", step->thread->tid));
-	chan_set(&id, &step->thread->lane, number);
+	chan_set(step_track(step), &step->thread->lane, number);
 }
 
 static void go(const struct step *step)
 {
-	chan_set(&id, &step->thread->lane, 0);
+	chan_set(step_track(step), &step->thread->lane, 0);
 }
 
 static const struct hook hooks[] = {
@@ -26,6 +26,7 @@ static const struct hook hooks[] = {
 };
 
 const struct view view_worker_id = {
-	"worker-id",	      "the runtime's thread on each CPU", HOOKS(hooks), TRACKS(&id),
-	.needs = "runtime:*",
+	"the runtime's thread on each CPU",
+	HOOKS(hooks),
+	TRACK(id),
 };

@@ -180,14 +180,12 @@ static void add_labels(buffer *out, const struct html *html, const struct digest
 	for (size_t i = 0; i < html->digest.rows.n; i++)
 		vec_each(piece, &view->rows[i].pieces)
 			map_put(&used, piece->value, 1);
-	vec_each(label, &track->live.labels) {
+	vec_each(label, &track->labels) {
 		if (!map_get(&used, label->value) || out->n + ENTRY_BYTES > limit)
 			continue;
 		separate(out);
 		buffer_printf(out, "[%llu,%u,", label->value,
-			      label->value < track->live.colors.n
-				      ? track->live.colors.at[label->value]
-				      : 0);
+			      label->value < track->colors.n ? track->colors.at[label->value] : 0);
 		add_text(out, label_text(label, html->model), NAME_CUT);
 		buffer_printf(out, "]");
 	}
@@ -211,11 +209,12 @@ static size_t add_view(buffer *out, const struct html *html, const struct digest
 {
 	separate(out);
 	buffer_printf(out, "\n{\"type\":%u,\"points\":%d,\"backward\":%d,\"quantity\":%d,",
-		      track->type, !!(track->flags & TRACK_POINTS),
-		      !!(track->flags & TRACK_BACKWARD), !!(track->flags & TRACK_QUANTITY));
-	buffer_printf(out, "\"decimals\":%u,\"named\":%d,\"title\":", track->decimals,
-		      !!track->live.labels.n);
-	add_text(out, track->title, NAME_CUT);
+		      track->spec.type, !!(track->spec.flags & TRACK_POINTS),
+		      !!(track->spec.flags & TRACK_BACKWARD),
+		      !!(track->spec.flags & TRACK_QUANTITY));
+	buffer_printf(out, "\"decimals\":%u,\"named\":%d,\"title\":", track->spec.decimals,
+		      !!track->labels.n);
+	add_text(out, track->spec.title, NAME_CUT);
 	buffer_printf(out, ",");
 	add_pieces(out, &html->digest, view);
 	buffer_printf(out, ",\"labels\":[");
@@ -251,7 +250,7 @@ static void add_views(buffer *out, const struct html *html)
 		to_come += (*view)->rows && (*view)->type != DIGEST_STATES;
 	buffer_printf(out, ",\n\"viewsLeftOut\":%zu,\"views\":[", digest->views.n - 1 - to_come);
 	vec_each(track, &html->model->timeline.tracks) {
-		const struct digest_view *view = map_ptr(&digest->by_type, (*track)->type);
+		const struct digest_view *view = map_ptr(&digest->by_type, (*track)->spec.type);
 
 		/* Few views have many labels, so one may take half of what is left. */
 		if (view && view->rows && to_come)

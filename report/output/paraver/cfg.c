@@ -43,22 +43,22 @@ static window_list list_windows(const struct timeline *timeline)
 
 	list_track(&list, NULL, BIT(APPLICATION_CPUS) | threads | timeline->stated);
 	vec_each(track, &timeline->tracks)
-		list_track(&list, *track, (*track)->live.drawn);
+		list_track(&list, *track, (*track)->drawn);
 	return list;
 }
 
 static unsigned flags_of(struct window w)
 {
-	return w.track ? w.track->flags : TRACK_MAIN;
+	return w.track ? w.track->spec.flags : TRACK_MAIN;
 }
 
 static const char *file_name(struct window w, bool table)
 {
-	bool second = w.track && w.rows == LANE_THREAD && (w.track->flags & ON_CPUS);
+	bool second = w.track && w.rows == LANE_THREAD && (w.track->spec.flags & ON_CPUS);
 	const char *name = w.rows == LANE_CPU ? "cpu-state" : "thread-state";
 
-	return intern_format("%s%s%s.cfg", w.track ? w.track->name : name, second ? "-threads" : "",
-			     table ? "-table" : "");
+	return intern_format("%s%s%s.cfg", w.track ? w.track->spec.name : name,
+			     second ? "-threads" : "", table ? "-table" : "");
 }
 
 static void add_title(buffer *text, const char *key, struct window w, const char *remark)
@@ -68,7 +68,7 @@ static void add_title(buffer *text, const char *key, struct window w, const char
 								       : "";
 
 	buffer_printf(text, "%s ", key);
-	buffer_add_name(text, w.track ? w.track->title : "State");
+	buffer_add_name(text, w.track ? w.track->spec.title : "State");
 	buffer_printf(text, "%s%s\n", rows, remark);
 }
 
@@ -104,7 +104,7 @@ static size_t height_of(const struct layout *layout, struct window w)
 static enum arrow_tag arrows_of(struct window w)
 {
 	if (w.track)
-		return w.track->arrows;
+		return w.track->spec.arrows;
 	return w.rows == LANE_CPU ? TAG_CPU_WAKEUP : TAG_THREAD_WAKEUP;
 }
 
@@ -113,8 +113,8 @@ static void add_colors(buffer *text, const struct track *track)
 	const char *comma = "";
 
 	buffer_printf(text, "window_custom_color_enabled true\nwindow_custom_color_palette ");
-	for (size_t value = 0; value < track->live.colors.n; value++) {
-		u32 rgb = track->live.colors.at[value];
+	for (size_t value = 0; value < track->colors.n; value++) {
+		u32 rgb = track->colors.at[value];
 
 		if (!rgb)
 			continue;
@@ -146,7 +146,7 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 		      on_cpus ? "cpu" : "thread");
 	if (!on_cpus)
 		select_rows(text, layout, w.applications);
-	if (w.track && w.track->live.colors.at)
+	if (w.track && w.track->colors.at)
 		add_colors(text, w.track);
 	buffer_printf(text,
 		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "
@@ -156,14 +156,14 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 					       : "Last Evt Val",
 		      w.track ? "=" : "All", arrows_of(w) ? "=" : "All");
 	if (w.track)
-		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->type);
+		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->spec.type);
 	if (arrows_of(w))
 		buffer_printf(text, "window_filter_module tag_msg 1 %d\n", arrows_of(w));
 }
 
 static void add_table(buffer *text, struct window w)
 {
-	bool partial = w.track && w.track->live.covered[w.rows];
+	bool partial = w.track && w.track->covered[w.rows];
 
 	buffer_printf(text, "\n< NEW ANALYZER2D >\n");
 	add_title(text, "Analyzer2D.Name:", w, partial ? " (only the last of each instant)" : "");

@@ -61,14 +61,14 @@ static int by_value(const void *a, const void *b)
 
 static void add_track(buffer *text, struct track *track, const struct model *model)
 {
-	buffer_printf(text, "\nEVENT_TYPE\n0 %u ", track->type);
-	add_line(text, track->title);
-	if (track->decimals)
-		buffer_printf(text, "PRECISION %u\n", track->decimals);
-	if (track->live.labels.n)
+	buffer_printf(text, "\nEVENT_TYPE\n0 %u ", track->spec.type);
+	add_line(text, track->spec.title);
+	if (track->spec.decimals)
+		buffer_printf(text, "PRECISION %u\n", track->spec.decimals);
+	if (track->labels.n)
 		buffer_printf(text, "VALUES\n");
-	vec_sort(&track->live.labels, by_value);
-	vec_each(label, &track->live.labels) {
+	vec_sort(&track->labels, by_value);
+	vec_each(label, &track->labels) {
 		buffer_printf(text, "%llu ", label->value);
 		add_line(text, label_text(label, model));
 	}
@@ -86,7 +86,7 @@ int pcf_write(const char *stem, const struct model *model)
 		buffer_printf(&text, "%zu {%u,%u,%u}\n", i, palette[i] >> 16,
 			      palette[i] >> 8 & 0xff, palette[i] & 0xff);
 	vec_each(track, &model->timeline.tracks)
-		if ((*track)->live.drawn)
+		if ((*track)->drawn)
 			add_track(&text, *track, model);
 	return save(&text, stem, ".pcf");
 }

@@ -13,9 +13,6 @@
 #include "report/output/replay.h"
 #include "report/output/sink.h"
 
-#define TYPE_REGION 75000100
-#define TYPE_TASK_LABEL 6400013
-
 /* Perfetto drops a deeper B, but not its E, which would end the slice around it. */
 #define DEPTH_LIMIT 512
 
@@ -193,10 +190,10 @@ static void write_arrow(struct perfetto *p, const struct record *r)
 
 static void put_amount(struct perfetto *p, const struct track *track, u64 value)
 {
-	put_name(p, ",\"args\":{", track->title);
+	put_name(p, ",\"args\":{", track->spec.title);
 	put_number(p, (s64)value < 0 ? ":-" : ":", (s64)value < 0 ? -value : value);
-	if (track->decimals)
-		put_number(p, "e-", track->decimals);
+	if (track->spec.decimals)
+		put_number(p, "e-", track->spec.decimals);
 	put(p, "}}");
 }
 
@@ -217,10 +214,11 @@ static const char *label_of(const struct shown_track *shown, u64 value)
 static void write_point(struct perfetto *p, const struct shown_track *shown, const struct record *r)
 {
 	const struct track *track = shown->track;
-	bool is_amount = track->flags & TRACK_QUANTITY;
+	bool is_amount = track->spec.flags & TRACK_QUANTITY;
 
-	put_event(p, "i", strip_of(p, r->row, shown->place, track->title), r->time);
-	put_name(p, ",\"s\":\"t\",\"name\":", is_amount ? track->title : label_of(shown, r->value));
+	put_event(p, "i", strip_of(p, r->row, shown->place, track->spec.title), r->time);
+	put_name(p, ",\"s\":\"t\",\"name\":",
+		 is_amount ? track->spec.title : label_of(shown, r->value));
 	if (is_amount)
 		put_amount(p, track, r->value);
 	else
@@ -231,7 +229,7 @@ static void write_point(struct perfetto *p, const struct shown_track *shown, con
  */
 static void write_named(struct perfetto *p, const struct shown_track *shown, const struct record *r)
 {
-	struct strip *strip = strip_of(p, r->row, shown->place, shown->track->title);
+	struct strip *strip = strip_of(p, r->row, shown->place, shown->track->spec.title);
 	const char *name = r->value ? label_of(shown, r->value) : NULL;
 
 	if (strip->open.n && *vec_last(&strip->open) == name)
@@ -245,7 +243,7 @@ static void write_named(struct perfetto *p, const struct shown_track *shown, con
 static void write_value(struct perfetto *p, const struct record *r)
 {
 	const struct shown_track *shown = map_ptr(&p->tracks, r->what);
-	unsigned flags = shown->track->flags;
+	unsigned flags = shown->track->spec.flags;
 
 	if (flags & TRACK_BACKWARD) {
 		struct strip *strip = strip_of(p, r->row, shown->place, NULL);
@@ -272,7 +270,7 @@ static void write_note(struct perfetto *p, const struct record *r)
 	if (r->what > ANNOTATION_TASK_END || !shown)
 		return;
 
-	struct strip *strip = strip_of(p, r->row, shown->place, shown->track->title);
+	struct strip *strip = strip_of(p, r->row, shown->place, shown->track->spec.title);
 
 	if (!r->to_row)
 		end_slices(p, strip, r->time, 0);
@@ -301,16 +299,16 @@ static int write_record(void *context, const struct record *r)
 static void index_tracks(struct perfetto *p)
 {
 	vec_each(track, &p->model->timeline.tracks) {
-		if (!(*track)->live.drawn)
+		if (!(*track)->drawn)
 			continue;
 
 		struct shown_track *shown = NEW(struct shown_track);
 
 		shown->track = *track;
 		shown->place = STRIP_TRACKS + p->tracks.n;
-		vec_each(label, &(*track)->live.labels)
+		vec_each(label, &(*track)->labels)
 			map_put_ptr(&shown->labels, label->value, label_text(label, p->model));
-		map_put_ptr(&p->tracks, (*track)->type, shown);
+		map_put_ptr(&p->tracks, (*track)->spec.type, shown);
 	}
 }
 
@@ -342,7 +340,7 @@ static int end_strips(struct perfetto *p)
 
 			if (!strip)
 				continue;
-			if (shown->track->flags & TRACK_BACKWARD)
+			if (shown->track->spec.flags & TRACK_BACKWARD)
 				write_counter(p, shown, row, strip->last_point, 0);
 			end_slices(p, strip, timeline->now, 0);
 			if (sink_flush(&p->sink))

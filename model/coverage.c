@@ -1,0 +1,42 @@
+#include "model/coverage.h"
+
+static bool has_class(const struct node *node, enum need need, bool must_occur)
+{
+	for (size_t i = 0; i < NEED_CLASSES && needs[need].classes[i]; i++)
+		if (node_class(node, needs[need].classes[i], must_occur))
+			return true;
+	return false;
+}
+
+bool node_meets(const struct node *node, enum need need)
+{
+	if (need == NEED_SWITCHES)
+		return node->coverage.sees_switches;
+	if (need == NEED_OTHER_PROCESSES)
+		return node->coverage.sees_all_switches;
+	return has_class(node, need, needs[need].must_occur);
+}
+
+size_t nodes_meeting(const struct model *model, enum need need)
+{
+	size_t count = 0;
+
+	vec_each(node, &model->nodes)
+		count += node_meets(*node, need);
+	return count;
+}
+
+bool model_may_meet(const struct model *model, need_set any_of)
+{
+	for (enum need need = 0; need < NEEDS; need++) {
+		if (!(any_of & BIT(need)))
+			continue;
+		/* Without switches, any event still shows who runs on its CPU at that moment. */
+		if (!needs[need].classes[0])
+			return true;
+		vec_each(node, &model->nodes)
+			if (has_class(*node, need, false))
+				return true;
+	}
+	return false;
+}

@@ -1,0 +1,12 @@
+/* Whether a recording holds what a view or an analysis needs. Valid once the first pass is over. */
+#pragma once
+
+#include "lib/formats/needs.h"
+#include "model/model.h"
+
+/* For the two needs about switches, valid only once sched_start() has run. */
+bool node_meets(const struct node *node, enum need need);
+size_t nodes_meeting(const struct model *model, enum need need);
+
+/* False only if no node has any of the classes that the needs in @any_of name. */
+bool model_may_meet(const struct model *model, need_set any_of);

@@ -1,0 +1,139 @@
+/*
+ * Every number that a Paraver trace holds: states, event types, the values that are fixed, and the
+ * tags of arrows. Users' scripts and saved views depend on them, so none may change or be reused.
+ * New types come from 75,000,000 to 75,999,999. `make lint` checks that no two overlap.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Paraver's own numbers for the states that we use. */
+enum state {
+	STATE_IDLE = 0,
+	STATE_RUNNING = 1,
+	STATE_NOT_ALIVE = 2,
+	STATE_RUNNABLE = 7,
+	STATE_BLOCKED = 9,
+	STATE_UNINTERRUPTIBLE = 12,
+	STATE_UNKNOWN = 14,
+};
+
+/* A type with a _LAST begins a range, from which a view takes a type for each track that it adds.
+ */
+enum paraver_type {
+	/* These have the numbers that Nanos6's own views expect. */
+	TYPE_OTHER_COUNTER = 3900000,
+	TYPE_OTHER_COUNTER_LAST = 3999999,
+	TYPE_PQOS_COUNTER = 4000000,
+	TYPE_PQOS_COUNTER_LAST = 4099999,
+	TYPE_PAPI_COUNTER = 4100000,
+	TYPE_PAPI_COUNTER_LAST = 4199999,
+	TYPE_FLUSH = 6400009,
+	TYPE_RUNTIME_CODE = 6400010,
+	TYPE_BUSY_WAITING = 6400011,
+	TYPE_TASK_CODE = 6400012,
+	TYPE_TASK_LABEL = 6400013,
+	TYPE_TASK_SOURCE = 6400014,
+	TYPE_WORKER_ID = 6400015,
+	TYPE_TASK_ID = 6400016,
+	TYPE_SUBSYSTEM = 6400017,
+	TYPE_TASKS_CREATED = 6400019,
+	TYPE_TASKS_BLOCKED = 6400020,
+	TYPE_TASKS_RUNNING = 6400021,
+	TYPE_THREADS_CREATED = 6400022,
+	TYPE_THREADS_RUNNING = 6400023,
+	TYPE_THREADS_BLOCKED = 6400024,
+	TYPE_TID = 6400100,
+	TYPE_OWNER = 6400101,
+	TYPE_SYSCALL = 6400102,
+
+	/* The kernel and the hardware. */
+	TYPE_INTERRUPT = 75000010,
+	TYPE_PLACEMENT = 75000011,
+	TYPE_FREQUENCY = 75000020,
+	TYPE_CSTATE_REQUESTED = 75000021,
+	TYPE_CSTATE_ENTERED = 75000022,
+	TYPE_CSTATE_DEEPEST = 75000023,
+	TYPE_CSTATE_LATEST = 75000024,
+	TYPE_WAKE_REASON = 75000025,
+	TYPE_STOPPED = 75000026,
+	TYPE_PTWRITE_LOW = 75000030,
+	TYPE_PTWRITE_HIGH = 75000031,
+	TYPE_PTWRITE_SITE = 75000032,
+	TYPE_PTWRITE_VARIABLE = 75000033,
+	TYPE_LOSS = 75000040,
+	TYPE_FAULT = 75000050,
+	TYPE_STALL = 75000051,
+	TYPE_SAMPLE = 75000060,
+
+	/* The program's marks. */
+	TYPE_REGION = 75000100,
+	TYPE_WAITING = 75000101,
+	TYPE_MESSAGE = 75000102,
+	TYPE_MARKED_VARIABLE = 75000103,
+	TYPE_JOB = 75000104,
+	TYPE_RUNTIME_WAITING = 75000105,
+
+	/* GPU logs. */
+	TYPE_GPU_ITERATION = 75000200,
+	TYPE_GPU_PHASE = 75000201,
+	TYPE_GPU_KERNEL = 75000202,
+	TYPE_GPU_BLOCK = 75000203,
+	TYPE_GPU_BLOCK_NUMBER = 75000204,
+	TYPE_GPU_OCCUPANCY = 75000205,
+
+	/* A track for each event, channel or counter that the user or the recording names. */
+	TYPE_USER_EVENT = 75001000,
+	TYPE_USER_EVENT_LAST = 75001999,
+	TYPE_CHANNEL = 75002000,
+	TYPE_CHANNEL_LAST = 75002999,
+	TYPE_MARKED_COUNTER = 75003000,
+	TYPE_MARKED_COUNTER_LAST = 75003999,
+	TYPE_POLLED = 75004000,
+	TYPE_POLLED_LAST = 75004399,
+	TYPE_POLLED_UNKNOWN = 75004500,
+	TYPE_POLLED_UNKNOWN_LAST = 75004899,
+	TYPE_ENERGY = 75004900,
+	TYPE_ENERGY_LAST = 75004999,
+	TYPE_MARKED_COUNTER_UNKNOWN = 75005000,
+	TYPE_MARKED_COUNTER_UNKNOWN_LAST = 75005999,
+};
+
+struct type_range {
+	unsigned first, last;
+};
+
+#define TYPE_RANGE(first) ((struct type_range){ first, first##_LAST })
+
+static inline bool type_in_range(unsigned type, struct type_range range)
+{
+	return type >= range.first && type <= range.last;
+}
+
+/* The fixed values of TYPE_OWNER. Each later value is another command. */
+enum cpu_owner {
+	OWNER_IDLE,
+	OWNER_PROGRAM,
+	OWNER_IRQ,
+	OWNER_SOFT_IRQ,
+	OWNER_UNKNOWN,
+};
+
+/* The fixed values of TYPE_SYSCALL, which say who runs outside any call. Each later one is a call.
+ */
+enum {
+	NO_SYSCALL_IDLE,
+	NO_SYSCALL_PROGRAM,
+	NO_SYSCALL_OTHER,
+	NO_SYSCALL_UNKNOWN,
+	FIRST_SYSCALL,
+};
+
+enum arrow_tag {
+	TAG_THREAD_WAKEUP = 1,
+	TAG_CPU_WAKEUP = 2,
+	TAG_HANDOVER = 3, /* of a task, between workers' CPUs */
+	TAG_TASK_DEPENDENCE = 4,
+	TAG_JOB_DEPENDENCE = 5,
+	TAG_GPU_LAUNCH = 6,
+};

@@ -1,0 +1,52 @@
+#include "model/view.h"
+
+#include "model/coverage.h"
+
+struct view_instance *view_add(struct model *model, struct view_entry entry)
+{
+	struct view_instance *instance =
+		xcalloc(1, sizeof(*instance) + entry.view->n_tracks * sizeof(*instance->tracks));
+
+	instance->entry = entry;
+	if (entry.view->state_size)
+		instance->state = xcalloc(1, entry.view->state_size);
+	vec_push(&model->views, instance);
+	return instance;
+}
+
+void views_open(struct model *model)
+{
+	vec_each(each, &model->views) {
+		struct view_instance *instance = *each;
+		const struct view *view = instance->entry.view;
+
+		/* Every lane has room for every track, so a view that no event can reach gets none.
+		 */
+		if (instance->entry.needs && !model_may_meet(model, instance->entry.needs))
+			continue;
+		instance->is_open = true;
+		for (size_t i = 0; i < view->n_tracks; i++)
+			instance->tracks[i] = timeline_add_track(&model->timeline, view->tracks[i]);
+		if (view->open)
+			view->open(instance->state, model);
+	}
+}
+
+void views_free(struct model *model)
+{
+	vec_each(each, &model->views) {
+		if ((*each)->entry.view->close)
+			(*each)->entry.view->close((*each)->state);
+		free((*each)->state);
+		free(*each);
+	}
+	vec_free(&model->views);
+}
+
+bool view_has_drawn(const struct view_instance *instance)
+{
+	for (size_t i = 0; instance->is_open && i < instance->entry.view->n_tracks; i++)
+		if (instance->tracks[i]->drawn)
+			return true;
+	return false;
+}

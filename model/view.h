@@ -1,0 +1,73 @@
+/*
+ * A view is a constant description: a table of hooks, and the tracks that they draw. Each
+ * conversion makes its own instance of it. docs/architecture.md shows how to add one.
+ */
+#pragma once
+
+#include "lib/formats/needs.h"
+#include "model/hook.h"
+
+#define HOOKS(table) .hooks = (table), .n_hooks = COUNT(table)
+#define FIRST_PASS(table) .first_pass = (table), .n_first_pass = COUNT(table)
+#define TRACKS(table) .tracks = (table), .n_tracks = COUNT(table)
+#define TRACK(spec) .tracks = &(spec), .n_tracks = 1
+#define STATE(type) .state_size = sizeof(type)
+
+struct view {
+	const char *about; /* for --list-views */
+	const struct hook *hooks;
+	size_t n_hooks;
+	const struct track_spec *tracks;
+	size_t n_tracks;
+
+	/* The rest is optional. */
+	size_t state_size; /* of its private state, which starts as zeros */
+	/*
+	 * Hooks for the first pass, which shows events in any order. Their steps have no CPU,
+	 * thread or track, and their lines take no conditions.
+	 */
+	const struct hook *first_pass;
+	size_t n_first_pass;
+	/* Runs between the passes, unless the view is left out. Only this step may add rows. */
+	void (*open)(void *state, struct model *model);
+	/* Frees what the state holds. It runs also if open() did not. */
+	void (*close)(void *state);
+};
+
+/* A view as the registry lists it. */
+struct view_entry {
+	const struct view *view;
+	const char *name; /* NULL for the model's own hooks, and for --event */
+	need_set needs; /* the view is left out unless one of these may be met; 0 for always */
+};
+
+struct view_instance {
+	struct view_entry entry;
+	bool is_open;
+	void *state;
+	struct track *tracks[]; /* in the order of the view's table, once it is open */
+};
+
+/*
+ * Adds an instance of a view to the model, which owns it. Hooks run in the order in which their
+ * views were added. A view that has first-pass hooks must be added before any source is opened.
+ */
+struct view_instance *view_add(struct model *model, struct view_entry entry);
+/* Opens each view whose needs may be met. Call it after the first pass, before rows_assign(). */
+void views_open(struct model *model);
+void views_free(struct model *model);
+
+/* Whether any of the view's own tracks has a record. */
+bool view_has_drawn(const struct view_instance *instance);
+
+/* One of the tracks of the hook's view, by its place in TRACKS(). */
+static inline struct track *view_track(const struct step *step, size_t index)
+{
+	return step->binding->view->tracks[index];
+}
+
+/* The private state of the hook's view. */
+static inline void *view_state(const struct step *step)
+{
+	return step->binding->view->state;
+}
