@@ -26,13 +26,12 @@ size_t nodes_meeting(const struct model *model, enum need need)
 	return count;
 }
 
-bool model_may_meet(const struct model *model, need_set any_of)
+bool model_opens_for(const struct model *model, need_set any_of)
 {
 	for (enum need need = 0; need < NEEDS; need++) {
 		if (!(any_of & BIT(need)))
 			continue;
-		/* Without switches, any event still shows who runs on its CPU at that moment. */
-		if (!needs[need].classes[0])
+		if (needs[need].always_open)
 			return true;
 		vec_each(node, &model->nodes)
 			if (has_class(*node, need, false))

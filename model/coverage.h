@@ -8,5 +8,5 @@
 bool node_meets(const struct node *node, enum need need);
 size_t nodes_meeting(const struct model *model, enum need need);
 
-/* False only if no node has any of the classes that the needs in @any_of name. */
-bool model_may_meet(const struct model *model, need_set any_of);
+/* Whether a view that takes any one of these needs is worth opening. */
+bool model_opens_for(const struct model *model, need_set any_of);

@@ -22,7 +22,7 @@ void views_open(struct model *model)
 
 		/* Every lane has room for every track, so a view that no event can reach gets none.
 		 */
-		if (instance->entry.needs && !model_may_meet(model, instance->entry.needs))
+		if (instance->entry.needs && !model_opens_for(model, instance->entry.needs))
 			continue;
 		instance->is_open = true;
 		for (size_t i = 0; i < view->n_tracks; i++)

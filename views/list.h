@@ -32,7 +32,7 @@
 	VIEW(view_subsystems, "subsystems", NEED(RUNTIME))                              \
 	VIEW(view_handovers, "handovers", NEED(RUNTIME))                                \
 	VIEW(view_dependences, "dependences", NEED(RUNTIME))                            \
-	VIEW(view_flushes, "flushes", NEED(RUNTIME))                                    \
+	VIEW(view_flushes, "flushes", NEED(FLUSHES))                                    \
 	VIEW(view_counts, "counts", NEED(RUNTIME))                                      \
 	VIEW(view_hardware, "hardware-counters", NEED(THREAD_COUNTERS))                 \
 	VIEW(view_loss, "lost", NEED(GAPS))                                             \

@@ -6,12 +6,13 @@
 	}
 #define INTERRUPT_TRACEPOINTS "interrupt tracepoints"
 
-/* A need without classes is judged by the model, in model/coverage.c. */
+/* No class tells whether the two needs about switches are met; model/coverage.c judges those. */
 const struct need_info needs[NEEDS] = {
 	[NEED_SWITCHES] = {
 		.name = "switches",
 		.providers = { FROM(SCHED, "sched_switch"), { OFFER_SWITCH_RECORDS, "switch records" } },
 		.without = "nothing tells running from waiting. Record with pt-record -a",
+		.always_open = true,
 	},
 	[NEED_OTHER_PROCESSES] = {
 		.name = "other processes",
@@ -28,12 +29,14 @@ const struct need_info needs[NEEDS] = {
 		.classes = { "*syscalls:sys_*" },
 		.providers = { FROM(SYSCALLS, "raw_syscalls") },
 		.without = "their time counts as own code",
+		.always_open = true,
 	},
 	[NEED_IRQS] = {
 		.name = "IRQs",
 		.classes = { "irq:irq_handler_entry", "irq_vectors:*" },
 		.providers = { FROM(IRQ, INTERRUPT_TRACEPOINTS) },
 		.without = "their time counts for the code that they hit",
+		.always_open = true,
 	},
 	[NEED_SOFT_IRQS] = {
 		.name = "soft IRQs",
@@ -67,11 +70,13 @@ const struct need_info needs[NEEDS] = {
 		.classes = { "mwait", "power:cpu_idle" },
 		.providers = { FROM(PT_POWER, "PT's MWAIT"), FROM(POWER, "power:cpu_idle") },
 		.must_occur = true, /* many virtual machines have the tracepoint, and never fire it */
+		.always_open = true,
 	},
 	[NEED_PT] = {
 		.name = "Intel PT",
 		.classes = { "cbr" },
 		.providers = { FROM(PT, "PT's CBR") },
+		.always_open = true,
 	},
 	[NEED_MARKS] = {
 		.name = "marks",
@@ -98,33 +103,40 @@ const struct need_info needs[NEEDS] = {
 	[NEED_PWRE] = {
 		.classes = { "pwre" },
 		.providers = { FROM(PT_POWER, "PT's PWRE and PWRX") },
+		.always_open = true,
 	},
 	[NEED_PWRX] = {
 		.classes = { "pwrx" },
 		.providers = { FROM(PT_POWER, "PT's PWRX") },
+		.always_open = true,
 	},
 	[NEED_EXSTOP] = {
 		.classes = { "exstop" },
 		.providers = { FROM(PT_POWER, "PT's EXSTOP") },
+		.always_open = true,
 	},
 	[NEED_PTWRITE] = {
 		.classes = { "ptwrite" },
 		.providers = { FROM(PTWRITE, "PT's PTWRITE") },
+		.always_open = true,
 	},
 	[NEED_POLLED] = {
 		.classes = { POLLED_BEGIN },
 		.providers = { { OFFER_POLLED, "counters" } },
 	},
 	[NEED_THREAD_COUNTERS] = {
-		.classes = { "*" }, /* any event may carry them, in its fields */
 		.providers = { { OFFER_ALWAYS, "libptmark, with --region-counters" } },
+		.always_open = true,
 	},
 	[NEED_GAPS] = {
-		.classes = { "*" }, /* any recording may have one */
 		.providers = { { OFFER_ALWAYS, "perf's own count" } },
+		.always_open = true,
 	},
 	[NEED_RUNTIME] = {
-		.classes = { "runtime:*", "tracer:*" },
+		.classes = { "runtime:*" },
+	},
+	[NEED_FLUSHES] = {
+		.classes = { "tracer:flush_enter" },
 	},
 	[NEED_GPU] = {
 		.classes = { "gpu:*" },

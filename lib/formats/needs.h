@@ -34,6 +34,7 @@ enum need {
 	NEED_THREAD_COUNTERS,
 	NEED_GAPS,
 	NEED_RUNTIME,
+	NEED_FLUSHES,
 	NEED_GPU,
 	NEEDS,
 };
@@ -70,6 +71,11 @@ struct need_info {
 	} providers[NEED_PROVIDERS];
 	const char *without; /* what the summary cannot tell without it; may be NULL */
 	bool must_occur; /* the class must also have events */
+	/*
+	 * Its views open even where it is not met. A new need must leave this unset: Perfetto's
+	 * thread ids follow from the number of tracks, and would change for every recording.
+	 */
+	bool always_open;
 	bool optional; /* it is off by default, so the summary does not mention its absence */
 };
 
