@@ -114,7 +114,7 @@ $(B)/bin/pt-record: $(B)/obj/record/main.o $(RECORD)
 	$(call link,$(LIBS))
 
 $(PERF_EXEC)/dlfilters/ptprv.so: $(patsubst %,$(B)/guest/%.o,decode/extension/main \
-		lib/diag lib/map lib/mem lib/intern lib/escape)
+		lib/context lib/diag lib/map lib/mem lib/intern lib/escape)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs $^ -ldl -o $@

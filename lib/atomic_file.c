@@ -8,27 +8,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/diag.h"
+#include "lib/context.h"
 #include "lib/sys.h"
 
-struct draft {
+struct atomic_file {
 	char *path, *hidden;
 	char *folder; /* to be made, or NULL */
 	int fd;
 	atomic_bool named;
-	struct draft *next;
+	struct atomic_file *next;
 };
 
-/* A list, since a signal may walk it at any time. */
-static struct draft *_Atomic drafts;
+static struct atomic_files *all_files(void)
+{
+	return &context_current()->atomic_files;
+}
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE };
 
 void atomic_files_abandon(void)
 {
-	for (struct draft *d = drafts; d; d = d->next)
-		if (d->named)
-			unlink(d->hidden);
+	for (struct atomic_file *file = all_files()->first; file; file = file->next)
+		if (file->named)
+			unlink(file->hidden);
 }
 
 static void die_tidily(int signal)
@@ -56,21 +58,20 @@ int atomic_file_failed(const char *path)
 			 : "Name another place with -o.");
 }
 
-/* Drafts are made in the folder of @neighbour. Takes over @path. */
-static int add_draft(char *path, const char *neighbour, const char *folder)
+/* The file is made in the folder of @neighbour. This function takes over @path. */
+static int add_file(char *path, const char *neighbour, const char *folder)
 {
-	static unsigned serial;
-	struct draft *d = NEW(struct draft);
+	struct atomic_file *file = NEW(struct atomic_file);
 	int where = (int)(base_name(neighbour) - neighbour);
 	char *here = xformat("%.*s.", where, neighbour);
 	struct stat st;
 
-	d->path = path;
-	d->folder = folder ? xstrdup(folder) : NULL;
-	d->hidden = xformat("%sptprv-%d-%u", here, getpid(), serial++);
-	d->fd = -1;
-	d->next = drafts;
-	drafts = d;
+	file->path = path;
+	file->folder = folder ? xstrdup(folder) : NULL;
+	file->hidden = xformat("%sptprv-%d-%u", here, gettid(), all_files()->serial++);
+	file->fd = -1;
+	file->next = all_files()->first;
+	all_files()->first = file;
 	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode)) {
 		free(here);
 		return fail("cannot write %s: it exists, and is not a plain file\n"
@@ -78,14 +79,14 @@ static int add_draft(char *path, const char *neighbour, const char *folder)
 			    path);
 	}
 	if (access("/proc/self/fd", X_OK) == 0)
-		d->fd = open(here, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+		file->fd = open(here, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 	free(here);
-	if (d->fd < 0) {
+	if (file->fd < 0) {
 		catch_signals();
-		d->fd = open(d->hidden, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-		d->named = d->fd >= 0;
+		file->fd = open(file->hidden, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+		file->named = file->fd >= 0;
 	}
-	return d->fd < 0 ? atomic_file_failed(path) : d->fd;
+	return file->fd < 0 ? atomic_file_failed(path) : file->fd;
 }
 
 int atomic_file_open(const char *path)
@@ -94,7 +95,7 @@ int atomic_file_open(const char *path)
 	bool is_link = lstat(path, &st) == 0 && S_ISLNK(st.st_mode);
 	char *target = (is_link ? realpath(path, NULL) : NULL) ?: xstrdup(path);
 
-	return add_draft(target, target, NULL);
+	return add_file(target, target, NULL);
 }
 
 int atomic_file_open_in(const char *folder, const char *name)
@@ -103,34 +104,36 @@ int atomic_file_open_in(const char *folder, const char *name)
 	struct stat st;
 
 	if (stat(folder, &st) != 0)
-		return add_draft(path, folder, folder);
-	return add_draft(path, path, NULL);
+		return add_file(path, folder, folder);
+	return add_file(path, path, NULL);
 }
 
 int atomic_file_fill(int fd, const char *path, buffer *text)
 {
-	int err = fd < 0 ? -1 : write_all(fd, text->at, text->n) ? atomic_file_failed(path) : 0;
+	int err = fd < 0 ? -1 : 0;
 
+	if (!err && write_all(fd, text->at, text->n))
+		err = atomic_file_failed(path);
 	vec_free(text);
 	return err;
 }
 
-/* Everything that can fail for lack of space, before the first real name changes hands. */
-static int prepare(struct draft *d)
+/* Does everything that can fail for lack of space, before any earlier output is replaced. */
+static int prepare(struct atomic_file *file)
 {
 	char self[32];
 
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", d->fd);
-	if (!d->named && linkat(AT_FDCWD, self, AT_FDCWD, d->hidden, AT_SYMLINK_FOLLOW))
-		return atomic_file_failed(d->path);
-	d->named = true;
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", file->fd);
+	if (!file->named && linkat(AT_FDCWD, self, AT_FDCWD, file->hidden, AT_SYMLINK_FOLLOW))
+		return atomic_file_failed(file->path);
+	file->named = true;
 
 	/* A network file system reports a full disk only now. */
-	int err = close(d->fd);
+	int err = close(file->fd);
 
-	d->fd = -1;
-	if (err || (d->folder && mkdir(d->folder, 0777) && errno != EEXIST))
-		return atomic_file_failed(d->path);
+	file->fd = -1;
+	if (err || (file->folder && mkdir(file->folder, 0777) && errno != EEXIST))
+		return atomic_file_failed(file->path);
 	return 0;
 }
 
@@ -140,30 +143,31 @@ int atomic_files_publish(void)
 	int err = 0;
 
 	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &old);
-	for (struct draft *d = drafts; d && !err; d = d->next)
-		err = prepare(d);
-	for (struct draft *d = drafts; d && !err; d = d->next) {
-		d->named = rename(d->hidden, d->path) != 0;
-		if (d->named)
-			err = fail("cannot replace %s: %s\n  Name another place with -o.", d->path,
-				   strerror(errno));
+	pthread_sigmask(SIG_BLOCK, &all, &old);
+	for (struct atomic_file *file = all_files()->first; file && !err; file = file->next)
+		err = prepare(file);
+	for (struct atomic_file *file = all_files()->first; file && !err; file = file->next) {
+		file->named = rename(file->hidden, file->path) != 0;
+		if (file->named)
+			err = fail("cannot replace %s: %s\n  Name another place with -o.",
+				   file->path, strerror(errno));
 	}
 	atomic_files_discard();
-	sigprocmask(SIG_SETMASK, &old, NULL);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return err;
 }
 
 void atomic_files_discard(void)
 {
 	atomic_files_abandon();
-	for (struct draft *d = atomic_exchange(&drafts, NULL), *next; d; d = next) {
-		next = d->next;
-		if (d->fd >= 0)
-			close(d->fd);
-		free(d->path);
-		free(d->hidden);
-		free(d->folder);
-		free(d);
+	for (struct atomic_file *file = atomic_exchange(&all_files()->first, NULL), *next; file;
+	     file = next) {
+		next = file->next;
+		if (file->fd >= 0)
+			close(file->fd);
+		free(file->path);
+		free(file->hidden);
+		free(file->folder);
+		free(file);
 	}
 }

@@ -1,22 +1,30 @@
 /*
- * Output that appears whole or not at all. A draft is written under no name, or a hidden one where
- * the file system needs it, and all drafts take their real names together.
+ * Output that appears whole or not at all. A file is written under no name, or under a hidden one
+ * where the file system needs that. All files of the current context take their real names
+ * together.
  */
 #pragma once
 
 #include "lib/mem.h"
 
-/* Returns a descriptor that stays the drafts' own, or -1 after reporting why not. */
+struct atomic_files {
+	struct atomic_file
+		*_Atomic first; /* a list, since a signal handler may walk it at any time */
+	unsigned serial; /* for hidden names */
+};
+
+/* Returns a descriptor, which the caller must not close; or -1 after reporting why not. */
 int atomic_file_open(const char *path);
-/* The same for a file in a folder that is made, if need be, along with it. */
+/* The same for a file in a folder that is made, if need be, when the file is published. */
 int atomic_file_open_in(const char *folder, const char *name);
-/* Writes @text to a draft, unless that failed to open, and frees it. */
+/* Writes @text to @fd, and frees it. Returns -1 if that fails, or if @fd is -1. */
 int atomic_file_fill(int fd, const char *path, buffer *text);
 /* Reports errno as a failure to write @path, and returns -1. */
 int atomic_file_failed(const char *path);
 
+/* Gives every file its real name. Returns -1 after reporting an error. */
 int atomic_files_publish(void);
-/* Does nothing after atomic_files_publish(). */
+/* Removes every file that has not been published. */
 void atomic_files_discard(void);
-/* The same for a signal handler that ends the process. */
+/* The same, for a signal handler that ends the process. */
 void atomic_files_abandon(void);

@@ -1,47 +1,50 @@
 #include "lib/diag.h"
 
 #include <stdarg.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "lib/context.h"
 #include "lib/escape.h"
-#include "lib/intern.h"
 #include "lib/sys.h"
 
 #define BAR_WIDTH 30
 #define BAR_FIRST_NS (NS_PER_S / 2)
 #define BAR_EVERY_NS (NS_PER_S / 10)
 
-const char *diag_program = "ptprv";
-bool diag_muted;
+static struct diag *current_diag(void)
+{
+	return &context_current()->diag;
+}
 
-static atomic_bool bar_shown;
+const char *diag_program(void)
+{
+	return current_diag()->program;
+}
 
 void diag_progress(const char *what, u64 done, u64 total)
 {
 	static const char marks[2 * BAR_WIDTH + 1] =
 		"##############################..............................";
-	static u64 due;
+	struct diag *diag = current_diag();
 	u64 now = clock_ns(CLOCK_MONOTONIC);
 
-	if (!due)
-		due = isatty(STDERR_FILENO) ? now + BAR_FIRST_NS : U64_MAX;
-	if (now < due || !total)
+	if (!diag->bar_due)
+		diag->bar_due = isatty(fileno(diag->stream)) ? now + BAR_FIRST_NS : U64_MAX;
+	if (now < diag->bar_due || !total)
 		return;
-	due = now + BAR_EVERY_NS;
+	diag->bar_due = now + BAR_EVERY_NS;
 
 	int percent = (int)(100.0 * (double)MIN(done, total) / (double)total);
 
-	fprintf(stderr, "\r%s [%.*s] %3d%%\033[K", what, BAR_WIDTH,
+	fprintf(diag->stream, "\r%s [%.*s] %3d%%\033[K", what, BAR_WIDTH,
 		marks + BAR_WIDTH - percent * BAR_WIDTH / 100, percent);
-	bar_shown = true;
+	diag->bar_shown = true;
 }
 
 void diag_progress_end(void)
 {
-	if (atomic_exchange(&bar_shown, false))
-		fputs("\r\033[K", stderr);
+	if (atomic_exchange(&current_diag()->bar_shown, false))
+		fputs("\r\033[K", current_diag()->stream);
 }
 
 static PRINTF(2, 0) void say(const char *level, const char *format, va_list args)
@@ -56,7 +59,8 @@ static PRINTF(2, 0) void say(const char *level, const char *format, va_list args
 		*out++ = '\n';
 	}
 	diag_progress_end();
-	fprintf(stderr, "%s: %s%.*s", diag_program, level, (int)(out - line), line);
+	fprintf(current_diag()->stream, "%s: %s%.*s", diag_program(), level, (int)(out - line),
+		line);
 }
 
 #define DEFINE_LEVEL(function, level, heard)      \
@@ -71,5 +75,5 @@ static PRINTF(2, 0) void say(const char *level, const char *format, va_list args
 	}
 
 DEFINE_LEVEL(diag_error, "", true)
-DEFINE_LEVEL(diag_warn, "warning: ", !diag_muted)
-DEFINE_LEVEL(diag_note, "", !diag_muted)
+DEFINE_LEVEL(diag_warn, "warning: ", !current_diag()->muted)
+DEFINE_LEVEL(diag_note, "", !current_diag()->muted)

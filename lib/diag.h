@@ -1,8 +1,11 @@
 /*
- * Messages on stderr. The first line names the file and the cause; each further line begins with
+ * Messages for the user. The first line names the file and the cause; each further line begins with
  * two spaces and gives the way out. Any other control character is shown escaped.
  */
 #pragma once
+
+#include <stdatomic.h>
+#include <stdio.h>
 
 #include "lib/base.h"
 
@@ -10,8 +13,16 @@ enum {
 	EXIT_USAGE = 2
 };
 
-extern const char *diag_program;
-extern bool diag_muted; /* but for errors */
+/* Where a context's messages go. */
+struct diag {
+	const char *program; /* begins each message */
+	FILE *stream;
+	bool muted; /* only errors are shown */
+	atomic_bool bar_shown;
+	u64 bar_due; /* when the progress bar is next drawn; 0 before its first call */
+};
+
+const char *diag_program(void);
 
 void diag_error(const char *format, ...) PRINTF(1, 2);
 void diag_warn(const char *format, ...) PRINTF(1, 2);
@@ -20,7 +31,7 @@ void diag_note(const char *format, ...) PRINTF(1, 2);
 /* Reports an error and yields -1: `return fail(...)`. */
 #define fail(...) (diag_error(__VA_ARGS__), -1)
 
-/* Draws a progress bar, if stderr is a terminal and the work has been going on for a while. */
+/* Draws a progress bar, if messages go to a terminal and the work has been going on for a while. */
 void diag_progress(const char *what, u64 done, u64 total);
 /* Removes the bar. Every message does so too. */
 void diag_progress_end(void);

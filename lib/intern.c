@@ -4,9 +4,7 @@
 #include <stdio.h>
 
 #include "lib/bytes.h"
-#include "lib/map.h"
-
-static struct map names;
+#include "lib/context.h"
 
 u64 hash_bytes(const u8 *s, size_t len)
 {
@@ -23,13 +21,14 @@ u64 hash_bytes(const u8 *s, size_t len)
 
 const char *intern_n(const void *s, size_t max)
 {
+	struct map *interned = &context_current()->strings;
 	size_t len = strnlen(s, MIN(max, NAME_LIMIT));
 
 	for (u64 key = hash_bytes(s, len);; key++) {
-		const char *name = map_ptr(&names, key);
+		const char *name = map_ptr(interned, key);
 
 		if (!name)
-			map_put_ptr(&names, key, name = xstrndup(s, len));
+			map_put_ptr(interned, key, name = xstrndup(s, len));
 		if (strncmp(name, s, len) == 0 && !name[len])
 			return name;
 	}
@@ -44,9 +43,4 @@ const char *intern_format(const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	return intern(text);
-}
-
-void names_free(void)
-{
-	map_free_all(&names);
 }

@@ -13,9 +13,6 @@ const char *intern_n(const void *s, size_t max);
 const char *intern_format(const char *format, ...) PRINTF(1, 2);
 u64 hash_bytes(const u8 *s, size_t len);
 
-/* Frees every interned string. */
-void names_free(void);
-
 static inline const char *intern(const char *s)
 {
 	return intern_n(s, NAME_LIMIT);

@@ -1,16 +1,13 @@
 #include "lib/mapping.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/diag.h"
-#include "lib/mem.h"
+#include "lib/context.h"
 #include "lib/intern.h"
-#include "lib/pool.h"
-#include "lib/sys.h"
+#include "lib/spool.h"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -38,9 +35,15 @@ struct mapped_file {
 	size_t expected; /* where the pages start that the job maps */
 };
 
-static VEC(struct mapped_file *) mapped;
-static size_t resident;
-size_t mapping_step = LONGEST_STEP;
+static struct mappings *all_mappings(void)
+{
+	return &context_current()->mappings;
+}
+
+size_t mapping_step(void)
+{
+	return all_mappings()->step;
+}
 
 static void give_back(struct mapped_file *file)
 {
@@ -55,49 +58,14 @@ static void give_back(struct mapped_file *file)
 
 static void spend(size_t size)
 {
-	resident += size;
-	if (resident < RESIDENT_BUDGET * MIN(mapped.n, BUDGETS))
+	struct mappings *all = all_mappings();
+
+	all->resident += size;
+	if (all->resident < RESIDENT_BUDGET * MIN(all->files.n, BUDGETS))
 		return;
-	vec_each(file, &mapped)
+	vec_each(file, &all->files)
 		give_back(*file);
-	resident = 0;
-}
-
-static const char *spool_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
-}
-
-static int spool_failed(const char *name)
-{
-	return fail("%s: cannot keep a temporary copy in %s: %s\n"
-		    "  Set TMPDIR to a folder with room for it.",
-		    name, spool_folder(), strerror(errno));
-}
-
-char *spool_template(void)
-{
-	return xformat("%s/ptprv-XXXXXX", spool_folder());
-}
-
-int spool_open(const char *name)
-{
-	char *path = spool_template();
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd < 0)
-		spool_failed(name);
-	else
-		unlink(path);
-	free(path);
-	return fd;
-}
-
-int spool_write(int spool, const void *data, size_t size, const char *name)
-{
-	return write_all(spool, data, size) ? spool_failed(name) : 0;
+	all->resident = 0;
 }
 
 /* The zeros that fill the last page, in which a read past the end would go unnoticed. */
@@ -108,6 +76,7 @@ static size_t slack_after(struct bytes file)
 
 static int map_file(struct mapping *m, int fd, const char *name)
 {
+	struct mappings *all = all_mappings();
 	off_t size = lseek(fd, 0, SEEK_END);
 	void *at = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
 
@@ -121,38 +90,10 @@ static int map_file(struct mapping *m, int fd, const char *name)
 	spend(OPENING_COST);
 	m->file = NEW(struct mapped_file);
 	*m->file = (struct mapped_file){ m->bytes, intern(name), 0, size };
-	vec_push(&mapped, m->file);
-	mapping_step = MAX(LONGEST_STEP / mapped.n, SHORTEST_STEP);
+	vec_push(&all->files, m->file);
+	all->step = MAX(LONGEST_STEP / all->files.n, SHORTEST_STEP);
 	ASAN_POISON_MEMORY_REGION(m->bytes.at + size, slack_after(m->bytes));
 	return 0;
-}
-
-static int copy_stream(int spool, int fd, const char *name, const char *magic)
-{
-	u8 block[64 * KIB];
-	size_t unchecked = strlen(magic);
-	bool foreign = false;
-
-	for (ssize_t n; (unchecked || !foreign) && (n = read(fd, block, sizeof(block)));) {
-		if (n < 0 && errno != EINTR)
-			return fail("cannot read %s: %s", name, strerror(errno));
-		if (n > 0 && spool_write(spool, block, n, name))
-			return -1;
-		for (ssize_t i = 0; i < n && unchecked; i++, unchecked--)
-			foreign |= block[i] != (u8)*magic++;
-	}
-	return 0;
-}
-
-int spool_stream(int fd, const char *name, const char *magic)
-{
-	int spool = spool_open(name);
-
-	if (spool >= 0 && copy_stream(spool, fd, name, magic)) {
-		close(spool);
-		return -1;
-	}
-	return spool;
 }
 
 int mapping_open_expecting(struct mapping *m, int fd, const char *name, const char *magic)
@@ -181,7 +122,7 @@ int mapping_open(struct mapping *m, int fd, const char *name)
 
 const char *mapping_name_at(const void *address)
 {
-	vec_each(file, &mapped)
+	vec_each(file, &all_mappings()->files)
 		if ((uintptr_t)address - (uintptr_t)(*file)->bytes.at < (*file)->bytes.size)
 			return (*file)->name;
 	return NULL;
@@ -190,12 +131,13 @@ const char *mapping_name_at(const void *address)
 void mapping_close(struct mapping *m)
 {
 	if (m->file) {
-		struct mapped_file **place = mapped.at;
+		struct mappings *all = all_mappings();
+		struct mapped_file **place = all->files.at;
 
 		pool_await(&m->file->job);
 		while (*place != m->file)
 			place++;
-		*place = mapped.at[--mapped.n];
+		*place = all->files.at[--all->files.n];
 		ASAN_UNPOISON_MEMORY_REGION(m->bytes.at + m->bytes.size, slack_after(m->bytes));
 		munmap((void *)m->bytes.at, m->bytes.size);
 		free(m->file);

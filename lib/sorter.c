@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "lib/spool.h"
+
 /* Many lines have small blocks, and few have large ones. */
 #define BLOCKS_BUDGET (8 * MIB)
 #define BLOCK_MIN (2 * KIB)

@@ -20,12 +20,12 @@ int usage_bad_option(int option, char **argv)
 	const char letter[] = { '-', (char)optopt, '\0' }, *word = argv[optind - 1];
 
 	if (option == ':')
-		return usage_error("option '%s' needs a value" SEE_HELP, word, diag_program);
+		return usage_error("option '%s' needs a value" SEE_HELP, word, diag_program());
 	if (is_given_a_value(word, argv[optind]))
 		return usage_error("option '%.*s' takes no value" SEE_HELP, (int)strcspn(word, "="),
-				   word, diag_program);
+				   word, diag_program());
 	return usage_error("unknown option '%s'" SEE_HELP,
-			   optopt && optopt <= CHAR_MAX ? letter : word, diag_program);
+			   optopt && optopt <= CHAR_MAX ? letter : word, diag_program());
 }
 
 int usage_flush(void)
@@ -44,6 +44,6 @@ int usage_print(const char *text)
 
 int usage_version(void)
 {
-	printf("%s (ptprv) " PTPRV_VERSION "\n", diag_program);
+	printf("%s (ptprv) " PTPRV_VERSION "\n", diag_program());
 	return usage_flush();
 }

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/context.h"
 #include "lib/diag.h"
 #include "lib/usage.h"
 #include "record/perf/command.h"
@@ -77,9 +78,11 @@ static int pass_on(int status)
 int main(int argc, char **argv)
 {
 	struct record_options options;
+	struct context context;
 
 	(void)argc;
-	diag_program = "pt-record";
+	context_init(&context, "pt-record", stderr);
+	context_enter(&context);
 	reserve_stdio();
 
 	int status = options_parse(&options, argv);
@@ -88,5 +91,6 @@ int main(int argc, char **argv)
 		status = options.probe || options.dry_run ? explain(&options)
 							  : pass_on(session_run(&options));
 	options_free(&options);
+	context_free(&context);
 	return status;
 }

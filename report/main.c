@@ -2,9 +2,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "lib/context.h"
 #include "report/passes.h"
-#include "lib/atomic_file.h"
-#include "lib/mapping.h"
 
 /* The kernel's only way to fail a read from a mapping. The reader holds no lock that this needs. */
 static void input_vanished(int signal, siginfo_t *info, void *context)
@@ -28,8 +27,10 @@ int main(int argc, char **argv)
 	const struct sigaction on_bus_error = { .sa_sigaction = input_vanished,
 						.sa_flags = SA_SIGINFO | SA_RESETHAND };
 	struct report_options options;
+	struct context context;
 
-	diag_program = "pt-report";
+	context_init(&context, "pt-report", stderr);
+	context_enter(&context);
 	/* A limit on file size is a full disk like any other. */
 	signal(SIGXFSZ, SIG_IGN);
 	sigaction(SIGBUS, &on_bus_error, NULL);
@@ -39,5 +40,6 @@ int main(int argc, char **argv)
 	if (status == OPTIONS_OK)
 		status = passes_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
 	options_free(&options);
+	context_free(&context);
 	return status;
 }

@@ -4,10 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/context.h"
+#include "lib/spool.h"
 #include "report/selection.h"
 #include "report/conversion.h"
 #include "lib/diag.h"
-#include "lib/mapping.h"
 
 /* A stream can be read only once. The copy stays open until the end. */
 static int keep_copy(char **path)
@@ -33,12 +34,12 @@ static int keep_copy(char **path)
 /* Its warnings would only be given again. */
 static int survey(const struct report_options *options, struct pass *pass)
 {
-	diag_muted = true;
+	context_current()->diag.muted = true;
 	pass->is_prepass = true;
 
 	int err = report_run(options, pass);
 
-	pass->is_prepass = diag_muted = false;
+	pass->is_prepass = context_current()->diag.muted = false;
 	return err;
 }
 

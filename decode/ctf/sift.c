@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/mapping.h"
+#include "lib/spool.h"
 #include "lib/sys.h"
 #include "lib/intern.h"
 

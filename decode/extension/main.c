@@ -17,6 +17,7 @@
 
 #include "decode/perf/wire.h"
 #include "decode/perf/attr.h"
+#include "lib/context.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
 
@@ -27,6 +28,7 @@
 EXPORT struct perf_dlfilter_fns perf_dlfilter_fns;
 
 static struct {
+	struct context context;
 	int socket;
 	pid_t reporter; /* 0 if it started perf, not the other way round */
 	bool broken;
@@ -154,7 +156,8 @@ EXPORT int start(void **data, void *ctx)
 	char **args = perf_dlfilter_fns.args(ctx, &count);
 	const char *fd = count == 1 ? skip_prefix(args[0], WIRE_TO_FD) : NULL;
 
-	diag_program = "ptprv.so";
+	context_init(&wire.context, "ptprv.so", stderr);
+	context_enter(&wire.context);
 	if (fd)
 		wire.socket = (int)strtol(fd, NULL, 10);
 	else if (start_reporter(args, count))

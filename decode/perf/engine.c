@@ -11,6 +11,7 @@
 #include "decode/perf/input.h"
 #include "lib/diag.h"
 #include "lib/intern.h"
+#include "lib/spool.h"
 #include "lib/sys.h"
 
 #define FILTER "libexec/ptprv/dlfilters/ptprv.so"

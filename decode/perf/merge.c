@@ -23,7 +23,7 @@ static bool advance_run(struct cursor *self, struct perf_input *in)
 	struct run_cursor *c = container_of(self, struct run_cursor, cursor);
 	struct bytes *rest = &c->run.records;
 
-	if (unlikely((size_t)(rest->at - c->noted) >= mapping_step))
+	if (unlikely((size_t)(rest->at - c->noted) >= mapping_step()))
 		note_progress(in, c);
 	while (rest->size >= RECORD_HEADER) {
 		const u8 *record = take(rest, MAX(record_size(rest->at), RECORD_HEADER)).at;

@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "lib/diag.h"
+#include "lib/spool.h"
 
 #define MAGIC "PERFILE2"
 #define PIPE_HEADER_SIZE 16
@@ -281,7 +282,7 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 				err = expand(pd, x, record);
 			err = err ?: visit(context, s, record, &extra);
 		}
-		if (unlikely((size_t)(rest.at - noted) >= mapping_step)) {
+		if (unlikely((size_t)(rest.at - noted) >= mapping_step())) {
 			mapping_consumed(&s->mapping, noted, rest.at - noted);
 			if (type < PERF_RECORD_USER_TYPE_START)
 				mapping_expect(&s->mapping, rest.at);

@@ -1,5 +1,7 @@
 #include "model/timeline/stream.h"
 
+#include "lib/context.h"
+
 /* Small enough to stay in cache, unless with so many rows most states would outlast it. */
 #define RING_MIN (16ULL * BATCH)
 #define RING_MAX (256ULL * BATCH)
@@ -21,7 +23,7 @@ static void feed_outputs(struct stream *s, u64 from, u64 to)
 	}
 }
 
-static void *consume(void *arg)
+static void consume(void *arg)
 {
 	struct stream *s = arg;
 
@@ -40,7 +42,6 @@ static void *consume(void *arg)
 		pthread_cond_signal(&s->changed);
 	}
 	pthread_mutex_unlock(&s->lock);
-	return NULL;
 }
 
 void stream_open(struct stream *s, size_t rows, bool threaded)
@@ -54,7 +55,7 @@ void stream_open(struct stream *s, size_t rows, bool threaded)
 	s->window = size - IN_FLIGHT;
 	pthread_mutex_init(&s->lock, NULL);
 	pthread_cond_init(&s->changed, NULL);
-	s->threaded = threaded && pthread_create(&s->thread, NULL, consume, s) == 0;
+	s->threaded = threaded && context_start_thread(&s->thread, consume, s) == 0;
 }
 
 /* Returns once the ring has room for another batch. */

@@ -5,6 +5,7 @@
 
 #include "lib/diag.h"
 #include "lib/mapping.h"
+#include "lib/spool.h"
 #include "lib/sys.h"
 
 int replay_open(struct replay *replay, const char *name)

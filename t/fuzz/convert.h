@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/context.h"
 #include "report/passes.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
@@ -61,8 +62,11 @@ static void convert(struct bytes input)
 {
 	static const char *const choices[] = { "--all-threads", "--quiet", "--event=*", "--text" };
 	struct report_options options;
+	struct context context;
 	strings argv = { 0 };
 
+	context_init(&context, "pt-report", stderr);
+	context_enter(&context);
 	if (!folder)
 		make_folder();
 	strings_split(&argv, "pt-report --jobs=1 --text", " ");
@@ -74,5 +78,5 @@ static void convert(struct bytes input)
 	passes_run(&options);
 	options_free(&options);
 	strings_free(&argv);
-	names_free();
+	context_free(&context);
 }

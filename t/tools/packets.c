@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "intelpt/stream.h"
+#include "lib/context.h"
 #include "lib/mapping.h"
 
 #include <intel-pt.h>
@@ -112,6 +113,11 @@ static bool compare(struct pt_packet_decoder *decoder, const struct pt_span *spa
 
 int main(int argc, char **argv)
 {
+	struct context context;
+
+	context_init(&context, "packets", stderr);
+	context_enter(&context);
+
 	struct mapping file;
 	u64 counts[COUNT(kinds)] = { 0 };
 
@@ -128,5 +134,6 @@ int main(int argc, char **argv)
 			printf("%s %llu\n", kinds[i].name, counts[i]);
 	pt_pkt_free_decoder(decoder);
 	mapping_close(&file);
+	context_free(&context);
 	return !agreed;
 }

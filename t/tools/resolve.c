@@ -1,10 +1,16 @@
 /* Prints what pt-record makes of an event's name: type, configs, excluded modes and CPUs. */
 #include <stdio.h>
 
+#include "lib/context.h"
 #include "record/counters/resolve.h"
 
 int main(int argc, char **argv)
 {
+	struct context context;
+
+	context_init(&context, "resolve", stderr);
+	context_enter(&context);
+
 	struct counter counter;
 	const char *why = counter_resolve(&counter, argc > 1 ? argv[1] : "", argv[MIN(argc, 2)]);
 
@@ -18,5 +24,6 @@ int main(int argc, char **argv)
 		       part->cpus ?: "any");
 	}
 	counter_free(&counter);
+	context_free(&context);
 	return !!why;
 }
