@@ -8,12 +8,15 @@
 #include "lib/context.h"
 #include "lib/diag.h"
 #include "lib/usage.h"
-#include "record/perf/command.h"
 #include "record/job/names.h"
+#include "record/perf/command.h"
 #include "record/probe.h"
 #include "record/session.h"
 
-/* A closed one would be taken by the next file. The program still finds it closed. */
+/*
+ * Fills each closed standard descriptor, or the next file to be opened would take its number. The
+ * program still finds it closed.
+ */
 static void reserve_stdio(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -22,39 +25,56 @@ static void reserve_stdio(void)
 }
 
 /* Counters are tried on pt-record itself. */
-static int probe(const struct plan *plan)
+static int probe(const struct record_options *options, const struct plan *plan)
 {
-	struct polling polling;
-	int err = polling_choose(&polling, plan->options);
+	const struct counter_scope scope = { plan->host, plan->target, getpid(),
+					     plan->groups & BIT(GROUP_PT) };
+	struct counter_requests counters;
+	int err = counter_requests_resolve(&counters, &options->counters, options->perf);
 
 	if (!err) {
-		polling_open(&polling, plan, getpid());
-		probe_print(plan, &polling);
+		counter_requests_open(&counters, &scope);
+		probe_print(plan, &counters);
 	}
-	polling_close(&polling);
+	counter_requests_close(&counters);
 	return err;
 }
 
-static int explain(struct record_options *options)
+static void print_dry_run(const struct record_options *options, const struct plan *plan)
+{
+	struct job_output output = job_name_output(options->output, &options->job,
+						   plan_is_for_node(plan), options->quiet);
+	strings argv = command_build(plan, output.path, "PID");
+
+	if (!options->probe)
+		plan_report(plan);
+	command_print(&argv);
+	strings_free(&argv);
+}
+
+static int explain_plan(const struct record_options *options, const struct host *host)
+{
+	struct plan plan = plan_make(&options->plan, &options->target, &options->job, host);
+	bool probes = options->probe && !host->open_errno;
+
+	if (probes && probe(options, &plan))
+		return -1;
+	/* --probe has shown what is missing, which is an error only with --require. */
+	if ((!probes || options->plan.required) && plan_check(&plan))
+		return -1;
+	if (options->dry_run)
+		print_dry_run(options, &plan);
+	return 0;
+}
+
+/* --probe and --dry-run. Returns the exit status. */
+static int explain(const struct record_options *options)
 {
 	struct host host;
-	int err = host_examine(&host, options);
-	struct plan plan = err ? (struct plan){ 0 } : plan_make(options, &host);
+	int err = host_examine(&host, options->perf, options->sudo, options->target.cpus);
 
-	if (!err && options->probe && !host.open_errno)
-		err = probe(&plan);
-	if (!err && (!options->probe || options->required || host.open_errno))
-		err = plan_check(&plan);
-	if (!err && options->dry_run) {
-		job_name_output(options, plan_is_for_node(&plan));
-
-		strings argv = command_build(&plan, options->output, "PID");
-
-		if (!options->probe)
-			plan_tell(&plan);
-		command_print(&argv);
-		strings_free(&argv);
-	}
+	if (!err)
+		err = explain_plan(options, &host);
 	host_free(&host);
 	return err ? EXIT_FAILURE : usage_flush();
 }

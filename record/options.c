@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "lib/amounts.h"
 #include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/formats/perfopt.h"
@@ -9,7 +10,6 @@
 #include "lib/usage.h"
 #include "record/job/names.h"
 #include "record/marking/region_counters.h"
-#include "lib/amounts.h"
 
 #define COUNTER_INTERVAL_NS (100 * NS_PER_MS)
 
@@ -106,7 +106,7 @@ struct parser {
 
 static int take_with(struct parser *p, const char *value)
 {
-	return take_groups(value, &p->o->named);
+	return take_groups(value, &p->o->plan.named);
 }
 
 static int take_without(struct parser *p, const char *value)
@@ -127,14 +127,14 @@ static int take_perf(struct parser *p, const char *value)
 
 static int take_sample(struct parser *p, const char *value)
 {
-	if (parse_number(value, INT32_MAX, &p->o->sample_hz) && p->o->sample_hz)
+	if (parse_number(value, INT32_MAX, &p->o->plan.sample_hz) && p->o->plan.sample_hz)
 		return OPTIONS_OK;
 	return usage_error("--sample takes samples a second, such as 1000, not '%s'", value);
 }
 
 static int take_delay(struct parser *p, const char *value)
 {
-	/* As in perf. */
+	/* As in perf, -1 means to begin paused. */
 	p->o->paused |= streq(value, "-1");
 	if (!streq(value, "-1") && !parse_time(value, NS_PER_MS, &p->o->delay_ns))
 		return usage_error("-D takes milliseconds, or a time like 1.5s or 10m, not '%s'",
@@ -152,7 +152,7 @@ static int take_duration(struct parser *p, const char *value)
 
 static int take_max_size(struct parser *p, const char *value)
 {
-	if (!parse_size(value, &p->o->max_size) || !p->o->max_size)
+	if (!parse_size(value, &p->o->plan.max_size) || !p->o->plan.max_size)
 		return usage_error("--max-size takes a size like 500M or 2G, not '%s'", value);
 	return OPTIONS_OK;
 }
@@ -170,22 +170,22 @@ static int take_recorder_cpus(struct parser *p, const char *value)
 
 static int take_counter(struct parser *p, const char *value)
 {
-	strings_add(&p->o->counters, "%s", value);
+	strings_add(&p->o->counters.names, "%s", value);
 	return OPTIONS_OK;
 }
 
 static int take_counter_interval(struct parser *p, const char *value)
 {
-	if (!parse_time(value, NS_PER_MS, &p->o->counter_interval) ||
-	    p->o->counter_interval < NS_PER_MS)
+	if (!parse_time(value, NS_PER_MS, &p->o->counters.interval_ns) ||
+	    p->o->counters.interval_ns < NS_PER_MS)
 		return usage_error("--counter-interval takes a time from 1ms up, not '%s'", value);
 	return OPTIONS_OK;
 }
 
-static const struct valued {
+static const struct valued_option {
 	const char *name;
 	int (*take)(struct parser *p, const char *value);
-} valued[] = {
+} valued_options[] = {
 	{ "with", take_with },
 	{ "without", take_without },
 	{ "only", take_only },
@@ -199,14 +199,15 @@ static const struct valued {
 	{ "recorder-cpu", take_recorder_cpus },
 };
 
+/* The list of groups is optional, so the next word is taken only if it is such a list. */
 static int take_require(struct parser *p, const char *value)
 {
 	group_set next;
 
 	if (!value && *p->words.at && groups_parse(*p->words.at, &next))
 		value = *p->words.at++;
-	p->o->require_all |= !value;
-	return value ? take_groups(value, &p->o->required) : OPTIONS_OK;
+	p->o->plan.require_all |= !value;
+	return value ? take_groups(value, &p->o->plan.required) : OPTIONS_OK;
 }
 
 static bool *flag_named(struct record_options *o, const char *name)
@@ -218,7 +219,7 @@ static bool *flag_named(struct record_options *o, const char *name)
 		      { "no-marks", &o->no_marks },
 		      { "signals", &o->takes_signals },
 		      { "paused", &o->paused },
-		      { "flight", &o->flight },
+		      { "flight", &o->plan.flight },
 		      { "openmp", &o->openmp },
 		      { "mpi", &o->mpi },
 		      { "probe", &o->probe },
@@ -230,6 +231,7 @@ static bool *flag_named(struct record_options *o, const char *name)
 	return NULL;
 }
 
+/* Adds an option as perf takes it. The values of -I, -S and -z must be attached. */
 static void pass_on(strings *words, const struct perf_option *option)
 {
 	if (*option->name && option->value) {
@@ -252,7 +254,10 @@ static int needs_value(const struct perf_option *option)
 			   *option->name ? "-" : letter, option->name);
 }
 
-/* perf takes the beginning of a name for the whole, and would act on these unbeknown to us. */
+/*
+ * The option that @name abbreviates, or NULL. perf accepts abbreviations, and would act on these
+ * options without pt-record knowing.
+ */
 static const char *shortened(const char *name)
 {
 	static const char *const ours[] = { "all-cpus", "control", "cpu",	 "delay",
@@ -270,7 +275,8 @@ static int take_long(struct parser *p, const struct perf_option *option)
 	const char *name = option->name;
 	bool *flag = flag_named(p->o, name);
 
-	for (const struct valued *v = valued; v < valued + COUNT(valued); v++) {
+	for (const struct valued_option *v = valued_options;
+	     v < valued_options + COUNT(valued_options); v++) {
 		if (!streq(name, v->name))
 			continue;
 		if (!option->value && !*p->words.at)
@@ -293,7 +299,7 @@ static int take_long(struct parser *p, const struct perf_option *option)
 	if (flag)
 		*flag = true;
 	else
-		pass_on(&p->o->perf_words, option);
+		pass_on(&p->o->plan.perf_words, option);
 	p->o->perf_names_files |=
 		skip_prefix(name, "switch-output") || streq(name, "timestamp-filename");
 	return OPTIONS_OK;
@@ -302,17 +308,17 @@ static int take_long(struct parser *p, const struct perf_option *option)
 static int take_pids(struct record_options *o, const char *list)
 {
 	strings pids = { 0 };
-	bool sound = true;
+	bool valid = true;
 	u64 pid;
 
 	strings_split(&pids, list, ",");
 	vec_each(text, &pids) {
-		sound &= parse_number(*text, INT32_MAX, &pid) && pid;
-		vec_push(&o->pids, (s32)pid);
+		valid &= parse_number(*text, INT32_MAX, &pid) && pid;
+		vec_push(&o->target.pids, (s32)pid);
 	}
-	sound &= pids.n > 0;
+	valid &= pids.n > 0;
 	strings_free(&pids);
-	return sound ? OPTIONS_OK : usage_error("-p takes a list of pids, not '%s'", list);
+	return valid ? OPTIONS_OK : usage_error("-p takes a list of pids, not '%s'", list);
 }
 
 static int take_option(struct parser *p, const struct perf_option *option)
@@ -325,24 +331,24 @@ static int take_option(struct parser *p, const struct perf_option *option)
 	case 0:
 		return take_long(p, option);
 	case 'a':
-		o->all_cpus = true;
+		o->target.all_cpus = true;
 		break;
 	case 'C':
-		return take_cpus("-C", &o->cpus, option->value);
+		return take_cpus("-C", &o->target.cpus, option->value);
 	case 'p':
 	case 't':
 	case 'u':
-		pass_on(&o->target, option);
+		pass_on(&o->target.perf_words, option);
 		return option->letter == 'p' ? take_pids(o, option->value) : OPTIONS_OK;
 	case 'o':
 		o->output = option->value;
-		if (!job_pattern_is_sound(o->output))
+		if (!job_pattern_is_valid(o->output))
 			return usage_error(
 				"-o %s: only %%h and %%r stand for something\n  Write %%%% for the sign itself.",
 				o->output);
 		break;
 	case 'm':
-		o->buffers = option->value;
+		o->plan.buffers = option->value;
 		break;
 	case 'D':
 		return take_delay(p, option->value);
@@ -354,10 +360,10 @@ static int take_option(struct parser *p, const struct perf_option *option)
 	case 'V':
 		return usage_version();
 	case 'e':
-		strings_add(&o->events, "%s", option->value);
+		strings_add(&o->plan.events, "%s", option->value);
 		/* fall through */
 	default:
-		pass_on(&o->perf_words, option);
+		pass_on(&o->plan.perf_words, option);
 	}
 	return OPTIONS_OK;
 }
@@ -366,42 +372,59 @@ static int settle_groups(struct parser *p)
 {
 	struct record_options *o = p->o;
 
-	o->named |= p->only | o->required;
-	if (o->named & PT_GROUPS)
-		o->named |= BIT(GROUP_PT);
-	if (p->without & o->named)
+	o->plan.named |= p->only | o->plan.required;
+	if (o->plan.named & PT_GROUPS)
+		o->plan.named |= BIT(GROUP_PT);
+	if (p->without & o->plan.named)
 		return usage_error("--without names a group that another option asks for");
-	o->wanted = ((p->only ?: ALL_GROUPS) | o->named) & ~p->without;
-	if (!(o->wanted & BIT(GROUP_PT)))
-		o->wanted &= ~PT_GROUPS;
-	for (enum group group = 0; o->require_all && group < GROUPS; group++)
-		if (!groups[group].rare || (o->named & BIT(group)))
-			o->required |= o->wanted & BIT(group);
+	o->plan.wanted = ((p->only ?: ALL_GROUPS) | o->plan.named) & ~p->without;
+	if (!(o->plan.wanted & BIT(GROUP_PT)))
+		o->plan.wanted &= ~PT_GROUPS;
+	for (enum group group = 0; o->plan.require_all && group < GROUPS; group++)
+		if (!groups[group].rare || (o->plan.named & BIT(group)))
+			o->plan.required |= o->plan.wanted & BIT(group);
 	return OPTIONS_OK;
+}
+
+/* An option that records through libptmark, or NULL if none was given. */
+static const char *option_needing_marks(const struct record_options *o)
+{
+	if (o->openmp)
+		return "--openmp";
+	if (o->mpi)
+		return "--mpi";
+	return o->region_counters ? "--region-counters" : NULL;
 }
 
 static int settle_target(struct record_options *o)
 {
-	if ((o->region_counters || o->openmp || o->mpi) && (o->no_marks || !o->command))
+	if (option_needing_marks(o) && (o->no_marks || !o->target.command))
 		return usage_error("%s needs the program's marks\n"
 				   "  Give a command, and leave --no-marks out.",
-				   o->openmp ? "--openmp"
-				   : o->mpi  ? "--mpi"
-					     : "--region-counters");
-	if (o->target.n && options_ask_for_cpus(o)) {
+				   option_needing_marks(o));
+	if (o->target.perf_words.n && target_is_cpus(&o->target)) {
 		diag_warn("as in perf, %s overrides %s\n"
 			  "  To see both, record CPUs and give pt-report --program.",
-			  o->target.at[0], o->cpus ? "-C" : "-a");
-		o->all_cpus = false;
-		o->cpus = NULL;
+			  o->target.perf_words.at[0], o->target.cpus ? "-C" : "-a");
+		o->target.all_cpus = false;
+		o->target.cpus = NULL;
 	}
-	if (o->command || o->target.n || options_ask_for_cpus(o))
+	if (o->target.command || o->target.perf_words.n || target_is_cpus(&o->target))
 		return OPTIONS_OK;
 	if (!o->probe && !o->dry_run)
 		return usage_error("nothing to record\n"
 				   "  Give a command, -a or -p, as in: pt-record -a -- ./app");
-	o->all_cpus = true;
+	o->target.all_cpus = true;
 	return OPTIONS_OK;
+}
+
+/* Copies the options that matter to more than one layer. */
+static void share_settings(struct record_options *o)
+{
+	o->plan.probe = o->probe;
+	o->counters.with_power = o->plan.wanted & BIT(GROUP_POWER);
+	o->counters.required = o->plan.require_all;
+	o->counters.flight = o->plan.flight;
 }
 
 int options_parse(struct record_options *o, char **argv)
@@ -413,21 +436,22 @@ int options_parse(struct record_options *o, char **argv)
 	*o = (struct record_options){ .output = "perf.data",
 				      .perf = "perf",
 				      .job = job_own(),
-				      .counter_interval = COUNTER_INTERVAL_NS };
+				      .counters.interval_ns = COUNTER_INTERVAL_NS };
 	while (status == OPTIONS_OK && perf_option_next(&p.words, &option))
 		status = take_option(&p, &option);
-	o->command = *p.words.at ? p.words.at : NULL;
-	o->takes_signals |= o->paused || o->flight || !o->command;
+	o->target.command = *p.words.at ? p.words.at : NULL;
+	o->takes_signals |= o->paused || o->plan.flight || !o->target.command;
 	if (status == OPTIONS_OK)
 		status = settle_groups(&p);
+	share_settings(o);
 	return status == OPTIONS_OK ? settle_target(o) : status;
 }
 
 void options_free(struct record_options *o)
 {
-	strings_free(&o->target);
-	strings_free(&o->events);
-	strings_free(&o->counters);
-	strings_free(&o->perf_words);
-	vec_free(&o->pids);
+	strings_free(&o->target.perf_words);
+	strings_free(&o->plan.events);
+	strings_free(&o->counters.names);
+	strings_free(&o->plan.perf_words);
+	vec_free(&o->target.pids);
 }

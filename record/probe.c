@@ -12,6 +12,7 @@ static void print_item(const char *name, bool yes, const char *detail)
 	printf("  %-17s %-4s%s\n", name, yes ? "yes" : "no", detail);
 }
 
+/* @said is the advice that was printed last, which is not repeated. */
 static void print_reason(const char *name, struct unavailable_reason reason, const char **said)
 {
 	print_item(name, false, reason.cause ?: "not asked for");
@@ -90,15 +91,15 @@ static group_set offers_of(const struct plan *plan)
 }
 
 /* Returns what the counters offer to views. */
-static group_set print_counters(const struct polling *polling)
+static group_set print_counters(const struct counter_requests *counters)
 {
 	const char *said = NULL;
 	group_set have = 0;
 
 	printf("\nCounters\n");
-	if (!polling->requests.n)
+	if (!counters->all.n)
 		printf("  None is on by default here. Give --counter EVENT to try one.\n");
-	vec_each(request, &polling->requests) {
+	vec_each(request, &counters->all) {
 		if (request->place) {
 			print_item(request->counter.name, true, request->place);
 			have |= request->is_frequency ? OFFER_APERF : OFFER_POLLED;
@@ -109,7 +110,7 @@ static group_set print_counters(const struct polling *polling)
 	return have;
 }
 
-void probe_print(const struct plan *plan, const struct polling *polling)
+void probe_print(const struct plan *plan, const struct counter_requests *requests)
 {
 	const struct host *host = plan->host;
 	u64 page = sysconf(_SC_PAGESIZE);
@@ -123,7 +124,7 @@ void probe_print(const struct plan *plan, const struct polling *polling)
 	       amount_bytes((plan->data_pages + plan->aux_pages) * page).text);
 	print_groups(plan);
 
-	group_set counters = print_counters(polling);
+	group_set counters = print_counters(requests);
 
 	printf("\nViews\n");
 	for (const struct view_needs *view = view_catalog; view->name; view++)

@@ -8,31 +8,31 @@
 
 #include "lib/diag.h"
 #include "lib/sys.h"
+#include "record/capture/capture.h"
 #include "record/job/link.h"
-#include "record/marking/mpi.h"
 #include "record/job/names.h"
 #include "record/job/node.h"
 #include "record/job/rank.h"
 #include "record/job/search.h"
-#include "record/perf/launch.h"
+#include "record/marking/mpi.h"
 #include "record/marking/openmp.h"
-#include "record/process/program.h"
+#include "record/marking/region_counters.h"
 #include "record/marking/requests.h"
+#include "record/process/program.h"
 #include "record/process/signals.h"
 #include "record/process/spawn.h"
-#include "record/capture/capture.h"
 
 #define TICK_NS (NS_PER_S / 2)
 #define SIZE_CHECK_NS (20 * NS_PER_MS)
 #define NEVER U64_MAX
 
 struct session {
-	struct record_options *options;
+	const struct record_options *options;
+	bool quiet;
 	struct host host;
 	struct program program;
 	struct capture capture;
-	struct job_node
-		*node; /* in the process that records for a node's ranks, and has no program */
+	struct job_node *node; /* set only in a node's recorder, which has no program */
 	struct job_search search;
 	strings environment; /* to add to the program's */
 	int signals, requests;
@@ -48,7 +48,9 @@ static void apply_request(struct session *s, enum marks_request request)
 		capture_resume(&s->capture);
 	else if (request == MARKS_FINISH)
 		capture_cut_short(&s->capture);
-	s->resume_at = request ? NEVER : s->resume_at;
+	/* Any request cancels the rest of the --delay. */
+	if (request)
+		s->resume_at = NEVER;
 }
 
 /* What a signal asks of the recorder itself, or 0. */
@@ -58,45 +60,52 @@ static enum marks_request request_in(const struct session *s, int signal)
 		return 0;
 	if (signal == SIGUSR1)
 		return MARKS_PAUSE;
-	return s->options->flight && s->capture.on ? MARKS_FINISH : MARKS_RESUME;
+	return s->options->plan.flight && s->capture.on ? MARKS_FINISH : MARKS_RESUME;
 }
 
-/* Returns whether the session goes on. */
+static void take_signal(struct session *s, int signal, bool *stop)
+{
+	if (request_in(s, signal)) {
+		if (s->node)
+			signal = job_node_own_signal(s->node, signal);
+		apply_request(s, request_in(s, signal));
+	} else if (s->options->target.command) {
+		program_signal(&s->program, signal);
+	} else {
+		*stop |= signal_stops(signal);
+	}
+}
+
+/* Acts on the signals that have come. Returns whether the session goes on. */
 static bool take_signals(struct session *s)
 {
 	bool stop = false;
 
-	for (int signal; (signal = signals_next(s->signals));) {
-		if (request_in(s, signal))
-			apply_request(s,
-				      request_in(s, s->node ? job_node_own_signal(s->node, signal)
-							    : signal));
-		else if (s->options->command)
-			program_signal(&s->program, signal);
-		else
-			stop |= signal_stops(signal);
-	}
+	for (int signal; (signal = signals_next(s->signals));)
+		take_signal(s, signal, &stop);
 	if (s->node)
 		return !job_node_is_over(s->node);
-	return s->options->command ? !program_reap(&s->program) : !stop && !s->capture.over;
+	if (s->options->target.command)
+		return !program_reap(&s->program);
+	return !stop && !s->capture.over;
 }
 
 static void take_request(struct session *s)
 {
 	enum marks_request request;
-	int asker = requests_take(s->requests, &request);
+	int connection = requests_take(s->requests, &request);
 
 	apply_request(s, request);
-	close(asker);
+	close(connection);
 }
 
 static void serve_ranks(struct session *s)
 {
-	for (int signal; (signal = job_node_serve(s->node, &s->capture, &s->environment));)
+	for (int signal; (signal = job_node_serve(s->node, &s->capture.output, &s->environment));)
 		apply_request(s, request_in(s, signal));
 }
 
-/* Does what is due, and returns the ms until more is. */
+/* Does what is due, and returns the timeout for poll(). */
 static int keep_time(struct session *s)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC);
@@ -111,20 +120,21 @@ static int keep_time(struct session *s)
 		s->tick_at = now + TICK_NS;
 		capture_tick(&s->capture);
 	}
-	job_search_step(&s->search, &s->capture, now);
+	if (!s->capture.over)
+		job_search_step(&s->search, &s->capture.output, now);
 
 	u64 due = MIN(MIN(s->tick_at, s->search.due), MIN(s->resume_at, s->finish_at));
 
-	if (s->options->max_size)
+	if (s->options->plan.max_size)
 		due = MIN(due, now + SIZE_CHECK_NS);
 	if (s->capture.over && s->node)
 		return TICK_NS / NS_PER_MS;
 	if (s->capture.over)
-		return s->options->command ? -1 : 0;
+		return s->options->target.command ? -1 : 0;
 	return (int)((due - MIN(due, clock_ns(CLOCK_MONOTONIC))) / NS_PER_MS) + 1;
 }
 
-/* If the recording ends first, the program runs on undisturbed. */
+/* The session's main loop. If the recording ends first, the program runs on undisturbed. */
 static void watch(struct session *s)
 {
 	struct perf *perf = &s->capture.perf;
@@ -133,8 +143,8 @@ static void watch(struct session *s)
 	s->tick_at = now + TICK_NS;
 	s->resume_at = s->options->delay_ns ? now + s->options->delay_ns : NEVER;
 	s->finish_at = NEVER;
-	if (s->program.pid && !s->options->target.n)
-		job_search_begin(&s->search, s->program.pid, *s->options->command);
+	if (s->program.pid && !s->options->target.perf_words.n)
+		job_search_begin(&s->search, s->program.pid, *s->options->target.command);
 	while (take_signals(s)) {
 		int timeout = keep_time(s);
 		struct pollfd ready[] = { { s->signals, POLLIN },
@@ -162,16 +172,16 @@ static void print_signal_help(const struct session *s)
 {
 	const struct record_options *options = s->options;
 
-	if (options->quiet)
+	if (s->quiet)
 		return;
-	if (options->flight && options->paused)
+	if (options->plan.flight && options->paused)
 		diag_note("paused; `kill -USR2 %d` resumes, and the next writes the latest events",
 			  getpid());
-	else if (options->flight)
+	else if (options->plan.flight)
 		diag_note("keeping the latest events; `kill -USR2 %d` writes them", getpid());
 	else if (options->paused)
 		diag_note("paused; `kill -USR2 %d` resumes, and -USR1 pauses", getpid());
-	else if (!options->command)
+	else if (!options->target.command)
 		diag_note("recording; Ctrl-C stops");
 }
 
@@ -179,24 +189,19 @@ static int record(struct session *s)
 {
 	struct capture *c = &s->capture;
 
-	polling_open(&c->polling, &c->plan, s->program.pid);
-	if (plan_check(&c->plan) || polling_tell(&c->polling) || output_claim(&c->output)) {
-		perf_stop(&c->perf);
-		return -1;
-	}
 	if (s->node || s->options->job.rank <= 0)
-		plan_tell(&c->plan);
+		plan_report(&c->plan);
 	s->began = true;
-	vec_each(pid, &s->options->pids)
-		capture_add_program(c, *pid, NO_RANK);
-	if (s->program.pid && !s->options->target.n)
-		capture_add_program(c, s->program.pid, s->options->job.rank);
+	vec_each(pid, &s->options->target.pids)
+		output_add_program(&c->output, *pid, NO_RANK);
+	if (s->program.pid && !s->options->target.perf_words.n)
+		output_add_program(&c->output, s->program.pid, s->options->job.rank);
 	capture_begin(c, &s->environment);
 	s->requests = c->marks.control ? requests_listen(c->output.scratch) : -1;
 
 	if (!c->perf.pid)
 		capture_finish(c);
-	/* A signal that came while perf was starting is for a program that has yet to run. */
+	/* A signal that came while perf was starting may end the program before it runs. */
 	if (!c->failed && take_signals(s)) {
 		print_signal_help(s);
 		program_release(&s->program, &s->environment);
@@ -210,27 +215,31 @@ static int record(struct session *s)
 static int start_and_record(struct session *s)
 {
 	const struct record_options *options = s->options;
-	struct capture *c = &s->capture;
+	struct job_output names =
+		job_name_output(options->output, &options->job, s->node, s->quiet);
 
-	job_name_output(s->options, s->node);
-	clocks_open(&c->clocks);
-	c->first_clocks = clocks_read(&c->clocks);
+	s->capture.settings = (struct capture_settings){
+		.output = { .path = names.path,
+			    .all_paths = names.all_paths,
+			    .tmpdir = options->tmpdir,
+			    .prefers_memory = options->plan.flight,
+			    .perf_names_files = options->perf_names_files },
+		.paused = options->paused,
+		.delayed = options->delay_ns,
+		.with_marks = options->target.command && !options->no_marks,
+		.openmp = options->openmp,
+		.quiet = s->quiet,
+	};
 
-	int err = output_open(&c->output, options)
-			  ?: launch(&c->perf, &c->plan, &c->output, s->program.pid);
+	int err = capture_open(&s->capture, s->program.pid);
 
-	if (!err) {
+	if (!err)
 		err = record(s);
-		perf_close(&c->perf);
-	}
-	output_close(&c->output, c->keep_folder);
-	marks_close(&c->marks);
-	clocks_close(&c->clocks);
-	vec_free(&c->programs);
+	capture_close(&s->capture);
 	return err;
 }
 
-/* In a process of its own, so that it outlives the rank that started it. */
+/* Runs in a forked process, so that the node's recorder outlives the rank that started it. */
 static int record_node(struct session *s, int listener)
 {
 	struct job_node node;
@@ -248,10 +257,11 @@ static int record_node(struct session *s, int listener)
 	return err;
 }
 
+/* Runs this rank under the node's recorder, and starts that recorder if there is none. */
 static int share_node(struct session *s)
 {
 	for (;;) {
-		int listener, link = link_open(s->options, &listener);
+		int listener, link = link_open(s->options->job.key, s->options->output, &listener);
 
 		if (link < 0)
 			return -1;
@@ -264,8 +274,13 @@ static int share_node(struct session *s)
 			return fail("cannot start this node's recorder: %s", strerror(errno));
 		close(listener);
 
-		enum rank_outcome outcome =
-			job_rank_run(link, s->signals, s->options, &s->program, &s->environment);
+		const struct job_rank rank = { .number = s->options->job.rank,
+					       .link = link,
+					       .signals = s->signals,
+					       .takes_signals = s->options->takes_signals,
+					       .program = &s->program,
+					       .environment = &s->environment };
+		enum rank_outcome outcome = job_rank_run(&rank);
 
 		close(link);
 		s->began = !s->program.pid;
@@ -276,21 +291,36 @@ static int share_node(struct session *s)
 	}
 }
 
+/* Prepares what the program loads or counts, as the options ask. Returns -1 after an error. */
+static int prepare_marks(struct session *s)
+{
+	const struct record_options *options = s->options;
+
+	if (options->openmp && openmp_prepare(&s->environment))
+		return -1;
+	if (options->mpi && mpi_prepare(&s->environment, options->job.rank >= 0))
+		return -1;
+	if (!options->region_counters)
+		return 0;
+	return region_counters_plan(&s->capture.marks.counters, options->region_counters,
+				    options->perf);
+}
+
 static int prepare_and_record(struct session *s)
 {
-	struct record_options *options = s->options;
+	const struct record_options *options = s->options;
 	struct capture *c = &s->capture;
 
-	if (pin_recorder(options->recorder_cpus) || host_examine(&s->host, options))
+	if (counter_requests_resolve(&c->counters, &options->counters, options->perf) ||
+	    pin_recorder(options->recorder_cpus) ||
+	    host_examine(&s->host, options->perf, options->sudo, options->target.cpus))
 		return -1;
-	c->plan = plan_make(options, &s->host);
-	if (plan_check(&c->plan) || (options->openmp && openmp_prepare(&s->environment)) ||
-	    (options->mpi && mpi_prepare(&s->environment, &options->job)) ||
-	    marks_prepare(&c->marks, options))
+	c->plan = plan_make(&options->plan, &options->target, &options->job, &s->host);
+	if (plan_check(&c->plan) || prepare_marks(s))
 		return -1;
 	s->signals = signals_catch();
-	/* Of ranks that record themselves, the first speaks for all. */
-	options->quiet |= options->job.rank > 0 && !plan_is_for_node(&c->plan);
+	/* When each rank records itself, only rank 0 prints notes. */
+	s->quiet |= options->job.rank > 0 && !plan_is_for_node(&c->plan);
 
 	int err = plan_is_for_node(&c->plan) ? share_node(s) : start_and_record(s);
 
@@ -298,23 +328,25 @@ static int prepare_and_record(struct session *s)
 	return err;
 }
 
-int session_run(struct record_options *options)
+int session_run(const struct record_options *options)
 {
-	struct session s = { options, .capture.options = options, .search.due = NEVER };
-	int exit_status = program_hold(&s.program, options->command);
+	struct session s = { options, options->quiet, .search.due = NEVER };
+	int exit_status = program_hold(&s.program, options->target.command);
 
 	if (exit_status)
 		return W_EXITCODE(exit_status, 0);
-	/* If it were ignored, as the program may have inherited, no status would be kept. */
+	/* SIGCHLD may have been inherited as ignored, and then no exit status would be kept. */
 	signal(SIGCHLD, SIG_DFL);
 
-	int err = polling_choose(&s.capture.polling, options) ?: prepare_and_record(&s);
+	int err = prepare_and_record(&s);
 
-	polling_close(&s.capture.polling);
+	counter_requests_close(&s.capture.counters);
 	program_close(&s.program);
 	host_free(&s.host);
 	strings_free(&s.environment);
 	if (err && !s.began && signals_pending_stop())
 		return W_EXITCODE(0, signals_pending_stop());
-	return err && !s.program.status ? W_EXITCODE(EXIT_FAILURE, 0) : s.program.status;
+	if (err && !s.program.status)
+		return W_EXITCODE(EXIT_FAILURE, 0);
+	return s.program.status;
 }

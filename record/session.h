@@ -3,6 +3,8 @@
 
 #include "record/options.h"
 
-/* Returns a status as from waitpid(): the program's, unless recording failed. In a parallel
- * job it may return twice, the second time in the process that recorded the node. */
-int session_run(struct record_options *options);
+/*
+ * Returns a status as from waitpid(): the program's, unless recording failed. In a parallel job it
+ * may also return in a forked process, which recorded the node.
+ */
+int session_run(const struct record_options *options);

@@ -7,8 +7,9 @@
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/capture/describe.h"
-#include "record/marking/openmp.h"
 #include "record/files/postscan.h"
+#include "record/marking/openmp.h"
+#include "record/perf/launch.h"
 
 static void note_clocks(struct capture *c)
 {
@@ -17,7 +18,10 @@ static void note_clocks(struct capture *c)
 	output_add(&c->output, SIDE_CLOCKS, &now, sizeof(now));
 }
 
-/* perf switches its events one by one, so an edge lies on the side where all of them are on. */
+/*
+ * Notes a pause or a resumption. perf switches its events one by one, so callers take the time
+ * while all events are on: before disabling, and after enabling.
+ */
 static void note_edge(struct capture *c, bool on, u64 now)
 {
 	if (c->was_paused)
@@ -30,38 +34,54 @@ static void note_edge(struct capture *c, bool on, u64 now)
 	c->was_on |= on;
 }
 
-void capture_begin(struct capture *c, strings *environment)
+int capture_open(struct capture *c, pid_t program)
 {
-	const struct record_options *options = c->options;
+	struct plan *plan = &c->plan;
 
-	describe_recording(&c->output, &c->plan);
-	polling_begin(&c->polling, &c->output);
-	marks_open(&c->marks, &c->plan, c->output.scratch, environment);
-	output_add(&c->output, SIDE_CLOCKS, &c->first_clocks, sizeof(c->first_clocks));
-	note_clocks(c);
-	c->was_paused = options->paused || options->delay_ns;
-	if (!c->was_paused)
-		capture_resume(c);
+	clocks_open(&c->clocks);
+	c->first_clocks = clocks_read(&c->clocks);
+	if (output_open(&c->output, &c->settings.output) ||
+	    launch(&c->perf, plan, &c->output, program))
+		return -1;
+	c->started = true;
+
+	const struct counter_scope scope = { plan->host, plan->target, program,
+					     plan->groups & BIT(GROUP_PT) };
+
+	polling_open(&c->polling, &c->counters, &c->output);
+	counter_requests_open(&c->counters, &scope);
+	/* The plan is checked again, since perf may have refused a required group. */
+	if (plan_check(plan) || counter_requests_report(&c->counters) || output_claim(&c->output)) {
+		perf_stop(&c->perf);
+		return -1;
+	}
+	return 0;
 }
 
-void capture_add_program(struct capture *c, s32 pid, s32 rank)
+void capture_begin(struct capture *c, strings *environment)
 {
-	vec_push(&c->programs, pid);
-	output_add(&c->output, SIDE_PROGRAM, &(struct side_program){ pid, rank },
-		   sizeof(struct side_program));
+	describe_recording(&c->output, &c->plan);
+	polling_begin(&c->polling);
+	if (c->settings.with_marks)
+		marks_open(&c->marks, &c->plan, c->output.scratch, environment);
+	output_add(&c->output, SIDE_CLOCKS, &c->first_clocks, sizeof(c->first_clocks));
+	note_clocks(c);
+	c->was_paused = c->settings.paused || c->settings.delayed;
+	if (!c->was_paused)
+		capture_resume(c);
 }
 
 void capture_resume(struct capture *c)
 {
 	if (c->on || c->over || !perf_command(&c->perf, "enable"))
 		return;
-	/* Marks are left out only between the edges, where the reader knows that they are. */
+	/* Marks resume before the edge is noted, so that none is missing where the trace is on. */
 	marks_set_state(&c->marks, MARKS_RECORDING);
 	note_edge(c, true, clock_ns(CLOCK_MONOTONIC_RAW));
 	polling_resume(&c->polling);
 }
 
-/* All but perf's part of a pause. Returns whether the recording was on. */
+/* Pauses everything but perf. Returns whether the recording was on. */
 static bool switch_off(struct capture *c)
 {
 	if (!c->on || c->over)
@@ -88,7 +108,7 @@ static u64 size_so_far(const struct capture *c)
 
 bool capture_is_full(const struct capture *c)
 {
-	return c->options->max_size && size_so_far(c) >= c->options->max_size;
+	return c->plan.settings->max_size && size_so_far(c) >= c->plan.settings->max_size;
 }
 
 void capture_tick(struct capture *c)
@@ -101,18 +121,20 @@ void capture_tick(struct capture *c)
 
 static bool stop_perf(struct capture *c)
 {
-	/* One that follows processes ends with them. */
+	/* A perf that follows processes ends when they do, so only a perf on CPUs can end early. */
 	bool early = !c->perf.pid && c->plan.on_cpus, full = capture_is_full(c);
 
-	/* While perf writes out its rings, it would count as lost what it is no longer asked for.
+	/*
+	 * Events are disabled first, or perf would count as lost all that comes while it writes out
+	 * its rings.
 	 */
-	if (c->options->flight) {
+	if (c->plan.settings->flight) {
 		switch_off(c);
 		perf_command(&c->perf, "disable");
 	}
 	if (c->on)
 		c->on_for += clock_ns(CLOCK_MONOTONIC_RAW) - c->on_since;
-	/* perf writes switch records even so, and they alone would pass for a trace. */
+	/* perf writes switch records even while disabled, and they alone would pass for a trace. */
 	if (!c->was_on)
 		output_add(&c->output, SIDE_EDGE, &(struct side_edge){ 0, false },
 			   sizeof(struct side_edge));
@@ -138,10 +160,10 @@ static bool stop_perf(struct capture *c)
 	return finished;
 }
 
-/* As they are typed to a shell. perf's own names end in the date. */
+/* The files as they would be typed to a shell. Names that perf chose end in the date. */
 static const char *files_to_convert(const struct capture *c, const strings *files)
 {
-	const char *all = c->options->all_outputs;
+	const char *all = c->output.all_paths;
 	bool dated = !streq(*vec_last(files), c->output.path);
 
 	if (!all && files->n == 1)
@@ -156,7 +178,7 @@ static void report(const struct capture *c, const struct postscan *scan, const s
 
 	buffer_printf(&text, "wrote %s%s (%s in %s", files->at[0], files->n > 1 ? " and more" : "",
 		      amount_bytes(bytes).text, amount_ns(c->on_for).text);
-	if (c->on_for && !c->options->flight)
+	if (c->on_for && !c->plan.settings->flight)
 		buffer_printf(
 			&text, ", %s/s",
 			amount_bytes((u64)((double)bytes * NS_PER_S / (double)c->on_for)).text);
@@ -178,12 +200,12 @@ static void complete(struct capture *c)
 		postscan_file(&scan, *path);
 	event_sizes_add(&scan.sizes, EVENT_SIZES_MARKS, marks_size(&c->marks));
 	if (plan_has_addresses(&c->plan) || marks_size(&c->marks))
-		postscan_store_symbols(&scan, c->programs.at, c->programs.n, &c->output);
-	if (c->options->openmp)
-		openmp_finish(&c->marks, &c->output, c->options->quiet);
+		postscan_store_symbols(&scan, &c->output);
+	if (c->settings.openmp)
+		openmp_finish(&c->marks, &c->output, c->settings.quiet);
 	vec_each(path, &files)
 		c->keep_folder |= output_complete(&c->output, *path);
-	if (!c->was_on && c->options->delay_ns)
+	if (!c->was_on && c->settings.delayed)
 		diag_warn("the end came before the delay was over\n  Give a shorter one with -D.");
 	else if (!c->was_on && c->was_paused)
 		diag_warn(
@@ -192,7 +214,7 @@ static void complete(struct capture *c)
 		diag_warn("no event was recorded\n"
 			  "  Nothing ran that was followed, or an option for perf left all out.");
 	postscan_warn_of_loss(&scan);
-	if (!c->options->quiet && files.n && c->was_on)
+	if (!c->settings.quiet && files.n && c->was_on)
 		report(c, &scan, &files);
 	postscan_free(&scan);
 	strings_free(&files);
@@ -212,4 +234,15 @@ void capture_finish(struct capture *c)
 	c->over = true;
 	if (!c->failed)
 		complete(c);
+}
+
+void capture_close(struct capture *c)
+{
+	if (c->started) {
+		perf_close(&c->perf);
+		polling_close(&c->polling);
+	}
+	output_close(&c->output, c->keep_folder);
+	marks_close(&c->marks);
+	clocks_close(&c->clocks);
 }

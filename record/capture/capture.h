@@ -1,45 +1,61 @@
 /* The part of a session during which perf runs: switching it on and off, and finishing its file. */
 #pragma once
 
-#include "record/host/clocks.h"
 #include "record/counters/polling.h"
-#include "record/marking/marks.h"
 #include "record/files/output.h"
+#include "record/host/clocks.h"
+#include "record/marking/marks.h"
 #include "record/perf/perf.h"
 
+struct capture_settings {
+	struct output_settings output;
+	bool paused, delayed; /* either one begins the recording paused */
+	bool with_marks, openmp, quiet;
+};
+
 struct capture {
-	const struct record_options *options;
+	/* The caller fills in these three, and the marks' counters, before capture_open(). */
+	struct capture_settings settings;
 	struct plan plan;
+	struct counter_requests counters;
+
 	struct output output;
 	struct perf perf;
 	struct clocks clocks;
-	struct side_clocks
-		first_clocks; /* from before perf starts, so that rates are known at once */
+	/* Read before perf starts, so that even a short recording knows the clocks' rates. */
+	struct side_clocks first_clocks;
 	struct marks marks;
 	struct polling polling;
-	VEC(s32) programs; /* pids */
 
+	bool started; /* perf has started */
 	bool on, was_on, was_paused;
 	u64 on_since, on_for; /* ns */
 	bool over, failed, keep_folder;
 };
 
-/* Call once perf has started. Adds to what the program's @environment needs. */
+/*
+ * Starts perf and opens the counters, with nothing recording yet, and gives the output its name.
+ * @program is the held program, or 0. Returns -1 after an error. Call capture_close() anyway.
+ */
+int capture_open(struct capture *c, pid_t program);
+
+/* Begins to record, unless the settings say to wait. Adds to the program's @environment. */
 void capture_begin(struct capture *c, strings *environment);
 
-void capture_add_program(struct capture *c, s32 pid, s32 rank);
-
+/* Each does nothing if the recording is already in that state, or is over. */
 void capture_resume(struct capture *c);
 void capture_pause(struct capture *c);
 
-/* Call twice a second: that is how much a crash may cost. */
+/* Has perf write its buffers. Call it twice a second, which is all that a crash may then lose. */
 void capture_tick(struct capture *c);
 
-/* Whether it has reached --max-size. perf watches its own file, but knows nothing of the marks. */
+/* Whether --max-size is reached. perf watches its own file, but knows nothing of the marks. */
 bool capture_is_full(const struct capture *c);
 
 /* Stops perf, completes the file and reports on it. Only the first call does anything. */
 void capture_finish(struct capture *c);
-
-/* The same while the program runs on: the trace ends now, however late perf stops. */
+/* Finishes while the program runs on. The trace ends now, however late perf stops. */
 void capture_cut_short(struct capture *c);
+
+/* Frees what capture_open() and capture_begin() made. */
+void capture_close(struct capture *c);

@@ -35,8 +35,8 @@ static void add_facts(struct output *output, const struct plan *plan)
 	add_fact(output, "host", host.nodename);
 	add_fact(output, "arch", host.machine);
 	add_fact(output, "boot", boot);
-	add_fact(output, "cpus", plan->on_cpus ? plan->options->cpus : NULL);
-	add_fact(output, "job", plan->options->job.key);
+	add_fact(output, "cpus", plan->on_cpus ? plan->target->cpus : NULL);
+	add_fact(output, "job", plan->job->key);
 	add_clock_quality(output);
 	free(boot);
 }
@@ -120,14 +120,14 @@ static void add_formats_of(struct output *output, const char *tracefs, const cha
 	free(pattern);
 }
 
-/* perf writes them only at the end, which it may not live to see. */
+/* perf stores the formats only when it finishes, so a crash would leave its samples unreadable. */
 static void add_formats(struct output *output, const struct plan *plan)
 {
 	strings events = { 0 };
 
 	for (enum group group = 0; group < GROUPS; group++)
 		plan_tracepoints(plan, group, &events);
-	vec_each(list, &plan->options->events)
+	vec_each(list, &plan->settings->events)
 		strings_split(&events, *list, ",{}");
 	vec_each(event, &events)
 		if (plan->host->tracefs)

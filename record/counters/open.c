@@ -1,11 +1,11 @@
-/* Where a counter is opened, and which CPUs each place stands for. */
+#include "record/counters/open.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <perf/threadmap.h>
 
 #include "lib/intern.h"
 #include "lib/sys.h"
-#include "record/counters/series.h"
 #include "record/host/host.h"
 
 static bool list_has(const char *list, int cpu)
@@ -58,23 +58,14 @@ static struct series *add_series(series_list *list, const struct counter *counte
 	return vec_last(list);
 }
 
-void series_close(series_list *list, size_t first)
-{
-	for (; list->n > first; list->n--) {
-		vec_each(event, &vec_last(list)->events) {
-			perf_evsel__close(event->evsel);
-			perf_evsel__delete(event->evsel);
-		}
-		vec_free(&vec_last(list)->events);
-	}
-}
-
-/* All or nothing. Returns the errno, which is @if_none when no place was found. */
+/* Closes the new series after an error. Returns 0, @err, or @if_none if there is no new series. */
 static int conclude(series_list *list, size_t first, int err, int if_none)
 {
-	if (err)
+	if (err) {
 		series_close(list, first);
-	return err ?: list->n > first ? 0 : if_none;
+		return err;
+	}
+	return list->n > first ? 0 : if_none;
 }
 
 static bool is_read_on(const struct counter_part *part, int cpu, const char *chosen)
@@ -103,7 +94,10 @@ static cpu_numbers find_readers(const struct counter *counter, const char *chose
 	return readers;
 }
 
-/* sysfs names only the CPU that reads. It stands for the widest group that has no other reader. */
+/*
+ * The list of CPUs that a shared counter on @cpu stands for. sysfs names only the CPU that reads
+ * it, so this is the widest group that holds no other reader.
+ */
 static const char *covered_by(int cpu, const cpu_numbers *readers)
 {
 	static const char *const groups_of_cpus[] = {
@@ -148,7 +142,10 @@ int series_open_on_cpus(series_list *list, const struct counter *counter, const 
 	return conclude(list, first, err, ENODEV);
 }
 
-/* The list is whole before the first is opened, or a new thread could be counted twice. */
+/*
+ * All threads are listed before any is opened. Otherwise a new thread could inherit an event and
+ * get its own as well.
+ */
 static strings threads_of(s32 pid)
 {
 	DIR *dir = opendir(intern_format("/proc/%d/task", pid));
@@ -172,9 +169,9 @@ static int open_in_process(series_list *list, const struct counter *counter, s32
 		series->core_kinds = counter->parts.n;
 	vec_each(tid, &tids) {
 		vec_each(part, &counter->parts)
-			err = err
-				      ?: add_event(series, part->attr, -1,
-						   (pid_t)strtol(*tid, NULL, 10));
+			if (!err)
+				err = add_event(series, part->attr, -1,
+						(pid_t)strtol(*tid, NULL, 10));
 		if (err == ESRCH)
 			err = 0;
 	}

@@ -3,9 +3,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-/* A reading's time is good to this fraction of the interval. */
+/* A read is repeated if it takes longer than the interval divided by this. */
 #define READ_TIME_DIVISOR 100
-#define FLIGHT_READINGS (128 * KIB) /* are kept at least, and twice as many at most */
+#define FLIGHT_READINGS (128 * KIB) /* a flight recorder keeps this many, and up to twice that */
 
 static void describe(struct output *output, const struct series *series)
 {
@@ -19,14 +19,19 @@ static void describe(struct output *output, const struct series *series)
 	vec_free(&payload);
 }
 
-void polling_begin(struct polling *p, struct output *output)
+void polling_open(struct polling *p, struct counter_requests *requests, struct output *output)
 {
-	p->output = output;
-	vec_each(series, &p->series)
-		describe(output, series);
+	*p = (struct polling){ requests->settings, &requests->series, output,
+			       timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC) };
 }
 
-/* 0 stops it. */
+void polling_begin(struct polling *p)
+{
+	vec_each(series, p->series)
+		describe(p->output, series);
+}
+
+/* Sets the timer's period, or stops the timer if @ns is 0. */
 static void set_timer(struct polling *p, u64 ns)
 {
 	struct timespec every = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
@@ -37,8 +42,8 @@ static void set_timer(struct polling *p, u64 ns)
 
 static struct side_reading read_series(struct polling *p, u32 number)
 {
-	struct side_reading reading = series_read(&p->series.at[number],
-						  p->options->counter_interval / READ_TIME_DIVISOR);
+	struct side_reading reading =
+		series_read(&p->series->at[number], p->settings->interval_ns / READ_TIME_DIVISOR);
 
 	reading.series = number;
 	return reading;
@@ -54,7 +59,7 @@ static void write_readings(struct polling *p)
 
 static void forget_oldest(struct polling *p)
 {
-	if (p->readings.n + p->series.n <= 2 * FLIGHT_READINGS || p->readings.n < FLIGHT_READINGS)
+	if (p->readings.n + p->series->n <= 2 * FLIGHT_READINGS || p->readings.n < FLIGHT_READINGS)
 		return;
 	memmove(p->readings.at, p->readings.at + p->readings.n - FLIGHT_READINGS,
 		FLIGHT_READINGS * vec_stride(&p->readings));
@@ -64,20 +69,20 @@ static void forget_oldest(struct polling *p)
 static void read_all(struct polling *p)
 {
 	forget_oldest(p);
-	for (u32 i = 0; i < p->series.n; i++)
+	for (u32 i = 0; i < p->series->n; i++)
 		vec_push(&p->readings, read_series(p, i));
-	if (!p->options->flight)
+	if (!p->settings->flight)
 		write_readings(p);
 }
 
 void polling_resume(struct polling *p)
 {
-	if (p->on || !p->series.n)
+	if (p->on || !p->series->n)
 		return;
 	/* What was counted during the pause is thrown away. */
-	for (u32 i = 0; i < p->series.n; i++)
+	for (u32 i = 0; i < p->series->n; i++)
 		read_series(p, i);
-	set_timer(p, p->options->counter_interval);
+	set_timer(p, p->settings->interval_ns);
 }
 
 void polling_tick(struct polling *p)
@@ -100,4 +105,10 @@ void polling_finish(struct polling *p)
 {
 	polling_pause(p);
 	write_readings(p);
+}
+
+void polling_close(struct polling *p)
+{
+	vec_free(&p->readings);
+	close(p->timer);
 }

@@ -1,25 +1,18 @@
-/* Which counters are read, where, and why not. */
+#include "record/counters/request.h"
+
 #include <errno.h>
 #include <sys/resource.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 #include "lib/diag.h"
 #include "lib/intern.h"
-#include "record/counters/polling.h"
+#include "record/counters/open.h"
+#include "record/counters/resolve.h"
 
 #define ENERGY "power/energy-pkg/"
 
-/* What is being opened on. */
-struct scope {
-	const struct plan *plan;
-	const s32 *pids;
-	size_t n_pids;
-};
-
-static bool is_wanted(const struct polling *p, const struct counter *counter)
+static bool has_name(const struct counter_requests *requests, const struct counter *counter)
 {
-	vec_each(request, &p->requests)
+	vec_each(request, &requests->all)
 		if (request->counter.name == counter->name)
 			return true;
 	return false;
@@ -31,39 +24,40 @@ static bool same_event(const struct counter *a, const struct counter *b)
 	       memcmp(&a->parts.at->attr, &b->parts.at->attr, sizeof(a->parts.at->attr)) == 0;
 }
 
-int polling_choose(struct polling *p, const struct record_options *options)
+int counter_requests_resolve(struct counter_requests *requests,
+			     const struct counter_settings *settings, const char *perf)
 {
-	*p = (struct polling){ options, .timer = -1 };
-	vec_each(name, &options->counters) {
+	*requests = (struct counter_requests){ settings };
+	vec_each(name, &settings->names) {
 		struct counter counter;
-		const char *error = counter_resolve(&counter, *name, options->perf);
+		const char *error = counter_resolve(&counter, *name, perf);
 
-		if (!error && is_wanted(p, &counter))
+		if (!error && has_name(requests, &counter))
 			error = intern_format("two counters are named '%s'\n"
 					      "  Leave one out, or give it another name=.",
 					      counter.name);
-		vec_push(&p->requests, (struct counter_request){ counter });
+		vec_push(&requests->all, (struct counter_request){ counter });
 		if (error)
 			return fail("%s", error);
 	}
 	return 0;
 }
 
-/* Under whatever name the user has asked for it, it is not read twice. */
-static void request_energy(struct polling *p)
+/* Energy is not read twice if the user has asked for it, under whatever name. */
+static void request_energy(struct counter_requests *requests)
 {
 	struct counter_request energy = { .by_default = true };
 	bool is_new = !counter_resolve(&energy.counter, ENERGY, NULL);
 
-	vec_each(request, &p->requests)
+	vec_each(request, &requests->all)
 		is_new = is_new && !same_event(&request->counter, &energy.counter);
 	if (is_new)
-		vec_push(&p->requests, energy);
+		vec_push(&requests->all, energy);
 	else
 		counter_free(&energy.counter);
 }
 
-static void request_frequency(struct polling *p)
+static void request_frequency(struct counter_requests *requests)
 {
 	static const char *const events[] = { [FREQUENCY_APERF] = "msr/aperf/",
 					      [FREQUENCY_MPERF] = "msr/mperf/",
@@ -80,7 +74,7 @@ static void request_frequency(struct polling *p)
 		counter_free(&one);
 	}
 	if (request.counter.parts.n == COUNT(events))
-		vec_push(&p->requests, request);
+		vec_push(&requests->all, request);
 	else
 		counter_free(&request.counter);
 }
@@ -90,25 +84,25 @@ static bool is_denial(int err)
 	return err == EACCES || err == EPERM;
 }
 
-static struct unavailable_reason denial(const struct plan *plan, enum privilege needed)
+static struct unavailable_reason denial(const struct host *host, enum privilege needed)
 {
-	if (plan->host->paranoid < (int)needed)
+	if (host->paranoid < (int)needed)
 		return (struct unavailable_reason){ "the kernel denies it",
 						    "Run pt-record itself as root." };
 	return (struct unavailable_reason){
-		intern_format("kernel.perf_event_paranoid is %d%s", plan->host->paranoid,
-			      plan->host->privileged ? ", and only perf has privilege" : ""),
+		intern_format("kernel.perf_event_paranoid is %d%s", host->paranoid,
+			      host->privileged ? ", and only perf has privilege" : ""),
 		intern_format(
 			"Run pt-record itself with sudo, or ask for: sysctl kernel.perf_event_paranoid=%d",
 			(int)needed - 1)
 	};
 }
 
-static struct unavailable_reason reason_for_errno(const struct plan *plan, int err,
+static struct unavailable_reason reason_for_errno(const struct host *host, int err,
 						  enum privilege needed)
 {
 	if (is_denial(err))
-		return denial(plan, needed);
+		return denial(host, needed);
 	if (err == ENOENT || err == EOPNOTSUPP)
 		return (struct unavailable_reason){
 			"this host has no counter for it",
@@ -128,8 +122,26 @@ static struct unavailable_reason reason_for_errno(const struct plan *plan, int e
 	};
 }
 
-/* As perf does, it adds the modifier to the name that is shown. */
-static int open_in_user_code(struct polling *p, struct counter *counter, const struct scope *scope)
+/* Whether there are whole processes to count in. -t and -u name none. */
+static bool has_processes(const struct counter_scope *scope)
+{
+	return scope->target->pids.n || (scope->program && !scope->target->perf_words.n);
+}
+
+static int open_in_processes(struct counter_requests *requests, const struct counter *counter,
+			     const struct counter_scope *scope)
+{
+	const struct target *target = scope->target;
+
+	if (target->pids.n)
+		return series_open_in_processes(&requests->series, counter, target->pids.at,
+						target->pids.n);
+	return series_open_in_processes(&requests->series, counter, &scope->program, 1);
+}
+
+/* As in perf, the name that is shown gains the modifier u. */
+static int open_in_user_code(struct counter_requests *requests, struct counter *counter,
+			     const struct counter_scope *scope)
 {
 	const char *name = counter->name;
 
@@ -137,55 +149,56 @@ static int open_in_user_code(struct polling *p, struct counter *counter, const s
 	vec_each(part, &counter->parts)
 		part->attr.exclude_kernel = part->attr.exclude_hv = true;
 
-	int err = series_open_in_processes(&p->series, counter, scope->pids, scope->n_pids);
+	int err = open_in_processes(requests, counter, scope);
 
 	counter->name = name;
 	return err;
 }
 
-static void open_in_program(struct polling *p, struct counter_request *request,
-			    const struct scope *scope)
+static void open_in_program(struct counter_requests *requests, struct counter_request *request,
+			    const struct counter_scope *scope)
 {
-	int err =
-		series_open_in_processes(&p->series, &request->counter, scope->pids, scope->n_pids);
+	int err = open_in_processes(requests, &request->counter, scope);
 
 	if (!err) {
 		request->place = "in the program";
 		return;
 	}
 	if (!request->reason.cause || !is_denial(err))
-		request->reason = reason_for_errno(scope->plan, err, TO_SEE_KERNEL);
+		request->reason = reason_for_errno(scope->host, err, TO_SEE_KERNEL);
 	if (is_denial(err) && !request->counter.has_modes &&
-	    !open_in_user_code(p, &request->counter, scope))
+	    !open_in_user_code(requests, &request->counter, scope))
 		request->place = "in the program's user code";
 }
 
-static void open_request(struct polling *p, struct counter_request *request,
-			 const struct scope *scope)
+static void open_request(struct counter_requests *requests, struct counter_request *request,
+			 const struct counter_scope *scope)
 {
 	bool shared = request->counter.parts.at->shared;
-	size_t first = p->series.n;
+	size_t first = requests->series.n;
 
-	if (shared || options_ask_for_cpus(p->options)) {
-		int err = series_open_on_cpus(&p->series, &request->counter, p->options->cpus);
+	if (shared || target_is_cpus(scope->target)) {
+		int err = series_open_on_cpus(&requests->series, &request->counter,
+					      scope->target->cpus);
 
-		for (size_t i = first; request->is_frequency && i < p->series.n; i++)
-			p->series.at[i].about.kind = SERIES_FREQUENCY;
+		for (size_t i = first; request->is_frequency && i < requests->series.n; i++)
+			requests->series.at[i].about.kind = SERIES_FREQUENCY;
 		if (err)
-			request->reason = reason_for_errno(scope->plan, err, TO_WATCH_CPUS);
+			request->reason = reason_for_errno(scope->host, err, TO_WATCH_CPUS);
 		else
 			request->place = shared ? "for each socket or device" : "on each CPU";
 		if (shared || request->is_frequency || !is_denial(err))
 			return;
 	}
-	if (scope->n_pids)
-		open_in_program(p, request, scope);
+	if (has_processes(scope))
+		open_in_program(requests, request, scope);
 	else if (!request->reason.cause)
-		request->reason = (struct unavailable_reason){ "it follows whole processes or CPUs",
-							       "Give a command, -p, -a or -C." };
+		request->reason =
+			(struct unavailable_reason){ "it follows whole processes or CPUs",
+						     "Give a command, -p, -a or -C." };
 }
 
-/* Each gauge is a descriptor. The program, which was forked before, keeps its own limit. */
+/* Each event is a descriptor. The program was forked earlier, and keeps its own limit. */
 static void allow_many_files(void)
 {
 	struct rlimit limit;
@@ -194,31 +207,25 @@ static void allow_many_files(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-void polling_open(struct polling *p, const struct plan *plan, s32 program)
+void counter_requests_open(struct counter_requests *requests, const struct counter_scope *scope)
 {
-	const struct record_options *options = p->options;
-	struct scope scope = { plan, &program, program && !options->target.n };
-
-	if (options->pids.n)
-		scope = (struct scope){ plan, options->pids.at, options->pids.n };
-	if (options->wanted & BIT(GROUP_POWER)) {
-		request_energy(p);
-		if (options_ask_for_cpus(options) && !(plan->groups & BIT(GROUP_PT)))
-			request_frequency(p);
+	if (requests->settings->with_power) {
+		request_energy(requests);
+		if (target_is_cpus(scope->target) && !scope->has_pt)
+			request_frequency(requests);
 	}
-	if (p->requests.n)
+	if (requests->all.n)
 		allow_many_files();
-	p->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-	vec_each(request, &p->requests)
-		open_request(p, request, &scope);
+	vec_each(request, &requests->all)
+		open_request(requests, request, scope);
 }
 
-int polling_tell(const struct polling *p)
+int counter_requests_report(const struct counter_requests *requests)
 {
-	bool is_error = p->options->require_all;
+	bool is_error = requests->settings->required;
 	int err = 0;
 
-	vec_each(request, &p->requests) {
+	vec_each(request, &requests->all) {
 		const struct unavailable_reason *reason = &request->reason;
 
 		if (request->by_default || !reason->cause)
@@ -235,14 +242,11 @@ int polling_tell(const struct polling *p)
 	return err;
 }
 
-void polling_close(struct polling *p)
+void counter_requests_close(struct counter_requests *requests)
 {
-	series_close(&p->series, 0);
-	vec_each(request, &p->requests)
+	series_close(&requests->series, 0);
+	vec_each(request, &requests->all)
 		counter_free(&request->counter);
-	vec_free(&p->requests);
-	vec_free(&p->series);
-	vec_free(&p->readings);
-	if (p->timer >= 0)
-		close(p->timer);
+	vec_free(&requests->all);
+	vec_free(&requests->series);
 }

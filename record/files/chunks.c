@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "lib/formats/marks.h"
-#include "lib/intern.h"
 #include "lib/formats/side.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 _Static_assert(MARKS_SIDE_TYPE == SIDE_MARKS, "a chunk is a record of side data");
@@ -21,16 +21,21 @@ static int copy_chunk(int fd, struct bytes payload, u64 *dropped)
 	*dropped += chunk.dropped;
 	chunk.room = chunk.used = words.size / sizeof(u64);
 	chunk.size = sizeof(chunk) - offsetof(struct marks_chunk, pid) + words.size;
-	return write_all(fd, &chunk, sizeof(chunk)) ?: write_all(fd, words.at, words.size);
+	if (write_all(fd, &chunk, sizeof(chunk)))
+		return -1;
+	return write_all(fd, words.at, words.size);
 }
 
-/* A thread that never got a chunk has counted its drops on the shared page alone. */
-static int tell_other_drops(const char *folder, int fd, u64 told)
+/*
+ * A thread that never got a chunk counted its dropped marks only on the control page. Writes an
+ * empty chunk with the drops beyond the @written ones.
+ */
+static int write_other_drops(const char *folder, int fd, u64 written)
 {
 	int from = open(intern_format("%s/" MARKS_CONTROL, folder), O_RDONLY | O_CLOEXEC);
 	struct marks_control control;
-	bool any =
-		read(from, &control, sizeof(control)) == sizeof(control) && control.dropped > told;
+	bool any = read(from, &control, sizeof(control)) == sizeof(control) &&
+		   control.dropped > written;
 
 	close(from);
 	if (!any)
@@ -38,12 +43,12 @@ static int tell_other_drops(const char *folder, int fd, u64 told)
 
 	const struct marks_chunk chunk = { SIDE_MARKS,
 					   sizeof(chunk) - offsetof(struct marks_chunk, pid),
-					   .dropped = control.dropped - told };
+					   .dropped = control.dropped - written };
 
 	return write_all(fd, &chunk, sizeof(chunk));
 }
 
-/* Returns false at the end, or where a record is cut short by it. */
+/* Returns false at the end of the file, or at a record that is cut short. */
 static bool read_record(FILE *from, u64 *left, u32 *type, buffer *payload)
 {
 	u32 header[2];
@@ -64,7 +69,7 @@ static bool read_record(FILE *from, u64 *left, u32 *type, buffer *payload)
 	return !size || fread(payload->at, size, 1, from) == 1;
 }
 
-/* The file has holes. It is not mapped, since on a full tmpfs a look into one is SIGBUS. */
+/* The file is read, not mapped: it has holes, and on a full tmpfs touching a hole is SIGBUS. */
 int chunks_copy(const char *folder, int fd)
 {
 	FILE *from = fopen(intern_format("%s/" MARKS_FILE, folder), "re");
@@ -85,5 +90,7 @@ int chunks_copy(const char *folder, int fd)
 		err = -1;
 	fclose(from);
 	vec_free(&payload);
-	return err ?: tell_other_drops(folder, fd, dropped);
+	if (err)
+		return err;
+	return write_other_drops(folder, fd, dropped);
 }

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/intern.h"
 #include "lib/mapping.h"
 #include "lib/sys.h"
 #include "record/files/chunks.h"
-#include "lib/intern.h"
 
 #define IN_MEMORY "/dev/shm"
 #define WAY_OUT "\n  Name another place with -o."
@@ -23,7 +23,7 @@ static int cannot_write(const char *path)
 	return fail("cannot write %s: %s" WAY_OUT, path, strerror(errno));
 }
 
-/* What root makes on behalf of a sudo user is that user's. */
+/* Under `sudo pt-record`, a file that root made is given to the user who ran sudo. */
 static int give_to_user(const char *path, const struct stat *st, int kind, struct FTW *walk)
 {
 	u64 user, group;
@@ -51,14 +51,17 @@ static bool has_file(const char *folder, const char *name)
 	return found;
 }
 
-/* Nothing but a recording is ever replaced. @mark is a file that its folder would have. */
-static int check_replaceable(const char *path, const char *suffix, const char *mark)
+/*
+ * Only a regular file or a recording's folder may be replaced. Such a folder holds a file named
+ * @member.
+ */
+static int check_replaceable(const char *path, const char *suffix, const char *member)
 {
 	char *name = xformat("%s%s", path, suffix);
 	struct stat st;
 	int err = 0;
 
-	if (stat(name, &st) == 0 && !S_ISREG(st.st_mode) && !has_file(name, mark))
+	if (stat(name, &st) == 0 && !S_ISREG(st.st_mode) && !has_file(name, member))
 		err = fail("cannot write %s: it exists, and is not a recording" WAY_OUT, name);
 	free(name);
 	return err;
@@ -88,11 +91,11 @@ static int check_path(const char *path)
 			    "  Name a file with -o.");
 	if (!*base_name(path))
 		return fail("cannot write '%s': it is not a file's name" WAY_OUT, path);
-	return check_replaceable(path, "", "data") ?:
-	       check_replaceable(path, ".old", "data") ?:
-	       check_replaceable(path, SIDE_FOLDER_SUFFIX, SIDE_FILE) ?:
-	       check_replaceable(path, ".old" SIDE_FOLDER_SUFFIX, SIDE_FILE) ?:
-	       check_unused(path);
+	if (check_replaceable(path, "", "data") || check_replaceable(path, ".old", "data") ||
+	    check_replaceable(path, SIDE_FOLDER_SUFFIX, SIDE_FILE) ||
+	    check_replaceable(path, ".old" SIDE_FOLDER_SUFFIX, SIDE_FILE))
+		return -1;
+	return check_unused(path);
 }
 
 static int link_to_scratch(const struct output *output, const char *name)
@@ -114,21 +117,20 @@ static int make_scratch(struct output *output, const char *tmpdir)
 	}
 	free(output->scratch);
 	output->scratch = scratch;
-	return link_to_scratch(output, SIDE_FILE) || link_to_scratch(output, MARKS_FILE)
-		       ? cannot_write(output->folder)
-		       : 0;
+	if (link_to_scratch(output, SIDE_FILE) || link_to_scratch(output, MARKS_FILE))
+		return cannot_write(output->folder);
+	return 0;
 }
 
-int output_open(struct output *output, const struct record_options *options)
+int output_open(struct output *output, const struct output_settings *settings)
 {
-	const char *path = options->output;
-	/* A flight recorder leaves the disk alone. */
-	const char *tmpdir = options->tmpdir
-				     ?: options->flight && access(IN_MEMORY, W_OK) == 0 ? IN_MEMORY
-											: NULL;
+	const char *path = settings->path, *tmpdir = settings->tmpdir;
 	struct side_mark mark = side_mark(0);
 
+	if (!tmpdir && settings->prefers_memory && access(IN_MEMORY, W_OK) == 0)
+		tmpdir = IN_MEMORY;
 	*output = (struct output){ .path = path,
+				   .all_paths = settings->all_paths,
 				   .side = -1,
 				   .began = time(NULL),
 				   .had_earlier = access(path, F_OK) == 0 };
@@ -144,7 +146,7 @@ int output_open(struct output *output, const struct record_options *options)
 	output->folder = folder;
 	output->scratch = xstrdup(folder);
 	output->perf_path =
-		options->perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
+		settings->perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
 
 	if (tmpdir && make_scratch(output, tmpdir))
 		return -1;
@@ -169,11 +171,12 @@ void output_prepare(const struct output *output, bool through_sudo)
 	if (!is_in_folder(output))
 		return;
 	remove_all(output->perf_path);
-	/* perf keeps a file that is empty, and with that its owner. */
+	/* perf reuses an empty file, so the recording belongs to the user and not to root. */
 	if (through_sudo)
 		close(open(output->perf_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600));
 }
 
+/* Renames @from over @to, even if @to is a folder. A missing @from is no error. */
 static int move(const char *from, const char *to)
 {
 	struct stat st;
@@ -188,18 +191,22 @@ static int take_names(struct output *output)
 	char *side = xformat("%s" SIDE_FOLDER_SUFFIX, output->path);
 	char *old = xformat("%s.old", output->path),
 	     *old_side = xformat("%s" SIDE_FOLDER_SUFFIX, old);
-	/* A perf that names its files has moved the earlier one itself. */
+	/* If perf names its files, it has already moved the earlier recording. */
 	bool has_earlier =
 		is_in_folder(output) ? access(output->path, F_OK) == 0 : output->had_earlier;
 	int err = check_unused(output->path);
 
 	if (!err && has_earlier) {
 		remove_all(old_side);
-		err = (is_in_folder(output) ? move(output->path, old) : 0) ?: move(side, old_side);
+		if (is_in_folder(output))
+			err = move(output->path, old);
+		if (!err)
+			err = move(side, old_side);
 	}
 	if (!err && is_in_folder(output))
 		err = move(output->perf_path, output->path);
-	err = err ?: move(output->folder, side);
+	if (!err)
+		err = move(output->folder, side);
 	if (!err) {
 		if (streq(output->scratch, output->folder)) {
 			free(output->scratch);
@@ -216,7 +223,10 @@ static int take_names(struct output *output)
 	return err;
 }
 
-/* Whoever locks the file after it is gone finds the name in use. Some file systems have no locks.
+/*
+ * The lock keeps two recorders from claiming one name at once. A recorder that gets the lock after
+ * its file was removed finds the name in use. Some file systems have no locks, and there the claim
+ * goes ahead.
  */
 int output_claim(struct output *output)
 {
@@ -239,7 +249,7 @@ void output_add(struct output *output, enum side_type type, const void *data, si
 	side_add(&record, type, data, size);
 	if (write_all(output->side, record.at, record.n)) {
 		output->side_error = output->side_error ?: errno;
-		/* Half a record would hide all that follow. */
+		/* Half a record would hide all later records from the reader. */
 		if (ftruncate(output->side, whole))
 			output->side_error = errno;
 	}
@@ -257,7 +267,14 @@ void output_add_named(struct output *output, enum side_type type, const char *na
 	vec_free(&payload);
 }
 
-/* For glob(). The caller frees it. */
+void output_add_program(struct output *output, s32 pid, s32 rank)
+{
+	vec_push(&output->programs, pid);
+	output_add(output, SIDE_PROGRAM, &(struct side_program){ pid, rank },
+		   sizeof(struct side_program));
+}
+
+/* A glob() pattern for @path with the date that perf appends. The caller frees. */
 static char *pattern_of_dated(const char *path)
 {
 	buffer pattern = { 0 };
@@ -308,18 +325,20 @@ static int append(int fd, struct mapping *side, const char *folder)
 
 int output_complete(struct output *output, const char *path)
 {
-	char *main = xformat(has_file(path, "data") ? "%s/data" : "%s", path);
-	int fd = open(main, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+	char *file = xformat(has_file(path, "data") ? "%s/data" : "%s", path);
+	int fd = open(file, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
 	off_t size = lseek(fd, 0, SEEK_END);
 	struct mapping side = { 0 };
-	int err = fd < 0 ? -1 : mapping_open(&side, output->side, path) ?: append(fd, &side, output->scratch);
+	int err = fd < 0 ? -1 : mapping_open(&side, output->side, path);
 
+	if (!err)
+		err = append(fd, &side, output->scratch);
 	if (err) {
 		diag_warn("cannot add the side data to %s: %s\n"
 			  "  It stays in %s, where pt-report finds it. Copy the two together.",
-			  main, strerror(errno), output->folder);
+			  file, strerror(errno), output->folder);
 		if (fd >= 0 && ftruncate(fd, size))
-			diag_warn("%s ends in a part of it", main);
+			diag_warn("%s ends in a part of it", file);
 	} else {
 		output->appended += lseek(fd, 0, SEEK_END) - size;
 	}
@@ -328,7 +347,7 @@ int output_complete(struct output *output, const char *path)
 			  strerror(output->side_error));
 	mapping_close(&side);
 	close(fd);
-	free(main);
+	free(file);
 	give_all_to_user(path);
 	return err;
 }
@@ -345,4 +364,5 @@ void output_close(struct output *output, bool keep_folder)
 	free(output->scratch);
 	free(output->folder);
 	free(output->perf_path);
+	vec_free(&output->programs);
 }

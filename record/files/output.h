@@ -1,40 +1,54 @@
 /*
- * The recording's files. perf's begins in a private folder, so that an earlier recording is
- * touched only once the new one runs. The side data grows there, and is appended at the end.
+ * The recording's files. perf's file begins in a private folder, so that an earlier recording is
+ * replaced only once the new one runs. The side data grows in that folder, and is appended to
+ * perf's file at the end.
  */
 #pragma once
 
-#include "lib/formats/side.h"
-#include "record/options.h"
+#include <time.h>
 
-struct output {
+#include "lib/formats/side.h"
+
+/* The strings must outlive the output. */
+struct output_settings {
 	const char *path;
-	char *perf_path; /* what perf is told */
-	char *folder;
-	char *scratch; /* where the side data grows: the folder, or one that it has links to */
-	int side;
-	int side_error; /* the errno of the first write that failed */
-	u64 appended; /* bytes of it, to the finished files */
-	time_t began;
-	bool had_earlier; /* a file was at the path by then */
+	const char *all_paths; /* a shell pattern for the files of the whole job, or NULL */
+	const char *tmpdir; /* for the side data, or NULL */
+	bool prefers_memory; /* without a @tmpdir, keep the side data off the disk if possible */
+	bool perf_names_files; /* perf adds the time to @path, and may write several files */
 };
 
-/* Those that return int report an error and return -1. */
-int output_open(struct output *output, const struct record_options *options);
-/* Call before each attempt to start perf. */
+struct output {
+	const char *path, *all_paths;
+	char *perf_path; /* the value of perf's -o */
+	char *folder;
+	char *scratch; /* where the side data grows: @folder, or a folder that @folder links to */
+	int side;
+	int side_error; /* the errno of the first write that failed */
+	u64 appended; /* bytes of side data that were added to perf's files */
+	time_t began;
+	bool had_earlier; /* a file was at @path when the output was opened */
+	VEC(s32) programs; /* the pids given to output_add_program() */
+};
+
+/* Makes the private folder. Returns -1 after reporting an error. Call output_close() anyway. */
+int output_open(struct output *output, const struct output_settings *settings);
+/* Removes what a failed attempt left. Call it before each attempt to start perf. */
 void output_prepare(const struct output *output, bool through_sudo);
-/* Keeps an earlier recording as .old, and gives this one its name. */
+/* Keeps an earlier recording as .old, and gives this one its name. Returns -1 after an error. */
 int output_claim(struct output *output);
 
-/* Adds one record of side data. */
+/* Adds one record of side data. A failure is reported by output_complete(). */
 void output_add(struct output *output, enum side_type type, const void *data, size_t size);
-/* The same for a string and what follows it. */
+/* Adds a record that holds the string @name, and then @data. */
 void output_add_named(struct output *output, enum side_type type, const char *name,
 		      const void *data, size_t size);
+/* Notes a process of the user's program. @rank is -1 outside a parallel job. */
+void output_add_program(struct output *output, s32 pid, s32 rank);
 
-/* The files that perf has written: one, unless it names them itself. */
+/* The files that perf has written: one, unless perf names them itself. The caller frees. */
 strings output_files(const struct output *output);
-/* Appends the side data to one of them. */
+/* Appends the side data to one of those files. Returns -1 after warning that it could not. */
 int output_complete(struct output *output, const char *path);
 /* Removes the folder, unless an unfinished recording needs it. */
 void output_close(struct output *output, bool keep_folder);

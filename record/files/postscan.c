@@ -1,11 +1,11 @@
 #include "record/files/postscan.h"
 
 #include "lib/diag.h"
-#include "lib/intern.h"
 #include "lib/formats/perfdata.h"
+#include "lib/intern.h"
 #include "lib/symbols/symtab.h"
 
-#define GENERATIONS_LIMIT 1024 /* since reused pids can form a circle */
+#define GENERATIONS_LIMIT 1024 /* reused pids can make the parents form a cycle */
 
 static void note_mapping(struct postscan *scan, struct bytes body, size_t name_offset)
 {
@@ -14,7 +14,7 @@ static void note_mapping(struct postscan *scan, struct bytes body, size_t name_o
 	take(&name, name_offset - RECORD_HEADER);
 	if (bytes_begin_with(name, "/") && !bytes_begin_with(name, "//"))
 		vec_push(&scan->files,
-			 (struct mapped_file){ (s32)take32(&body), intern_n(name.at, name.size) });
+			 (struct process_file){ (s32)take32(&body), intern_n(name.at, name.size) });
 }
 
 static int visit(void *context, struct segment *segment, const u8 *record,
@@ -92,14 +92,13 @@ static void store_symbols(struct output *output, const char *path)
 	symtab_free(table);
 }
 
-void postscan_store_symbols(const struct postscan *scan, const s32 *pids, size_t count,
-			    struct output *output)
+void postscan_store_symbols(const struct postscan *scan, struct output *output)
 {
 	struct map stored = { 0 };
 
 	vec_each(file, &scan->files) {
 		if (map_get(&stored, (uintptr_t)file->path) ||
-		    !descends(scan, file->pid, pids, count))
+		    !descends(scan, file->pid, output->programs.at, output->programs.n))
 			continue;
 		map_put(&stored, (uintptr_t)file->path, true);
 		store_symbols(output, file->path);

@@ -1,32 +1,36 @@
-/* One pass over what perf has written: what it lost, and which files the program ran. */
+/* One pass over what perf has written: its size, its losses, and the files that were mapped. */
 #pragma once
 
 #include "lib/map.h"
-#include "record/files/output.h"
 #include "record/files/event_sizes.h"
+#include "record/files/output.h"
 
-struct mapped_file {
+struct process_file {
 	s32 pid;
-	const char *path; /* a name */
+	const char *path; /* interned */
 };
 
+/* All zeros is an empty scan. */
 struct postscan {
 	u64 bytes;
 	struct event_sizes sizes;
-	u64 lost_records, lost_by_totals, full_aux_buffers;
-	struct map parents; /* by pid */
-	VEC(struct mapped_file) files;
+	u64 lost_records; /* as LOST records count them */
+	u64 lost_by_totals; /* the same losses, as the LOST_SAMPLES totals count them */
+	u64 full_aux_buffers;
+	struct map parents; /* from a pid to its parent's */
+	VEC(struct process_file) files;
 };
 
-/* Adds one recording. */
+/* Adds one of perf's files to the scan. */
 void postscan_file(struct postscan *scan, const char *path);
-/* Stores the symbols of the files that these processes and their descendants mapped. */
-void postscan_store_symbols(const struct postscan *scan, const s32 *pids, size_t count,
-			    struct output *output);
+/* Stores the symbols of the files that the output's programs and their descendants mapped. */
+void postscan_store_symbols(const struct postscan *scan, struct output *output);
+
 static inline bool postscan_has_loss(const struct postscan *scan)
 {
 	return scan->lost_records || scan->lost_by_totals || scan->full_aux_buffers;
 }
 
+/* Warns of lost records and full PT buffers, if there were any. */
 void postscan_warn_of_loss(const struct postscan *scan);
 void postscan_free(struct postscan *scan);

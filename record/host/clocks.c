@@ -48,7 +48,10 @@ static u64 time_of_fault(struct clocks *clocks)
 	return time;
 }
 
-/* Exact, where the kernel tells how, as it does wherever PT has times. Else 0. */
+/*
+ * Converts ticks to perf's clock exactly, or returns 0 if the kernel does not publish the
+ * conversion. It does wherever PT has timestamps.
+ */
 static u64 time_of_ticks(const struct perf_event_mmap_page *page, u64 ticks)
 {
 	if (!page->cap_user_time_zero || page->cap_user_time_short)
@@ -64,7 +67,7 @@ static struct side_clocks read_once(struct clocks *clocks)
 	if (clocks->page)
 		madvise((void *)clocks->page, 1, MADV_DONTNEED);
 
-	/* Each clock is read once on either side, in mirrored order. */
+	/* Each clock is read before and after the fault, in mirrored order, and averaged. */
 	u64 ticks = marks_ticks();
 	u64 raw = clock_ns(CLOCK_MONOTONIC_RAW);
 	u64 monotonic = clock_ns(CLOCK_MONOTONIC), realtime = clock_ns(CLOCK_REALTIME);
@@ -82,6 +85,14 @@ static struct side_clocks read_once(struct clocks *clocks)
 	return now;
 }
 
+/* A reading that has perf's clock beats one that lacks it. Otherwise the smaller error wins. */
+static bool is_better(const struct side_clocks *a, const struct side_clocks *b)
+{
+	if (!a->perf != !b->perf)
+		return a->perf;
+	return a->error < b->error;
+}
+
 struct side_clocks clocks_read(struct clocks *clocks)
 {
 	struct side_clocks best = { .error = U64_MAX };
@@ -91,7 +102,7 @@ struct side_clocks clocks_read(struct clocks *clocks)
 	for (int i = 0; i < TRIES; i++) {
 		struct side_clocks now = read_once(clocks);
 
-		if (!now.perf == !best.perf ? now.error < best.error : now.perf)
+		if (is_better(&now, &best))
 			best = now;
 	}
 	if (clocks->page)
@@ -108,7 +119,7 @@ void clocks_close(struct clocks *clocks)
 
 bool clocks_have_ticks(void)
 {
-	/* The kernel has checked that it is, and would stop using it otherwise. */
+	/* The kernel uses a counter as its clock source only while it finds it steady. */
 	char *source =
 		read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource");
 	bool steady = source && (streq(source, "tsc") || streq(source, "arch_sys_counter"));

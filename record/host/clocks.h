@@ -1,6 +1,6 @@
 /*
- * perf's clock against the system's. No call reads it, so pt-record samples a page fault of its
- * own, between two readings of the others.
+ * Relates perf's clock to the system's clocks. No system call reads perf's clock, so pt-record
+ * samples a page fault of its own between two readings of the other clocks.
  */
 #pragma once
 
@@ -9,11 +9,12 @@
 
 struct clocks {
 	struct probe_event faults;
-	volatile u8 *page; /* NULL if there is no way to read perf's clock */
+	volatile u8 *page; /* the page that faults; NULL if perf's clock cannot be read */
 };
 
+/* Never fails, but may leave perf's clock unreadable. */
 void clocks_open(struct clocks *clocks);
-/* perf's clock is 0 in the result if it could not be read. */
+/* Reads all the clocks at one instant. perf's clock is 0 if it could not be read. */
 struct side_clocks clocks_read(struct clocks *clocks);
 void clocks_close(struct clocks *clocks);
 

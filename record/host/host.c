@@ -12,11 +12,13 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/formats/groups.h"
 #include "lib/sys.h"
-#include "record/process/spawn.h"
 #include "record/host/probe_event.h"
+#include "record/process/spawn.h"
 
-#define ROOT_PID_NAMESPACE 0xeffffffc /* its inode, fixed by the kernel */
+/* The inode of the first PID namespace, fixed by the kernel. */
+#define ROOT_PID_NAMESPACE 0xeffffffc
 #define ONLINE "%s/devices/system/cpu/online"
 #define USUAL_PARANOID 2
 #define USUAL_MLOCK_KB 516
@@ -37,7 +39,7 @@ struct perf_cpu_map *online_cpus(void)
 	return online;
 }
 
-/* perf's own complaint does not mention CPUs. */
+/* perf's own error for an offline CPU does not mention CPUs. */
 static int check_online(const char *list)
 {
 	struct perf_cpu_map *asked = cpulist_parse(list, CPU_NUMBERS), *online = online_cpus();
@@ -99,7 +101,7 @@ static void examine_privilege(struct host *host, u64 perf_caps)
 	host->paranoid =
 		(int)read_number(10, USUAL_PARANOID, "/proc/sys/kernel/perf_event_paranoid");
 	host->open_errno = perf_has_more ? 0 : probe_event_try(attr);
-	/* Only real privilege may ask for this; root in a user namespace has none. */
+	/* Namespace events need real privilege, which root in a user namespace lacks. */
 	attr.namespaces = true;
 	host->privileged = perf_has_more || probe_event_try(attr) == 0;
 
@@ -117,7 +119,7 @@ static const char *find_tracefs(void)
 	for (size_t i = 0; i < COUNT(places); i++)
 		if (statfs(places[i], &fs) == 0 && fs.f_type == TRACEFS_MAGIC)
 			return places[i];
-	/* As perf would, a moment later. */
+	/* perf would mount it a moment later anyway. */
 	return mount(NULL, places[0], "tracefs", 0, NULL) == 0 ? places[0] : NULL;
 }
 
@@ -154,7 +156,7 @@ static void read_tracepoints(struct host *host)
 	strings_free(&patterns);
 }
 
-/* For a perf that may read more than pt-record may. */
+/* Gets the tracepoints from perf itself, which may have more privilege than pt-record. */
 static bool ask_for_tracepoints(struct host *host)
 {
 	strings argv = { 0 };
@@ -172,7 +174,7 @@ static bool ask_for_tracepoints(struct host *host)
 	return answered;
 }
 
-/* This is where sudo asks for a password. Later, perf is in the background. */
+/* Lets sudo ask for a password now. It cannot later, when perf runs in the background. */
 static int elevate(struct host *host, const char *perf)
 {
 	strings_add(&host->perf, "sudo");
@@ -187,39 +189,40 @@ static int elevate(struct host *host, const char *perf)
 	return 0;
 }
 
-int host_examine(struct host *host, const struct record_options *options)
+int host_examine(struct host *host, const char *perf, bool through_sudo, const char *cpus)
 {
 	struct stat ns;
 	int err = 0;
 
-	*host = (struct host){ .cpus = sysconf(_SC_NPROCESSORS_ONLN) };
-	if (options->cpus && check_online(options->cpus))
+	*host = (struct host){ .through_sudo = through_sudo,
+			       .cpus = sysconf(_SC_NPROCESSORS_ONLN) };
+	if (cpus && check_online(cpus))
 		return -1;
 
-	char *perf = find_program(options->perf);
+	char *path = find_program(perf);
 
-	if (!perf)
+	if (!path)
 		return fail(
 			"cannot run %s: %s\n"
 			"  Install it (apt install linux-perf, dnf install perf), or name it with "
 			"--perf.",
-			options->perf, strerror(errno));
+			perf, strerror(errno));
 
-	u64 perf_caps = options->sudo ? U64_MAX : capabilities_of(perf);
+	u64 perf_caps = through_sudo ? U64_MAX : capabilities_of(path);
 
 	examine_privilege(host, perf_caps);
 	host->in_pid_namespace = stat("/proc/self/ns/pid", &ns) || ns.st_ino != ROOT_PID_NAMESPACE;
 	host->tracefs = find_tracefs();
-	if (options->sudo) {
-		err = elevate(host, perf);
+	if (through_sudo) {
+		err = elevate(host, path);
 		host->tracefs = find_tracefs();
 	} else {
-		strings_add(&host->perf, "%s", perf);
+		strings_add(&host->perf, "%s", path);
 		read_tracepoints(host);
 		if (!host->tracepoints.n && perf_caps)
 			ask_for_tracepoints(host);
 	}
-	free(perf);
+	free(path);
 	return err;
 }
 

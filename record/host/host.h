@@ -2,9 +2,11 @@
 #pragma once
 
 #include "lib/cpulist.h"
-#include "record/options.h"
+#include "lib/mem.h"
 
-/* The least perf_event_paranoid that forbids each thing to ordinary users. */
+#define CPU_NUMBERS 65536 /* every CPU's number is below this */
+
+/* Each value is the lowest perf_event_paranoid that forbids the action to ordinary users. */
 enum privilege {
 	TO_TRACE,
 	TO_WATCH_CPUS,
@@ -12,21 +14,25 @@ enum privilege {
 };
 
 struct host {
-	strings perf; /* the words that run it */
+	strings perf; /* the start of a command that runs perf */
+	bool through_sudo;
 	int paranoid;
-	bool privileged; /* perf is, whatever the setting */
-	int open_errno; /* the errno if not even a process's own events open, else 0 */
+	bool privileged; /* perf may ignore perf_event_paranoid */
+	int open_errno; /* not 0 if a process cannot even open events on itself */
 
 	const char *tracefs; /* NULL if it is not mounted */
-	strings tracepoints; /* as perf will see them; none if it cannot */
+	strings tracepoints; /* "system:name" of the tracepoints that perf can read */
 
-	u32 cpus; /* that are online */
-	u64 lockable; /* pages, over all CPUs; U64_MAX if there is no limit */
+	u32 cpus; /* how many are online */
+	u64 lockable; /* pages for perf's buffers, over all CPUs; U64_MAX if there is no limit */
 	bool in_pid_namespace;
 };
 
-/* Returns -1 after reporting that perf cannot be run, or that -C names an absent CPU. */
-int host_examine(struct host *host, const struct record_options *options);
+/*
+ * Examines the host as the program @perf will see it. Returns -1 after reporting that @perf cannot
+ * be run, or that a CPU in the list @cpus is offline. @cpus may be NULL. Call host_free() anyway.
+ */
+int host_examine(struct host *host, const char *perf, bool through_sudo, const char *cpus);
 void host_free(struct host *host);
 
 static inline bool host_allows(const struct host *host, enum privilege what)
@@ -34,7 +40,7 @@ static inline bool host_allows(const struct host *host, enum privilege what)
 	return host->privileged || host->paranoid < (int)what;
 }
 
-/* Where sysfs is, which SYSFS_PATH changes as it does for perf. */
+/* Where sysfs is mounted. SYSFS_PATH overrides it, as it does for perf. */
 const char *sysfs(void);
-/* NULL if sysfs does not say. The caller puts it. */
+/* The online CPUs, or NULL if sysfs does not list them. The caller calls perf_cpu_map__put(). */
 struct perf_cpu_map *online_cpus(void);

@@ -1,4 +1,4 @@
-/* An event that pt-record opens on itself, through libperf. */
+/* An event that pt-record opens on itself, to learn what the kernel allows or to read its page. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -15,5 +15,5 @@ int probe_event_open(struct probe_event *event, struct perf_event_attr attr);
 int probe_event_map(struct probe_event *event);
 void probe_event_close(struct probe_event *event);
 
-/* Opens and closes. */
+/* Opens an event and closes it again. Returns 0, or the errno. */
 int probe_event_try(struct perf_event_attr attr);

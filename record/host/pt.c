@@ -7,8 +7,8 @@
 #define PMU "%s/bus/event_source/devices/intel_pt"
 
 /*
- * Without branches, MTC is the bulk of a trace: one every 2^period crystal ticks. CYC gives the
- * time between two, so that they can be 64 times rarer.
+ * Without branches, MTC packets are the bulk of a trace: one every 2^period crystal ticks. CYC
+ * packets give the time between two MTCs, which can then be 64 times rarer.
  */
 #define MTC_PERIOD_ALONE 3
 #define MTC_PERIOD_WITH_CYC 9
@@ -18,7 +18,7 @@ static u32 capability(const char *name)
 	return read_number(16, 0, PMU "/caps/%s", sysfs(), name);
 }
 
-/* The PMU is exclusive, so this ends before perf begins. */
+/* Only one event can use the PMU, so this event is closed before perf starts. */
 static void try_out(struct pt_caps *caps)
 {
 	struct probe_event event;
@@ -68,7 +68,9 @@ char *pt_event(const struct pt_caps *caps, group_set chosen, bool user_only)
 	strings_add(&terms, "tsc=1");
 	if (caps->has_mtc)
 		strings_add(&terms, "branch=0");
-	/* Unlike the other periods, this has no value that the kernel always takes. */
+	/*
+	 * Unlike the other periods, the MTC period has no default that the kernel always accepts.
+	 */
 	if (caps->has_mtc && caps->mtc_periods) {
 		strings_add(&terms, "mtc=1");
 		add_term(&terms, "mtc_period", caps->mtc_periods,
@@ -85,7 +87,7 @@ char *pt_event(const struct pt_caps *caps, group_set chosen, bool user_only)
 	if (chosen & BIT(GROUP_PT_POWER))
 		strings_add(&terms, "pwr_evt=1");
 
-	/* perf takes no command about an event with a long name. */
+	/* perf's control commands are too short for the event's full name. */
 	strings_add(&terms, "name=intel_pt");
 
 	vec_each(term, &terms)

@@ -5,16 +5,17 @@
 
 struct pt_caps {
 	s64 type; /* of the PMU, or -1 if there is none */
-	group_set offers;
+	group_set offers; /* the groups that this CPU can record */
 	bool has_mtc; /* without it, as on Broadwell, branches cannot be switched off */
 	bool has_cyc;
 	u32 mtc_periods, cyc_thresholds, psb_periods; /* a bit for each allowed value */
 
-	/* From a trial. */
-	int open_errno; /* the errno, or 0 */
-	bool lacks_time;
+	/* Found by opening a PT event. */
+	int open_errno; /* 0 if it opened */
+	bool lacks_time; /* the TSC cannot be converted to perf's clock */
 };
 
+/* Reads the capabilities from sysfs, and tries to open an event. */
 struct pt_caps pt_examine(void);
 
 /* The event for perf's -e, with the terms for the @chosen groups. The caller frees. */

@@ -6,12 +6,14 @@
 #include "lib/intern.h"
 #include "lib/sys.h"
 
-/* The innermost first: mpirun often runs inside Slurm, and its ranks inherit from both. */
+/*
+ * The innermost launcher comes first: mpirun often runs inside Slurm, and ranks inherit from both.
+ */
 static const char *const rank_variables[] = {
 	"OMPI_COMM_WORLD_RANK", "PMI_RANK",	  "PMI_ID",	"PMIX_RANK",
 	"MV2_COMM_WORLD_RANK",	"FLUX_TASK_RANK", "PALS_RANKID"
 };
-/* Only an mpirun sets these, whereas srun may set all of PMI's, even for a shell. */
+/* Only an mpirun sets these. PMI's variables are no proof, since srun may set them for a shell. */
 static const char *const mpirun_size_variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE",
 						     "MPI_LOCALNRANKS",
 						     "MV2_COMM_WORLD_LOCAL_SIZE" };
@@ -32,7 +34,7 @@ static s32 first_number(const char *const *variables, size_t count)
 	return number;
 }
 
-/* The words of a process's environ or cmdline. None if they cannot be read. */
+/* The strings in a process's environ or cmdline file. Empty if the file cannot be read. */
 static strings words_of(pid_t pid, const char *file)
 {
 	char *path = xformat("/proc/%d/%s", pid, file), *word = NULL;
@@ -60,7 +62,7 @@ static s32 number_named(const strings *environment, const char *name)
 	return -1;
 }
 
-/* -1 if no mpirun started pt-record. */
+/* The number of ranks on this node, or -1 if no mpirun started pt-record. */
 static s32 mpirun_size(void)
 {
 	return first_number(mpirun_size_variables, COUNT(mpirun_size_variables));
@@ -74,7 +76,7 @@ static bool is_under_mpirun(const strings *environment)
 	return false;
 }
 
-/* Leaves out the variables that pt-record has too, unless @inherited ones count. */
+/* The rank in an environment. Variables that pt-record has too count only if @inherited is set. */
 static s32 rank_in(const strings *environment, bool inherited)
 {
 	s32 rank = NO_RANK;
@@ -95,15 +97,18 @@ s32 job_rank_of(pid_t pid)
 	return rank;
 }
 
-/* An srun or an mpirun that is typed there hands the variable on, but not the terminal. */
+/*
+ * Whether pt-record was typed in an `srun --pty` shell. Ranks launched from that shell inherit the
+ * variable, but not the terminal.
+ */
 static bool is_in_srun_shell(void)
 {
 	return getenv("SLURM_PTY_PORT") && isatty(STDIN_FILENO);
 }
 
 /*
- * A batch script has SLURM_PROCID too, but no step. The step of salloc's shell has a number from
- * the top of the range.
+ * A batch script has SLURM_PROCID too, but no step. salloc's shell has a step number above
+ * INT32_MAX. Neither is a rank.
  */
 static s32 slurm_rank(void)
 {
@@ -136,7 +141,7 @@ static pid_t parent_of(pid_t pid)
 	return parent;
 }
 
-/* An mpirun has a rank of its own if srun started its shell. */
+/* Under an mpirun, a rank variable proves nothing: mpirun has one too if srun started its shell. */
 static bool is_below_launcher(pid_t pid)
 {
 	strings environment = words_of(pid, "environ");
@@ -147,7 +152,7 @@ static bool is_below_launcher(pid_t pid)
 	return below;
 }
 
-/* Scripts may stand between it and pt-record. */
+/* The launcher need not be the parent, since scripts may stand between it and pt-record. */
 static pid_t find_launcher(void)
 {
 	pid_t pid = getppid();
@@ -157,7 +162,7 @@ static pid_t find_launcher(void)
 	return pid;
 }
 
-/* Hydra names the job in no variable, but tells its proxy on each node where mpirun listens. */
+/* Hydra sets no variable that names the job, but its proxy on each node is told mpirun's port. */
 static const char *key_from_launcher(void)
 {
 	pid_t launcher = find_launcher();
@@ -178,10 +183,10 @@ static const char *find_key(bool by_slurm)
 	if (by_slurm)
 		return intern_format("slurm %s.%s", getenv("SLURM_JOB_ID") ?: "",
 				     getenv("SLURM_STEP_ID"));
-	/* Under Hydra, a namespace may be that of the srun around it. */
+	/* Under Hydra, the PMIx namespace may belong to an enclosing srun. */
 	if (pmix && !getenv("MPI_LOCALNRANKS"))
 		return intern_format("pmix %s", pmix);
-	/* Likewise, these may be of a job around the mpirun. */
+	/* Under an mpirun, Flux's and PALS's variables may belong to an enclosing job. */
 	if (mpirun_size() < 0 && getenv("FLUX_JOB_ID"))
 		return intern_format("flux %s", getenv("FLUX_JOB_ID"));
 	if (mpirun_size() < 0 && getenv("PALS_APID"))

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "lib/diag.h"
+#include "lib/mem.h"
 
 #define ATTEMPTS 10000
 #define ATTEMPT_US 1000
@@ -18,13 +19,12 @@ static unsigned long checksum(const char *text)
 	return crc32(0, (const u8 *)text, strlen(text));
 }
 
-static struct sockaddr_un address_for(const struct record_options *options)
+static struct sockaddr_un address_for(const char *job_key, const char *output)
 {
 	struct sockaddr_un address = { AF_UNIX };
 
 	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "pt-record %u %lx %lx %.60s",
-		 geteuid(), checksum(options->output), checksum(options->job.key),
-		 options->job.key);
+		 geteuid(), checksum(output), checksum(job_key), job_key);
 	return address;
 }
 
@@ -47,7 +47,9 @@ static int try_to_listen(const struct sockaddr_un *address)
 	return -1;
 }
 
-/* The listener's own holder cannot wait for room in its queue, which nobody empties yet. */
+/*
+ * The rank that holds the listener must not wait for room in its queue, which nobody empties yet.
+ */
 static int try_to_connect(int link, const struct sockaddr_un *address, bool may_wait)
 {
 	fcntl(link, F_SETFL, may_wait ? 0 : O_NONBLOCK);
@@ -58,9 +60,9 @@ static int try_to_connect(int link, const struct sockaddr_un *address, bool may_
 	return err;
 }
 
-int link_open(const struct record_options *options, int *listener)
+int link_open(const char *job_key, const char *output, int *listener)
 {
-	struct sockaddr_un address = address_for(options);
+	struct sockaddr_un address = address_for(job_key, output);
 	int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), err = ECONNREFUSED;
 
 	/* The holder of the name may not listen yet, or may just have gone. */
@@ -100,7 +102,9 @@ bool link_send(int link, enum link_packet kind, const char *text)
 	return sent;
 }
 
-/* A peer that goes with packets unread shows as an error, once, ahead of what it had sent. */
+/*
+ * If a peer exits with packets unread, recv() fails once before it returns what the peer had sent.
+ */
 static ssize_t receive(int link, char *packet, size_t size, int flags)
 {
 	ssize_t got;
@@ -113,9 +117,14 @@ static ssize_t receive(int link, char *packet, size_t size, int flags)
 
 enum link_packet link_receive(int link, char **text)
 {
-	/* The kernel may tell of the end while the last packet arrives, so that is asked twice. */
-	ssize_t size = receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC)
-			       ?: receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
+	/*
+	 * The kernel may report the end while the last packet arrives, so an end is checked twice.
+	 */
+	ssize_t size = receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
+
+	if (!size)
+		size = receive(link, NULL, 0, MSG_PEEK | MSG_TRUNC);
+
 	char *packet = xcalloc(MAX(size, 1) + 1, 1);
 	enum link_packet kind =
 		size > 0 && receive(link, packet, size, 0) > 0 ? *packet : LINK_CLOSED;

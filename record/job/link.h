@@ -1,36 +1,37 @@
 /*
  * How the ranks of a node find their one recorder, and talk to it. The socket has an abstract name:
- * only one process can bind that, only this node sees it, and it goes when its holder dies.
+ * only one process can bind it, only this node sees it, and it disappears when its holder dies.
  */
 #pragma once
 
-#include "record/options.h"
+#include "lib/base.h"
 
-/* Each packet is one of these, and a text. */
+/* A packet is one of these bytes, followed by a text. */
 enum link_packet {
-	LINK_CLOSED,
+	LINK_CLOSED, /* never sent: the peer has gone */
 
 	/* From a rank. */
-	LINK_JOIN, /* the pid of its held program, and its rank */
-	LINK_SIGNAL, /* the number of one that steers, and when it came by CLOCK_MONOTONIC */
+	LINK_JOIN, /* "PID RANK" of its held program */
+	LINK_SIGNAL, /* "NUMBER TIME" of a SIGUSR1 or SIGUSR2, by CLOCK_MONOTONIC */
 	LINK_LEAVE,
 
-	/* From the recorder. The last two answer LINK_JOIN and LINK_LEAVE. */
-	LINK_MESSAGE, /* for the user */
-	LINK_VARIABLE, /* for the program */
+	/* From the recorder. LINK_DONE or LINK_FAILED answers each LINK_JOIN and LINK_LEAVE. */
+	LINK_MESSAGE, /* for the rank's standard error */
+	LINK_VARIABLE, /* for the program's environment */
 	LINK_DONE,
 	LINK_FAILED,
 };
 
 /*
- * Returns a connection, or -1 after saying why not. The first to come also gets a @listener, and
- * has to start the recorder on it; for the others that is -1.
+ * Connects to the recorder for this job and this -o pattern. Returns the connection, or -1 after
+ * saying why not. The first rank to come also gets a @listener, and must start the recorder on it.
+ * For the other ranks, @listener is -1.
  */
-int link_open(const struct record_options *options, int *listener);
-/* The next connection of this same user, or -1. Does not wait. */
+int link_open(const char *job_key, const char *output, int *listener);
+/* The next connection from this same user, or -1. Does not wait. */
 int link_accept(int listener);
 
-/* Returns whether it went. A rank waits for room, and the recorder does not. */
+/* Returns whether the packet was sent. A rank waits for room, but the recorder does not. */
 bool link_send(int link, enum link_packet kind, const char *text);
 /* Waits for a packet. The caller frees the @text. */
 enum link_packet link_receive(int link, char **text);

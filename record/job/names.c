@@ -7,11 +7,11 @@
 
 #include "lib/diag.h"
 #include "lib/escape.h"
-#include "lib/mapping.h"
-#include "lib/intern.h"
 #include "lib/formats/side.h"
+#include "lib/intern.h"
+#include "lib/mapping.h"
 
-/* Whether some % is followed by one of the @letters, or by none of them. */
+/* Whether some % is followed by one of the @letters if @among, or else by any other character. */
 static bool has_field(const char *pattern, const char *letters, bool among)
 {
 	for (const char *at = pattern; (at = strchr(at, '%')); at += 1 + !!at[1])
@@ -20,7 +20,7 @@ static bool has_field(const char *pattern, const char *letters, bool among)
 	return false;
 }
 
-bool job_pattern_is_sound(const char *pattern)
+bool job_pattern_is_valid(const char *pattern)
 {
 	return !has_field(pattern, "hr%", false);
 }
@@ -50,7 +50,7 @@ static const char *own_name(const char *pattern, const struct job *job)
 	return expand(pattern, host.nodename, intern_format("%d", MAX(job->rank, 0)));
 }
 
-/* Before the extension, if there is one. */
+/* Adds @field to the pattern, before the extension if there is one. */
 static const char *with_field(const char *pattern, const char *field)
 {
 	const char *base = base_name(pattern), *dot = strrchr(base, '.');
@@ -59,6 +59,7 @@ static const char *with_field(const char *pattern, const char *field)
 	return intern_format("%.*s.%s%s", (int)(at - pattern), pattern, field, at);
 }
 
+/* Whether @path is a finished recording of this same job. */
 static bool is_of_job(const char *path, const struct job *job)
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -84,11 +85,12 @@ static const char *shell_pattern(const char *pattern)
 	return expand(quoted, any, any);
 }
 
-void job_name_output(struct record_options *options, bool for_node)
+struct job_output job_name_output(const char *given, const struct job *job, bool for_node,
+				  bool quiet)
 {
-	const struct job *job = &options->job;
-	const char *given = options->output, *pattern = given;
-	/* Those that are no file's name are refused as they stand. */
+	struct job_output output;
+	const char *pattern = given;
+	/* A pattern that cannot name a file is left unchanged, for output_open() to refuse. */
 	bool shared = job->rank >= 0 && *base_name(given) && !streq(given, "-") &&
 		      !has_field(given, "r", true);
 
@@ -96,14 +98,15 @@ void job_name_output(struct record_options *options, bool for_node)
 		pattern = with_field(pattern, "%h");
 	if (shared && !for_node)
 		pattern = with_field(pattern, "%r");
-	options->all_outputs = job->rank >= 0 ? shell_pattern(pattern) : NULL;
+	output.all_paths = job->rank >= 0 ? shell_pattern(pattern) : NULL;
 	if (shared && for_node && is_of_job(own_name(pattern, job), job)) {
 		diag_warn("rank %d began after this node's recording had ended, and starts another",
 			  job->rank);
 		pattern = with_field(pattern, "%r");
 	}
-	options->output = own_name(pattern, job);
-	if (pattern != given && !options->quiet)
+	output.path = own_name(pattern, job);
+	if (pattern != given && !quiet)
 		diag_note("each %s writes a file of its own: -o %s", for_node ? "node" : "rank",
 			  pattern);
+	return output;
 }

@@ -1,13 +1,20 @@
-/* The output's name, such that no other rank or node of a job writes the same file. */
+/* Names the output so that no other rank or node of a job writes the same file. */
 #pragma once
 
-#include "record/options.h"
+#include "record/job/job.h"
 
-/* Whether every % in it begins %h, %r or %%. */
-bool job_pattern_is_sound(const char *pattern);
+/* Both are interned. */
+struct job_output {
+	const char *path; /* of this process's file */
+	const char *all_paths; /* a shell pattern for the whole job's files; NULL outside a job */
+};
+
+/* Whether every % in @pattern begins %h, %r or %%. */
+bool job_pattern_is_valid(const char *pattern);
 
 /*
- * Turns the pattern in @options into the name of this process's file, which is @for_node or for
- * one rank. What the pattern lacks for that is added, and said.
+ * Expands the pattern of -o for a file that is @for_node, or else for one rank. If the pattern
+ * would not keep the files apart, %h or %r is added, with a note unless @quiet.
  */
-void job_name_output(struct record_options *options, bool for_node);
+struct job_output job_name_output(const char *given, const struct job *job, bool for_node,
+				  bool quiet);

@@ -12,9 +12,9 @@
 #include "record/job/link.h"
 #include "record/process/spawn.h"
 
-/* With a rank that has yet to come, once the others are gone. */
+/* How long to wait for a rank that has yet to join, once the others have left. */
 #define LATE_RANK_NS (2 * NS_PER_S)
-/* Within which a signal to a whole job reaches each rank. */
+/* A signal that is sent to a whole job reaches every rank within this time. */
 #define DUPLICATE_NS NS_PER_S
 #define MESSAGE_SIZE 16384
 
@@ -74,20 +74,23 @@ static void accept_links(struct job_node *node)
 	}
 }
 
-static void join(struct job_node *node, int link, const char *text, struct capture *capture,
+static void join(struct job_node *node, int link, const char *text, struct output *output,
 		 const strings *environment)
 {
 	char *rank;
 	s32 pid = (s32)strtol(text, &rank, 10);
 
 	node->joined++;
-	capture_add_program(capture, pid, (s32)strtol(rank, NULL, 10));
+	output_add_program(output, pid, (s32)strtol(rank, NULL, 10));
 	forward_messages(node, link);
 	vec_each(variable, environment)
 		link_send(link, LINK_VARIABLE, *variable);
 	link_send(link, LINK_DONE, "");
 }
 
+/*
+ * The last rank to leave stays connected if it @waits, so that the job outlasts the file's writing.
+ */
 static void leave(struct job_node *node, int link, bool waits)
 {
 	epoll_ctl(node->events, EPOLL_CTL_DEL, link, NULL);
@@ -103,6 +106,7 @@ static void leave(struct job_node *node, int link, bool waits)
 	}
 }
 
+/* Returns @signal, or 0 if another process of the job has just received the same signal. */
 static int unless_duplicate(struct job_node *node, int signal, struct received_signal received)
 {
 	struct received_signal *last = &node->received[signal == SIGUSR2];
@@ -128,7 +132,7 @@ int job_node_own_signal(struct job_node *node, int signal)
 				(struct received_signal){ -1, clock_ns(CLOCK_MONOTONIC) });
 }
 
-int job_node_serve(struct job_node *node, struct capture *capture, const strings *environment)
+int job_node_serve(struct job_node *node, struct output *output, const strings *environment)
 {
 	struct epoll_event ready;
 	int signal = 0;
@@ -144,7 +148,7 @@ int job_node_serve(struct job_node *node, struct capture *capture, const strings
 		enum link_packet kind = link_receive(ready.data.fd, &text);
 
 		if (kind == LINK_JOIN)
-			join(node, ready.data.fd, text, capture, environment);
+			join(node, ready.data.fd, text, output, environment);
 		else if (kind == LINK_SIGNAL)
 			signal = receive_signal(node, ready.data.fd, text);
 		else
@@ -171,14 +175,17 @@ void job_node_close(struct job_node *node, bool failed)
 {
 	off_t forwarded = node->forwarded;
 
-	/* After a good recording, latecomers find the socket closed, and start anew. */
+	/*
+	 * After a failure, ranks that wait to join are told. After a good recording they find the
+	 * socket closed, and start another.
+	 */
 	if (failed && !node->joined)
 		accept_links(node);
 	close(node->listener);
 	if (node->last >= 0)
 		vec_push(&node->links, node->last);
 	vec_each(link, &node->links) {
-		/* A launcher may kill all ranks at the first that fails, so each gets the cause. */
+		/* A launcher may kill all ranks when one fails, so each is sent the cause. */
 		if (failed)
 			node->forwarded = forwarded;
 		forward_messages(node, *link);

@@ -1,16 +1,19 @@
 /* The recorder's side of a node that several ranks share: who is there, and when all have gone. */
 #pragma once
 
-#include "record/capture/capture.h"
+#include <sys/types.h>
+
+#include "record/files/output.h"
 
 struct job_node {
-	int events; /* to poll; ready when job_node_serve() has work */
+	int events; /* readable when job_node_serve() has work */
 	int listener;
-	u32 expected, joined; /* ranks; the first is 0 if unknown */
+	u32 expected; /* ranks on this node, or 0 if unknown */
+	u32 joined;
 	VEC(int) links;
 	int last; /* the link of the rank that left last, which waits for the file; or -1 */
 	u64 empty_since; /* by CLOCK_MONOTONIC */
-	off_t forwarded; /* bytes of standard error */
+	off_t forwarded; /* bytes of the recorder's standard error that a rank has been sent */
 	struct received_signal {
 		int link; /* -1 for the recorder itself */
 		u64 at; /* 0 if none has come */
@@ -18,20 +21,22 @@ struct job_node {
 };
 
 /*
- * Makes a forked process the recorder: free of its rank's session, binding and descriptors. From
- * here on its messages are kept, and handed to a rank.
+ * Makes a forked process the recorder, and detaches it from its rank's session, CPU binding and
+ * descriptors. From here on its messages go to a rank, which prints them.
  */
 void job_node_open(struct job_node *node, int listener, u32 local_size);
 
-/* Lets ranks join, with this @environment, and leave. Returns a signal that one got, or 0. */
-int job_node_serve(struct job_node *node, struct capture *capture, const strings *environment);
-
-/* Returns a SIGUSR1 or SIGUSR2 that the recorder got, or 0 if a rank has just passed on the same.
+/*
+ * Lets ranks join and leave. A rank that joins is noted in @output, and is sent the @environment.
+ * Returns a signal that a rank passed on, or 0 when there is no more work.
  */
+int job_node_serve(struct job_node *node, struct output *output, const strings *environment);
+
+/* Takes a SIGUSR1 or SIGUSR2 that the recorder got. Returns it, or 0 if a rank just sent it too. */
 int job_node_own_signal(struct job_node *node, int signal);
 
-/* Whether no rank is there, and none is waited for any longer. */
+/* Whether all ranks have left, and no other rank is expected. */
 bool job_node_is_over(const struct job_node *node);
 
-/* Lets those go that still wait. */
+/* Tells the ranks that still wait whether the recording @failed, and closes their links. */
 void job_node_close(struct job_node *node, bool failed);

@@ -3,11 +3,12 @@
 #include <glob.h>
 
 #include "lib/sys.h"
+#include "record/job/job.h"
 
-/* Looking disturbs the program, so it is done ever more seldom. */
+/* Looking disturbs the program, so the pauses between looks grow. */
 #define LAUNCHER_PAUSE_NS (5 * NS_PER_MS)
 #define OTHER_PAUSE_NS (NS_PER_S / 2)
-#define PAUSE_DIVISOR 8 /* one part in so many of the time so far */
+#define PAUSE_DIVISOR 8 /* a pause is at least an eighth of the time so far */
 
 static bool is_launcher(const char *command)
 {
@@ -44,8 +45,8 @@ static void add_children(strings *pids, const char *pid)
 	free(pattern);
 }
 
-/* One that is no rank is asked again next time: its variables come with exec. */
-static bool take_if_rank(struct job_search *search, struct capture *capture, pid_t pid)
+/* A process that is no rank is checked again next time, since it gets its variables at exec. */
+static bool take_if_rank(struct job_search *search, struct output *output, pid_t pid)
 {
 	if (map_get(&search->found, pid))
 		return true;
@@ -55,20 +56,20 @@ static bool take_if_rank(struct job_search *search, struct capture *capture, pid
 	if (rank < 0)
 		return false;
 	map_put(&search->found, pid, true);
-	capture_add_program(capture, pid, rank);
+	output_add_program(output, pid, rank);
 	return true;
 }
 
-void job_search_step(struct job_search *search, struct capture *capture, u64 now)
+void job_search_step(struct job_search *search, struct output *output, u64 now)
 {
 	strings pids = { 0 };
 
-	if (now < search->due || capture->over)
+	if (now < search->due)
 		return;
 	search->due = now + MAX(search->min_pause, (now - search->began) / PAUSE_DIVISOR);
 	strings_add(&pids, "%d", search->root);
 	for (size_t i = 0; i < pids.n; i++)
-		if (!take_if_rank(search, capture, (pid_t)strtol(pids.at[i], NULL, 10)))
+		if (!take_if_rank(search, output, (pid_t)strtol(pids.at[i], NULL, 10)))
 			add_children(&pids, pids.at[i]);
 	strings_free(&pids);
 }

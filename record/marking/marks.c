@@ -1,22 +1,25 @@
 #include "record/marking/marks.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <errno.h>
 
 #include "lib/diag.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/host/clocks.h"
-#include "lib/intern.h"
 #include "record/marking/region_counters.h"
 
-/* Snapshots, filters and the like leave PT with holes, so any option but these means the buffer. */
-static bool pt_is_whole(const struct record_options *options)
+/*
+ * Whether PT will see every PTWRITE. Snapshots, filters and the like leave holes, so any perf
+ * option but -e and -z sends marks through the buffer.
+ */
+static bool pt_is_whole(const struct plan_settings *settings)
 {
-	for (size_t i = 0; i < options->perf_words.n; i++) {
-		const char *word = options->perf_words.at[i];
+	for (size_t i = 0; i < settings->perf_words.n; i++) {
+		const char *word = settings->perf_words.at[i];
 
 		if (streq(word, "-e"))
 			i++;
@@ -30,8 +33,8 @@ static enum marks_route route_of(const struct plan *plan)
 {
 	if (getenv("PTPRV_TRAP_MARKS"))
 		return MARKS_BY_TRAP;
-	if ((plan->groups & BIT(GROUP_PTWRITE)) && plan->on_cpus && !plan->options->cpus &&
-	    pt_is_whole(plan->options))
+	if ((plan->groups & BIT(GROUP_PTWRITE)) && plan->on_cpus && !plan->target->cpus &&
+	    pt_is_whole(plan->settings))
 		return MARKS_BY_PTWRITE;
 	return MARKS_BY_BUFFER;
 }
@@ -42,19 +45,9 @@ static int create(const char *folder, const char *name)
 		    0600);
 }
 
-int marks_prepare(struct marks *marks, const struct record_options *options)
-{
-	if (!options->region_counters)
-		return 0;
-	return region_counters_plan(&marks->counters, options->region_counters, options->perf);
-}
-
 void marks_open(struct marks *marks, const struct plan *plan, const char *folder,
 		strings *environment)
 {
-	if (plan->options->no_marks || !plan->options->command)
-		return;
-
 	struct stat ns;
 	const struct marks_control control = {
 		.magic = MARKS_MAGIC,
@@ -63,7 +56,7 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 		.state = MARKS_PAUSED,
 		.uses_ticks = clocks_have_ticks(),
 		.counters = marks->counters,
-		.keeps_latest = plan->options->flight,
+		.keeps_latest = plan->settings->flight,
 	};
 	int fd = create(folder, MARKS_CONTROL), chunks = create(folder, MARKS_FILE);
 	char *whole_path = realpath(folder, NULL);

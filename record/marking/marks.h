@@ -6,19 +6,17 @@
 
 struct marks {
 	struct marks_control *control; /* NULL if marks are not recorded */
-	struct marks_counters counters;
+	struct marks_counters counters; /* for --region-counters; fill in before marks_open() */
 };
 
-/* Settles what threads will count. Returns -1 after saying why they cannot. */
-int marks_prepare(struct marks *marks, const struct record_options *options);
-
-/* Makes the files, and adds what leads there to the program's @environment. Only warns if it
- * cannot. */
+/* Makes the files, and names their @folder in the program's @environment. A failure only warns. */
 void marks_open(struct marks *marks, const struct plan *plan, const char *folder,
 		strings *environment);
 
+/* Tells the program's threads whether to write marks. */
 void marks_set_state(struct marks *marks, enum marks_state state);
 
+/* The bytes that the program's threads have reserved so far. */
 static inline u64 marks_size(const struct marks *marks)
 {
 	return marks->control ? marks->control->end : 0;
@@ -29,6 +27,6 @@ static inline u64 marks_dropped(const struct marks *marks)
 	return marks->control ? marks->control->dropped : 0;
 }
 
-/* Ends their recording, and says how many were dropped. */
+/* Ends the recording of marks, and warns of dropped marks and failed counters. */
 void marks_finish(struct marks *marks);
 void marks_close(struct marks *marks);

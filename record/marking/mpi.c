@@ -7,7 +7,7 @@
 
 #define LIBRARY "lib/ptprv/libptmpi.so"
 
-int mpi_prepare(strings *environment, const struct job *job)
+int mpi_prepare(strings *environment, bool is_rank)
 {
 	char *library = installed_file(LIBRARY);
 	int err = 0;
@@ -21,9 +21,11 @@ int mpi_prepare(strings *environment, const struct job *job)
 	else
 		environment_put_first(environment, "LD_PRELOAD", library);
 
-	/* Under a pt-record that runs the launcher, the ranks of other nodes may lack the library.
+	/*
+	 * The extra barriers need the library in every rank. If pt-record runs the launcher, the
+	 * ranks on other nodes may lack it.
 	 */
-	if (job->rank >= 0 && !getenv(MEETINGS_VARIABLE))
+	if (is_rank && !getenv(MEETINGS_VARIABLE))
 		strings_add(environment, MEETINGS_VARIABLE "=1");
 	free(library);
 	return err;

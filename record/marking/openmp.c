@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/symbols/lines.h"
-#include "lib/mapping.h"
 #include "lib/intern.h"
+#include "lib/mapping.h"
+#include "lib/symbols/lines.h"
 #include "lib/sys.h"
 #include "record/process/program.h"
 
@@ -38,7 +38,7 @@ int openmp_prepare(strings *environment)
 	return err;
 }
 
-/* Stands before the program's own definition of the id, and so takes its place. */
+/* This definition precedes the program's own for the same id in the side data, and so wins. */
 static void store_name(struct output *output, u64 id, struct source_line found)
 {
 	size_t function = strlen(found.function) + 1, line = strlen(found.line) + 1;
@@ -56,13 +56,13 @@ static void store_name(struct output *output, u64 id, struct source_line found)
 	free(chunk);
 }
 
-struct naming_code {
+struct code_namer {
 	struct output *output;
 	struct lines lines;
 	struct map named;
 };
 
-static void name_code_in(struct naming_code *n, struct bytes payload)
+static void name_code_in(struct code_namer *n, struct bytes payload)
 {
 	struct marks_chunk chunk;
 	struct bytes words = marks_chunk_of(payload, &chunk), texts;
@@ -82,7 +82,7 @@ static void name_code(struct output *output)
 {
 	const char *path = intern_format("%s/" MARKS_FILE, output->folder);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct naming_code naming = { output };
+	struct code_namer namer = { output };
 	struct mapping file = { 0 };
 	struct bytes rest, payload;
 
@@ -93,12 +93,12 @@ static void name_code(struct output *output)
 	rest = file.bytes;
 	for (u32 type; side_next(&rest, &type, &payload);) {
 		if (type == SIDE_MARKS)
-			name_code_in(&naming, payload);
+			name_code_in(&namer, payload);
 		mapping_consumed(&file, payload.at, payload.size);
 	}
 	mapping_close(&file);
-	lines_free(&naming.lines);
-	map_free(&naming.named);
+	lines_free(&namer.lines);
+	map_free(&namer.named);
 }
 
 void openmp_finish(const struct marks *marks, struct output *output, bool quiet)

@@ -1,11 +1,11 @@
 /* --openmp: has the program's runtime load the OMPT tool, and names the code that it reports. */
 #pragma once
 
-#include "record/marking/marks.h"
 #include "record/files/output.h"
+#include "record/marking/marks.h"
 
-/* Adds what loads the tool to the program's @environment. Fails if it was not built. */
+/* Adds what loads the tool to the program's @environment. Returns -1 if the tool was not built. */
 int openmp_prepare(strings *environment);
 
-/* Says how it went, and stores the function and line of each construct as side data. */
+/* Warns if no runtime ran the tool, and stores each construct's function and line as side data. */
 void openmp_finish(const struct marks *marks, struct output *output, bool quiet);

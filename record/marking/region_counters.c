@@ -51,7 +51,9 @@ static int resolve_all(counter_list *all, const char *list, const char *perf)
 		const char *error = counter_resolve(vec_last(all), name, perf);
 
 		free(name);
-		if (error ? fail("%s", error) : check(all, vec_last(all)))
+		if (error)
+			return fail("%s", error);
+		if (check(all, vec_last(all)))
 			return -1;
 		list += len;
 	} while (*list++);
@@ -69,6 +71,15 @@ static int try_member(struct perf_event_attr *attr, const struct counter *counte
 	return (int)syscall(SYS_perf_event_open, attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
+static const char *open_advice(int error, bool is_leader)
+{
+	if (error == EACCES || error == EPERM)
+		return "The program itself opens it: lower kernel.perf_event_paranoid.";
+	if (is_leader)
+		return "See what `perf stat -e` says of it.";
+	return "All must fit on the PMU at once; give fewer.";
+}
+
 static int refused(const char *name, int error, bool is_leader)
 {
 	if (error == ENOENT || error == ENODEV || error == EOPNOTSUPP)
@@ -76,13 +87,10 @@ static int refused(const char *name, int error, bool is_leader)
 			    "  Any host has --region-counters=task-clock,page-faults.",
 			    name);
 	return fail("cannot count '%s' by region: %s\n  %s", name, strerror(error),
-		    error == EACCES || error == EPERM
-			    ? "The program itself opens it: lower kernel.perf_event_paranoid."
-		    : is_leader ? "See what `perf stat -e` says of it."
-				: "All must fit on the PMU at once; give fewer.");
+		    open_advice(error, is_leader));
 }
 
-/* An event that is the same on every kind of core is in every group. */
+/* Opens the group for one @kind of core. An event that has only one part is in every group. */
 static int plan_group(struct marks_counters *counters, const counter_list *all, u32 kind)
 {
 	int fds[MARKS_COUNTERS], err = 0;
@@ -125,6 +133,15 @@ int region_counters_plan(struct marks_counters *counters, const char *list, cons
 	return err;
 }
 
+static const char *thread_advice(int error)
+{
+	if (error == EMFILE)
+		return "\n  Raise `ulimit -n`.";
+	if (error == EBADF)
+		return "\n  The program closes descriptors that are not its own.";
+	return "";
+}
+
 void region_counters_warn(const struct marks_counters *counters)
 {
 	u64 failed = counters->failed_threads, skipped = counters->skipped;
@@ -132,11 +149,7 @@ void region_counters_warn(const struct marks_counters *counters)
 
 	if (failed)
 		diag_warn("the regions of %llu thread%s lack some or all counts: %s%s", failed,
-			  plural(failed), strerror(error),
-			  error == EMFILE ? "\n  Raise `ulimit -n`."
-			  : error == EBADF
-				  ? "\n  The program closes descriptors that are not its own."
-				  : "");
+			  plural(failed), strerror(error), thread_advice(error));
 	if (skipped)
 		diag_warn(
 			"counters could not be read at %llu boundar%s, so some counts span several regions\n"

@@ -6,8 +6,8 @@
 #define REGION_COUNTERS_DEFAULT "cycles,instructions"
 
 /*
- * Resolves a list of perf's names, and tries them as a thread will. Returns -1 after saying why
- * that fails. Names that only perf knows are put to the program @perf.
+ * Resolves a list of event names, and opens them as a thread will. Returns -1 after saying why that
+ * fails. The program @perf is asked about names that only perf knows.
  */
 int region_counters_plan(struct marks_counters *counters, const char *list, const char *perf);
 

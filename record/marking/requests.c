@@ -25,7 +25,7 @@ int requests_listen(const char *folder)
 
 int requests_take(int socket, enum marks_request *request)
 {
-	const struct timeval timeout = { .tv_sec = 1 }; /* for one that was stopped half way */
+	const struct timeval timeout = { .tv_sec = 1 }; /* in case the sender is stopped */
 	int fd = accept4(socket, NULL, NULL, SOCK_CLOEXEC);
 	u8 byte = 0;
 

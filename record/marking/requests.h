@@ -1,10 +1,13 @@
-/* What a program asks of its recorder, through libptmark. It waits until that is done. */
+/* Requests from libptmark to pause, resume or finish. The program waits until each is done. */
 #pragma once
 
 #include "lib/formats/marks.h"
 
-/* Returns a socket in @folder to poll, or -1. */
+/* Listens on a socket in @folder. Returns the descriptor to poll, or -1. */
 int requests_listen(const char *folder);
 
-/* Takes one. Closing what this returns, unless that is -1, lets the program go on. */
+/*
+ * Reads one @request, which is 0 after a failure. Returns the connection or -1. Closing the
+ * connection lets the program go on.
+ */
 int requests_take(int socket, enum marks_request *request);

@@ -20,11 +20,14 @@ static void add_all(strings *argv, const strings *words)
 		strings_add(argv, "%s", *word);
 }
 
-/* Writing down perf's own writes would never end. Its switches stay: they are noise like any. */
+/*
+ * Filters out the recorder's system calls, since recording perf's writes would cause more writes
+ * without end. Its context switches stay, because they disturb the program like any others.
+ */
 static void hide_recorder(strings *argv, const struct host *host)
 {
 	strings_add(argv, "--filter");
-	/* Filters go by the kernel's pids, which a namespace hides. */
+	/* Filters compare the kernel's pids, which are unknown inside a PID namespace. */
 	if (host->in_pid_namespace) {
 		strings_add(argv, "comm != \"perf\" && comm != \"%.*s\" && comm != \"pt-record\"",
 			    COMM_LENGTH, base_name(*vec_last(&host->perf)));
@@ -34,10 +37,10 @@ static void hide_recorder(strings *argv, const struct host *host)
 	}
 }
 
-/* The term that keeps an event in a ring, to follow others. */
-static const char *ring_term(const struct plan *plan)
+/* The term that keeps an event in a flight recorder's ring, with its leading comma. */
+static const char *overwrite_term(const struct plan *plan)
 {
-	return plan->options->flight ? ",overwrite" : "";
+	return plan->settings->flight ? ",overwrite" : "";
 }
 
 static void add_tracepoints(strings *argv, const struct plan *plan, enum group group)
@@ -48,7 +51,7 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 	plan_tracepoints(plan, group, &names);
 	vec_each(name, &names)
 		buffer_printf(&list, "%s%s%s", list.n ? "," : "", *name,
-			      plan->options->flight ? "/overwrite/" : "");
+			      plan->settings->flight ? "/overwrite/" : "");
 	if (names.n)
 		add_option(argv, "-e", buffer_text(&list));
 	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
@@ -56,17 +59,17 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 	if ((plan->groups & BIT(group)) && group_stand_in(group, &names))
 		add_option(argv, "-e",
 			   intern_format("%s/period=1%s/u", group_stand_in(group, &names),
-					 ring_term(plan)));
+					 overwrite_term(plan)));
 	strings_free(&names);
 	vec_free(&list);
 }
 
-/* As a term, since -F would thin out the tracepoints too. */
+/* The rate is given as a term, since -F would thin out the tracepoints too. */
 static void add_sampling(strings *argv, const struct plan *plan)
 {
 	strings_add(argv, "-e");
 	strings_add(argv, "%s/freq=%llu%s/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
-		    plan->options->sample_hz, ring_term(plan),
+		    plan->settings->sample_hz, overwrite_term(plan),
 		    host_allows(plan->host, TO_SEE_KERNEL) ? "" : "u", plan->has_cycles ? "" : "I");
 }
 
@@ -81,9 +84,9 @@ static void add_events(strings *argv, const struct plan *plan)
 	}
 	for (enum group group = 0; group < GROUPS; group++)
 		add_tracepoints(argv, plan, group);
-	if (plan->options->sample_hz)
+	if (plan->settings->sample_hz)
 		add_sampling(argv, plan);
-	else if (!plan->groups) /* perf would sample cycles */
+	else if (!plan->groups) /* without any event, perf would sample cycles */
 		add_option(argv, "-e", "dummy:u");
 	if (plan_has_switch_records(plan))
 		strings_add(argv, "--switch-events");
@@ -91,58 +94,59 @@ static void add_events(strings *argv, const struct plan *plan)
 
 static void add_target(strings *argv, const struct plan *plan, const char *program)
 {
-	const struct record_options *options = plan->options;
+	const struct target *target = plan->target;
 
-	if (plan->on_cpus && options->cpus)
-		add_option(argv, "-C", options->cpus);
+	if (plan->on_cpus && target->cpus)
+		add_option(argv, "-C", target->cpus);
 	else if (plan->on_cpus)
 		strings_add(argv, "-a");
-	else if (options->target.n)
-		add_all(argv, &options->target);
+	else if (target->perf_words.n)
+		add_all(argv, &target->perf_words);
 	else
 		add_option(argv, "-p", program);
 }
 
-/* The user may give either size, or both. */
+/* -m is "DATA,AUX". The plan fills in whichever size the user left out. */
 static void add_buffers(strings *argv, const struct plan *plan)
 {
-	const char *given = plan->options->buffers ?: "";
+	const char *given = plan->settings->buffers ?: "";
 	buffer sizes = { 0 };
 
 	if (!*given || *given == ',')
 		buffer_printf(&sizes, "%llu", plan->data_pages);
 	buffer_printf(&sizes, "%s", given);
 	if (plan->aux_pages && !strchr(given, ',') &&
-	    ((plan->groups & BIT(GROUP_PT)) || plan->options->events.n))
+	    ((plan->groups & BIT(GROUP_PT)) || plan->settings->events.n))
 		buffer_printf(&sizes, ",%llu", plan->aux_pages);
 	add_option(argv, "-m", buffer_text(&sizes));
 	vec_free(&sizes);
 }
 
 /*
- * Marks must fall on the right side of the system call next to them. perf's own clock can be tied
- * to the others that closely only where PT works, and there perf allows no other.
+ * A mark must be ordered correctly against the system call next to it. perf's default clock can be
+ * related to the marks' clock that precisely only where PT works, and with PT perf allows no other
+ * clock. Without PT, perf is told to use CLOCK_MONOTONIC_RAW.
  */
 static void add_clock(strings *argv, const struct plan *plan)
 {
-	vec_each(word, &plan->options->perf_words)
+	vec_each(word, &plan->settings->perf_words)
 		if (skip_prefix(*word, "-k") || skip_prefix(*word, "--cl"))
 			return;
-	if (!plan->aux_pages || (!(plan->groups & BIT(GROUP_PT)) && !plan->options->events.n))
+	if (!plan->aux_pages || (!(plan->groups & BIT(GROUP_PT)) && !plan->settings->events.n))
 		add_option(argv, "-k", "CLOCK_MONOTONIC_RAW");
 }
 
-/* Names and mappings are not kept in a ring, so that they are still known at the end. */
+/* A flight recorder keeps names and mappings out of its ring, so that it knows them at the end. */
 static void add_limits(strings *argv, const struct plan *plan)
 {
-	const struct record_options *options = plan->options;
+	const struct plan_settings *settings = plan->settings;
 
-	if (options->max_size)
-		strings_add(argv, "--max-size=%lluB", options->max_size);
-	if (options->flight && (plan->groups & BIT(GROUP_PT)))
+	if (settings->max_size)
+		strings_add(argv, "--max-size=%lluB", settings->max_size);
+	if (settings->flight && (plan->groups & BIT(GROUP_PT)))
 		strings_add(argv, "-Se");
-	/* Those that PT asks for would go with the names. */
-	if (options->flight && (plan->groups & BIT(GROUP_PT)) && !plan_has_switch_records(plan))
+	/* PT turns on switch records, which would pile up outside the ring, with the names. */
+	if (settings->flight && (plan->groups & BIT(GROUP_PT)) && !plan_has_switch_records(plan))
 		strings_add(argv, "--no-switch-events");
 }
 
@@ -158,13 +162,14 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	add_buffers(&argv, plan);
 	add_clock(&argv, plan);
 	add_limits(&argv, plan);
-	/* Build ids come with the mappings, so that perf neither rereads its file nor fills
-	 * ~/.debug. */
+	/*
+	 * With build ids in the mapping records, perf neither rereads its file nor fills ~/.debug.
+	 */
 	strings_split(&argv, "-T --sample-cpu -N --no-bpf-event", " ");
 	strings_add(&argv, plan->no_build_ids ? "--no-buildid" : "--buildid-mmap");
 	/* Standard input and output are the only descriptors that sudo lets through. */
 	strings_split(&argv, "-D -1 --control fd:0,1", " ");
-	add_all(&argv, &plan->options->perf_words);
+	add_all(&argv, &plan->settings->perf_words);
 	return argv;
 }
 

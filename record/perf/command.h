@@ -3,9 +3,11 @@
 
 #include "record/perf/plan.h"
 
-/* @program is the word for the pid of the held program, which perf follows unless told otherwise.
+/*
+ * Builds the command, which the caller frees. @program is the text of the held program's pid, which
+ * perf follows unless the plan has another target.
  */
 strings command_build(const struct plan *plan, const char *output, const char *program);
 
-/* Prints it as a shell would take it. */
+/* Prints a command on standard output, quoted for a shell. */
 void command_print(const strings *argv);

@@ -16,16 +16,16 @@ struct launcher {
 	struct perf *perf;
 	const struct output *output;
 	char program[16];
-	const char *messages; /* of the latest attempt, as a name */
+	const char *messages; /* what perf said at the latest failed attempt; interned */
 };
 
 static bool start_once(struct launcher *l, const struct plan *plan)
 {
 	strings argv = command_build(plan, l->output->perf_path, l->program);
 
-	output_prepare(l->output, plan->options->sudo);
+	output_prepare(l->output, plan->host->through_sudo);
 
-	bool started = perf_start(l->perf, &argv, plan->options->sudo);
+	bool started = perf_start(l->perf, &argv, plan->host->through_sudo);
 
 	if (!started) {
 		char *messages = perf_messages(l->perf);
@@ -38,7 +38,10 @@ static bool start_once(struct launcher *l, const struct plan *plan)
 	return started;
 }
 
-/* Locked memory is shared among a user's processes, so less may be left than the limit says. */
+/*
+ * Retries with smaller buffers, since the user's other processes may hold part of the locked
+ * memory. Also retries without build ids on an old kernel.
+ */
 static bool start_fitting(struct launcher *l, struct plan *plan)
 {
 	while (!start_once(l, plan)) {
@@ -49,7 +52,7 @@ static bool start_fitting(struct launcher *l, struct plan *plan)
 			plan->no_build_ids = true;
 			continue;
 		}
-		if (!no_memory || plan->options->buffers || !plan_shrink(plan))
+		if (!no_memory || plan->settings->buffers || !plan_shrink(plan))
 			return false;
 	}
 	return true;
@@ -70,13 +73,19 @@ static struct unavailable_reason reason_in(const char *messages)
 	};
 }
 
-/* For any other cause, following the program in place of CPUs would only hide a mistake. */
+/*
+ * Only a denial justifies following the program in place of CPUs. After any other error, that would
+ * hide a mistake.
+ */
 static bool is_denial(const char *messages)
 {
 	return strcasestr(messages, "permission") || strstr(messages, "perf_event_paranoid");
 }
 
-/* perf gives up on everything if one event fails, and does not reliably say which. */
+/*
+ * Tries the plan without one set of groups after another. perf gives up on everything if one event
+ * fails, and does not reliably say which.
+ */
 static bool start_with_less(struct launcher *l, struct plan *plan)
 {
 	const group_set kernel = tracepoint_groups();
@@ -95,7 +104,7 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 
 		plan_drop(&less, fallbacks[i].groups & PT_GROUPS, pt_reason);
 		plan_drop(&less, fallbacks[i].groups, reason);
-		if (fallbacks[i].cpus && less.on_cpus && plan->options->command &&
+		if (fallbacks[i].cpus && less.on_cpus && plan->target->command &&
 		    !plan_is_for_node(plan) && is_denial(l->messages))
 			plan_drop_cpus(&less, reason);
 		if (less.on_cpus == tried.on_cpus &&
@@ -106,7 +115,10 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 			*plan = less;
 			return true;
 		}
-		/* What perf says without the one is about the other. */
+		/*
+		 * An error without PT is about the tracepoints, and an error with PT but fewer
+		 * tracepoints is about PT.
+		 */
 		if (fallbacks[i].groups == PT_GROUPS)
 			reason = reason_in(l->messages);
 		else if (!(fallbacks[i].groups & PT_GROUPS))
@@ -124,12 +136,12 @@ int launch(struct perf *perf, struct plan *plan, const struct output *output, pi
 		return 0;
 
 	const char *messages = l.messages;
-	bool misused = WIFEXITED(perf->status) && WEXITSTATUS(perf->status) == PERF_EXIT_USAGE;
+	bool bad_usage = WIFEXITED(perf->status) && WEXITSTATUS(perf->status) == PERF_EXIT_USAGE;
 
 	if (strstr(messages, "unknown option `buildid-mmap"))
 		return fail(
 			"this perf is too old: recording takes perf 5.12 or later\n  " OTHER_PERF);
-	if ((!misused || strstr(messages, NO_TRACEPOINTS)) && start_with_less(&l, plan))
+	if ((!bad_usage || strstr(messages, NO_TRACEPOINTS)) && start_with_less(&l, plan))
 		return 0;
 	if (signals_pending_stop())
 		return -1;

@@ -1,4 +1,4 @@
-/* Getting perf to run, with as much of a plan as it will take. */
+/* Starts perf, and drops parts of the plan until perf accepts it. */
 #pragma once
 
 #include "record/files/output.h"
@@ -6,7 +6,7 @@
 #include "record/perf/plan.h"
 
 /*
- * Leaves in @plan what perf did take. Returns -1 after reporting that it took nothing, and in
- * silence after Ctrl-C.
+ * Updates @plan to what perf accepted. Returns -1 after reporting that perf did not start, or
+ * silently after Ctrl-C.
  */
 int launch(struct perf *perf, struct plan *plan, const struct output *output, pid_t program);

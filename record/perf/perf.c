@@ -10,20 +10,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/process/signals.h"
 #include "record/process/spawn.h"
-#include "lib/intern.h"
 
 #define POLL_MS 50
 
-/* Its own decoder wants switch records, where ours does with sched_switch. */
+/* perf's PT decoder needs switch records, but pt-report's can use sched_switch. */
 #define PT_WARNING \
 	"Warning:\nIntel Processor Trace decoding will not be possible except for kernel tracing!\n"
 
-#define COMMAND_LIMIT 64 /* perf's */
+#define COMMAND_LIMIT 64 /* the size of perf's buffer for a control command */
 
-/* The kernel sends no signal to a set-uid program when its parent dies, so this does the job. */
+/*
+ * Forks a process that stops perf if pt-record dies. The kernel sends no parent-death signal to a
+ * set-uid program such as sudo.
+ */
 static void start_watchdog(struct perf *perf)
 {
 	int ends[2];
@@ -51,7 +54,7 @@ static void send_command(struct perf *perf, const char *command)
 	dprintf(perf->control, "%s\n", command);
 }
 
-/* On a large host this takes long enough for the user to think better of it. */
+/* Watches for Ctrl-C while it waits, since perf is slow to start on a large host. */
 static bool await_start(struct perf *perf)
 {
 	send_command(perf, "ping");
@@ -112,12 +115,15 @@ bool perf_command(struct perf *perf, const char *command)
 	return true;
 }
 
+/* perf prints the list among its messages, so the list is cut from the log afterwards. */
 static void list_events(struct perf *perf)
 {
 	off_t before = lseek(perf->log, 0, SEEK_END);
-	char *list = perf_command(perf, "evlist") && lseek(perf->log, before, SEEK_SET) >= 0
-			     ? read_to_end(perf->log)
-			     : NULL;
+
+	if (!perf_command(perf, "evlist") || lseek(perf->log, before, SEEK_SET) < 0)
+		return;
+
+	char *list = read_to_end(perf->log);
 
 	strings_split(&perf->events, list ?: "", "\n");
 	if (list && ftruncate(perf->log, before) == 0)
@@ -125,7 +131,10 @@ static void list_events(struct perf *perf)
 	free(list);
 }
 
-/* Its plain "disable" would stop the dummy event too, which nothing but "enable" brings back. */
+/*
+ * Disables events by name, since a plain "disable" would stop the dummy event too, and only a plain
+ * "enable" brings that back.
+ */
 void perf_pause(struct perf *perf)
 {
 	bool all_fit = true;
@@ -153,7 +162,9 @@ bool perf_stop(struct perf *perf)
 {
 	if (perf->pid)
 		send_command(perf, "stop");
-	/* It looks for commands only when its buffers are empty, which in a storm they never are.
+	/*
+	 * perf reads commands only when its buffers are empty. Under a storm of events they never
+	 * are, so it gets SIGTERM if it does not answer.
 	 */
 	while (perf->pid && perf->pending_acks) {
 		if (!poll(&(struct pollfd){ perf->acks, POLLIN }, 1, POLL_MS)) {
@@ -164,7 +175,7 @@ bool perf_stop(struct perf *perf)
 	}
 	while (perf_read_acks(perf))
 		continue;
-	/* It finishes its file on these, and then raises them again. */
+	/* perf finishes its file on SIGINT and SIGTERM, and then raises the signal again. */
 	return perf->status == 0 ||
 	       (WIFSIGNALED(perf->status) &&
 		(WTERMSIG(perf->status) == SIGINT || WTERMSIG(perf->status) == SIGTERM));
@@ -184,7 +195,7 @@ static bool is_routine(const char *line)
 	for (size_t i = 0; i < COUNT(starts); i++)
 		if (skip_prefix(line, starts[i]))
 			return true;
-	/* Of a tracepoint's text, which this perf could not print, though it records it. */
+	/* These lines are about a tracepoint that perf cannot print, but still records. */
 	if (skip_prefix(line, "libtraceevent: ") || fnmatch("  \\[*:*] *", line, 0) == 0)
 		return true;
 	return !line[strspn(line, " \t")];
@@ -202,7 +213,7 @@ char *perf_messages(const struct perf *perf)
 	for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
 		if (skip_prefix(line, " Usage: perf"))
 			break;
-		/* Three paragraphs on the kernel's symbols, which nothing here uses. */
+		/* Skip three paragraphs about the kernel's symbols, which ptprv does not use. */
 		in_kptr_warning |= !!skip_prefix(line, "WARNING: Kernel address maps");
 		if (!in_kptr_warning && !is_routine(line))
 			buffer_printf(&text, "\n  %s", line);

@@ -6,31 +6,35 @@
 #include "lib/mem.h"
 
 struct perf {
-	pid_t pid; /* 0 once it has ended */
+	pid_t pid; /* 0 once perf has ended */
 	int status; /* as from waitpid() */
-	int control, acks; /* @acks hangs up when it ends */
-	int log; /* its standard error */
-	int watchdog; /* to the process that stops it if pt-record dies, or -1 */
+	int control; /* takes commands */
+	int acks; /* gives a line for each command, and hangs up when perf ends */
+	int log; /* a file with perf's standard error */
+	int watchdog; /* a pipe to the process that stops perf if pt-record dies, or -1 */
 	unsigned pending_acks;
-	bool sent_sigterm; /* with a SIGTERM of ours */
-	strings events; /* by perf's names, once it has been asked */
+	bool sent_sigterm;
+	strings events; /* perf's names for them; filled in by the first pause */
 };
 
-/* Returns once its events are open, but off. False if it ended, or Ctrl-C came, before that. */
+/*
+ * Returns once perf's events are open, but disabled. Returns false if perf ended or Ctrl-C came
+ * first. Call perf_close() in either case.
+ */
 bool perf_start(struct perf *perf, const strings *argv, bool through_sudo);
 
-/* Sends a command, and waits until it is carried out. False if perf has ended. */
+/* Sends a control command, and waits until it is carried out. Returns false if perf has ended. */
 bool perf_command(struct perf *perf, const char *command);
-/* Switches off all but the events that keep track of names and mappings. */
+/* Disables all events but the dummy that tracks names and mappings. */
 void perf_pause(struct perf *perf);
 
-/* Has it write what its buffers hold, and does not wait. */
+/* Has perf write what its buffers hold. Does not wait. */
 void perf_flush(struct perf *perf);
-/* Call when @acks is ready. False if perf has ended. */
+/* Call when @acks is readable. Returns false if perf has ended. */
 bool perf_read_acks(struct perf *perf);
-/* Lets it finish its file. Returns whether it did. */
+/* Stops perf and waits for it. Returns whether it finished its file. */
 bool perf_stop(struct perf *perf);
 
-/* What it has said that is not routine, each line after "\n  ". The caller frees. */
+/* perf's messages without the routine ones, each line after "\n  ". The caller frees. */
 char *perf_messages(const struct perf *perf);
 void perf_close(struct perf *perf);

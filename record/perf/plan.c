@@ -13,10 +13,10 @@
 #define AUX_PREFERRED (4 * MIB)
 #define ALL_CPUS_BUDGET (512 * MIB)
 #define ALL_RANKS_BUDGET GIB
-#define DATA_SHARE_MIN (4 * MIB) /* on each CPU, however many there are */
+#define DATA_SHARE_MIN (4 * MIB) /* for each CPU, even if that exceeds the budget */
 #define AUX_MIN_PAGES 2
 #define DATA_MIN (512 * KIB)
-#define OVERRUN_DIVISOR 4 /* one part in so many */
+#define OVERRUN_DIVISOR 4 /* the buffers may add a quarter to --max-size */
 #define OWN_PAGES 2 /* pt-record's, for reading perf's clock */
 
 #define USE_SUDO "Run with --sudo, or ask for: "
@@ -26,7 +26,8 @@ group_set tracepoint_groups(void)
 	group_set set = 0;
 
 	for (enum group group = 0; group < GROUPS; group++)
-		set |= groups[group].tracepoints && !groups[group].stand_in ? BIT(group) : 0;
+		if (groups[group].tracepoints && !groups[group].stand_in)
+			set |= BIT(group);
 	return set;
 }
 
@@ -76,7 +77,8 @@ static struct unavailable_reason tracefs_reason(const struct host *host)
 	};
 }
 
-static struct unavailable_reason both(struct unavailable_reason a, struct unavailable_reason b)
+static struct unavailable_reason both_reasons(struct unavailable_reason a,
+					      struct unavailable_reason b)
 {
 	return (struct unavailable_reason){ intern_format("%s, and %s", a.cause, b.cause),
 					    intern_format("%s; %s", a.way_out,
@@ -89,7 +91,7 @@ static void plan_kernel(struct plan *plan)
 
 	if (!host->tracepoints.n && !host_allows(host, TO_TRACE))
 		plan_drop(plan, tracepoint_groups(),
-			  both(tracefs_reason(host), paranoid_reason(host, TO_TRACE)));
+			  both_reasons(tracefs_reason(host), paranoid_reason(host, TO_TRACE)));
 	if (!host->tracepoints.n)
 		plan_drop(plan, tracepoint_groups(), tracefs_reason(host));
 	if (!host_allows(host, TO_TRACE))
@@ -108,9 +110,9 @@ static void plan_kernel(struct plan *plan)
 	}
 }
 
-static bool user_has_pt(const struct record_options *options)
+static bool user_has_pt(const struct plan_settings *settings)
 {
-	vec_each(event, &options->events)
+	vec_each(event, &settings->events)
 		if (strstr(*event, "intel_pt"))
 			return true;
 	return false;
@@ -118,7 +120,7 @@ static bool user_has_pt(const struct record_options *options)
 
 static void plan_pt(struct plan *plan)
 {
-	if (user_has_pt(plan->options)) {
+	if (user_has_pt(plan->settings)) {
 		plan->groups &= ~PT_GROUPS;
 		return;
 	}
@@ -137,7 +139,7 @@ static void plan_pt(struct plan *plan)
 				  "perf's clock is not tied to the TSC, so Intel PT would "
 				  "have no time",
 				  "It takes a stable TSC, and no hypervisor's clock." });
-	if (!plan->pt.has_mtc && !(plan->options->named & BIT(GROUP_PT)))
+	if (!plan->pt.has_mtc && !(plan->settings->named & BIT(GROUP_PT)))
 		plan_drop(plan, PT_GROUPS,
 			  (struct unavailable_reason){
 				  "this CPU's Intel PT traces every branch, at hundreds of "
@@ -158,10 +160,13 @@ static u64 power_of_two_below(u64 n)
 	return n ? BIT(63 - __builtin_clzll(n)) : 1;
 }
 
-/* Ranks that record themselves share what their user may lock, but each has its own ulimit. */
+/*
+ * The pages that this recording may lock. Ranks that record themselves share their user's
+ * allowance, but each has its own ulimit.
+ */
 static u64 lockable_share(const struct plan *plan, u64 page)
 {
-	const struct job *job = &plan->options->job;
+	const struct job *job = plan->job;
 	u64 all = plan->host->lockable, ranks = job->local_size ?: plan->host->cpus;
 	struct rlimit own = { 0 };
 
@@ -178,17 +183,19 @@ static void plan_buffers(struct plan *plan)
 	u64 preferred =
 		MIN(DATA_PREFERRED, MAX(DATA_SHARE_MIN, ALL_CPUS_BUDGET / host->cpus)) / page;
 
-	/* What the buffers hold when the limit is reached is written too. */
-	if (plan->options->max_size)
-		preferred = MIN(preferred, MAX(DATA_MIN, plan->options->max_size / OVERRUN_DIVISOR /
-								 host->cpus) /
+	/*
+	 * perf still writes what its buffers hold when it reaches --max-size, so keep them small.
+	 */
+	if (plan->settings->max_size)
+		preferred = MIN(preferred, MAX(DATA_MIN, plan->settings->max_size /
+								 OVERRUN_DIVISOR / host->cpus) /
 						   page);
 
 	u64 lockable = lockable_share(plan, page);
 	/* Each buffer has a page of header. */
 	u64 room = MAX((lockable - MIN(lockable, OWN_PAGES)) / host->cpus, 2) - 1;
 
-	if ((plan->groups & BIT(GROUP_PT)) || user_has_pt(plan->options)) {
+	if ((plan->groups & BIT(GROUP_PT)) || user_has_pt(plan->settings)) {
 		plan->aux_pages = power_of_two_below(MIN(AUX_PREFERRED / page, room / 2));
 		plan->aux_pages = MAX(plan->aux_pages, AUX_MIN_PAGES);
 		room -= MIN(room, plan->aux_pages);
@@ -206,7 +213,7 @@ bool plan_shrink(struct plan *plan)
 	return plan->data_pages + plan->aux_pages < before;
 }
 
-/* Some PMUs count and cannot interrupt. */
+/* Some PMUs can count cycles, but cannot raise the interrupt that sampling needs. */
 static bool can_sample_cycles(void)
 {
 	return !probe_event_try((struct perf_event_attr){ .type = PERF_TYPE_HARDWARE,
@@ -218,14 +225,16 @@ static bool can_sample_cycles(void)
 							  .exclude_hv = 1 });
 }
 
-struct plan plan_make(const struct record_options *options, const struct host *host)
+struct plan plan_make(const struct plan_settings *settings, const struct target *target,
+		      const struct job *job, const struct host *host)
 {
-	struct plan plan = { options, host, .on_cpus = true, .groups = options->wanted };
+	struct plan plan = { settings, target,		job,
+			     host,     .on_cpus = true, .groups = settings->wanted };
 
 	plan_kernel(&plan);
 	plan_pt(&plan);
-	plan.has_cycles = (options->sample_hz || options->probe) && can_sample_cycles();
-	if (!options_ask_for_cpus(options))
+	plan.has_cycles = (settings->sample_hz || settings->probe) && can_sample_cycles();
+	if (!target_is_cpus(target))
 		plan_drop_cpus(&plan, (struct unavailable_reason){
 					      "only the program is followed",
 					      host_allows(host, TO_WATCH_CPUS)
@@ -239,25 +248,28 @@ struct plan plan_make(const struct record_options *options, const struct host *h
 
 bool plan_has_switch_records(const struct plan *plan)
 {
-	return (plan->options->wanted & BIT(GROUP_SCHED)) &&
+	return (plan->settings->wanted & BIT(GROUP_SCHED)) &&
 	       (!plan->on_cpus || !(plan->groups & BIT(GROUP_SCHED)));
 }
 
 bool plan_is_for_node(const struct plan *plan)
 {
-	return plan->on_cpus && plan->options->command && plan->options->job.rank >= 0;
+	return plan->on_cpus && plan->target->command && plan->job->rank >= 0;
 }
 
 bool plan_has_addresses(const struct plan *plan)
 {
-	return (plan->groups & BIT(GROUP_PT)) || plan->options->events.n ||
-	       plan->options->sample_hz;
+	return (plan->groups & BIT(GROUP_PT)) || plan->settings->events.n ||
+	       plan->settings->sample_hz;
 }
 
-/* One message for each obstacle, naming all that it stands in the way of. Returns how many. */
+/*
+ * Explains why the groups in @which, and the CPUs if @cpus, are not recorded. Groups with the same
+ * cause share a message. Returns the number of messages.
+ */
 static int print_reasons(const struct plan *plan, group_set which, bool cpus, bool is_error)
 {
-	int told = 0;
+	int printed = 0;
 
 	which &= ~plan->groups;
 	for (enum group first = 0; first <= GROUPS; first++) {
@@ -268,7 +280,8 @@ static int print_reasons(const struct plan *plan, group_set which, bool cpus, bo
 		buffer what = { 0 };
 
 		for (enum group group = 0; group < GROUPS; group++)
-			same |= plan->reasons[group].cause == reason.cause ? which & BIT(group) : 0;
+			if (plan->reasons[group].cause == reason.cause)
+				same |= which & BIT(group);
 		if (!reason.cause || (!same && !with_cpus))
 			continue;
 		if (with_cpus)
@@ -279,19 +292,19 @@ static int print_reasons(const struct plan *plan, group_set which, bool cpus, bo
 		vec_free(&what);
 		which &= ~same;
 		cpus &= !with_cpus;
-		told++;
+		printed++;
 	}
-	return told;
+	return printed;
 }
 
 int plan_check(const struct plan *plan)
 {
-	const struct record_options *options = plan->options;
+	const struct plan_settings *settings = plan->settings;
 	const struct host *host = plan->host;
 	bool needs_cpus =
-		options_ask_for_cpus(options) && (options->require_all || !options->command);
-	bool is_empty = !plan->groups && !plan_has_switch_records(plan) && !options->events.n &&
-			!options->sample_hz;
+		target_is_cpus(plan->target) && (settings->require_all || !plan->target->command);
+	bool is_empty = !plan->groups && !plan_has_switch_records(plan) && !settings->events.n &&
+			!settings->sample_hz;
 	u64 top_hz = read_number(10, INT32_MAX, "/proc/sys/kernel/perf_event_max_sample_rate");
 
 	if (host->open_errno && host->paranoid > TO_SEE_KERNEL && !host->privileged)
@@ -302,21 +315,24 @@ int plan_check(const struct plan *plan)
 		return fail("cannot record anything: perf_event_open: %s\n"
 			    "  A container needs CAP_PERFMON, and a kernel CONFIG_PERF_EVENTS.",
 			    strerror(host->open_errno));
-	if (options->sample_hz > top_hz)
+	if (settings->sample_hz > top_hz)
 		return fail("cannot sample at %llu Hz: kernel.perf_event_max_sample_rate is %llu\n"
 			    "  Give --sample at most that.",
-			    options->sample_hz, top_hz);
-	return print_reasons(plan, is_empty ? options->wanted : options->required, needs_cpus, true)
-		       ? -1
-		       : 0;
+			    settings->sample_hz, top_hz);
+
+	/* If nothing at all can be recorded, every missing group is an error. */
+	group_set needed = is_empty ? settings->wanted : settings->required;
+
+	return print_reasons(plan, needed, needs_cpus, true) ? -1 : 0;
 }
 
-void plan_tell(const struct plan *plan)
+void plan_report(const struct plan *plan)
 {
-	group_set notable = plan->options->named;
+	group_set notable = plan->settings->named;
 
 	for (enum group group = 0; group < GROUPS; group++)
-		notable |= groups[group].rare ? 0 : BIT(group);
+		if (!groups[group].rare)
+			notable |= BIT(group);
 	print_reasons(plan, notable, true, false);
 	if (!(plan->groups & tracepoint_groups()) && plan_has_switch_records(plan))
 		diag_note("of the kernel's events, recording %s context switches%s only",

@@ -1,33 +1,48 @@
-/* What will be recorded: the wishes that this host can meet, and why the others cannot be. */
+/* What will be recorded: the requested groups that this host offers, and why the rest are not. */
 #pragma once
 
 #include "record/host/host.h"
 #include "record/host/pt.h"
+#include "record/host/reason.h"
+#include "record/job/job.h"
+#include "record/process/target.h"
 
-/* Both are names. */
-struct unavailable_reason {
-	const char *cause, *way_out;
+/* What the user asks of perf. */
+struct plan_settings {
+	group_set wanted, required;
+	group_set named; /* by --with, --only or --require */
+	bool require_all; /* --require without a list */
+	strings events; /* of -e */
+	strings perf_words; /* the options that go to perf unchanged and in order, -e among them */
+	const char *buffers; /* of -m, or NULL */
+	u64 sample_hz, max_size; /* 0 if not given */
+	bool flight, probe;
 };
 
 struct plan {
-	const struct record_options *options;
+	const struct plan_settings *settings;
+	const struct target *target;
+	const struct job *job;
 	const struct host *host;
 	struct pt_caps pt;
 
-	bool on_cpus; /* else events follow processes */
+	bool on_cpus; /* if false, events follow processes */
 	group_set groups;
-	struct unavailable_reason reasons[GROUPS],
-		cpus_reason; /* a NULL cause where there is none */
+	struct unavailable_reason reasons[GROUPS]; /* why each group was dropped */
+	struct unavailable_reason cpus_reason; /* why @on_cpus is false */
 	u64 data_pages, aux_pages; /* for each CPU */
-	bool no_tracepoints; /* so that a group has only its stand-in */
-	bool has_cycles; /* for --sample */
-	bool no_build_ids; /* in mappings, as before Linux 5.12 */
+	bool no_tracepoints; /* a group that remains has only its software event */
+	bool has_cycles; /* --sample can use the cycle counter */
+	bool no_build_ids; /* the kernel puts none in mapping records, as before Linux 5.12 */
 };
 
-struct plan plan_make(const struct record_options *options, const struct host *host);
+/* Plans as much as the host allows. The arguments must outlive the plan, which owns no memory. */
+struct plan plan_make(const struct plan_settings *settings, const struct target *target,
+		      const struct job *job, const struct host *host);
 
-/* Gives up some groups, or CPUs in favour of processes. */
+/* Gives up the groups in @set. */
 void plan_drop(struct plan *plan, group_set set, struct unavailable_reason reason);
+/* Follows processes in place of CPUs, and gives up the groups that need CPUs. */
 void plan_drop_cpus(struct plan *plan, struct unavailable_reason reason);
 /* Halves the buffers. Returns false if they cannot get smaller. */
 bool plan_shrink(struct plan *plan);
@@ -35,13 +50,14 @@ bool plan_shrink(struct plan *plan);
 /* Returns -1, after saying why, if nothing can be recorded or something required cannot. */
 int plan_check(const struct plan *plan);
 /* Says what is missing, why, and how to get it. */
-void plan_tell(const struct plan *plan);
+void plan_report(const struct plan *plan);
 
-/* The groups that cannot do without tracepoints, and the plan's tracepoints in one of them. */
+/* The groups that cannot do without tracepoints. */
 group_set tracepoint_groups(void);
+/* Adds the tracepoints of @group that the plan records. */
 void plan_tracepoints(const struct plan *plan, enum group group, strings *names);
 
-/* Whether perf is asked for switch records, which need no privilege and show both edges. */
+/* Whether perf is asked for switch records, which need no privilege and show both in and out. */
 bool plan_has_switch_records(const struct plan *plan);
 /* Whether the ranks of a job share one recording on this node. */
 bool plan_is_for_node(const struct plan *plan);

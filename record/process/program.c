@@ -44,8 +44,9 @@ static pid_t fork_connected(int *end)
 }
 
 /*
- * Nothing in a signal says whether it was sent to a process or to its group, as Ctrl-C and batch
- * systems do. This process is in the group, and nobody has a reason to aim at it alone.
+ * Nothing in a signal says whether it was sent to a process or to its whole group, as Ctrl-C and
+ * batch systems do. The witness is a process in the group that nobody signals alone. It is sent a
+ * signal's number, and answers whether it got that signal too.
  */
 static _Noreturn void run_witness(int socket)
 {
@@ -69,7 +70,9 @@ static _Noreturn void run_witness(int socket)
 	_exit(EXIT_SUCCESS);
 }
 
-/* What comes is variables for the environment, each with its NUL, and then an empty one. */
+/*
+ * Reads variables for the environment, each ending in a NUL. An empty string releases the program.
+ */
 static void wait_at_gate(int gate)
 {
 	buffer variable = { 0 };

@@ -4,30 +4,32 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "lib/base.h"
 #include "lib/mem.h"
 
 struct program {
 	pid_t pid; /* 0 if there is none, and once it has ended */
 	int status; /* as from waitpid() */
-	int gate;
+	int gate; /* a socket on which the program waits before exec */
 	int witness; /* a socket to the process that tells which signals went to the whole group */
 };
 
 #define NO_PROGRAM ((struct program){ .gate = -1, .witness = -1 })
 
-/* Returns 0, or the status that a shell would give after reporting why it cannot run. */
+/*
+ * Forks the process that will run @command, unless that is NULL. Returns 0, or after reporting why
+ * the command cannot run, the exit status that a shell would give.
+ */
 int program_hold(struct program *program, const char *const *command);
 
-/* Adds a variable that is a list of paths, with  ahead of those that it has now. */
+/* Adds a @variable that lists paths, with @path ahead of the paths that it has now. */
 void environment_put_first(strings *environment, const char *variable, const char *path);
 
-/* Lets it run, with these variables, each NAME=VALUE, added to its environment. */
+/* Lets the program run, with these variables, each NAME=VALUE, added to its environment. */
 void program_release(struct program *program, const strings *environment);
 
 /* Passes on a signal that pt-record got, unless the program got it too. */
 void program_signal(struct program *program, int signal);
-/* Whether it has ended. Does not wait. */
+/* Returns whether the program has ended. Does not wait. */
 bool program_reap(struct program *program);
-/* Ends it if it is still held. */
+/* Closes the sockets, which ends a program that is still held. */
 void program_close(struct program *program);

@@ -20,7 +20,7 @@ int signals_catch(void)
 
 int signals_next(int signals)
 {
-	/* pt-record brings some on itself, SIGPIPE for one. */
+	/* Skip the signals that pt-record causes itself, such as SIGPIPE. */
 	for (struct signalfd_siginfo info; read(signals, &info, sizeof(info)) > 0;)
 		if (info.ssi_signo != SIGCHLD && (pid_t)info.ssi_pid != getpid())
 			return (int)info.ssi_signo;

@@ -3,15 +3,15 @@
 
 #include "lib/base.h"
 
-/* Blocks them, and returns a signalfd to read them from. */
+/* Blocks all but job control's signals and faults, and returns a signalfd to read them from. */
 int signals_catch(void);
-/* The next one that came from outside, or 0. */
+/* The next signal that another process or the terminal sent, or 0. Does not wait. */
 int signals_next(int signals);
 
-/* Whether it is one of the two that may pause and resume a recording. */
+/* Whether @signal is SIGUSR1 or SIGUSR2, which may pause and resume a recording. */
 bool signal_controls_recording(int signal);
 
-/* Whether it is the user's way to say "enough", like Ctrl-C. */
+/* Whether @signal asks pt-record to stop, as Ctrl-C does. */
 bool signal_stops(int signal);
-/* One of those that waits to be read, or 0. */
+/* A pending signal that asks pt-record to stop, or 0. The signal stays pending. */
 int signals_pending_stop(void);

@@ -16,7 +16,7 @@
 
 #define EXIT_CANNOT_RUN 127
 
-/* 0, or the errno that running it would give. */
+/* Returns 0, or the errno that running @path would give. */
 static int why_not_runnable(const char *path)
 {
 	struct stat st;
@@ -28,7 +28,8 @@ static int why_not_runnable(const char *path)
 
 char *find_program(const char *name)
 {
-	const char *folders = strchr(name, '/') ? "" : getenv("PATH") ?: "/bin:/usr/bin";
+	const char *search_path = getenv("PATH") ?: "/bin:/usr/bin";
+	const char *folders = strchr(name, '/') ? "" : search_path;
 	int cause = ENOENT;
 
 	for (bool more = *name; more;) {
@@ -38,7 +39,8 @@ char *find_program(const char *name)
 
 		if (!err)
 			return path;
-		cause = err == EACCES && access(path, F_OK) == 0 ? err : cause;
+		if (err == EACCES && access(path, F_OK) == 0)
+			cause = err;
 		free(path);
 		more = folders[len];
 		folders += len + more;
@@ -60,6 +62,7 @@ void close_others(int keep)
 		closedir(dir);
 }
 
+/* Like the affinity itself, this is a property of the whole process, and is inherited by fork(). */
 static bool pinned;
 
 int pin_recorder(const char *list)
@@ -105,7 +108,9 @@ pid_t spawn(const strings *argv, const int stdio[3], bool background)
 	clear_cpu_affinity();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	/* Its complaints are recognised by their words, and a pager would wait for ever. */
+	/*
+	 * perf's messages are recognised by their English words, and a pager would wait for ever.
+	 */
 	setenv("LC_ALL", "C", true);
 	setenv("PERF_PAGER", "cat", true);
 	execvp(argv->at[0], argv->at);

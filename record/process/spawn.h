@@ -11,15 +11,18 @@ char *find_program(const char *name);
 /* In a child: closes every descriptor above standard error, except @keep. */
 void close_others(int keep);
 
-/* Keeps this process and the tools that it starts on a list of CPUs, unless that is NULL. */
+/*
+ * Pins this process, and the tools that it starts, to a @list of CPUs. Does nothing if @list is
+ * NULL. Returns -1 after an error.
+ */
 int pin_recorder(const char *list);
-/* Lets this process run on any CPU, unless it was placed. */
+/* Lets this process run on any CPU, unless pin_recorder() has pinned it. */
 void clear_cpu_affinity(void);
 
 /*
- * Starts a tool with these three descriptors and no others, no blocked signal, and those CPUs or
- * else all. One in the @background has a process group of its own, and gets SIGTERM if pt-record
- * dies.
+ * Starts a tool with these three descriptors and no others, with no signal blocked, and on any CPU
+ * unless pt-record is pinned. A tool in the @background has its own process group, and gets SIGTERM
+ * if pt-record dies. Returns the pid, or -1.
  */
 pid_t spawn(const strings *argv, const int stdio[3], bool background);
 

@@ -1,6 +1,6 @@
-/* From the kernel's running totals to what happened in one interval. */
-#include "lib/sys.h"
 #include "record/counters/series.h"
+
+#include "lib/sys.h"
 
 #define TRIES 3
 #define KHZ_PER_GHZ 1e6
@@ -9,7 +9,10 @@ struct change {
 	double count, enabled, running;
 };
 
-/* Returns when. If pt-record lost its CPU meanwhile, that would be a guess. */
+/*
+ * Returns the time of the reading. A slow read means that pt-record lost its CPU and that the time
+ * is uncertain, so it is tried again.
+ */
 static u64 read_events(struct series *series, u64 max_read_ns)
 {
 	u64 before, took;
@@ -26,7 +29,7 @@ static u64 read_events(struct series *series, u64 max_read_ns)
 	return before + took / 2;
 }
 
-/* A read that fails, as of a pinned event that has lost its place, leaves zeros. */
+/* A failed read leaves zeros, as when a pinned event is off the PMU. That counts as not running. */
 static struct change change_of(const struct series *series, const struct open_event *event)
 {
 	const struct perf_counts_values *now = &event->now, *last = &event->last;
@@ -40,7 +43,10 @@ static struct change change_of(const struct series *series, const struct open_ev
 	};
 }
 
-/* The share of its time for which it ran. A process's time stands still while it sleeps. */
+/*
+ * The share of the interval in which the event ran. A sleeping process's event is not enabled at
+ * all, and counts as exact.
+ */
 static double share_of(const struct series *series, struct change change)
 {
 	if (change.enabled > 0)
@@ -48,7 +54,10 @@ static double share_of(const struct series *series, struct change change)
 	return series->about.pid >= 0;
 }
 
-/* Sets @share to the least of any gauge. Those that take turns count as one. */
+/*
+ * The sum over the events, scaled for multiplexing. Lowers @share to the least share of any event.
+ * A thread's events for the kinds of core count as one.
+ */
 static double total_of(const struct series *series, double *share)
 {
 	double total = 0;
@@ -97,4 +106,15 @@ struct side_reading series_read(struct series *series, u64 max_read_ns)
 		reading.share = MAX((u32)(share * SHARE_WHOLE + 0.5), 1);
 	}
 	return reading;
+}
+
+void series_close(series_list *list, size_t first)
+{
+	for (; list->n > first; list->n--) {
+		vec_each(event, &vec_last(list)->events) {
+			perf_evsel__close(event->evsel);
+			perf_evsel__delete(event->evsel);
+		}
+		vec_free(&vec_last(list)->events);
+	}
 }
