@@ -23,21 +23,21 @@
 
 #include "record/mark/readings.h"
 
-#define CHUNK_LEAST 8192 /* holds the longest definition */
-#define CHUNK_MOST (512 * 1024)
+#define CHUNK_MIN 8192 /* holds the longest definition */
+#define CHUNK_MAX (512 * 1024)
 #define RING_CHUNK (256 * 1024)
-#define ZEROS_SIZE (64 * 1024) /* larger writes get folios that can be slow to come by */
-#define PATIENCE (1 << 22) /* ticks or ns: some milliseconds */
+#define ZEROS_SIZE (64 * 1024) /* larger writes need large folios, which can be slow to get */
+#define RETRY_DELAY (1 << 22) /* ticks or ns: some milliseconds */
 #define STATIC_KEYS 32 /* glibc allocates for any later key, which a signal handler must not */
 #define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
 
-__thread struct own own;
+__thread struct thread_state this_thread;
 struct marks_control *control;
 char chunks_folder[PATH_MAX];
 
 static char path[PATH_MAX];
 static ino_t inode;
-static uint32_t least_size;
+static uint32_t first_size;
 static pthread_key_t at_exit = STATIC_KEYS;
 
 uint64_t chunks_time(void)
@@ -56,8 +56,9 @@ static int open_raw(const char *file)
 }
 
 /*
- * A store to a page with no disk behind it would be SIGBUS, and a file too large SIGXFSZ. Unlike
- * fallocate(), a write works everywhere, and leaves the pages in the cache in large pieces.
+ * Allocates disk space before it is mapped: a store to a page without any would be SIGBUS, and a
+ * file past its limit SIGXFSZ. Unlike fallocate(), a write works on every file system, and leaves
+ * the pages in the cache in large pieces.
  */
 static bool reserve_disk(int fd, uint64_t at, uint32_t size)
 {
@@ -90,7 +91,10 @@ static void *map_at(uint64_t at, uint32_t size)
 		space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)at);
 	if (fd >= 0)
 		syscall(SYS_close, fd);
-	/* All its faults at once are cheaper, and are not counted as the program's. */
+	/*
+	 * Faulting all pages in at once is cheaper, and the faults are not counted as the
+	 * program's.
+	 */
 	if (space != MAP_FAILED && madvise(space, size, POPULATE_WRITE) && errno != EINVAL) {
 		munmap(space, size);
 		space = MAP_FAILED;
@@ -113,17 +117,20 @@ static void *map_new(uint32_t size, uint64_t *at)
 
 static bool is_ring(const struct writer *writer)
 {
-	return control->keeps_latest && writer == &own.writers[FOR_MARKS];
+	return control->keeps_latest && writer == &this_thread.writers[FOR_MARKS];
 }
 
 static struct marks_chunk *map_space(const struct writer *writer, uint32_t size)
 {
-	uint64_t anywhere = 0,
-		 *at = is_ring(writer) ? &own.ring[own.ring_turns % RING_CHUNKS] : &anywhere;
-	bool again = is_ring(writer) && own.ring_turns >= RING_CHUNKS;
+	uint64_t anywhere = 0, *at = &anywhere;
+	bool again = is_ring(writer) && this_thread.ring_turns >= RING_CHUNKS;
+
+	if (is_ring(writer))
+		at = &this_thread.ring[this_thread.ring_turns % RING_CHUNKS];
+
 	struct marks_chunk *chunk = again ? map_at(*at, size) : map_new(size, at);
 
-	own.ring_turns += chunk && is_ring(writer);
+	this_thread.ring_turns += chunk && is_ring(writer);
 	if (chunk && again) {
 		chunk->type = 0;
 		barrier();
@@ -133,6 +140,7 @@ static struct marks_chunk *map_space(const struct writer *writer, uint32_t size)
 	return chunk;
 }
 
+/* The inode of this process's PID namespace, or 0 if that is the recorder's. */
 static uint64_t foreign_namespace(void)
 {
 	struct stat ns;
@@ -150,13 +158,16 @@ static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
 
 	if (!chunk)
 		return NULL;
-	/* Its size comes first, so that a kill at any point leaves a record that can be skipped. */
+	/*
+	 * The size is stored first, so that a kill at any point leaves a record that can be
+	 * skipped.
+	 */
 	chunk->size = size - offsetof(struct marks_chunk, pid);
 	barrier();
 	chunk->pid = getpid();
 	chunk->tid = (int32_t)syscall(SYS_gettid);
 	chunk->pid_namespace = namespace;
-	chunk->flags |= (writer == &own.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
+	chunk->flags |= (writer == &this_thread.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
 			(control->uses_ticks ? CHUNK_TICKS : 0) |
 			(uint32_t)((uintptr_t)&control / 4096 << CHUNK_COPY_SHIFT);
 	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words);
@@ -170,39 +181,45 @@ static uint32_t size_of(const struct marks_chunk *chunk)
 	return chunk->size + offsetof(struct marks_chunk, pid);
 }
 
-/* An interrupted call may still write to it. It then stays mapped, which costs only addresses. */
-static void let_go(struct writer *writer)
+/*
+ * In a signal handler, the interrupted call may still write to the chunk. The chunk then stays
+ * mapped, which costs only address space.
+ */
+static void release_chunk(struct writer *writer)
 {
 	struct marks_chunk *chunk = writer->chunk;
 
 	writer->chunk = NULL;
 	barrier();
-	if (chunk && own.writing == 1)
+	if (chunk && this_thread.writing == 1)
 		munmap(chunk, size_of(chunk));
 }
 
 void chunks_watch_thread(void)
 {
 	if (at_exit < STATIC_KEYS)
-		pthread_setspecific(at_exit, &own);
+		pthread_setspecific(at_exit, &this_thread);
 }
 
 static bool renew(struct writer *writer)
 {
-	uint32_t size = writer->chunk ? MIN(2 * size_of(writer->chunk), CHUNK_MOST) : least_size;
+	uint32_t size = writer->chunk ? MIN(2 * size_of(writer->chunk), CHUNK_MAX) : first_size;
 	struct marks_chunk *chunk = new_chunk(writer, is_ring(writer) ? RING_CHUNK : size);
 
 	if (!chunk) {
-		writer->retry_at = chunks_time() + PATIENCE;
+		writer->retry_at = chunks_time() + RETRY_DELAY;
 		return false;
 	}
-	/* A chunk tells of the gap that follows it, so a gap before the first gets an empty one. */
+	/*
+	 * A chunk counts the drops that follow it, so drops before the first chunk get an empty
+	 * chunk.
+	 */
 	if (writer->dropped) {
 		chunk->room = 0;
 		chunk->dropped = writer->dropped;
 		chunk->dropped_at = writer->dropped_at;
 	}
-	let_go(writer);
+	release_chunk(writer);
 	*writer = (struct writer){ chunk };
 	chunks_watch_thread();
 	return true;
@@ -224,7 +241,7 @@ static void count_drop(struct writer *writer)
 		*(last ? &last->dropped_at : &writer->dropped_at) = chunks_time();
 }
 
-uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
+uint64_t *chunks_claim_slow(struct writer *writer, unsigned words)
 {
 	int saved_errno = errno;
 	uint64_t *room = NULL;
@@ -233,7 +250,7 @@ uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
 	if (chunks_time() >= writer->retry_at) {
 		sigfillset(&all);
 		pthread_sigmask(SIG_SETMASK, &all, &before);
-		/* A handler may have got a new one meanwhile. */
+		/* A signal handler may have mapped a new chunk meanwhile. */
 		do
 			room = claim_in(writer->chunk, words);
 		while (!room && renew(writer));
@@ -245,23 +262,23 @@ uint64_t *chunks_claim_anew(struct writer *writer, unsigned words)
 	return room;
 }
 
-static void let_go_of_all(void)
+static void release_thread(void)
 {
-	readings_let_go();
-	own.writing++;
+	readings_close();
+	this_thread.writing++;
 	barrier();
 	for (enum writer_kind kind = 0; kind < WRITERS; kind++) {
-		let_go(&own.writers[kind]);
-		own.writers[kind].dropped = 0;
+		release_chunk(&this_thread.writers[kind]);
+		this_thread.writers[kind].dropped = 0;
 	}
-	own.ring_turns = 0;
+	this_thread.ring_turns = 0;
 	chunks_done();
 }
 
 static void end_thread(void *unused)
 {
 	(void)unused;
-	let_go_of_all();
+	release_thread();
 }
 
 /* The static library may be part of a plugin, whose code is gone by the time that threads end. */
@@ -296,12 +313,13 @@ void chunks_connect(void)
 		return;
 	snprintf(path, sizeof(path), "%s/" MARKS_FILE, folder);
 	if (shared->magic != MARKS_MAGIC || shared->state == MARKS_CLOSED || stat(path, &st) ||
-	    pthread_key_create(&at_exit, end_thread) || pthread_atfork(NULL, NULL, let_go_of_all)) {
+	    pthread_key_create(&at_exit, end_thread) ||
+	    pthread_atfork(NULL, NULL, release_thread)) {
 		munmap(shared, sizeof(*shared));
 		return;
 	}
 	snprintf(chunks_folder, sizeof(chunks_folder), "%s", folder);
 	inode = st.st_ino;
-	least_size = MAX(page, CHUNK_LEAST);
+	first_size = MAX(page, CHUNK_MIN);
 	control = shared;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Each thread's way into the recorder's file. A signal handler may enter it at any point. */
+/*
+ * Each thread's space in the recorder's file. A signal handler may call this code at any point,
+ * even while it is already running.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -17,35 +20,41 @@ enum writer_kind {
 	WRITERS
 };
 
-struct own {
+struct thread_state {
 	struct writer {
 		struct marks_chunk *chunk;
 		uint64_t retry_at; /* when to ask for space again */
-		uint64_t dropped, dropped_at; /* while it had no chunk to note that in */
+		uint64_t dropped, dropped_at; /* drops that came before its first chunk */
 	} writers[WRITERS];
-	uint64_t ring[RING_CHUNKS], ring_turns; /* under a flight recorder: places in the file */
+	/* Under a flight recorder: the file offsets of the ring, and the chunks taken so far. */
+	uint64_t ring[RING_CHUNKS], ring_turns;
 	unsigned writing; /* calls in progress: more than one in a signal handler */
-	unsigned depth; /* of regions */
+	unsigned depth; /* of open regions */
 };
 
 /* Other models of TLS may allocate on first use, which a signal handler must not. */
-extern __thread struct own own __attribute__((tls_model("initial-exec")));
+extern __thread struct thread_state this_thread __attribute__((tls_model("initial-exec")));
 
-/* NULL with no recorder. */
+/* The page that is shared with the recorder, or NULL if there is no recorder. */
 extern struct marks_control *control;
 extern char chunks_folder[];
 
 /* Finds the recorder, if there is one, and sets @control. */
 void chunks_connect(void);
 
+/* The time of a mark: CPU ticks if the recorder allows them, or else CLOCK_MONOTONIC_RAW. */
 uint64_t chunks_time(void);
 
-/* Has what this thread holds let go of when it ends. */
+/* Arranges that this thread's chunks and counters are released when it ends. */
 void chunks_watch_thread(void);
 
-uint64_t *chunks_claim_anew(struct writer *writer, unsigned words);
+/* The slow path of chunks_claim(): maps a new chunk, or counts a drop and returns NULL. */
+uint64_t *chunks_claim_slow(struct writer *writer, unsigned words);
 
-/* Only this thread writes here, so it needs one instruction but no lock. */
+/*
+ * Adds @words to @used, and returns its old value. Only this thread and its signal handlers write
+ * there, so one instruction is enough, without a lock.
+ */
 static inline uint64_t claim_words(uint64_t *used, uint64_t words)
 {
 #ifdef __x86_64__
@@ -59,19 +68,19 @@ static inline uint64_t claim_words(uint64_t *used, uint64_t words)
 /* Zeroed room for some words, or NULL if there is none. Call chunks_done() in either case. */
 static inline uint64_t *chunks_claim(enum writer_kind kind, unsigned words)
 {
-	own.writing++;
+	this_thread.writing++;
 	barrier();
 
-	struct marks_chunk *chunk = own.writers[kind].chunk;
+	struct marks_chunk *chunk = this_thread.writers[kind].chunk;
 	uint64_t at = chunk ? claim_words(&chunk->used, words) : 0;
 
 	if (__builtin_expect(chunk && at + words <= chunk->room, 1))
 		return chunk->words + at;
-	return chunks_claim_anew(&own.writers[kind], words);
+	return chunks_claim_slow(&this_thread.writers[kind], words);
 }
 
 static inline void chunks_done(void)
 {
 	barrier();
-	own.writing--;
+	this_thread.writing--;
 }

@@ -8,7 +8,7 @@
 #define KNOWN_SLOTS 65536
 #define PROBES 8
 
-/* Only a cache: what it forgets is written again. */
+/* The ids that have been written. It is only a cache: an evicted id is written again. */
 static uint64_t known[KNOWN_SLOTS];
 
 static uint64_t mix(uint64_t hash, uint64_t word)

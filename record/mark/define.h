@@ -10,8 +10,11 @@ struct meaning {
 	uint64_t numbers[4];
 };
 
-/* Returns its id, and writes it unless this process has before. 0 with no recorder. */
+/*
+ * Returns the id of @meaning, and writes the definition unless this process already has. Returns 0
+ * with no recorder.
+ */
 uint64_t define(const struct meaning *meaning);
 
-/* Writes it under an id of the caller's choice. Returns whether there was room. */
+/* Writes a definition under an id that the caller chose. Returns whether there was room. */
 _Bool define_as(uint64_t id, const struct meaning *meaning);

@@ -4,13 +4,13 @@
 
 #include "lib/formats/marks.h"
 
-/* NULL with no recorder. */
+/* The page that is shared with the recorder, or NULL if there is no recorder. */
 struct marks_control *ptmark_private_control(void);
 
-/* A mark with two more words. */
+/* Writes a mark that carries two more words. */
 void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t second);
 
-/* The id of a definition with a text and two numbers. */
+/* Writes a definition with a text and two numbers, and returns its id. */
 uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t first,
 			       uint64_t second);
 

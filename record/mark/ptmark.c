@@ -9,13 +9,14 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#include <sys/param.h>
 
 #include "record/mark/chunks.h"
 #include "record/mark/define.h"
 #include "record/mark/ptwrite.h"
 #include "record/mark/readings.h"
 
-#define DEPTH_UNKNOWN (1U << 30) /* and so is any depth that is counted from it */
+#define DEPTH_UNKNOWN (1U << 30) /* so large that a depth counted from it is unknown too */
 
 int ptmark_active;
 
@@ -42,7 +43,10 @@ __attribute__((constructor(101))) static void start(void)
 	errno = saved_errno;
 }
 
-/* The time is read first: a handler that comes between then seems to have come before. */
+/*
+ * The time is read first. A signal handler that runs before the space is claimed then appears to
+ * have run before this mark.
+ */
 static inline void write_to_buffer(uint64_t head, uint64_t first, uint64_t second)
 {
 	uint64_t time = __builtin_expect(control->uses_ticks, 1) ? marks_ticks() : chunks_time();
@@ -95,26 +99,30 @@ static __attribute__((cold, noinline)) void mark_readings(void)
 		mark_word(MARK_READING, readings[i].id, readings[i].increase);
 }
 
-/* Comes just before the mark at which a thread turns to something else. */
+/* Reads the region counters, just before a mark at which the thread changes what it is doing. */
 static inline void at_boundary(void)
 {
 	if (__builtin_expect(with_readings, 0))
 		mark_readings();
 }
 
-/* A handler that comes in the middle cannot know whether its marks land before this one. */
+/*
+ * The depth is unknown while the mark is written: a signal handler that runs then cannot know
+ * whether its marks land before or after this mark.
+ */
 static inline __attribute__((always_inline)) void mark_region(enum mark_op op, ptmark_id name)
 {
 	at_boundary();
 
-	unsigned around = own.depth - (op == MARK_END && own.depth);
+	unsigned enclosing = this_thread.depth - (op == MARK_END && this_thread.depth);
 
-	own.depth = DEPTH_UNKNOWN;
+	this_thread.depth = DEPTH_UNKNOWN;
 	barrier();
-	mark(mark_head(op, 0, around < MARK_DEPTH_UNKNOWN ? around : MARK_DEPTH_UNKNOWN, name), 0,
-	     0);
+	mark(mark_head(op, 0, enclosing < MARK_DEPTH_UNKNOWN ? enclosing : MARK_DEPTH_UNKNOWN,
+		       name),
+	     0, 0);
 	barrier();
-	own.depth = around + (op != MARK_END);
+	this_thread.depth = enclosing + (op != MARK_END);
 }
 
 ptmark_id ptmark_name(const char *name)
@@ -187,7 +195,7 @@ void ptmark_address(const void *address)
 
 static ptmark_id define_counter(const char *name, const char *unit, int decimals, bool shared)
 {
-	decimals = decimals < 0 ? 0 : decimals > DECIMALS_MAX ? DECIMALS_MAX : decimals;
+	decimals = MIN(MAX(decimals, 0), DECIMALS_MAX);
 	return define(&(struct meaning){ DEFINE_COUNTER, name, unit, { decimals, shared } });
 }
 
@@ -232,7 +240,7 @@ ptmark_id ptmark_track(const char *name)
 	return define(&(struct meaning){ DEFINE_TRACK, name });
 }
 
-static void tell(uint64_t id, const struct meaning *meaning)
+static void define_while_recording(uint64_t id, const struct meaning *meaning)
 {
 	if (control && control->state == MARKS_RECORDING)
 		define_as(id, meaning);
@@ -240,20 +248,21 @@ static void tell(uint64_t id, const struct meaning *meaning)
 
 void ptmark_job(ptmark_id track, uint64_t job, const char *name, uint64_t begin, uint64_t end)
 {
-	tell(job,
-	     &(struct meaning){ DEFINE_JOB, .numbers = { track, ptmark_name(name), begin, end } });
+	define_while_recording(
+		job, &(struct meaning){ DEFINE_JOB,
+					.numbers = { track, ptmark_name(name), begin, end } });
 }
 
 void ptmark_job_depends(uint64_t job, uint64_t on)
 {
-	tell(job, &(struct meaning){ DEFINE_DEPENDENCE, .numbers = { on } });
+	define_while_recording(job, &(struct meaning){ DEFINE_DEPENDENCE, .numbers = { on } });
 }
 
 static void switch_to(uint64_t number, bool is_rank, const char *name)
 {
 	at_boundary();
-	/* Fibers each have a depth, which only the reader knows. */
-	own.depth = DEPTH_UNKNOWN;
+	/* Each fiber has a depth of its own, which only pt-report keeps track of. */
+	this_thread.depth = DEPTH_UNKNOWN;
 	mark_id(MARK_FIBER, define(&(struct meaning){
 				    DEFINE_FIBER, name, NULL, { number, is_rank, process } }));
 }
@@ -279,7 +288,7 @@ struct marks_control *ptmark_private_control(void)
 	return control;
 }
 
-/* The thread goes on with what it was doing, so this is no boundary. */
+/* After these marks the thread goes on with the same work, so its counters are not read. */
 static bool is_about_another_task(enum openmp_mark what)
 {
 	return what == OPENMP_TASK_CREATE || what == OPENMP_LINKED_CREATE ||

@@ -26,9 +26,11 @@ bool ptwrite_prepare(void)
 	bool offered = control->route == MARKS_BY_PTWRITE &&
 		       __get_cpuid_count(LEAF_PT, 0, &eax, &ebx, &ecx, &edx) && (ebx & HAS_PTWRITE);
 
-	/* In another PID namespace, the recorder could not tell whose addresses they are. */
+	/*
+	 * In another PID namespace, pt-report could not tell which process the addresses belong to.
+	 */
 	return (offered || control->route == MARKS_BY_TRAP) && define_as(0, &sites) &&
-	       !own.writers[FOR_DEFINITIONS].chunk->pid_namespace;
+	       !this_thread.writers[FOR_DEFINITIONS].chunk->pid_namespace;
 }
 
 #else

@@ -13,9 +13,9 @@
 #include "record/mark/chunks.h"
 #include "record/mark/define.h"
 
-#define HIGH_DESCRIPTOR 1024 /* leaves select() all that it can take */
+#define HIGH_DESCRIPTOR 1024 /* select() can only take descriptors below this */
 
-/* As the kernel gives a group, and also a sum of those. */
+/* What read() gives for a group of events. It also holds the sum over several groups. */
 struct counts {
 	uint64_t members, enabled, running;
 	uint64_t values[MARKS_COUNTERS];
@@ -33,13 +33,13 @@ struct counters {
 	struct counts last;
 };
 
-/* A library that is loaded late gets little TLS, so the rest is mapped. */
+/* A library that is loaded late gets little TLS, so the counters themselves are mapped. */
 static __thread struct {
 	struct counters *counters;
 	bool failed, busy;
-} mine __attribute__((tls_model("initial-exec")));
+} thread_counters __attribute__((tls_model("initial-exec")));
 
-/* The program may have closed it, and have a file of its own under that number. */
+/* The program may have closed the descriptor, and opened a file under the same number. */
 static bool is_still_ours(const struct event *event)
 {
 	uint64_t id;
@@ -55,24 +55,24 @@ static void close_events(struct counters *c)
 				syscall(SYS_close, c->events[kind][i].fd);
 }
 
-void readings_let_go(void)
+void readings_close(void)
 {
-	struct counters *c = mine.counters;
+	struct counters *c = thread_counters.counters;
 	int saved_errno = errno;
 
-	mine.counters = NULL;
-	mine.failed = false;
+	thread_counters.counters = NULL;
+	thread_counters.failed = false;
 	barrier();
 	if (!c)
 		return;
 	close_events(c);
-	/* After a fork() in a signal handler, the interrupted call goes on using it. */
-	if (!mine.busy)
+	/* After a fork() in a signal handler, the interrupted call goes on using the memory. */
+	if (!thread_counters.busy)
 		munmap(c, sizeof(*c));
 	errno = saved_errno;
 }
 
-/* Programs count on the lowest numbers being theirs. */
+/* Moves the event to a high descriptor, since programs rely on getting the lowest numbers. */
 static bool open_event(struct event *event, const void *attr, int leader)
 {
 	struct rlimit limit;
@@ -112,7 +112,7 @@ static bool open_counters(void)
 		return false;
 	c->kinds = MIN(control->counters.kinds, MARKS_CORE_KINDS);
 	c->count = MIN(control->counters.count, MARKS_COUNTERS);
-	mine.counters = c;
+	thread_counters.counters = c;
 	chunks_watch_thread();
 	for (unsigned i = 0; i < c->count; i++)
 		c->names[i] =
@@ -123,7 +123,7 @@ static bool open_counters(void)
 	return true;
 }
 
-/* A group runs only while the thread is on its kind of core, but is enabled all the while. */
+/* A group runs only while the thread is on its kind of core, but is enabled all the time. */
 static bool read_counters(const struct counters *c, struct counts *sum)
 {
 	*sum = (struct counts){ 0 };
@@ -149,13 +149,13 @@ static unsigned give_up(void)
 {
 	control->counters.error = errno;
 	__atomic_fetch_add(&control->counters.failed_threads, 1, __ATOMIC_RELAXED);
-	if (mine.counters)
-		close_events(mine.counters);
-	mine.failed = true;
+	if (thread_counters.counters)
+		close_events(thread_counters.counters);
+	thread_counters.failed = true;
 	return 0;
 }
 
-/* What it would have told goes into the next. */
+/* Skips a reading. Its counts go into the next reading. */
 static unsigned skip(void)
 {
 	__atomic_fetch_add(&control->counters.skipped, 1, __ATOMIC_RELAXED);
@@ -164,12 +164,12 @@ static unsigned skip(void)
 
 static unsigned take(struct reading *readings)
 {
-	bool first = !mine.counters;
+	bool first = !thread_counters.counters;
 
 	if (first && !open_counters())
 		return give_up();
 
-	struct counters *c = mine.counters;
+	struct counters *c = thread_counters.counters;
 	struct counts now;
 
 	if (!c || !read_counters(c, &now))
@@ -184,7 +184,7 @@ static unsigned take(struct reading *readings)
 	for (unsigned i = 0; i < c->count; i++) {
 		uint64_t increase = now.values[i] - c->last.values[i];
 
-		/* The group has had to share the PMU. */
+		/* Scale the count if the group was multiplexed. */
 		if (running < enabled)
 			increase = (uint64_t)((double)increase * (double)enabled / (double)running);
 		readings[i] = (struct reading){ c->names[i], increase };
@@ -195,20 +195,21 @@ static unsigned take(struct reading *readings)
 
 unsigned readings_take(struct reading readings[MARKS_COUNTERS])
 {
-	if (mine.failed || __atomic_load_n(&control->state, __ATOMIC_RELAXED) != MARKS_RECORDING)
+	if (thread_counters.failed ||
+	    __atomic_load_n(&control->state, __ATOMIC_RELAXED) != MARKS_RECORDING)
 		return 0;
-	if (mine.busy)
+	if (thread_counters.busy)
 		return skip();
 
 	int saved_errno = errno;
 
-	mine.busy = true;
+	thread_counters.busy = true;
 	barrier();
 
 	unsigned count = take(readings);
 
 	barrier();
-	mine.busy = false;
+	thread_counters.busy = false;
 	errno = saved_errno;
 	return count;
 }

@@ -9,10 +9,10 @@ struct reading {
 };
 
 /*
- * What the thread has counted since its last call, which for the first is nothing. Returns how
- * many there are: none after a failure, which is counted for the recorder to report.
+ * Fills in what the thread has counted since its last call, which is 0 at the first call. Returns
+ * the number of readings. That is 0 after a failure, which the recorder will report.
  */
 unsigned readings_take(struct reading readings[MARKS_COUNTERS]);
 
-/* Closes the thread's counters. It may open them again. */
-void readings_let_go(void);
+/* Closes the thread's counters. A later readings_take() opens them again. */
+void readings_close(void);

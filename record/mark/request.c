@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Asking the recorder to pause, to go on, or to write what it has. */
+/* Asks the recorder to pause, to resume or to finish. */
 #pragma GCC visibility push(default)
 #include "record/mark/ptmark.h"
 #pragma GCC visibility pop
@@ -14,7 +14,7 @@
 
 #include "record/mark/chunks.h"
 
-/* It answers by hanging up, as it also does by dying. */
+/* The recorder answers by closing the connection, so its death ends the wait too. */
 static void ask(int folder, int fd, char request)
 {
 	struct sockaddr_un address = { AF_UNIX };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Stands in for MPI's calls that may wait, and marks them. It is built against no MPI: each call
- * passes on as many words as the longest takes, of which the real one reads its own.
+ * Wraps MPI's calls that may wait, and marks them. It is built against no MPI: each wrapper passes
+ * on as many words as the longest call takes, and the real function reads only its own.
  */
 #include <stdbool.h>
 #include <stdio.h>
@@ -28,7 +28,9 @@ struct call {
 	ptmark_id id;
 };
 
-/* Fortran's entry points may go through C's, and MPI may call itself. */
+/*
+ * Only the outermost call is marked: Fortran's entry points may use C's, and MPI may call itself.
+ */
 static __thread bool inside __attribute__((tls_model("initial-exec")));
 
 static __attribute__((cold, noinline)) void bind_call(struct call *call)
@@ -46,7 +48,7 @@ static __attribute__((cold, noinline)) void bind_call(struct call *call)
 	__atomic_store_n(&call->real, real, __ATOMIC_RELEASE);
 }
 
-/* Returns whether it is the outermost, which has to leave(). */
+/* Returns whether this is the outermost call, after which leave() must be called. */
 static bool enter(struct call *call)
 {
 	if (!__atomic_load_n(&call->real, __ATOMIC_ACQUIRE))
@@ -56,19 +58,19 @@ static bool enter(struct call *call)
 	inside = true;
 	PTMARK(ptmark_begin_waiting(call->id));
 	if (call->role == ENDS)
-		library_take_leave();
+		library_before_finalize();
 	return true;
 }
 
 static void leave(const struct call *call)
 {
 	if (call->role == STARTS)
-		library_greet();
+		library_after_init();
 	PTMARK_END();
 	inside = false;
 }
 
-#define STAND_IN(symbol, name, role)                                   \
+#define WRAPPER(symbol, name, role)                                    \
 	__attribute__((visibility("default"))) int symbol(PARAMETERS); \
 	int symbol(PARAMETERS)                                         \
 	{                                                              \
@@ -81,12 +83,12 @@ static void leave(const struct call *call)
 		return result;                                         \
 	}
 
-/* Open MPI's Fortran, and any mpi_f08, goes straight to PMPI. */
-#define CALL(c, fortran, role)                          \
-	STAND_IN(MPI_##c, "MPI_" #c, role)              \
-	STAND_IN(mpi_##fortran##_, "MPI_" #c, role)     \
-	STAND_IN(mpi_##fortran##_f08_, "MPI_" #c, role) \
-	STAND_IN(mpi_##fortran##_f08ts_, "MPI_" #c, role)
+/* Fortran needs wrappers too, since Open MPI's bindings and every mpi_f08 call PMPI directly. */
+#define CALL(c, fortran, role)                         \
+	WRAPPER(MPI_##c, "MPI_" #c, role)              \
+	WRAPPER(mpi_##fortran##_, "MPI_" #c, role)     \
+	WRAPPER(mpi_##fortran##_f08_, "MPI_" #c, role) \
+	WRAPPER(mpi_##fortran##_f08ts_, "MPI_" #c, role)
 
 CALL(Init, init, STARTS)
 CALL(Init_thread, init_thread, STARTS)

@@ -12,14 +12,15 @@
 #include "record/mark/private.h"
 
 #define MPICH_WORLD 0x44000000 /* also in Intel MPI, MVAPICH and Cray MPICH */
-#define VERSION_SIZE 8192 /* the longest that any of them writes */
-#define BARRIERS 8 /* the first takes up the ranks' lag, and some later one is not disturbed */
+#define VERSION_SIZE 8192 /* the longest version string that any MPI writes */
+/* The first absorbs the ranks' lag, and one of the rest is likely to be undisturbed. */
+#define BARRIERS 8
 
 static word world;
 static int rank, size;
-static int (*barrier)(word communicator); /* NULL if the ranks do not meet */
+static int (*barrier)(word communicator); /* NULL unless extra barriers are allowed */
 
-static bool is_stand_in(const void *symbol)
+static bool is_wrapper(const void *symbol)
 {
 	Dl_info its, own;
 
@@ -33,14 +34,17 @@ static void *find_in(const char *file, const char *name)
 
 	if (object)
 		dlclose(object);
-	return is_stand_in(found) ? NULL : found;
+	return is_wrapper(found) ? NULL : found;
 }
 
 void *library_find(const char *name)
 {
 	void *found = dlsym(RTLD_NEXT, name);
 
-	/* An interpreter's module has MPI in a scope of its own. */
+	/*
+	 * An interpreter such as Python loads MPI in a private scope, which RTLD_NEXT does not
+	 * search.
+	 */
 	for (const struct link_map *object = _r_debug.r_map; object && !found;
 	     object = object->l_next)
 		found = find_in(object->l_name, name);
@@ -54,20 +58,25 @@ static bool is_like_mpich(void)
 	Dl_info library;
 	int length;
 
-	/* Built for the standard ABI, it has other handles. */
+	/* An MPICH that is built for the standard ABI has other handles. */
 	if (!get_version || (dladdr(get_version, &library) && strstr(library.dli_fname, "mpi_abi")))
 		return false;
 	get_version(version, &length);
 	return strstr(version, "MPICH") || strstr(version, "MVAPICH") || strstr(version, "Intel");
 }
 
-/* 0 in an MPI that is not known. The program may have its own copy of Open MPI's variable. */
+/*
+ * MPI_COMM_WORLD, or 0 in an unknown MPI. The program may hold its own copy of Open MPI's variable,
+ * so it is searched first.
+ */
 static word find_world(void)
 {
 	const char *name = "ompi_mpi_comm_world";
 	void *open_mpi = dlsym(RTLD_DEFAULT, name) ?: library_find(name);
 
-	return open_mpi ? (word)open_mpi : is_like_mpich() ? MPICH_WORLD : 0;
+	if (open_mpi)
+		return (word)open_mpi;
+	return is_like_mpich() ? MPICH_WORLD : 0;
 }
 
 static uint64_t raw_time(void)
@@ -78,8 +87,11 @@ static uint64_t raw_time(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-/* Nobody leaves a barrier before all have entered. Nothing is written until the last is over. */
-static void meet(void)
+/*
+ * No rank leaves a barrier before all have entered it, which bounds the offsets between their
+ * clocks. The times are written only after the last barrier, so as not to delay any.
+ */
+static void time_barriers(void)
 {
 	static uint64_t serial;
 	uint64_t times[BARRIERS + 1] = { raw_time() };
@@ -92,12 +104,12 @@ static void meet(void)
 					 (uint64_t[]){ rank, times[i], times[i + 1], size });
 }
 
-void library_greet(void)
+void library_after_init(void)
 {
 	int (*get_rank)(word, int *) = library_find("PMPI_Comm_rank");
 	int (*get_size)(word, int *) = library_find("PMPI_Comm_size");
 	int (*is_started)(int *) = library_find("PMPI_Initialized");
-	const char *meetings = getenv(MEETINGS_VARIABLE);
+	const char *allowed = getenv(MEETINGS_VARIABLE);
 	int started = 0;
 
 	if (!get_rank || !get_size || !is_started || is_started(&started) || !started)
@@ -108,13 +120,13 @@ void library_greet(void)
 	ptmark_private_define(DEFINE_RANK, NULL, rank, getpid());
 
 	/* All ranks must decide alike, so it does not matter whether this one is being recorded. */
-	if (meetings && strcmp(meetings, "1") == 0)
+	if (allowed && strcmp(allowed, "1") == 0)
 		barrier = library_find("PMPI_Barrier");
-	meet();
+	time_barriers();
 }
 
-void library_take_leave(void)
+void library_before_finalize(void)
 {
-	meet();
+	time_barriers();
 	barrier = NULL;
 }

@@ -10,6 +10,10 @@ typedef uintptr_t word;
 /* MPI's own symbol, in whatever scope it was loaded; or NULL. */
 void *library_find(const char *name);
 
-/* Call after MPI_Init, and before MPI_Finalize: tell the rank, and meet the others. */
-void library_greet(void);
-void library_take_leave(void);
+/*
+ * Records the rank. If extra barriers are allowed, times some, from which pt-report aligns the
+ * nodes' clocks.
+ */
+void library_after_init(void);
+/* Times the barriers again, which gives the clocks' drift. */
+void library_before_finalize(void);

@@ -10,7 +10,7 @@
 
 #define CPUS_MAX 8192
 
-static struct lent {
+static struct overridden {
 	const char *name;
 	char *before;
 	bool changed;
@@ -22,7 +22,7 @@ static ompt_get_place_num_t own_place;
 static ompt_get_place_proc_ids_t cpus_of_place;
 static ompt_get_partition_place_nums_t own_partition;
 
-static void lend(struct lent *variable, const char *value)
+static void override(struct overridden *variable, const char *value)
 {
 	const char *before = getenv(variable->name);
 
@@ -30,7 +30,7 @@ static void lend(struct lent *variable, const char *value)
 	variable->changed = setenv(variable->name, value, 1) == 0;
 }
 
-static void take_back(struct lent *variable)
+static void restore(struct overridden *variable)
 {
 	if (variable->before)
 		setenv(variable->name, variable->before, 1);
@@ -45,23 +45,24 @@ static bool begins_with(const char *text, const char *word)
 }
 
 /* Left to itself, libomp spreads threads over cores. libgomp packs them on hardware threads. */
-void places_lend_defaults(void)
+void places_set_defaults(void)
 {
-	const char *bind = getenv(policy.name) ?: getenv(places.name) ? "true" : "false";
+	const char *default_bind = getenv(places.name) ? "true" : "false";
+	const char *bind = getenv(policy.name) ?: default_bind;
 
 	if (begins_with(bind, "false") || (getenv("GOMP_CPU_AFFINITY") && !getenv(places.name)))
 		return;
 	distributes = !begins_with(bind, "master") && !begins_with(bind, "primary");
 	if (begins_with(bind, "true"))
-		lend(&policy, "close");
+		override(&policy, "close");
 	if (!getenv(places.name))
-		lend(&places, "threads");
+		override(&places, "threads");
 }
 
 void places_prepare(ompt_function_lookup_t lookup)
 {
-	take_back(&policy);
-	take_back(&places);
+	restore(&policy);
+	restore(&places);
 	count_places = (ompt_get_num_places_t)lookup("ompt_get_num_places");
 	own_place = (ompt_get_place_num_t)lookup("ompt_get_place_num");
 	cpus_of_place = (ompt_get_place_proc_ids_t)lookup("ompt_get_place_proc_ids");
@@ -69,7 +70,9 @@ void places_prepare(ompt_function_lookup_t lookup)
 	distributes &= count_places && own_place && cpus_of_place && own_partition;
 }
 
-/* The standard leaves open who gets what is left over, when threads and places do not divide. */
+/*
+ * The standard leaves open where the remainder goes when threads and places do not divide evenly.
+ */
 static int place_in_libgomp(int index, int threads, int count)
 {
 	if (threads > count) {
@@ -78,12 +81,14 @@ static int place_in_libgomp(int index, int threads, int count)
 		return index < even ? index / (threads / count) : index - even;
 	}
 
-	/* libomp may fill in one place more than it is told that there is room for. */
+	/* libomp may write one place even when it is told that there is no room. */
 	int spare = count % threads, one_more;
-	/* Only "spread" narrows the partition, which tells of a proc_bind clause too. */
+	/* Only "spread" narrows the partition, so this also detects a proc_bind(spread) clause. */
 	bool spread = own_partition(0, &one_more) < count;
 
-	return spread ? index * (count / threads) + (index < spare ? index : spare) : own_place();
+	if (!spread)
+		return own_place();
+	return index * (count / threads) + (index < spare ? index : spare);
 }
 
 static void bind_to(int place)
@@ -100,15 +105,15 @@ static void bind_to(int place)
 	errno = saved_errno;
 }
 
-void places_settle(unsigned index, unsigned size)
+void places_rebind(unsigned index, unsigned size)
 {
 	/* libomp binds a thread anew only when its own idea of the place changes. */
-	static __thread int believed = -1, actual = -1;
+	static __thread int libomp_place = -1, actual = -1;
 
 	if (!distributes || !index || count_places() < 2 || own_place() < 0)
 		return;
-	if (own_place() != believed)
-		actual = believed = own_place();
+	if (own_place() != libomp_place)
+		actual = libomp_place = own_place();
 
 	int wanted = place_in_libgomp((int)index, (int)size, count_places());
 

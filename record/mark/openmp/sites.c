@@ -85,13 +85,13 @@ const char *sites_prepare(const void *in_runtime)
 	return runtime.path ?: "";
 }
 
-static bool is_programs(uintptr_t address)
+static bool is_in_program(uintptr_t address)
 {
 	return address && (address < runtime.begin || address >= runtime.end) &&
 	       (address < tool.begin || address >= tool.end);
 }
 
-static uint64_t recall(uintptr_t address, uint64_t (*find)(uintptr_t address))
+static uint64_t cached_lookup(uintptr_t address, uint64_t (*find)(uintptr_t address))
 {
 	struct cached *slot = &cache[address * 0x9e3779b97f4a7c15ULL >> (64 - CACHE_BITS)];
 
@@ -107,11 +107,17 @@ static uint64_t recall(uintptr_t address, uint64_t (*find)(uintptr_t address))
 static uint64_t define_call(uintptr_t after)
 {
 	struct object object = object_at(after - 1);
-	char *path =
-		object.path ? realpath(*object.path ? object.path : "/proc/self/exe", NULL) : NULL;
-	uint64_t id = path ? ptmark_private_define(DEFINE_CODE, path, object.address - object.bias,
-						   object.build_id)
-			   : 0;
+
+	if (!object.path)
+		return 0;
+
+	char *path = realpath(*object.path ? object.path : "/proc/self/exe", NULL);
+
+	if (!path)
+		return 0;
+
+	uint64_t id = ptmark_private_define(DEFINE_CODE, path, object.address - object.bias,
+					    object.build_id);
 
 	free(path);
 	return id;
@@ -127,7 +133,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
 
 	if (search->limit && _Unwind_GetCFA(frame) > search->limit)
 		return _URC_END_OF_STACK;
-	if (!is_programs(_Unwind_GetIP(frame)))
+	if (!is_in_program(_Unwind_GetIP(frame)))
 		return _URC_NO_REASON;
 	search->found = _Unwind_GetIP(frame);
 	return _URC_END_OF_STACK;
@@ -137,11 +143,11 @@ uint64_t site_of(const void *address, const void *(*limit)(void))
 {
 	struct search search = { .found = (uintptr_t)address };
 
-	if (!is_programs(search.found)) {
+	if (!is_in_program(search.found)) {
 		search = (struct search){ (uintptr_t)limit() };
 		_Unwind_Backtrace(visit_frame, &search);
 	}
-	return search.found ? recall(search.found, define_call) : 0;
+	return search.found ? cached_lookup(search.found, define_call) : 0;
 }
 
 static uint64_t is_in_test(uintptr_t address)
@@ -153,6 +159,6 @@ static uint64_t is_in_test(uintptr_t address)
 
 bool site_tries_lock(const void *address)
 {
-	return recall((uintptr_t)address, is_in_test);
+	return cached_lookup((uintptr_t)address, is_in_test);
 }
 /* NOLINTEND(performance-no-int-to-ptr) */

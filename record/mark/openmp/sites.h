@@ -9,8 +9,9 @@
 const char *sites_prepare(const void *in_runtime);
 
 /*
- * The id of the call that returns to @address. Where that is NULL or the runtime's own, it is the
- * program's innermost call whose frame lies below @limit, if that is not NULL. 0 if there is none.
+ * The id of the call that returns to @address, or 0. If @address is NULL or inside the runtime, the
+ * stack is unwound to the program's innermost call. The search stops at the frame that @limit
+ * returns, unless that is NULL.
  */
 uint64_t site_of(const void *address, const void *(*limit)(void));
 

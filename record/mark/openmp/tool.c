@@ -25,7 +25,7 @@ static ompt_get_task_info_t get_task_info;
 static bool replaces_libgomp;
 static __thread const void *barrier_call;
 
-static void tell(enum openmp_mark what, uint64_t first, uint64_t second)
+static void emit(enum openmp_mark what, uint64_t first, uint64_t second)
 {
 	ptmark_private_mark(MARK_OPENMP, what, first, second);
 }
@@ -47,7 +47,9 @@ static uint64_t give_number(ompt_data_t *data, unsigned flags)
 	return latest;
 }
 
-/* Frames beyond this one are those of whatever the current task interrupted. */
+/*
+ * The frame where the current task began. Frames beyond it belong to whatever the task interrupted.
+ */
 static const void *base_of_task(void)
 {
 	ompt_frame_t *frame = NULL;
@@ -60,7 +62,9 @@ static const void *base_of_task(void)
 	return frame ? frame->exit_frame.ptr : NULL;
 }
 
-/* For gcc's code, libomp 14 gives the first call made within a region's last barrier its address.
+/*
+ * For gcc's code, libomp 14 reports the address of a region's last barrier for the first call that
+ * is made within that barrier. That address is ignored.
  */
 static uint64_t code_of(const void *call)
 {
@@ -73,12 +77,12 @@ static uint64_t code_of(const void *call)
 
 static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
-	tell(OPENMP_THREAD_BEGIN, type != ompt_thread_initial, 0);
+	emit(OPENMP_THREAD_BEGIN, type != ompt_thread_initial, 0);
 }
 
 static void on_thread_end(ompt_data_t *thread)
 {
-	tell(OPENMP_THREAD_END, 0, 0);
+	emit(OPENMP_THREAD_END, 0, 0);
 }
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
@@ -88,13 +92,13 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
 
 	if (outermost)
 		barrier_call = NULL;
-	tell(outermost ? OPENMP_OUTERMOST_BEGIN : OPENMP_PARALLEL_BEGIN,
+	emit(outermost ? OPENMP_OUTERMOST_BEGIN : OPENMP_PARALLEL_BEGIN,
 	     give_number(region, outermost ? OUTERMOST : 0), call ? code_of(call) : 0);
 }
 
 static void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *call)
 {
-	tell(OPENMP_PARALLEL_END, number_of(region), number_of(task));
+	emit(OPENMP_PARALLEL_END, number_of(region), number_of(task));
 }
 
 /* A thread's initial task is in no region, and keeps the number 0. */
@@ -103,11 +107,11 @@ static void on_implicit_task(ompt_scope_endpoint_t end, ompt_data_t *region, omp
 {
 	if (end == ompt_scope_begin && number_of(region)) {
 		if ((region->value & OUTERMOST) && !(flags & ompt_task_initial))
-			places_settle(index, size);
-		tell(index ? OPENMP_MEMBER_BEGIN : OPENMP_PRIMARY_BEGIN,
+			places_rebind(index, size);
+		emit(index ? OPENMP_MEMBER_BEGIN : OPENMP_PRIMARY_BEGIN,
 		     give_number(task, BEGUN | ON_A_THREAD), number_of(region));
 	} else if (end == ompt_scope_end && number_of(task)) {
-		tell(OPENMP_TASK_END, number_of(task), 0);
+		emit(OPENMP_TASK_END, number_of(task), 0);
 	}
 }
 
@@ -116,23 +120,23 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
 {
 	if (flags & TASK_IS_TASKWAIT) {
 		give_number(task, 0);
-		tell(OPENMP_WAIT_BEGIN, OPENMP_TASKWAIT, 0);
+		emit(OPENMP_WAIT_BEGIN, OPENMP_TASKWAIT, 0);
 	} else if (!(flags & ompt_task_initial)) {
 		give_number(task, 0);
-		tell(has_dependences ? OPENMP_LINKED_CREATE : OPENMP_TASK_CREATE, number_of(task),
+		emit(has_dependences ? OPENMP_LINKED_CREATE : OPENMP_TASK_CREATE, number_of(task),
 		     code_of(call));
 	}
 }
 
-/* A switch to a task that is already on the thread is an untied one's way of leaving. */
+/* An untied task leaves its thread by switching to a task that is already on the thread. */
 static void switch_task(ompt_data_t *prior, ompt_data_t *next)
 {
 	if (!number_of(next) || (next->value & ON_A_THREAD)) {
 		prior->value &= ~(uint64_t)ON_A_THREAD;
-		tell(OPENMP_TASK_PAUSE, number_of(prior), 0);
+		emit(OPENMP_TASK_PAUSE, number_of(prior), 0);
 	} else {
 		next->value |= BEGUN | ON_A_THREAD;
-		tell(OPENMP_TASK_BEGIN, number_of(next), number_of(prior));
+		emit(OPENMP_TASK_BEGIN, number_of(next), number_of(prior));
 	}
 }
 
@@ -141,32 +145,42 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
 	if (status == ompt_task_switch || status == ompt_task_yield)
 		switch_task(prior, next);
 	else if (status == TASKWAIT_COMPLETE)
-		tell(OPENMP_WAIT_END, OPENMP_TASKWAIT, number_of(prior));
+		emit(OPENMP_WAIT_END, OPENMP_TASKWAIT, number_of(prior));
 	else if (status == ompt_task_late_fulfill)
-		tell(OPENMP_TASK_FULFILL, number_of(prior), 0);
+		emit(OPENMP_TASK_FULFILL, number_of(prior), 0);
 	else if (status != ompt_task_early_fulfill)
-		tell(prior->value & BEGUN ? OPENMP_TASK_END : OPENMP_TASK_DISCARD, number_of(prior),
+		emit(prior->value & BEGUN ? OPENMP_TASK_END : OPENMP_TASK_DISCARD, number_of(prior),
 		     status == ompt_task_detach);
 }
 
 static void on_task_dependence(ompt_data_t *predecessor, ompt_data_t *successor)
 {
-	tell(OPENMP_DEPENDENCE, number_of(predecessor), number_of(successor));
+	emit(OPENMP_DEPENDENCE, number_of(predecessor), number_of(successor));
+}
+
+static enum openmp_wait wait_of(ompt_sync_region_t kind)
+{
+	switch (kind) {
+	case ompt_sync_region_taskwait:
+		return OPENMP_TASKWAIT;
+	case ompt_sync_region_taskgroup:
+		return OPENMP_TASKGROUP;
+	default:
+		return OPENMP_BARRIER;
+	}
 }
 
 static void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t end,
 				ompt_data_t *region, ompt_data_t *task, const void *call)
 {
-	enum openmp_wait wait = kind == ompt_sync_region_taskwait    ? OPENMP_TASKWAIT
-				: kind == ompt_sync_region_taskgroup ? OPENMP_TASKGROUP
-								     : OPENMP_BARRIER;
+	enum openmp_wait wait = wait_of(kind);
 
 	if (wait == OPENMP_BARRIER)
 		barrier_call = end == ompt_scope_begin ? call : NULL;
 	if (end == ompt_scope_begin)
-		tell(OPENMP_WAIT_BEGIN, wait, wait == OPENMP_BARRIER ? number_of(region) : 0);
+		emit(OPENMP_WAIT_BEGIN, wait, wait == OPENMP_BARRIER ? number_of(region) : 0);
 	else
-		tell(OPENMP_WAIT_END, wait, 0);
+		emit(OPENMP_WAIT_END, wait, 0);
 }
 
 /* libomp 14 reports omp_test_lock() as omp_set_lock(), and says no more if it fails. */
@@ -175,18 +189,18 @@ static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned how, omp
 {
 	if (kind != ompt_mutex_test_lock && kind != ompt_mutex_test_nest_lock &&
 	    !site_tries_lock(__builtin_return_address(0)))
-		tell(OPENMP_WAIT_BEGIN, OPENMP_LOCK, 0);
+		emit(OPENMP_WAIT_BEGIN, OPENMP_LOCK, 0);
 }
 
 static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *call)
 {
-	tell(OPENMP_WAIT_END, OPENMP_LOCK, 0);
+	emit(OPENMP_WAIT_END, OPENMP_LOCK, 0);
 }
 
 static void on_nest_lock(ompt_scope_endpoint_t end, ompt_wait_id_t lock, const void *call)
 {
 	if (end == ompt_scope_begin)
-		tell(OPENMP_WAIT_END, OPENMP_LOCK, 0);
+		emit(OPENMP_WAIT_END, OPENMP_LOCK, 0);
 }
 
 #define LISTEN(event) set_callback(ompt_callback_##event, (ompt_callback_t)on_##event)
@@ -233,7 +247,7 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned standard, const char *version
 		return NULL;
 	replaces_libgomp = strstr(sites_prepare(__builtin_return_address(0)), "/libgomp.so");
 	if (replaces_libgomp)
-		places_lend_defaults();
+		places_set_defaults();
 	ptmark_private_define(DEFINE_OPENMP, version, 0, 0);
 	return &result;
 }
