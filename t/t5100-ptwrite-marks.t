@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Oracle;
 use Ptprv::Speaker;
 use Ptprv::Test;
@@ -35,8 +36,7 @@ my $by_buffer = drawn($buffered, convert('buffer.data'));
 # With PT, perf asks for switch records where the kernel has them, and else follows the tracepoint.
 for my $options (['--switch-events'], []) {
 	subtest "threads by @{[ @$options ? 'switch records' : 'the tracepoint' ]}" => sub {
-		my $run = Ptprv::Speaker->trapped('pt.data', @$options)
-			or plan skip_all => 'this kernel leaves out context switches';
+		my $run = Ptprv::Speaker->trapped('pt.data', @$options);
 		my @found = Ptprv::Speaker::payloads(perf_events('pt.data'));
 		same_list((map { [sort map { "@$_{qw(ns cpu tid payload)}" } @$_] } \@found, $run->{words}),
 			'perf finds each word, with its time, CPU and thread');
@@ -62,8 +62,7 @@ for my $options (['--switch-events'], []) {
 
 subtest 'a pause' => sub {
 	local $ENV{PTPRV_PAUSE} = 1;
-	my $run = Ptprv::Speaker->trapped('pt.data', '--switch-events')
-		or plan skip_all => 'this kernel leaves out context switches';
+	my $run = Ptprv::Speaker->trapped('pt.data', '--switch-events');
 	my ($from, $to) = map { $_->{ns} } grep { $_->{text} =~ /^(?:paused|resuming)\z/ } @{ $run->{deeds} };
 	my $later = sub (@deeds) { listed([grep { !$_->{worker} && $_->{ns} > $to } @deeds], 'ns') };
 

@@ -8,6 +8,7 @@ no warnings 'experimental::signatures';
 use List::Util qw(min);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Speaker;
 use Ptprv::Test;
 
@@ -46,13 +47,7 @@ sub check ($run, $kind) {
 
 for my $options (['--switch-events'], []) {
 	my $run = Ptprv::Speaker->trapped('pt.data', @$options);
-	for my $kind (qw(overflows losses)) {
-		subtest "$kind @$options" => sub {
-			plan skip_all => 'this kernel leaves out context switches' if !$run;
-			check($run, $kind);
-		};
-	}
-	next if !$run;
+	subtest "$_ @$options" => \&check, $run, $_ for qw(overflows losses);
 	$run->save('silent.data', omissions => [[$run->{words}[0]{cpu}, 0, ~0]]);
 	is($run->judge(convert('silent.data'))->{wrong}[0], undef,
 		"nothing is wrong where a CPU's switches are missing without notice");

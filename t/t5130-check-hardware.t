@@ -9,6 +9,7 @@ use Test2::API qw(intercept);
 use Test::More;
 
 use Ptprv::Hardware;
+use Ptprv::Live;
 use Ptprv::Speaker;
 use Ptprv::Sysfs;
 use Ptprv::Test;
@@ -24,15 +25,12 @@ sub failures ($checks) {
 	return scalar grep { $_->causes_fail } @$results;
 }
 
-SKIP: {
-	my $run = Ptprv::Speaker->trapped('pt.data', '--switch-events')
-		or skip 'this kernel leaves out context switches', 1;
-	check_frequency('pt.data');
-	check_marks('pt.data', $run);
-	is(failures(sub { check_power('pt.data') }), 2, 'the lack of power events is noticed');
-	is(failures(sub { check_frequency('trapped.data') }), 2, 'and of a frequency');
-	pop @{ $run->{words} };
-	is(failures(sub { check_marks($run->save('short.data'), $run) }), 3, 'and of one word');
-}
+my $run = Ptprv::Speaker->trapped('pt.data', '--switch-events');
+check_frequency('pt.data');
+check_marks('pt.data', $run);
+is(failures(sub { check_power('pt.data') }), 2, 'the lack of power events is noticed');
+is(failures(sub { check_frequency('trapped.data') }), 2, 'and of a frequency');
+pop @{ $run->{words} };
+is(failures(sub { check_marks($run->save('short.data'), $run) }), 3, 'and of one word');
 
 done_testing;

@@ -9,29 +9,20 @@ use List::Util qw(uniq);
 use Test::More;
 
 use Ptprv::Graft;
+use Ptprv::Live;
 use Ptprv::OpenMP;
 use Ptprv::Speaker;
 use Ptprv::Test;
 
 plan skip_all => $_ for grep { $_ } why_no_openmp() || Ptprv::Speaker::why_no_trap();
-my ($SEEDS, $TRIES) = ($ENV{PTPRV_SEEDS} // 6, 20);
+my $SEEDS = $ENV{PTPRV_SEEDS} // 6;
 my $program = build_with(qw(gcc -g), source('t/openmp/trap.c'), '-Wl,--no-as-needed',
 	built('lib/libptmark.so'), '-Wl,-rpath,' . built('lib'));
-my ($graft, @words);
 
 sub word_of ($line) {
 	my %word;
 	@word{qw(cpu ns ip payload)} = split ' ', $line;
 	return \%word;
-}
-
-sub trap_whole_run () {
-	my $result = record_openmp({ env => { PTPRV_TRAP_MARKS => 1, OMP_WAIT_POLICY => 'passive' } },
-		qw(-a -k CLOCK_MONOTONIC_RAW --switch-events -o trapped.data), $program, 'many');
-	@words = sort { $a->{ns} <=> $b->{ns} } map { word_of($_) } split /\n/, $result->{out};
-	$graft = Ptprv::Graft->load('trapped.data');
-	return !report($graft->save('pt.data', \@words), qw(-o try.prv))->{status}
-		&& !grep { $_->[2] eq 'Unknown' } all_bursts(Ptprv::Trace->load('try.prv'), 'subsystem');
 }
 
 sub records () { return [grep { !/^#Paraver/ } split /\n/, slurp('out.prv')] }
@@ -51,11 +42,12 @@ sub judge ($trace, $truth, $gap) {
 	return \%verdicts;
 }
 
-my $tries = 0;
-until (trap_whole_run()) {
-	plan skip_all => 'this kernel leaves out context switches' if ++$tries == $TRIES;
-}
-my $truth = convert('pt.data');
+my $result = record_openmp({ env => { PTPRV_TRAP_MARKS => 1, OMP_WAIT_POLICY => 'passive' } },
+	qw(-a -k CLOCK_MONOTONIC_RAW --switch-events -o trapped.data), $program, 'many');
+my @words = sort { $a->{ns} <=> $b->{ns} } map { word_of($_) } split /\n/, $result->{out};
+my $graft = Ptprv::Graft->load('trapped.data', \@words);
+my $truth = convert($graft->save('pt.data', \@words));
+is(scalar(grep { $_->[2] eq 'Unknown' } all_bursts($truth, 'subsystem')), 0, 'without a gap, all is known');
 is(scalar(uniq map { $_->[2] } all_bursts($truth, 'id')), 8 * 64, 'every task comes by PTWRITE');
 
 my $unknown = 0;

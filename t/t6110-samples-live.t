@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 use List::Util qw(sum0);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Speaker;
 use Ptprv::Test;
@@ -116,8 +117,7 @@ near(sum0(values_of($trace, type_named($trace, 'faults'))), 20_000, 0.01, 'among
 
 SKIP: {
 	skip Ptprv::Speaker::why_no_trap(), 1 if Ptprv::Speaker::why_no_trap();
-	my $run = Ptprv::Speaker->trapped('pt.data', '--region-counters=task-clock')
-		or skip 'this kernel leaves out context switches', 1;
+	my $run = Ptprv::Speaker->trapped('pt.data', '--region-counters=task-clock');
 	my @marks = grep { $_->{name} =~ /^mark:/ } events('pt.data');
 	my @readings = grep { $marks[$_]{name} eq 'mark:reading' } keys @marks;
 	same_list([map { "@{ $marks[$_] }{qw(tid ns)}" } @readings],

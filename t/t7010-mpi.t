@@ -8,10 +8,11 @@ use Cwd qw(getcwd);
 use List::Util qw(max min sum0 uniq);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 my ($REGION, $WAITING, $TID, $NOBODY) = (75_000_100, 75_000_101, 6_400_100, 65_534);
-my ($STEPS, $MEETINGS, $DEFINE_MEETING) = (5, 16, 13);
+my ($STEPS, $LIGHT_NS, $MEETINGS, $DEFINE_MEETING) = (5, 100e6, 16, 13);
 
 plan skip_all => why_not_live() if why_not_live();
 plan skip_all => 'MPICH is not installed' if run(qw(mpicc.mpich -show))->{status};
@@ -108,19 +109,25 @@ subtest 'around a script, with --mpi' => sub {
 		"the launcher's processes are no ranks");
 };
 
+# Load lengthens steps and waits by any amount, but cannot end a wait before its cause.
 subtest 'an imbalance of 3 to 1' => sub {
 	run(mpirun(2, @RECORD, qw(--mpi -o two.%h ./uneven)));
 	my $trace = convert(glob 'two.*');
-	my @shares;
+	my (@parts, @waits);
 	for my $row (main_rows($trace)) {
 		my @steps = grep { $_->[2] !~ /Init|Finalize/ } $trace->bursts($row, $REGION);
-		my ($from, $to) = ($steps[0][0], $steps[-1][1]);
-		my @waits = grep { $_->[0] >= $from && $_->[1] <= $to } $trace->bursts($row, $WAITING);
-		push @shares, sum0(map { $_->[1] - $_->[0] } @waits) / ($to - $from);
+		push @parts, [grep { $_->[2] =~ /^part/ } @steps];
+		push @waits, [grep { $_->[0] >= $steps[0][0] && $_->[1] <= $steps[-1][1] } $trace->bursts($row, $WAITING)];
+		same_list([map { [@$_[0, 1]] } @{ $waits[-1] }], [map { [@$_[0, 1]] } grep { $_->[2] =~ /^MPI/ } @steps],
+			"$row->{name} waits during its MPI calls, and at no other time");
 	}
-	note "shares of waiting: @shares";
-	cmp_ok($shares[0], '<', 0.2, 'the heavy rank hardly waits');
-	cmp_ok(abs($shares[1] - 2 / 3), '<', 0.1, 'and the light one for two thirds of its time');
+	for my $rank (0, 1) {
+		my $sleep = $rank ? $LIGHT_NS : 3 * $LIGHT_NS;
+		is(scalar(grep { $_->[1] - $_->[0] > 0.99 * $sleep } @{ $parts[$rank] }), $STEPS,
+			"each step of rank $rank lasts for its sleep");
+		is(scalar(grep { $waits[$rank][$_][1] > $parts[1 - $rank][$_][1] } 0 .. $STEPS - 1), $STEPS,
+			"and each wait until the other's step is over");
+	}
 };
 
 subtest 'a killed rank' => sub {

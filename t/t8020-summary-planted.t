@@ -1,58 +1,73 @@
 # Live: one iteration in a thousand is slow for a planted reason, whose size the program measures.
-# The summary names that iteration and that reason, with that size. The machine's own noise may
-# outrank it, so each has a few tries.
+# Under any load, the summary has that iteration, with that much of that reason. It is the slowest
+# iteration and the reason is its cause, unless the program measured a rival of half the size.
 use v5.32;
 use warnings;
 use feature 'signatures';
 no warnings 'experimental::signatures';
 
-use List::Util qw(pairs);
+use List::Util qw(first sum0);
 use POSIX qw(mkfifo);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Summary;
 use Ptprv::Test;
 
 plan skip_all => $_ for grep { $_ } why_not_live();
-my ($TRIES, $TOLERANCE, $SAME_MOMENT_NS) = (6, 0.05, 15_000);
+my ($TOLERANCE, $SAME_MOMENT_NS) = (0.05, 15_000);
 my $program = compile(source('t/marked/planted.c'), flags => ['-g']);
 my ($cpu) = slurp('/proc/self/status') =~ /^Cpus_allowed_list:\s*(\d+)/m;
 my @pinned = ('taskset', '-c', $cpu, $program);
 mkfifo('fifo', oct 600);
 
-# What the summary says of the slowest instance, with sizes as shares of the truth.
-sub try_once ($cause, $size_column, @options) {
-	my $hog = $cause eq 'ousted' && start(@pinned, qw(hog fifo));
-	my $result = record_marks(qw(-a -k CLOCK_MONOTONIC_RAW), @options, '--', @pinned, $cause, 'fifo');
+# Gives what the program measured.
+sub record_planted ($reason, @options) {
+	my $hog = $reason eq 'preempted' && start(@pinned, qw(hog fifo));
+	my $result = record_marks(qw(-a -k CLOCK_MONOTONIC_RAW), @options, '--', @pinned, $reason, 'fifo');
 	kill KILL => $hog->{pid} and finish($hog) if $hog;
-	my ($began, $size) = split ' ', $result->{out} or BAIL_OUT("cannot record: $result->{err}");
+	BAIL_OUT("cannot record: $result->{err}") if !$result->{out};
+	note $result->{out};
+	return { split ' ', $result->{out} };
+}
+
+# The program's clocks count interrupts as part of whatever they hit, and the summary sets them apart.
+sub has_size ($instance, $column, $truth) {
+	my $size = $instance->{$column};
+	my $interrupts = $column =~ /_ns\z/ ? sum0 map { $_ // 0 } $instance->@{qw(irq_ns softirq_ns)} : 0;
+	return ok($size + $interrupts > $truth->{least} * (1 - $TOLERANCE) && $size < $truth->{most} * (1 + $TOLERANCE),
+		"$column is $size, for $truth->{least} to $truth->{most}");
+}
+
+sub check ($reason, $column, $cause, $words, @options) {
+	my $truth = record_planted($reason, @options);
 	my $summary = summary('perf.data');
-	my $slowest = $summary->{slowest}[0];
-	my $late = $summary->{origin_ns} + $slowest->{begin_ns} - $began;
-	note "$cause: $slowest->{$size_column} against $size, $late ns late: $summary->{finding}";
-	return join ', ', $summary->{regions}[0]{count},
-		abs($late) < $SAME_MOMENT_NS ? 'that instance' : "$late ns off",
-		abs($slowest->{$size_column} / $size - 1) < $TOLERANCE ? 'that size' : "$slowest->{$size_column} for $size",
-		$slowest->{cause}, $summary->{finding} =~ s/^"iteration" took .*?: //r;
-}
+	is($summary->{regions}[0]{count}, 1000, 'every iteration is counted');
+	my $instance = first {
+		my $begin = $summary->{origin_ns} + $_->{begin_ns};
+		$begin > $truth->{before} - $SAME_MOMENT_NS && $begin < $truth->{after} + $SAME_MOMENT_NS
+	} @{ $summary->{slowest} };
+	ok($instance, 'the planted one is among the slow') or return;
+	has_size($instance, $column, $truth);
 
-for my $case (pairs(
-	['ousted', 'cause_ns'] => qr/preempted, preempted by hog/,
-	['sleep', 'cause_ns'] => qr/blocked, blocked in (?:clock_)?nanosleep.*/,
-	['syscall', 'cause_ns'] => qr/syscall, the system call read/,
-	['faults', 'page_faults'] => qr/page_faults, 300\d\d page faults/,
-	['work', 'cause_ns', '--sample=1000'] => qr/work, more work in extra_work/,
-)) {
-	my ($want, $got) = qr/^1000, that instance, that size, $case->[1]\z/;
-	for (1 .. $TRIES) {
-		$got = try_once(@{ $case->[0] });
-		last if $got =~ $want;
+SKIP: {
+		skip "the machine itself took $truth->{disturbed} ns", 5 if $truth->{disturbed} > $truth->{planted} / 2;
+		is($instance->{instance}, 1, 'it is the slowest');
+		is($instance->{cause}, $cause, 'for that cause');
+		has_size($instance, $column =~ s/.*_ns\z/cause_ns/r, $truth);
+		like($summary->{finding}, qr/\A"iteration" took .*?: $words\z/, 'which is the finding');
+		like(report(qw(perf.data -o out.prv))->{err}, qr/wrote out.prv.*\Q$summary->{finding}\E\n/s,
+			'and an ordinary conversion tells it');
 	}
-	like($got, $want, $case->[0][0]);
+	return;
 }
 
-like(report(qw(perf.data -o out.prv))->{err}, qr/wrote out.prv.*"iteration" took .* extra_work\n/s,
-	'an ordinary conversion tells the finding');
+subtest $_->[0] => \&check, @$_ for
+	[preempted => qw(preempted_ns preempted), qr/preempted by hog/],
+	[sleep => qw(blocked_ns blocked), qr/blocked in (?:clock_)?nanosleep.*/],
+	[syscall => qw(syscall_ns syscall), qr/the system call read/],
+	[faults => qw(page_faults page_faults), qr/300\d\d page faults/],
+	[work => qw(own_ns work), qr/more work in extra_work/, '--sample=1000'];
 
 done_testing;

@@ -9,6 +9,8 @@ use List::Util qw(first);
 use POSIX qw(round);
 use Test::More;
 
+use Ptprv::Graft;
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Oracle;
 use Ptprv::Summary;
@@ -16,7 +18,7 @@ use Ptprv::Test;
 
 plan skip_all => $_ for grep { $_ } why_not_live();
 my $PARAMEDIR = $ENV{PARAMEDIR} || first { -x } map { "$_/paramedir" } split /:/, $ENV{PATH};
-my ($TRIES, $US_PER_MS, $NS_PER_US, $OVERTAKING_NS) = (20, 1000, 1000, 100_000);
+my ($US_PER_MS, $NS_PER_US, $OVERTAKING_NS) = (1000, 1000, 100_000);
 
 # By tid: each turn on a CPU adds to run, and if the thread had slept before it, to delay.
 sub timehist ($pid) {
@@ -71,13 +73,10 @@ sub disagreements ($summary, $theirs) {
 	return @found;
 }
 
-# The two differ by design where the kernel left out a switch.
-my $tries = 0;
-while (1) {
-	record_marks(qw(-a --only sched --), built('examples/solver'));
-	last if report(qw(perf.data --summary))->{err} !~ /lacks \d+ context switch/;
-	plan skip_all => 'this kernel leaves out context switches' if ++$tries == $TRIES;
-}
+# The two differ by design where the kernel left out a switch, so both get a file that has them all.
+record_marks(qw(-a --only sched -o recorded.data --), built('examples/solver'));
+Ptprv::Graft->load('recorded.data')->save_without_pt('perf.data');
+unlike(report(qw(perf.data --summary))->{err}, qr/lacks \d+ context switch/, 'no switch is missing');
 my $summary = summary('perf.data');
 my $theirs = timehist($summary->{threads}[0]{pid});
 is(scalar(keys %$theirs), 2, 'perf sees both workers');

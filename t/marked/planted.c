@@ -1,8 +1,15 @@
 /*
- * A thousand short iterations, of which one is slow for the reason that the argument names. Prints
- * when that one began by CLOCK_MONOTONIC_RAW, and the size of the cause as the kernel counts it.
+ * A thousand short iterations, of which one is slow for the reason that the argument names. It
+ *prints what it measured itself, as names and numbers. Times are in ns, by CLOCK_MONOTONIC_RAW.
+ *
+ *	before, after	the slow iteration began between these times
+ *	least, most	the bounds on the size of the cause; they differ by what the machine added
+ *	planted		the time that the cause took for certain
+ *	disturbed	the rest of the slow iteration, or the longest other iteration if that is
+ *more
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <ptmark.h>
 #include <sched.h>
 #include <stdio.h>
@@ -20,7 +27,11 @@
 #define PLANTED_NS 150000000
 #define PAGES 30000
 
-static long long now(clockid_t clock)
+struct size {
+	long long least, most, planted_ns;
+};
+
+static long long read_clock(clockid_t clock)
 {
 	struct timespec t;
 
@@ -28,42 +39,61 @@ static long long now(clockid_t clock)
 	return t.tv_sec * 1000000000LL + t.tv_nsec;
 }
 
+static long long now(void)
+{
+	return read_clock(CLOCK_MONOTONIC_RAW);
+}
+
+static long long cpu_time(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static inline __attribute__((always_inline)) void spin(long long ns)
 {
-	for (long long end = now(CLOCK_MONOTONIC) + ns; now(CLOCK_MONOTONIC) < end;)
+	for (long long end = now() + ns; now() < end;)
 		for (volatile int i = 0; i < 2000; i++)
 			;
 }
 
-static long long nap(void)
+static struct size nap(void)
 {
-	long long before = now(CLOCK_MONOTONIC_RAW);
+	long long began = now();
 
 	nanosleep(&(struct timespec){ .tv_nsec = PLANTED_NS }, NULL);
-	return now(CLOCK_MONOTONIC_RAW) - before;
+	return (struct size){ PLANTED_NS, now() - began, PLANTED_NS };
 }
 
-static __attribute__((noinline)) long long extra_work(void)
+/* A recording counts as running the time that a hypervisor takes, and the thread's clock does not.
+ */
+static struct size running_since(long long began, long long cpu_began)
 {
-	long long before = now(CLOCK_THREAD_CPUTIME_ID);
+	long long used = cpu_time() - cpu_began;
 
-	while (now(CLOCK_THREAD_CPUTIME_ID) - before < PLANTED_NS)
+	return (struct size){ used, now() - began, used };
+}
+
+static __attribute__((noinline)) struct size extra_work(void)
+{
+	long long began = now(), cpu_began = cpu_time();
+
+	while (cpu_time() - cpu_began < PLANTED_NS)
 		spin(PLANTED_NS / 100);
-	return now(CLOCK_THREAD_CPUTIME_ID) - before;
+	return running_since(began, cpu_began);
 }
 
 static char buffer[16 << 20];
 
-static long long read_noise(void)
+static struct size read_noise(void)
 {
-	long long before = now(CLOCK_THREAD_CPUTIME_ID);
+	long long began = now(), cpu_began = cpu_time();
 	int file = open("/dev/urandom", O_RDONLY);
 
-	while (now(CLOCK_THREAD_CPUTIME_ID) - before < PLANTED_NS)
+	while (cpu_time() - cpu_began < PLANTED_NS)
 		if (read(file, buffer, sizeof(buffer)) < 0)
 			exit(1);
 	close(file);
-	return now(CLOCK_THREAD_CPUTIME_ID) - before;
+	return running_since(began, cpu_began);
 }
 
 static long long faults(void)
@@ -74,49 +104,78 @@ static long long faults(void)
 	return usage.ru_minflt + usage.ru_majflt;
 }
 
-static long long touch_pages(void)
+static struct size touch_pages(void)
 {
-	long long before = faults(), page = sysconf(_SC_PAGESIZE);
+	long long before = faults(), cpu_began = cpu_time(), page = sysconf(_SC_PAGESIZE);
 	volatile char *pages = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	for (long i = 0; i < PAGES; i++)
 		pages[i * page] = 1;
-	return faults() - before;
+
+	long long count = faults() - before;
+
+	return (struct size){ count, count, cpu_time() - cpu_began };
 }
 
 static const char *hog_fifo;
 
-/* The hog is no child of ours. It shares our CPU once told to, and we spin on. */
-static long long be_ousted(void)
+/* The hog is no child of this program. It takes the CPU for as long as it has the FIFO open. */
+static struct size be_preempted(void)
 {
-	long long before = now(CLOCK_MONOTONIC_RAW) - now(CLOCK_THREAD_CPUTIME_ID), off = 0;
+	long long began = now(), cpu_began = cpu_time();
+	struct pollfd fifo = { .fd = open(hog_fifo, O_WRONLY) };
 
-	close(open(hog_fifo, O_WRONLY));
-	for (int tries = 0; off < PLANTED_NS && tries < 1000; tries++) {
-		spin(PLANTED_NS / 100);
-		off = now(CLOCK_MONOTONIC_RAW) - now(CLOCK_THREAD_CPUTIME_ID) - before;
-	}
-	return off;
+	while (fifo.fd >= 0 && poll(&fifo, 1, 0) == 0)
+		spin(USUAL_NS);
+	return (struct size){ PLANTED_NS, now() - began - (cpu_time() - cpu_began), PLANTED_NS };
 }
 
 static int hog(void)
 {
 	prctl(PR_SET_NAME, "hog");
-	close(open(hog_fifo, O_RDONLY));
-	spin(PLANTED_NS * 1.1);
-	return 0;
+
+	int fifo = open(hog_fifo, O_RDONLY);
+
+	extra_work();
+	return close(fifo) != 0;
+}
+
+static void iterate(struct size (*plant)(void))
+{
+	long long before = 0, after = 0, disturbed = 0;
+	struct size size = { 0 };
+
+	for (int i = 0; i < ITERATIONS; i++) {
+		long long began = now();
+
+		PTMARK_BEGIN("iteration");
+		if (i == SLOW_ONE) {
+			before = began;
+			after = now();
+			size = plant();
+		}
+		spin(USUAL_NS);
+		PTMARK_END();
+
+		long long unplanned = now() - began - (i == SLOW_ONE ? size.planted_ns : 0);
+
+		if (unplanned > disturbed)
+			disturbed = unplanned;
+	}
+	printf("before %lld after %lld least %lld most %lld planted %lld disturbed %lld\n", before,
+	       after, size.least, size.most, size.planted_ns, disturbed);
 }
 
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
-		long long (*plant)(void);
-	} causes[] = { { "sleep", nap },	  { "work", extra_work },
-		       { "syscall", read_noise }, { "faults", touch_pages },
-		       { "ousted", be_ousted },	  { NULL } };
-	long long began = 0, size = 0;
+		struct size (*plant)(void);
+	} causes[] = {
+		{ "sleep", nap },	   { "work", extra_work },	  { "syscall", read_noise },
+		{ "faults", touch_pages }, { "preempted", be_preempted }, { NULL }
+	};
 	int cause = 0;
 
 	if (argc != 3)
@@ -130,15 +189,6 @@ int main(int argc, char **argv)
 		return hog();
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	memset(buffer, 1, sizeof(buffer));
-	for (int i = 0; i < ITERATIONS; i++) {
-		if (i == SLOW_ONE)
-			began = now(CLOCK_MONOTONIC_RAW);
-		PTMARK_BEGIN("iteration");
-		spin(USUAL_NS);
-		if (i == SLOW_ONE)
-			size = causes[cause].plant();
-		PTMARK_END();
-	}
-	printf("%lld %lld\n", began, size);
+	iterate(causes[cause].plant);
 	return 0;
 }

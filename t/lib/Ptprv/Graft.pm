@@ -1,6 +1,6 @@
 # Adds PT, encoded by libipt, to a real recording that has none. A TSC tick is one of its ns.
 #
-#	Ptprv::Graft->load('perf.data')->save('pt.data', \@words, overflows => [[$cpu, $from, $to]]);
+#	Ptprv::Graft->load('perf.data', \@words)->save('pt.data', \@words, overflows => [[$cpu, $from, $to]]);
 #
 # Words are hashes: cpu, ns, ip, payload. `losses` are like `overflows`, of the kernel's records;
 # `omissions` are of its samples and switches, of which it then says nothing.
@@ -16,6 +16,7 @@ use List::Util qw(any max pairs);
 
 use Ptprv::PT qw(setup);
 use Ptprv::PerfData;
+use Ptprv::Switches;
 use Ptprv::Test;
 
 my ($SAMPLE, $SWITCH_CPU_WIDE, $FIRST_OF_PERF) = (9, 15, 64);
@@ -25,7 +26,8 @@ my ($FIRST_ID, $WORDS_PER_PSB, $RATIO) = (1 << 40, 100, 10);
 my $PT = setup(type => 4242, timing => 'tsc', time_shift => 0, time_mult => 1, time_zero => 0,
 	base_ratio => $RATIO);
 
-sub load ($class, $path) {
+# The switches that the kernel left out are added, in time for the words.
+sub load ($class, $path, $words = []) {
 	my $file = slurp($path);
 	my ($entry, $attrs_at, $attrs_size, $data_at, $data_size, $bitmap) =
 		unpack 'x16 Q<5 x16 a32', $file;
@@ -42,6 +44,7 @@ sub load ($class, $path) {
 	$self->{cpus} = unpack 'V', $self->{features}{$NRCPUS};
 	$self->{sample_type} = unpack 'x24 Q<', $self->{attrs}[0][0];
 	$self->read_records(substr $file, $data_at, $data_size);
+	$self->{records} = Ptprv::Switches->new($file, @{ $self->{attrs} })->completed($self->{records}, $words);
 	return $self;
 }
 
@@ -125,14 +128,21 @@ sub save ($self, $path, $words, %gaps) {
 	substr $features{$EVENT_DESC}, 0, 4, pack 'V', scalar @attrs;
 	$features{$EVENT_DESC} .= $attrs[-1][0] . pack('V', $self->{cpus})
 		. Ptprv::PerfData::string('intel_pt//') . $attrs[-1][1];
+	my $data = $self->pt_records($words, $gaps{overflows} // [])
+		. $self->kernel_records(map { $_ // [] } @gaps{qw(losses omissions)});
+	return $self->write_file($path, \@attrs, $data, %features);
+}
 
+sub save_without_pt ($self, $path) {
+	return $self->write_file($path, $self->{attrs}, $self->kernel_records([], []), %{ $self->{features} });
+}
+
+sub write_file ($self, $path, $attrs, $data, %features) {
 	my ($ids, $entries, $table, $bodies) = ('') x 4;
-	for my $attr (@attrs) {
+	for my $attr (@$attrs) {
 		$entries .= $attr->[0] . pack 'Q<2', $HEADER_SIZE + length $ids, length $attr->[1];
 		$ids .= $attr->[1];
 	}
-	my $data = $self->pt_records($words, $gaps{overflows} // [])
-		. $self->kernel_records(map { $_ // [] } @gaps{qw(losses omissions)});
 	my $data_at = $HEADER_SIZE + length($ids) + length $entries;
 	for my $body (@features{ sort { $a <=> $b } keys %features }) {
 		$table .= pack 'Q<2', $data_at + length($data) + 16 * keys(%features) + length $bodies,

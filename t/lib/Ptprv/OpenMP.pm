@@ -8,6 +8,7 @@ no warnings 'experimental::signatures';
 
 use Exporter qw(import);
 
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Test;
 
@@ -54,9 +55,15 @@ sub all_bursts ($trace, $view) {
 	return @bursts;
 }
 
+# Tests ask for thousands of times, so a row's bursts are kept with it, and searched by halves.
 sub value_at ($trace, $row, $view, $time) {
-	my ($burst) = grep { $_->[0] <= $time && $time < $_->[1] } $trace->bursts($row, $TYPE{$view});
-	return $burst ? $burst->[2] : '';
+	my $bursts = $row->{bursts_of}{$view} //= [$trace->bursts($row, $TYPE{$view})];
+	my ($low, $high) = (0, scalar @$bursts);
+	while ($low < $high) {
+		my $middle = ($low + $high) >> 1;
+		if ($bursts->[$middle][1] <= $time) { $low = $middle + 1 } else { $high = $middle }
+	}
+	return $low < @$bursts && $bursts->[$low][0] <= $time ? $bursts->[$low][2] : '';
 }
 
 1;

@@ -12,10 +12,9 @@ use List::Util qw(first);
 use POSIX qw(uname);
 
 use Ptprv::Graft;
+use Ptprv::Live;
 use Ptprv::Oracle;
 use Ptprv::Test;
-
-my $TRIES = 20;
 
 # From its output. Where the words were caught, a mark's time is that of its last.
 sub parse ($class, $text) {
@@ -54,18 +53,13 @@ sub cpu_runs_ptwrite () {
 	return $result->{out} !~ /^word/m;
 }
 
-# A run by PTWRITE, saved with its PT. Undefined if the kernel keeps leaving out switches.
+# A run by PTWRITE, saved with its PT.
 sub trapped ($class, $path, @options) {
-	for (1 .. $TRIES) {
-		my $self = $class->recorded({ env => { PTPRV_TRAP_MARKS => 1 } },
-			qw(-a --without pt -o trapped.data), @options);
-		$self->{graft} = Ptprv::Graft->load('trapped.data');
-		my %tids = map { ("@$_{qw(cpu ns)}" => $_->{tid}) } payloads(perf_events($self->save($path)));
-		croak 'perf finds no PTWRITE' if !%tids;
-		next if grep { ($tids{"@$_{qw(cpu ns)}"} // $_->{tid}) != $_->{tid} } @{ $self->{words} };
-		return $self;
-	}
-	return;
+	my $self = $class->recorded({ env => { PTPRV_TRAP_MARKS => 1 } },
+		qw(-a --without pt -o trapped.data), @options);
+	$self->{graft} = Ptprv::Graft->load('trapped.data', $self->{words});
+	$self->save($path);
+	return $self;
 }
 
 sub save ($self, $path, %gaps) { return $self->{graft}->save($path, $self->{words}, %gaps) }
