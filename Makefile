@@ -1,15 +1,24 @@
-# make        builds build/bin/pt-record and pt-report; installs nothing
-# make demo   installs what is missing, then records and converts an example
-# make check  installs what is missing, then runs the tests
+# make                 builds build/bin/pt-record and pt-report; installs nothing
+# make demo            installs what is missing, then records and converts an example
+# make check           installs what is missing, then runs the tests; `make test T=...` runs some
 # make check-hardware  checks recording on a machine with Intel PT, and skips elsewhere
-# make bench  measures speed and memory against perf
-# make fuzz   runs the fuzz targets: FUZZ=name picks one, SECONDS=n says for how long
-# make lint   runs the formatter and the linters
-# make install, uninstall, dist, static, check-release  are in scripts/mk/release.mk
+# make bench           measures the release build's speed and memory against perf
+# make lint            runs the formatter and the linters
+#
+# In scripts/mk/checks.mk:
+# make check-sanitized runs the tests under AddressSanitizer and UBSan
+# make check-threads   runs the tests of threads under ThreadSanitizer
+# make check-compat    checks that what was released still works
+# make check-same      compares every output with the latest release's, or with REV=commit's
+# make check-fuzz      gives the fuzz targets the same inputs each time
+# make fuzz            searches for new ones: FUZZ=name picks a target, SECONDS=n says for how long
+#
+# In scripts/mk/release.mk: make release, install, uninstall, dist, static, check-release
 
 B ?= build
-CFLAGS ?= -O2 -g -flto=auto
+CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
+MAKEFLAGS += --no-print-directory
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -70,7 +79,7 @@ PMPI := $(B)/lib/ptprv/libptmpi.so
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
-.PHONY: all demo check check-hardware test test-tools fuzz bench lint format clean prerequisites
+.PHONY: all demo check check-hardware test test-tools bench lint format clean prerequisites
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -82,12 +91,23 @@ prerequisites:
 $(LIBPERF)/libperf.a: | prerequisites
 	@scripts/build-libperf $(LIBPERF)
 
-# It changes when an optional library comes or goes, so that the code for it does too.
-$(B)/obj/features: prerequisites
+# Writes a setting to a file only if it has changed, so that what depends on it is rebuilt only then.
+define remember
 	@mkdir -p $(@D)
-	@echo $(OPTIONAL) | cmp -s - $@ || echo $(OPTIONAL) >$@
+	@echo '$(subst ',,$(1))' | cmp -s - $@ || echo '$(subst ',,$(1))' >$@
+endef
 
-$(B)/obj/%.o: %.c Makefile $(B)/obj/features | prerequisites $(LIBPERF_BUILT)
+$(B)/obj/flags: prerequisites
+	$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS))
+
+$(B)/obj/features: prerequisites
+	$(call remember,$(OPTIONAL))
+
+# Only the folders that test a HAVE_ macro are rebuilt when an optional library comes or goes.
+$(call objects,$(addsuffix *.c,$(sort $(dir $(shell grep -rl 'def HAVE_' decode lib report))))): \
+	$(B)/obj/features
+
+$(B)/obj/%.o: %.c Makefile $(B)/obj/flags | prerequisites $(LIBPERF_BUILT)
 	@mkdir -p $(@D)
 	@echo "  CC    $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
@@ -96,7 +116,7 @@ $(B)/obj/report/output/html/html.o: $(wildcard report/output/html/page/*)
 
 # Code that other programs load. Those have no sanitizer's run time.
 GUEST_CFLAGS := $(filter-out -fsanitize% -flto%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
-$(B)/guest/%.o: %.c Makefile | prerequisites $(LIBPERF_BUILT)
+$(B)/guest/%.o: %.c Makefile $(B)/obj/flags | prerequisites $(LIBPERF_BUILT)
 	@mkdir -p $(@D)
 	@echo "  CC    $<"
 	@$(CC) $(GUEST_CFLAGS) -MMD -MP -c $< -o $@
@@ -181,45 +201,31 @@ test-tools: $(TEST_TOOLS)
 
 demo:
 	@scripts/deps install build run
-	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@$(MAKE) -j$(JOBS) all
 	@scripts/demo $(B)
 
 check:
 	@scripts/deps install build run test
-	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
-	@$(MAKE) --no-print-directory test
+	@$(MAKE) -j$(JOBS) all test-tools
+	@$(MAKE) test
 
 check-hardware:
 	@scripts/deps install build run test
-	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
+	@$(MAKE) -j$(JOBS) all test-tools
 	@PTPRV_BUILD="$(abspath $(B))" scripts/check-hardware
 
 # T=t/t2*.t picks tests.
 T ?= t/*.t
 test: all test-tools
-	@PTPRV_BUILD="$(abspath $(B))" prove -I t/lib $(T)
-
-FUZZ ?= $(basename $(notdir $(wildcard t/fuzz/*.c)))
-SECONDS ?= 60
-FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined \
-	-fno-sanitize-recover=all
-
-$(B)/fuzzers/%: $(B)/obj/t/fuzz/%.o $(REPORT)
-	$(call link,-fsanitize=fuzzer $(LIBS))
-
-fuzz:
-	@scripts/deps install build test lint
-	@$(MAKE) --no-print-directory -j$(JOBS) B=$(B)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
-		$(FUZZ:%=$(B)/fuzz/fuzzers/%)
-	@scripts/fuzz $(B)/fuzz $(SECONDS) $(FUZZ)
+	@PTPRV_BUILD="$(abspath $(B))" scripts/run-tests $(T)
 
 bench:
 	@scripts/deps install build run test bench
-	@$(MAKE) --no-print-directory -j$(JOBS) all test-tools
-	@PTPRV_BUILD="$(abspath $(B))" scripts/bench $(BENCH)
+	@$(MAKE) $(AS_RELEASE) -j$(JOBS) all test-tools
+	@PTPRV_BUILD="$(abspath $(RELEASE_BUILD))" scripts/bench $(BENCH)
 
-lint: | $(LIBPERF_BUILT)
-	@scripts/lint $(SOURCE_FLAGS) $(OMPT_FLAGS)
+lint: $(B)/obj/report/main.o $(REPORT)
+	@JOBS=$(JOBS) scripts/lint $(B) $(SOURCE_FLAGS) $(OMPT_FLAGS)
 
 format:
 	@git ls-files -co --exclude-standard '*.[ch]' | xargs clang-format -i
@@ -227,6 +233,7 @@ format:
 clean:
 	rm -rf $(B)
 
+include scripts/mk/checks.mk
 include scripts/mk/manual.mk
 include scripts/mk/release.mk
 

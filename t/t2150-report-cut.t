@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 use File::Path qw(make_path);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Script;
 use Ptprv::Test;
 

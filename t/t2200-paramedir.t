@@ -11,6 +11,7 @@ use List::Util qw(first max);
 use Test::More;
 
 use Ptprv::GpuLog qw(random_log);
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Nanos6;
 use Ptprv::OpenMP;

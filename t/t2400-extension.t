@@ -9,6 +9,7 @@ use File::Basename qw(basename);
 use File::Path qw(remove_tree);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Simulator;
 use Ptprv::Test;
 

@@ -8,6 +8,7 @@ use List::Util qw(uniq);
 use Test::More;
 use Text::ParseWords qw(shellwords);
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 like(record('--help')->{out}, qr/\AUsage: pt-record .*^  syscalls /ms, '--help lists the groups');

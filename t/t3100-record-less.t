@@ -8,6 +8,7 @@ use Cwd qw(getcwd);
 use File::Copy qw(cp);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 plan skip_all => why_not_live() if why_not_live();

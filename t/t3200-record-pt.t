@@ -9,6 +9,7 @@ use POSIX qw(uname);
 use Test::More;
 use Text::ParseWords qw(shellwords);
 
+use Ptprv::Live;
 use Ptprv::Sysfs;
 use Ptprv::Test;
 

@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 plan skip_all => why_not_live() if why_not_live();

@@ -8,6 +8,7 @@ no warnings 'experimental::signatures';
 use List::Util qw(any max sum0);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 plan skip_all => why_not_live() if why_not_live();

@@ -9,6 +9,7 @@ use File::Copy qw(copy);
 use File::Path qw(make_path);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 plan skip_all => why_not_live() if why_not_live();

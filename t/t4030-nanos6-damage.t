@@ -126,7 +126,6 @@ subtest 'metadata' => sub {
 subtest 'a build without libbabeltrace2' => sub {
 	mkdir 'bare';
 	run(qw(cp -a), built('obj'), 'bare');
-	unlink glob 'bare/obj/decode/{ctf,gpu}/*';
 	my $bare = abs_path('bare');
 	my $make = run(qw(make -C), source('.'), "B=$bare", 'OPTIONAL=', "$bare/bin/pt-report");
 	is $make->{status}, 0, 'builds' or diag $make->{err};

@@ -6,6 +6,7 @@ no warnings 'experimental::signatures';
 
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Test;
 

@@ -8,6 +8,7 @@ use File::Copy qw(cp);
 use POSIX qw(SIGKILL SIGSEGV);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Test;
 

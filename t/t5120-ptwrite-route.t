@@ -8,6 +8,7 @@ no warnings 'experimental::signatures';
 use POSIX qw(uname);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Speaker;
 use Ptprv::Sysfs;
 use Ptprv::Test;

@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::OpenMP;
 use Ptprv::Test;

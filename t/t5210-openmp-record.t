@@ -8,6 +8,7 @@ use File::Copy qw(cp);
 use List::Util qw(uniq);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::OpenMP;
 use Ptprv::Test;
 

@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 use List::Util qw(uniq);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Pmus;
 use Ptprv::Test;
 

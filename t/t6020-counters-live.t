@@ -9,6 +9,7 @@ use File::Copy qw(cp);
 use List::Util qw(sum0 uniq);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Pmus;
 use Ptprv::Test;
 

@@ -8,6 +8,7 @@ no warnings 'experimental::signatures';
 use List::Util qw(sum0);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 fails_with record(split, 'true'), 2, qr/takes/, $_

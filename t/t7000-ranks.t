@@ -8,6 +8,7 @@ use List::Util qw(uniq);
 use Sys::Hostname qw(hostname);
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Test;
 
 delete @ENV{ grep { /^(?:SLURM|PMI|OMPI|MPI|MV2|FLUX|PALS)/ } keys %ENV };

@@ -8,6 +8,7 @@ use File::Find qw(find);
 use POSIX ();
 use Test::More;
 
+use Ptprv::Live;
 use Ptprv::Script;
 use Ptprv::Test;
 

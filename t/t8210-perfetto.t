@@ -10,6 +10,7 @@ use sort 'stable';
 use Test::More;
 
 use Ptprv::GpuLog qw(random_log);
+use Ptprv::Live;
 use Ptprv::Marked;
 use Ptprv::Nanos6;
 use Ptprv::Script;

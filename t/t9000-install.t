@@ -11,6 +11,7 @@ use File::Path qw(make_path);
 use Test::More;
 
 use Ptprv::GpuLog qw(iteration kernel log_text);
+use Ptprv::Live;
 use Ptprv::Nanos6;
 use Ptprv::Test;
 
@@ -27,7 +28,7 @@ my @user = ('setpriv', "--reuid=$NOBODY", "--regid=$NOBODY", '--clear-groups');
 sub make (@args) {
 	delete local @ENV{qw(MAKEFLAGS MAKELEVEL DESTDIR)};
 	return run({ setup => sub { umask 077 } },
-		qw(make -s -o all -C), source('.'), 'B=' . built('.'), @args);
+		qw(make -s -o release -C), source('.'), 'RELEASE_BUILD=' . built('.'), @args);
 }
 
 sub succeeds ($result, $name) {
@@ -137,6 +138,19 @@ sub check_uninstalling () {
 	return is_deeply contents($PREFIX), [qw(bin bin/other include)], 'leaves what was there';
 }
 
+# The everyday build is not optimized across files, and must never be what is installed or measured.
+sub check_release_build () {
+	delete local @ENV{qw(MAKEFLAGS MAKELEVEL CFLAGS)};
+	for my $target (qw(all install static bench)) {
+		my $plan = run(qw(make -n -C), source('.'), "B=$HERE/planned", $target)->{out};
+		my @compiled = $plan =~ m{^.* -c \S+ -o \S+/obj/\S+$}mg;
+		same_list [grep { /-flto/ xor $target eq 'all' } @compiled], \@compiled, "-flto in make $target";
+		like $plan, qr{scripts/(?:install|bundle) \S+/release |/release" scripts/bench}, 'which takes those objects'
+			if $target ne 'all';
+	}
+	return;
+}
+
 umask 022;
 chmod 0755, $HERE;
 $TARBALL ? unpack_tarball() : install();
@@ -148,5 +162,6 @@ check_files();
 subtest converting => \&check_converting;
 subtest recording => \&check_recording;
 $TARBALL ? check_bundle() : check_uninstalling();
+subtest 'the release build' => \&check_release_build;
 
 done_testing;

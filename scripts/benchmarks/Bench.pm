@@ -16,6 +16,7 @@ use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime);
 my $BENCHMARK;
 BEGIN { $BENCHMARK = abs_path($0) }
 
+use Ptprv::Live;
 use Ptprv::Simulator;
 use Ptprv::Test;
 

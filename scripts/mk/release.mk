@@ -5,10 +5,20 @@ RELEASE := ptprv-$(VERSION)
 # Not every shell expands the tilde in PREFIX=~/.local, and none does inside quotes.
 TARGET := $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(HOME)$(PREFIX:~%=%),$(PREFIX))
 
-.PHONY: install uninstall dist static check-release
+# What is installed, packed or measured is optimized across files. That makes every link slow, so
+# it has a folder of its own, and the everyday build does without.
+RELEASE_BUILD ?= $(B)/release
+AS_RELEASE = B=$(RELEASE_BUILD) CFLAGS='$(subst ','\'',$(CFLAGS)) -flto=auto'
 
-install: all
-	@scripts/install $(B) '$(TARGET)'
+.PHONY: release install uninstall dist static check-release
+
+# After `sudo make install`, the user must still be able to rebuild and to clean.
+release:
+	@$(MAKE) $(AS_RELEASE) -j$(JOBS) all
+	@[ -z "$$SUDO_UID" ] || [ "$$(id -u)" != 0 ] || chown -hR --reference=Makefile $(RELEASE_BUILD)
+
+install: release
+	@scripts/install $(RELEASE_BUILD) '$(TARGET)'
 
 uninstall:
 	@scripts/uninstall '$(TARGET)'
@@ -21,8 +31,8 @@ dist:
 # Optional libraries are found as make starts, so it must start again once they are there.
 static:
 	@scripts/deps install build run release
-	@$(MAKE) --no-print-directory -j$(JOBS) all
-	@scripts/bundle $(B) $(B)/$(RELEASE)-$(shell uname -m).tar.gz
+	@$(MAKE) release
+	@scripts/bundle $(RELEASE_BUILD) $(B)/$(RELEASE)-$(shell uname -m).tar.gz
 
 check-release: dist
 	@scripts/deps install build run test release

@@ -19,7 +19,7 @@ use Time::HiRes ();
 use Ptprv::Trace;
 
 our @EXPORT = qw(source built shared slurp spew start finish run report record convert events
-	fails_with same_list wait_until why_not_live);
+	fails_with same_list wait_until);
 
 my $SOURCE = abs_path(dirname(__FILE__) . '/../../..');
 my $BUILD = $ENV{PTPRV_BUILD} // "$SOURCE/build";
@@ -149,12 +149,6 @@ sub wait_until ($condition) {
 		Time::HiRes::sleep(0.01);
 	}
 	return;
-}
-
-# Why tracepoints cannot be recorded on all CPUs here, or ''. Plain perf is the judge.
-sub why_not_live () {
-	my $result = run(qw(perf stat -a -e sched:sched_switch true));
-	return $result->{status} ? 'perf may not record tracepoints here; run as root' : '';
 }
 
 1;
