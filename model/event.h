@@ -8,6 +8,7 @@
 
 struct binding;
 struct event;
+struct mark_reader;
 struct node;
 struct thread;
 
@@ -55,6 +56,7 @@ struct event_class {
 	/* Appends the text that follows the event's name. May be NULL. */
 	void (*describe)(const struct event *event, buffer *out);
 	void *source; /* for describe() */
+	struct mark_reader *mark_reader; /* if its events may carry the words of marks */
 
 	const struct scan_hook *thread_scan;
 	const struct field *scan_fields[4];
@@ -71,6 +73,14 @@ struct event_class {
 
 #define NO_ID (-1)
 
+/* What a source has left open in an event, for model/resolve/ to work out when its time comes. */
+enum unresolved {
+	UNRESOLVED_THREAD = 1 << 0, /* the thread running on its CPU, if known, overrides its ids */
+	UNRESOLVED_PID = 1 << 1, /* it has only a tid */
+	UNRESOLVED_PTWRITE = 1 << 2, /* its payload may be one word of a mark */
+	UNRESOLVED_MARK = 1 << 3, /* its data is all the words of a mark */
+};
+
 struct event {
 	u64 time; /* ns */
 	struct event_class *class;
@@ -79,6 +89,7 @@ struct event {
 	s32 cpu, pid, tid; /* as the recorder saw them, or NO_ID */
 	s32 kernel_tid; /* as tracepoint fields have it, outside any PID namespace, or NO_ID */
 	bool silent;
+	u8 unresolved; /* enum unresolved; 0 in every event that a hook sees */
 	u64 ip;
 	u64 period; /* of one of perf's samples: how many occurrences it stands for */
 	struct thread *thread; /* where the source knows better than the ids say, else NULL */

@@ -11,6 +11,7 @@
 #include "model/anonymous.h"
 #include "model/parts.h"
 #include "model/program.h"
+#include "model/resolve/resolve.h"
 #include "model/rows.h"
 #include "model/dispatch.h"
 #include "views/registry.h"
@@ -162,15 +163,29 @@ static inline bool take_event(struct report *r, const struct event *event, u64 t
 	return ++r->events % CHECK_EVERY || keep_going(r);
 }
 
+/* Takes an event, or the events that the model resolves it into. */
+static inline bool take_resolved(struct report *r, const struct event *event, u64 time,
+				 struct event_queue *resolved)
+{
+	if (unlikely(event->unresolved))
+		event = resolve_event(event, resolved);
+	for (; event; event = event_queue_next(resolved))
+		if (!take_event(r, event, time))
+			return false;
+	return true;
+}
+
 static void merge_sources(struct report *r, struct merger *merger)
 {
+	struct event_queue resolved = { 0 };
 	const struct event *event;
 	u64 time;
 
 	merger_start(merger, &r->sources);
-	while ((event = merger_peek(merger, &time)) && take_event(r, event, time))
+	while ((event = merger_peek(merger, &time)) && take_resolved(r, event, time, &resolved))
 		merger_advance(merger);
 	merger_free(merger);
+	event_queue_free(&resolved);
 }
 
 static int convert(struct report *r)

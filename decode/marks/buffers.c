@@ -1,29 +1,32 @@
-/* Marks that threads wrote to their buffers. They are read where they lie, and merged by time. */
-#include "decode/marks/parts.h"
+#include "decode/marks/buffers.h"
+
 #include "lib/diag.h"
+#include "lib/intern.h"
 #include "model/thread_scan.h"
 
 #define WORD sizeof(u64)
 
+/* The marks of one chunk. */
 struct piece {
 	struct bytes words;
 	struct mapping *mapping;
 	enum host_clock clock;
-	u64 dropped_at; /* by that clock, or 0 unless marks are missing after these */
-	u64 first; /* by that clock */
+	u64 dropped_at; /* by @clock: when marks were dropped after these, or 0 */
+	u64 first; /* by @clock: the time of the first mark */
 };
 
+/* A thread, as one copy of libptmark knows it. */
 struct writer {
 	u64 pid_namespace;
-	bool wrapped; /* it has written over its oldest */
-	struct event like; /* has the time of the next mark */
+	bool wrapped; /* it has written over its oldest marks */
+	struct event event; /* its next mark */
 	VEC(struct piece) pieces;
 	size_t next_piece;
 	struct bytes rest;
-	u64 words[1 + MARK_EXTRA_MAX]; /* the next mark; the head is 0 where some were dropped */
+	u64 words[1 + MARK_EXTRA_MAX]; /* of that mark; the head is 0 where marks were dropped */
 };
 
-/* A head without its time was being written when the program died. */
+/* Skips a head that has no time: it was being written when the program died. */
 static bool take_mark(struct bytes *rest, u64 *words, u64 *time)
 {
 	while (rest->size >= WORD) {
@@ -37,39 +40,45 @@ static bool take_mark(struct bytes *rest, u64 *words, u64 *time)
 	return false;
 }
 
-/* A writer's chunks lie in the order in which it filled them. */
-static struct writer *writer_of(struct marks *marks, const struct marks_chunk *chunk)
+static struct writer *writer_of(struct buffers *b, const struct marks_chunk *chunk)
 {
 	u64 key = key_pair(chunk->pid, chunk->tid) +
 		  (chunk->pid_namespace << 32 | chunk->flags >> CHUNK_COPY_SHIFT) *
 			  0x9e3779b97f4a7c15ULL;
-	struct writer *writer = map_ptr(&marks->writers, key);
+	struct writer *writer = map_ptr(&b->writers, key);
 
 	if (!writer) {
 		writer = NEW(struct writer);
 		writer->pid_namespace = chunk->pid_namespace;
-		writer->like = (struct event){
-			.cpu = NO_ID, .pid = chunk->pid, .tid = chunk->tid, .kernel_tid = NO_ID
+		writer->event = (struct event){
+			.class = b->words_class,
+			.data = (const u8 *)writer->words,
+			.size = sizeof(writer->words),
+			.unresolved = UNRESOLVED_MARK,
+			.cpu = NO_ID,
+			.pid = chunk->pid,
+			.tid = chunk->tid,
+			.kernel_tid = NO_ID,
 		};
-		map_put_ptr(&marks->writers, key, writer);
-		vec_push(&marks->writer_list, writer);
+		map_put_ptr(&b->writers, key, writer);
+		vec_push(&b->writer_list, writer);
 	}
 	return writer;
 }
 
-static u64 node_time(const struct marks *marks, const struct piece *piece, u64 time)
+static u64 node_time(const struct buffers *b, const struct piece *piece, u64 time)
 {
-	const struct node_clock *clock = &marks->source.node->clock;
+	const struct node_clock *clock = &b->source->node->clock;
 
 	return clock_convert(clock, piece->clock, clock->id, time);
 }
 
-void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct bytes words,
+void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct bytes words,
 		 struct mapping *mapping)
 {
 	struct piece piece = { words, mapping, chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW,
 			       .dropped_at = chunk->dropped_at };
-	struct source *source = &marks->source;
+	struct source *source = b->source;
 	u64 first[1 + MARK_EXTRA_MAX], time;
 
 	if (!take_mark(&words, first, &time))
@@ -81,16 +90,16 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 		return;
 	}
 
-	struct writer *writer = writer_of(marks, chunk);
-	struct event thread_ref = writer->like;
+	struct writer *writer = writer_of(b, chunk);
+	struct event thread_ref = writer->event;
 
 	piece.first = time;
 	vec_push(&writer->pieces, piece);
 	writer->wrapped |= chunk->flags & CHUNK_REUSED;
 	source->total += piece.words.size;
 	source->timed_events++;
-	thread_ref.time = node_time(marks, &piece, time);
-	thread_ref.class = marks->classes[CLASS_MARKS_LOST];
+	thread_ref.time = node_time(b, &piece, time);
+	thread_ref.class = b->scan_class;
 	source->first_time = MIN(source->first_time, thread_ref.time);
 	source->last_time = MAX(source->last_time, thread_ref.time);
 	thread_scan_prepare(thread_ref.class);
@@ -99,7 +108,7 @@ void buffers_add(struct marks *marks, const struct marks_chunk *chunk, struct by
 }
 
 /* Moves to the next mark. Returns false after the last. */
-static bool advance(struct marks *marks, struct writer *writer)
+static bool advance(struct buffers *b, struct writer *writer)
 {
 	const struct piece *piece =
 		&writer->pieces.at[writer->next_piece ? writer->next_piece - 1 : 0];
@@ -108,7 +117,7 @@ static bool advance(struct marks *marks, struct writer *writer)
 	while (unlikely(!take_mark(&writer->rest, writer->words, &time))) {
 		if (writer->rest.at) {
 			mapping_consumed(piece->mapping, piece->words.at, piece->words.size);
-			marks->source.done += piece->words.size;
+			b->source->done += piece->words.size;
 			writer->rest = (struct bytes){ 0 };
 			writer->words[0] = 0;
 			if ((time = piece->dropped_at))
@@ -119,30 +128,32 @@ static bool advance(struct marks *marks, struct writer *writer)
 		piece = &writer->pieces.at[writer->next_piece++];
 		writer->rest = piece->words;
 	}
-	/* A counter may stand still for tens of ns, and what lasts for no time is not drawn. */
-	writer->like.time = MAX(writer->like.time + 1, node_time(marks, piece, time));
+	/*
+	 * The CPU's counter may stand still for tens of ns, and a region of no length is not drawn.
+	 */
+	writer->event.time = MAX(writer->event.time + 1, node_time(b, piece, time));
 	return true;
 }
 
-/* The ids that a thread knows itself by in another PID namespace are not those that perf saw. */
-static void make_stranger(struct marks *marks, struct writer *writer, struct map *processes)
+/* In another PID namespace a thread's ids are not those that perf saw, so it gets a new thread. */
+static void add_contained_thread(struct buffers *b, struct writer *writer, struct map *processes)
 {
-	struct node *node = marks->source.node;
-	u64 key = key_pair(writer->pid_namespace, writer->like.pid);
+	struct node *node = b->source->node;
+	u64 key = key_pair(writer->pid_namespace, writer->event.pid);
 	struct process *process = map_ptr(processes, key);
 
 	if (!processes->n)
 		diag_warn(
 			"%s: some marks come from another PID namespace, and get rows of their own\n"
 			"  Run pt-record inside the container to have them beside the kernel's events.",
-			marks->source.name);
+			b->source->name);
 	if (!process) {
-		process = node_add_process(node, writer->like.pid);
+		process = node_add_process(node, writer->event.pid);
 		process->in_program = true;
 		map_put_ptr(processes, key, process);
 	}
-	writer->like.thread = node_add_thread(node, process, writer->like.tid);
-	writer->like.thread->name = intern("contained");
+	writer->event.thread = node_add_thread(node, process, writer->event.tid);
+	writer->event.thread->name = intern("contained");
 }
 
 static int by_first(const void *a, const void *b)
@@ -150,66 +161,70 @@ static int by_first(const void *a, const void *b)
 	return COMPARE(((const struct piece *)a)->first, ((const struct piece *)b)->first);
 }
 
-/* Moves to its first mark in the recording, or to the gap before that. */
-static bool begin(struct marks *marks, struct writer *writer)
+/*
+ * Moves to a writer's first mark in the recording, or to the gap before it. Returns false if there
+ * is neither.
+ */
+static bool begin(struct buffers *b, struct writer *writer)
 {
-	const struct node *node = marks->source.node;
-	const struct thread *thread = map_ptr(&node->by_tid, writer->like.tid);
+	const struct node *node = b->source->node;
+	const struct thread *thread = map_ptr(&node->by_tid, writer->event.tid);
 
 	if (writer->wrapped)
 		vec_sort(&writer->pieces, by_first);
-	if (writer->wrapped && thread && thread->born > marks->source.late_start) {
-		writer->like.time = thread->born + 1;
+	if (writer->wrapped && thread && thread->born > b->source->late_start) {
+		writer->event.time = thread->born + 1;
 		return true;
 	}
-	while (advance(marks, writer))
-		if (writer->like.time >= marks->source.late_start)
+	while (advance(b, writer))
+		if (writer->event.time >= b->source->late_start)
 			return true;
 	return false;
 }
 
-void buffers_settle(struct marks *marks)
+void buffers_settle(struct buffers *b)
 {
-	struct map strangers = { 0 };
+	struct map contained = { 0 };
 
-	for (size_t i = 0; i < marks->writer_list.n; i++) {
-		struct writer *writer = marks->writer_list.at[i];
+	for (size_t i = 0; i < b->writer_list.n; i++) {
+		struct writer *writer = b->writer_list.at[i];
 
 		if (writer->pid_namespace)
-			make_stranger(marks, writer, &strangers);
-		if (begin(marks, writer))
-			heap_push(&marks->order,
-				  (struct heap_entry){ writer->like.time, i, writer });
+			add_contained_thread(b, writer, &contained);
+		if (begin(b, writer))
+			heap_push(&b->order, (struct heap_entry){ writer->event.time, i, writer });
 	}
-	map_free(&strangers);
+	map_free(&contained);
 }
 
-u64 buffers_next_time(struct marks *marks)
+u64 buffers_next_time(struct buffers *b)
 {
-	return marks->order.n ? marks->order.at->time : U64_MAX;
+	if (b->first_taken) {
+		struct writer *writer = b->order.at->item;
+
+		if (advance(b, writer))
+			heap_replace(&b->order, (struct heap_entry){ writer->event.time,
+								     b->order.at->rank, writer });
+		else
+			heap_pop(&b->order);
+		b->first_taken = false;
+	}
+	return b->order.n ? b->order.at->time : U64_MAX;
 }
 
-void buffers_take(struct marks *marks)
+const struct event *buffers_take(struct buffers *b)
 {
-	struct writer *writer = marks->order.at->item;
+	const struct writer *writer = b->order.at->item;
 
-	if (likely(writer->words[0]))
-		interpret(marks, &writer->like, writer->words, &marks->from_buffers);
-	else
-		outbox_add(&marks->from_buffers, &writer->like, marks->classes[CLASS_MARKS_LOST]);
-	if (advance(marks, writer))
-		heap_replace(&marks->order, (struct heap_entry){ writer->like.time,
-								 marks->order.at->rank, writer });
-	else
-		heap_pop(&marks->order);
+	b->first_taken = true;
+	return &writer->event;
 }
 
-void buffers_free(struct marks *marks)
+void buffers_free(struct buffers *b)
 {
-	vec_each(writer, &marks->writer_list)
+	vec_each(writer, &b->writer_list)
 		vec_free(&(*writer)->pieces);
-	map_free_all(&marks->writers);
-	vec_free(&marks->writer_list);
-	vec_free(&marks->order);
-	vec_free(&marks->from_buffers.events);
+	map_free_all(&b->writers);
+	vec_free(&b->writer_list);
+	vec_free(&b->order);
 }

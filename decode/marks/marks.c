@@ -1,134 +1,95 @@
-/* Marks as a source. */
-#include "decode/marks/parts.h"
+#include "decode/marks/marks.h"
+
+#include "decode/marks/buffers.h"
+#include "decode/marks/definitions.h"
+#include "decode/marks/extra_rows.h"
 #include "lib/diag.h"
 #include "lib/formats/side.h"
-#include "model/rows.h"
 
-static void warn_of_faults(struct marks *marks)
-{
-	struct source *source = &marks->source;
-
-	if (marks->dropped)
-		diag_warn(
-			"%s: %llu mark%s dropped for lack of disk space; the regions that follow are drawn as unknown",
-			source->name, marks->dropped, marks->dropped == 1 ? " was" : "s were");
-	if (marks->unnamed)
-		diag_warn("%s: %llu of the marks' names %s lost", source->name, marks->unnamed,
-			  marks->unnamed == 1 ? "is" : "are");
-	if (marks->damaged)
-		diag_warn("%s: skipped %llu damaged mark%s", source->name, marks->damaged,
-			  plural(marks->damaged));
-	source->damaged |= marks->dropped || marks->unnamed || marks->damaged;
-}
-
-/* What OpenMP's marks mean depends on gaps, which other sources must first get to tell of. */
-static void announce(struct marks *marks, u64 time)
-{
-	const struct event nobodys = { time, .cpu = NO_ID, .pid = NO_ID, .tid = NO_ID,
-				       .kernel_tid = NO_ID };
-
-	outbox_add(&marks->from_buffers, &nobodys, marks->classes[CLASS_DUE]);
-	marks->announced = time;
-}
+struct marks {
+	struct source source;
+	struct mark_reader reader;
+	struct buffers buffers;
+	struct jobs jobs;
+	struct definitions definitions;
+	u64 dropped;
+	struct event late; /* says that the program was running before the recording began */
+	bool late_is_due;
+};
 
 static const struct event *next_event(struct source *source)
 {
 	struct marks *marks = container_of(source, struct marks, source);
-	const struct event *event;
 
-	while (!(event = outbox_next(&marks->from_buffers))) {
-		u64 mark_time = buffers_next_time(marks), job_time = jobs_next_time(marks);
-
-		if (mark_time < job_time && marks->openmp && marks->announced != mark_time)
-			announce(marks, mark_time);
-		else if (mark_time < job_time)
-			buffers_take(marks);
-		else if (job_time != U64_MAX)
-			jobs_take(marks);
-		else
-			return NULL;
+	if (unlikely(marks->late_is_due)) {
+		marks->late_is_due = false;
+		return &marks->late;
 	}
-	return event;
-}
-
-const char *marks_process_name(const struct marks *marks, s32 pid)
-{
-	vec_each(process, &marks->source.node->processes)
-		if ((*process)->pid == pid && (*process)->leader && (*process)->leader->name)
-			return intern_format("%s %d", (*process)->leader->name, pid);
-	return intern_format("process %d", pid);
-}
-
-/* "rank 9" comes before "rank 10". */
-static int in_row_order(const void *pa, const void *pb)
-{
-	const struct mark_name *a = *(struct mark_name *const *)pa,
-			       *b = *(struct mark_name *const *)pb;
-
-	return COMPARE(a->pid, b->pid) ?: strverscmp(a->text, b->text);
-}
-
-static void add_fiber_rows(struct marks *marks)
-{
-	struct node *node = marks->source.node;
-	const char *process = NULL;
-	s32 pid = NO_ID;
-
-	vec_sort(&node->marks.fibers, in_row_order);
-	vec_each(each, &node->marks.fibers) {
-		struct mark_name *fiber = *each;
-
-		if (fiber->pid != pid)
-			process = marks_process_name(marks, pid = fiber->pid);
-		fiber->lane =
-			fiber->lane
-				?: rows_add_extra(node, "Ranks and fibers", process, fiber->text);
-	}
+	if (buffers_next_time(&marks->buffers) < jobs_next_time(&marks->jobs))
+		return buffers_take(&marks->buffers);
+	return jobs_take(&marks->jobs);
 }
 
 static void settle(struct source *source)
 {
 	struct marks *marks = container_of(source, struct marks, source);
 
-	buffers_settle(marks);
-	ptwrites_settle(marks);
-	add_fiber_rows(marks);
-	jobs_settle(marks);
-	if (source->late_start)
-		outbox_add(&marks->from_buffers,
-			   &(struct event){ source->late_start, .cpu = NO_ID, .pid = NO_ID,
-					    .tid = NO_ID, .kernel_tid = NO_ID },
-			   class_new(source->node, MARKS_BEGIN_LATE, CLASS_SILENT));
+	buffers_settle(&marks->buffers);
+	ptwrites_settle(&marks->reader.ptwrites, source->node);
+	extra_rows_add_fibers(source->node);
+	jobs_settle(&marks->jobs, source, &marks->reader);
+	if (!source->late_start)
+		return;
+	marks->late_is_due = true;
+	marks->late = (struct event){
+		source->late_start, class_new(source->node, MARKS_BEGIN_LATE, CLASS_SILENT),
+		.cpu = NO_ID,	    .pid = NO_ID,
+		.tid = NO_ID,	    .kernel_tid = NO_ID
+	};
 }
 
-static void conclude(struct source *source)
+static void warn_of_faults(struct source *source)
 {
-	warn_of_faults(container_of(source, struct marks, source));
+	const struct marks *marks = container_of(source, struct marks, source);
+	u64 undefined = marks->reader.ids.undefined, damaged = marks->reader.damaged;
+
+	if (marks->dropped)
+		diag_warn(
+			"%s: %llu mark%s dropped for lack of disk space; the regions that follow are drawn as unknown",
+			source->name, marks->dropped, marks->dropped == 1 ? " was" : "s were");
+	if (undefined)
+		diag_warn("%s: %llu of the marks' names %s lost", source->name, undefined,
+			  undefined == 1 ? "is" : "are");
+	if (damaged)
+		diag_warn("%s: skipped %llu damaged mark%s", source->name, damaged,
+			  plural(damaged));
+	source->damaged |= marks->dropped || undefined || damaged;
 }
 
 static void close_marks(struct source *source)
 {
 	struct marks *marks = container_of(source, struct marks, source);
 
-	buffers_free(marks);
-	ptwrites_free(marks);
-	jobs_free(marks);
-	readings_free(marks);
-	openmp_free(marks);
-	lines_free(&marks->lines);
-	map_free(&marks->names);
+	buffers_free(&marks->buffers);
+	jobs_free(&marks->jobs);
+	definitions_free(&marks->definitions);
+	mark_reader_free(&marks->reader);
 	free(marks);
 }
 
-struct marks *marks_new(const struct source *beside)
+struct marks *marks_new(source_list *sources, const struct source *beside)
 {
 	struct marks *marks = NEW(struct marks);
 
-	marks->source = (struct source){ next_event, close_marks, settle, .conclude = conclude };
+	marks->source =
+		(struct source){ next_event, close_marks, settle, .conclude = warn_of_faults };
 	source_put_beside(&marks->source, beside);
-	marks->plain_channel = mark_name_new(beside->node, NULL, "");
+	vec_push(sources, &marks->source);
 	beside->node->needs_symbols = true;
-	interpret_prepare(marks);
+	mark_reader_init(&marks->reader, beside->node);
+	marks->buffers = (struct buffers){ &marks->source, marks->reader.classes[CLASS_WORDS],
+					   marks->reader.classes[CLASS_MARKS_LOST] };
+	marks->definitions = (struct definitions){ &marks->reader, &marks->jobs };
 	return marks;
 }
 
@@ -137,15 +98,15 @@ void marks_add_chunk(struct marks *marks, struct bytes payload, struct mapping *
 	struct marks_chunk chunk;
 	struct bytes words = marks_chunk_of(payload, &chunk);
 
-	marks->damaged += words.overrun;
+	marks->reader.damaged += words.overrun;
 	marks->dropped += chunk.dropped;
 	if (chunk.flags & CHUNK_DEFINITIONS)
-		definitions_read(marks, &chunk, words);
+		definitions_read(&marks->definitions, &chunk, words);
 	else
-		buffers_add(marks, &chunk, words, mapping);
+		buffers_add(&marks->buffers, &chunk, words, mapping);
 }
 
-struct source *marks_source(struct marks *marks)
+struct mark_reader *marks_ptwrite_reader(struct marks *marks)
 {
-	return &marks->source;
+	return marks->reader.ptwrites.sites.n ? &marks->reader : NULL;
 }

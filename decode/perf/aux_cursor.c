@@ -84,19 +84,12 @@ void aux_start(struct perf_input *in)
 
 static void name_thread(struct perf_input *in, struct event *event, const struct occupant *occupant)
 {
-	struct node *node = in->source.node;
-	const struct cpu *cpu = node_cpu(node, event->cpu);
-	const struct thread *thread = cpu && !in->classes.sw->occurs ? cpu->current : NULL;
-
-	if (!thread && occupant && occupant->known) {
+	event->unresolved = in->classes.sw->occurs ? 0 : UNRESOLVED_THREAD;
+	if (occupant && occupant->known) {
 		event->pid = occupant->pid;
 		event->tid = occupant->tid;
-		return;
-	}
-	thread = thread ?: event->pid == NO_ID ? node_thread(node, NULL, event->tid) : NULL;
-	if (thread) {
-		event->pid = thread->idle || thread->outside ? 0 : thread->process->pid;
-		event->tid = thread->outside ? 0 : thread->tid;
+	} else if (event->pid == NO_ID) {
+		event->unresolved |= UNRESOLVED_PID;
 	}
 }
 

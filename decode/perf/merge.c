@@ -111,6 +111,7 @@ static const struct event *next_member(struct perf_input *in, struct parsed *gro
 		u64 increase = take_increase(in, id, group->event.tid, count);
 
 		member->event = group->event;
+		member->event.unresolved = 0;
 		member->event.period = increase;
 		member->event.silent = !increase;
 		member->payload.sample = (struct sample_payload){ increase, group->event.ip };
@@ -136,14 +137,9 @@ static inline void advance_first(struct perf_input *in)
 		heap_pop(&in->cursors);
 }
 
-static bool is_mark(struct perf_input *in, const struct event *event)
+static bool may_be_mark(const struct event *event)
 {
-	struct pt_payload payload;
-
-	if (event->class != in->payloads[PT_PTWRITE])
-		return false;
-	bytes_copy(&payload, sizeof(payload), bytes_at(event->data, event->size));
-	return (payload.flags & 1) && marks_take_ptwrite(in->marks, event, payload.value);
+	return event->class->mark_reader && (*event->data & 1);
 }
 
 const struct event *perf_next(struct source *source)
@@ -157,11 +153,6 @@ const struct event *perf_next(struct source *source)
 		decoded_start(in);
 	}
 	for (;;) {
-		const struct event *mark =
-			unlikely(in->marks) ? marks_next_from_pt(in->marks) : NULL;
-
-		if (mark)
-			return mark;
 		if (in->first_taken)
 			advance_first(in);
 		open_due_runs(in);
@@ -188,9 +179,11 @@ const struct event *perf_next(struct source *source)
 				return member;
 			continue;
 		}
+		first->event.unresolved = 0;
 		if (in->aux)
 			aux_follow_threads(in, first);
-		if (likely(!in->marks) || !is_mark(in, &first->event))
-			return &first->event;
+		if (unlikely(in->marks) && may_be_mark(&first->event))
+			first->event.unresolved |= UNRESOLVED_PTWRITE;
+		return &first->event;
 	}
 }

@@ -215,14 +215,15 @@ struct mapping *perf_side_mapping(struct perf_input *in)
 	return in->side_file.bytes.size ? &in->side_file : &in->file.segments.at[0]->mapping;
 }
 
-static void add_marks(struct perf_input *in, struct bytes records, struct mapping *mapping)
+static void add_marks(struct perf_input *in, source_list *sources, struct bytes records,
+		      struct mapping *mapping)
 {
 	struct bytes payload;
 
 	for (u32 type; side_next(&records, &type, &payload);) {
 		if (type != SIDE_MARKS)
 			continue;
-		in->marks = in->marks ?: marks_new(&in->source);
+		in->marks = in->marks ?: marks_new(sources, &in->source);
 		marks_add_chunk(in->marks, payload, mapping);
 		mapping_consumed(mapping, payload.at, payload.size);
 	}
@@ -231,13 +232,13 @@ static void add_marks(struct perf_input *in, struct bytes records, struct mappin
 void perf_side_add_marks(struct perf_input *in, source_list *sources)
 {
 	if (!in->side_file.bytes.size) {
-		add_marks(in, in->side, perf_side_mapping(in));
+		add_marks(in, sources, in->side, perf_side_mapping(in));
 	} else if (map_in_folder(&in->marks_file, in->source.path, MARKS_FILE)) {
-		add_marks(in, in->side, &in->side_file);
-		add_marks(in, in->marks_file.bytes, &in->marks_file);
+		add_marks(in, sources, in->side, &in->side_file);
+		add_marks(in, sources, in->marks_file.bytes, &in->marks_file);
 	}
-	if (in->marks)
-		vec_push(sources, marks_source(in->marks));
-	if (in->marks && !marks_in_pt(in->marks))
+	if (in->marks && !marks_ptwrite_reader(in->marks))
 		in->marks = NULL;
+	if (in->marks && in->payloads[PT_PTWRITE])
+		in->payloads[PT_PTWRITE]->mark_reader = marks_ptwrite_reader(in->marks);
 }

@@ -1,0 +1,32 @@
+/* The marks that threads wrote to their buffers. They are read in place, and merged by time. */
+#pragma once
+
+#include "decode/source.h"
+#include "lib/formats/marks.h"
+#include "lib/heap.h"
+#include "lib/mapping.h"
+
+struct buffers {
+	struct source *source; /* whose times and progress are kept up to date */
+	struct event_class *words_class; /* of the events that are yielded */
+	struct event_class *scan_class; /* under which the writers are shown to the thread scan */
+
+	struct map writers; /* by their ids */
+	VEC(struct writer *) writer_list;
+	heap order; /* of the writers that have marks left */
+	bool first_taken; /* the mark of the first writer in that order has been handed out */
+};
+
+/* In the first pass, takes the @words of a chunk, which lie in @mapping. */
+void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct bytes words,
+		 struct mapping *mapping);
+
+/* Call once the node's threads are known. Adds those of other PID namespaces. */
+void buffers_settle(struct buffers *b);
+
+/* Returns the time of the next mark, or U64_MAX after the last. */
+u64 buffers_next_time(struct buffers *b);
+/* Takes that mark as an UNRESOLVED_MARK, which is valid until buffers_next_time() is called. */
+const struct event *buffers_take(struct buffers *b);
+
+void buffers_free(struct buffers *b);

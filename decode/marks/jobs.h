@@ -1,0 +1,33 @@
+/*
+ * The jobs that a program reports with their own times, and the dependences between them. They come
+ * in any order, so they are sorted here, and given rows on which no two overlap.
+ */
+#pragma once
+
+#include "decode/source.h"
+#include "lib/formats/marks.h"
+#include "model/resolve/mark_reader.h"
+
+/* All zeros is no jobs. */
+struct jobs {
+	VEC(struct job) jobs;
+	VEC(struct dependence) dependences;
+	VEC(struct job_edge) edges; /* in time order */
+	size_t next;
+	struct event_class *const *classes; /* by enum mark_class */
+	struct event event;
+	struct mark_payload payload;
+};
+
+/* In the first pass, takes a DEFINE_JOB or a DEFINE_DEPENDENCE of a process. */
+void jobs_add(struct jobs *j, s32 pid, const struct definition *definition);
+
+/* Once the node's threads are known, adds the rows, and warns of what cannot be drawn. */
+void jobs_settle(struct jobs *j, struct source *source, struct mark_reader *reader);
+
+/* Returns the time of the next event, or U64_MAX after the last. */
+u64 jobs_next_time(const struct jobs *j);
+/* Takes that event, which is valid until the next call. Returns NULL after the last. */
+const struct event *jobs_take(struct jobs *j);
+
+void jobs_free(struct jobs *j);
