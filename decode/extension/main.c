@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "decode/perf/wire.h"
+#include "decode/perf/pt/wire.h"
 #include "decode/perf/attr.h"
 #include "lib/context.h"
 #include "lib/diag.h"

@@ -1,20 +1,20 @@
-/* What a file's feature sections say about the host, and about how perf was run. */
-#include "decode/perf/formats.h"
-#include "decode/perf/input.h"
+#include "decode/perf/describe.h"
+
+#include <time.h>
+
 #include "lib/cpulist.h"
 #include "lib/diag.h"
+#include "lib/formats/perfopt.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "model/space.h"
-#include "lib/formats/perfopt.h"
-#include <time.h>
 
 #define BUILD_ID_HAS_SIZE BIT(15)
 #define BOOTS_APART_NS (10 * NS_PER_S)
 
-static const char *feature_name(const struct perf_input *in, enum perf_feature feature)
+static const char *feature_name(const struct perfdata *file, enum perf_feature feature)
 {
-	struct bytes section = in->file.features[feature];
+	struct bytes section = file->features[feature];
 	const char *name = take_feature_string(&section);
 
 	return *name ? name : NULL;
@@ -56,18 +56,17 @@ static void read_topology(struct node *node, struct bytes section, u32 possible)
 	}
 }
 
-static void read_cpus(struct perf_input *in)
+static void read_cpus(struct node *node, const struct perfdata *file)
 {
-	struct node *node = in->source.node;
-	struct bytes counts = in->file.features[FEATURE_NRCPUS];
+	struct bytes counts = file->features[FEATURE_NRCPUS];
 	u32 possible = take32(&counts), online = take32(&counts);
 
 	if (possible > CPUS_LIMIT)
 		return;
 	for (u32 number = 0; possible == online && number < online; number++)
 		node_add_cpu(node, (s32)number);
-	read_numa(node, in->file.features[FEATURE_NUMA_TOPOLOGY]);
-	read_topology(node, in->file.features[FEATURE_CPU_TOPOLOGY], possible);
+	read_numa(node, file->features[FEATURE_NUMA_TOPOLOGY]);
+	read_topology(node, file->features[FEATURE_CPU_TOPOLOGY], possible);
 }
 
 static void read_build_ids(struct node *node, struct bytes section)
@@ -89,27 +88,28 @@ static void read_build_ids(struct node *node, struct bytes section)
 	}
 }
 
-static void take_option(struct perf_input *in, char letter, const char *value)
+static void take_option(struct description *d, const struct perf_side *side, char letter,
+			const char *value)
 {
 	strings pids = { 0 };
 	u64 pid;
 
-	in->cpus_chosen |= letter == 'C';
-	in->per_task |= letter == 'p' || letter == 't' || letter == 'u';
-	if (letter == 'p' && !in->side.size)
+	d->cpus_chosen |= letter == 'C';
+	d->per_task |= letter == 'p' || letter == 't' || letter == 'u';
+	if (letter == 'p' && !side->records.size)
 		strings_split(&pids, value, ",");
 	vec_each(text, &pids)
 		if (parse_number(*text, INT32_MAX, &pid))
-			vec_push(&in->source.node->program.roots,
-				 (struct program_root){ (s32)pid, NO_ID });
+			vec_push(&d->node->program.roots, (struct program_root){ (s32)pid, NO_ID });
 	strings_free(&pids);
 }
 
-static void read_command_line(struct perf_input *in)
+static void read_command_line(struct description *d, const struct perfdata *file,
+			      const struct perf_side *side, bool needs_program)
 {
-	struct bytes section = in->file.features[FEATURE_CMDLINE];
+	struct bytes section = file->features[FEATURE_CMDLINE];
 	VEC(const char *) words = { 0 };
-	bool recording = false, may_have_known = false;
+	bool recording = false, was_rewritten = false;
 
 	for (u32 left = take32(&section); left && section.size; left--) {
 		const char *word = take_feature_string(&section);
@@ -117,8 +117,11 @@ static void read_command_line(struct perf_input *in)
 		if (recording)
 			vec_push(&words, word);
 		recording |= streq(word, "record");
-		/* pt-record's --control, or the command line that perf inject puts in its place. */
-		may_have_known |= streq(word, recording ? "fd:0,1" : "inject");
+		/*
+		 * pt-record knew the program: this is its --control, or perf inject has replaced
+		 * its command line.
+		 */
+		was_rewritten |= streq(word, recording ? "fd:0,1" : "inject");
 	}
 	vec_push(&words, NULL);
 
@@ -126,33 +129,37 @@ static void read_command_line(struct perf_input *in)
 
 	for (struct perf_option option; perf_option_next(&line, &option);)
 		if (option.value)
-			take_option(in, option.letter, option.value);
-	in->source.node->program.command = in->source.node->program.command ?: *line.at;
-	if (may_have_known && !in->side.size && !in->source.node->program.roots.n && !*line.at &&
-	    in->settings.needs_program)
+			take_option(d, side, option.letter, option.value);
+	d->node->program.command = d->node->program.command ?: *line.at;
+	if (was_rewritten && !side->records.size && !d->node->program.roots.n && !*line.at &&
+	    needs_program)
 		diag_note(
 			"%s was rewritten or cut after it was recorded, so the program is unknown\n"
 			"  Name it with --program.",
-			in->source.name);
+			file->name);
 	vec_free(&words);
 }
 
-static enum host_clock clock_of(const struct perf_input *in)
+static enum host_clock clock_of(const struct perf_event_attr *attr)
 {
-	const struct perf_event_attr *attr = in->attrs.all.n ? &in->attrs.all.at[0]->perf : NULL;
-
 	if (!attr || !attr->use_clockid)
 		return HOST_PERF;
-	return attr->clockid == CLOCK_MONOTONIC	      ? HOST_MONOTONIC
-	       : attr->clockid == CLOCK_MONOTONIC_RAW ? HOST_RAW
-	       : attr->clockid == CLOCK_REALTIME      ? HOST_REALTIME
-						      : HOST_OTHER;
+	switch (attr->clockid) {
+	case CLOCK_MONOTONIC:
+		return HOST_MONOTONIC;
+	case CLOCK_MONOTONIC_RAW:
+		return HOST_RAW;
+	case CLOCK_REALTIME:
+		return HOST_REALTIME;
+	default:
+		return HOST_OTHER;
+	}
 }
 
-/* With -k, perf reads that clock and the calendar once. */
-static struct knot date_of(const struct perf_input *in)
+/* With -k, perf reads that clock and CLOCK_REALTIME once. Returns zeros if it has not. */
+static struct knot date_of(const struct perfdata *file)
 {
-	struct bytes section = in->file.features[FEATURE_CLOCK_DATA];
+	struct bytes section = file->features[FEATURE_CLOCK_DATA];
 	u32 version = take32(&section);
 
 	take32(&section); /* which clock */
@@ -164,48 +171,48 @@ static struct knot date_of(const struct perf_input *in)
 }
 
 /*
- * Plain perf does not name the boot. But the calendar and a clock that counts from it keep their
- * distance, so that a node whose distance is another is of another boot, or host.
+ * Plain perf does not name the boot. But within one boot, CLOCK_REALTIME keeps its offset from a
+ * clock that counts from the boot. A node with a different offset is another boot, or another host.
  */
-static struct node *node_of(struct perf_input *in, const char *host, struct knot date)
+static struct node *node_of(struct model *model, const char *host, const char *boot,
+			    enum host_clock id, struct knot date)
 {
-	const char *boot = perf_side_fact(in, "boot");
-	struct node *node = model_node(in->model, host, boot);
+	struct node *node = model_node(model, host, boot);
 
-	if (boot || !date.to || !node->clock.dated.to || node->clock.id != in->clock)
+	if (boot || !date.to || !node->clock.dated.to || node->clock.id != id)
 		return node;
-	vec_each(each, &in->model->nodes) {
+	vec_each(each, &model->nodes) {
 		const struct node_clock *clock = &(*each)->clock;
 		u64 apart = (date.to - date.from) - (clock->dated.to - clock->dated.from);
 
 		if ((*each)->host == host && MIN(apart, -apart) < BOOTS_APART_NS)
 			return *each;
 	}
-	return model_new_node(in->model, host, NULL);
+	return model_new_node(model, host, NULL);
 }
 
-void perf_describe(struct perf_input *in)
+struct description perf_describe(const struct perfdata *file, const struct perf_event_attr *first,
+				 const struct perf_side *side, const struct opening *opening)
 {
-	const struct bytes *features = in->file.features;
-	struct knot date = date_of(in);
-
-	in->clock = clock_of(in);
-
+	const char *host = feature_name(file, FEATURE_HOSTNAME) ?: perf_side_fact(side, "host");
+	struct knot date = date_of(file);
+	struct description d = {
+		.clock = clock_of(first),
+		.per_task = first && first->enable_on_exec,
+		.cpus_chosen = perf_side_fact(side, "cpus"),
+	};
 	struct node *node =
-		node_of(in, feature_name(in, FEATURE_HOSTNAME) ?: perf_side_fact(in, "host"), date);
+		node_of(opening->model, host, perf_side_fact(side, "boot"), d.clock, date);
 
-	in->source.node = node;
+	d.node = node;
 	if (!node->inputs++)
-		node->clock.id = in->clock;
-	node->arch = node->arch ?: feature_name(in, FEATURE_ARCH) ?: perf_side_fact(in, "arch");
-	node->clock.dated = node->clock.dated.to ? node->clock.dated : date;
-	read_cpus(in);
-	read_build_ids(node, features[FEATURE_BUILD_ID]);
-	read_command_line(in);
-	attrs_name(&in->attrs, features[FEATURE_EVENT_DESC]);
-	if (features[FEATURE_TRACING_DATA].size)
-		formats_add_tracing_data(in->formats, features[FEATURE_TRACING_DATA]);
-	in->per_task |= in->attrs.all.n && in->attrs.all.at[0]->perf.enable_on_exec;
-	perf_side_apply(in);
-	perf_add_classes(in);
+		node->clock.id = d.clock;
+	if (!node->arch)
+		node->arch = feature_name(file, FEATURE_ARCH) ?: perf_side_fact(side, "arch");
+	if (!node->clock.dated.to)
+		node->clock.dated = date;
+	read_cpus(node, file);
+	read_build_ids(node, file->features[FEATURE_BUILD_ID]);
+	read_command_line(&d, file, side, opening->settings.needs_program);
+	return d;
 }

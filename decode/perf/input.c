@@ -1,70 +1,97 @@
 #include "decode/perf/input.h"
-#include "decode/polled/polled.h"
 
-#include "decode/perf/formats.h"
-#include "lib/diag.h"
+#include "decode/perf/pt/engine.h"
+#include "decode/perf/same_node.h"
+#include "decode/perf/scan.h"
+#include "decode/polled/polled.h"
 
 static void close_input(struct source *source)
 {
 	struct perf_input *in = container_of(source, struct perf_input, source);
 
-	vec_each(entry, &in->cursors)
-		free(entry->item);
-	vec_free(&in->cursors);
-	vec_free(&in->runs);
-	vec_free(&in->pauses);
-	vec_free(&in->edges);
-	vec_free(&in->rings);
-	vec_free(&in->occupants);
-	aux_free(in);
-	decoded_free(in);
-	losses_free(in);
-	formats_free(in->formats);
-	borrow_free(in);
-	attrs_free(&in->attrs);
-	mapping_close(&in->side_file);
-	mapping_close(&in->marks_file);
+	merge_free(&in->merge);
+	runs_free(&in->runs);
+	pauses_free(&in->pauses);
+	aux_free(in->aux);
+	decoded_free(in->decoded);
+	losses_free(&in->losses);
+	parser_free(&in->parser);
+	perf_side_free(&in->side);
 	perfdata_close(&in->file);
 	free(in);
 }
 
-static int check_clock(const struct perf_input *in)
+static bool has_untimed_event(const struct attrs *attrs)
 {
-	enum host_clock shared = in->source.node->clock.id;
-
-	if (in->clock == shared)
-		return 0;
-	return fail("%s is timed by %s, and an earlier input from its host by %s\n"
-		    "  Convert them one at a time, or record both with the same -k.",
-		    in->source.name, host_clock_names[in->clock], host_clock_names[shared]);
+	vec_each(attr, &attrs->all)
+		if (!((*attr)->perf.sample_type & PERF_SAMPLE_TIME))
+			return true;
+	return false;
 }
 
-static int open_input(const struct opening *opening, const char *path)
+/* Takes PT's payloads from perf script, if the user has asked for that. */
+static int let_perf_decode(struct perf_input *in, const struct source_settings *settings)
 {
-	struct perf_input *in = NEW(struct perf_input);
+	bool is_started =
+		settings->decoded_by_perf && streq(in->source.path, settings->decoded_by_perf);
 
-	in->source = (struct source){ .next = perf_next, .close = close_input, .path = path };
-	in->settings = opening->settings;
-	in->model = opening->model;
-	in->formats = formats_new();
-	vec_push(opening->sources, &in->source);
+	if (!is_started && !(settings->perf && in->aux && in->parser.payloads[PT_PTWRITE]))
+		return 0;
+	in->decoded = decoded_new(in->aux);
 
-	int err = perfdata_open(&in->file, path);
+	const struct engine engine = { &in->source, in->aux, in->decoded,
+				       has_untimed_event(&in->parser.attrs) };
+
+	return is_started ? engine_listen(&engine)
+			  : engine_run(&engine, settings->perf, in->file.file);
+}
+
+static void open_marks(struct perf_input *in, source_list *sources)
+{
+	struct mark_reader *reader = perf_side_open_marks(&in->side, sources);
+	struct event_class *ptwrite = in->parser.payloads[PT_PTWRITE];
+
+	in->marks_in_pt = reader;
+	if (ptwrite)
+		ptwrite->mark_reader = reader;
+}
+
+static int open_input(const struct opening *opening, struct perf_input *in)
+{
+	int err = perfdata_open(&in->file, in->source.path);
 
 	in->source.name = in->file.name;
-	err = err ?: attrs_read(&in->attrs, &in->file) ?: perf_side_find(in, path) ?: borrow_open(in);
-	err = err ?: perf_scan(in) ?: check_clock(in) ?: engine_run(in, path);
-	if (!err)
-		perf_side_add_marks(in, opening->sources);
-	return err ?: polled_open(opening->sources, &in->source, in->side, perf_side_mapping(in));
+	if (err || attrs_read(&in->parser.attrs, &in->file) ||
+	    perf_side_find(&in->side, &in->source, &in->file) ||
+	    fallback_formats_open(&in->parser.fallback, opening->settings.formats) ||
+	    perf_scan(in, opening) || let_perf_decode(in, &opening->settings))
+		return -1;
+	open_marks(in, opening->sources);
+	return polled_open(opening->sources, &in->source, in->side.records, in->side.mapping);
 }
 
 static int open_inputs(const struct opening *opening, const strings *paths)
 {
-	vec_each(path, paths)
-		if (open_input(opening, *path))
-			return -1;
-	return siblings_compare(opening->sources);
+	struct checked_formats checked = { 0 };
+	perf_input_list inputs = { 0 };
+	int err = 0;
+
+	for (size_t i = 0; i < paths->n && !err; i++) {
+		struct perf_input *in = NEW(struct perf_input);
+
+		in->source = (struct source){ merge_next, close_input, .path = paths->at[i] };
+		in->parser =
+			(struct parser){ .source = &in->source, .formats = formats_new(&checked) };
+		in->losses.source = &in->source;
+		vec_push(opening->sources, &in->source);
+		vec_push(&inputs, in);
+		err = open_input(opening, in);
+	}
+	if (!err)
+		err = same_node_compare(&inputs, opening->sources, opening->settings.quiet);
+	checked_formats_free(&checked);
+	vec_free(&inputs);
+	return err;
 }
 
 const struct source_format format_perf = { .open = open_inputs };

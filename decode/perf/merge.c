@@ -1,189 +1,99 @@
-/* The second pass: sorted runs of records, PT and gaps, merged in place. */
-#include "decode/perf/parse.h"
+#include "decode/perf/merge.h"
 
-struct run_cursor {
-	struct cursor cursor;
-	struct run run; /* what is left of it */
-	const u8 *noted;
-	u8 turned[]; /* a backward run's records, the oldest first */
-};
+#include "decode/perf/group_read.h"
+#include "decode/perf/input.h"
+#include "decode/perf/pt/reader.h"
 
-static void note_progress(struct perf_input *in, struct run_cursor *c)
+static void start(struct perf_input *in)
 {
-	size_t size = c->run.records.at - c->noted;
+	const struct record_classes *classes = &in->parser.classes;
+	struct merge *m = &in->merge;
 
-	if (!c->run.backward)
-		mapping_consumed(&c->run.segment->mapping, c->noted, size);
-	in->source.done += size;
-	c->noted += size;
+	m->started = true;
+	losses_start(&in->losses, classes->loss, &m->cursors);
+	if (!in->aux)
+		return;
+	cpu_threads_init(&m->cpu_threads, classes->sw, classes->pt_start, classes->loss.lost,
+			 in->aux->info[INFO_SWITCHES] == SWITCHES_CPU_WIDE);
+	pt_reader_start(in->aux, in->decoded, classes->loss, &m->cursors);
+	if (in->decoded)
+		decoded_start(in->decoded, in->marks_in_pt, &m->cursors);
 }
 
-static bool advance_run(struct cursor *self, struct perf_input *in)
+static inline void follow_threads(struct merge *m, const struct cursor *cursor)
 {
-	struct run_cursor *c = container_of(self, struct run_cursor, cursor);
-	struct bytes *rest = &c->run.records;
-
-	if (unlikely((size_t)(rest->at - c->noted) >= mapping_step()))
-		note_progress(in, c);
-	while (rest->size >= RECORD_HEADER) {
-		const u8 *record = take(rest, MAX(record_size(rest->at), RECORD_HEADER)).at;
-
-		record_prefetch(record);
-		if (!rest->overrun && record_type(record) < PERF_RECORD_USER_TYPE_START &&
-		    perf_parse(in, record, &self->now) == PARSED_EVENT) {
-			self->rank = rank_of(RANK_RECORD, self->now.event.cpu, (u32)c->run.rank);
-			return true;
-		}
-	}
-	note_progress(in, c);
-	free(c);
-	return false;
-}
-
-static inline struct heap_entry place_of(struct cursor *cursor)
-{
-	return (struct heap_entry){ cursor->now.event.time, cursor->rank, cursor };
-}
-
-void perf_add_cursor(struct perf_input *in, struct cursor *cursor)
-{
-	if (cursor->advance(cursor, in))
-		heap_push(&in->cursors, place_of(cursor));
-}
-
-static void turn_round(struct run_cursor *c)
-{
-	struct bytes rest = c->run.records;
-
-	c->noted = c->run.records.at = c->turned;
-	mapping_consumed(&c->run.segment->mapping, rest.at, rest.size);
-	while (rest.size >= RECORD_HEADER) {
-		struct bytes record = take(&rest, MAX(record_size(rest.at), RECORD_HEADER));
-
-		bytes_copy(c->turned + rest.size, record.size, record);
-	}
-}
-
-/* Only the runs that overlap the present are open. */
-static inline void open_due_runs(struct perf_input *in)
-{
-	while (in->next_run < in->runs.n) {
-		const struct run *run = &in->runs.at[in->next_run];
-
-		if (likely(in->cursors.n && in->cursors.at->time < run->time))
-			return;
-
-		struct run_cursor *c =
-			xcalloc(1, sizeof(*c) + (run->backward ? run->records.size : 0));
-
-		*c = (struct run_cursor){ { advance_run }, *run, run->records.at };
-		in->next_run++;
-		if (run->backward)
-			turn_round(c);
-		perf_add_cursor(in, &c->cursor);
-	}
-}
-
-static u64 take_increase(const struct perf_input *in, struct attr_id *id, s32 tid, u64 count)
-{
-	/* Each thread that inherits an event counts from 0, under the same id. */
-	u32 key = id->attr->perf.inherit && in->per_task ? tid : 0;
-	u64 before = (map_get(&id->counts, key) ?: 1) - 1;
-
-	map_put(&id->counts, key, (count + 1) ?: count);
-	/* A count falls when a new thread gets an old one's tid. */
-	return count < before ? count : count - before;
-}
-
-/* A group read is a sample of each member, which is silent if that has counted nothing. */
-static const struct event *next_member(struct perf_input *in, struct parsed *group)
-{
-	struct parsed *member = &in->member;
-
-	while (group->counters.size) {
-		u64 count;
-		struct attr_id *id =
-			attrs_take_member(&in->attrs, group->attr, &group->counters, &count);
-
-		if (!id)
-			continue;
-
-		u64 increase = take_increase(in, id, group->event.tid, count);
-
-		member->event = group->event;
-		member->event.unresolved = 0;
-		member->event.period = increase;
-		member->event.silent = !increase;
-		member->payload.sample = (struct sample_payload){ increase, group->event.ip };
-		if (id->attr->class->flags & CLASS_SAMPLE) {
-			member->event.class = id->attr->class;
-			member->event.data = (const u8 *)&member->payload;
-			member->event.size = sizeof(member->payload.sample);
-		} else if (id->attr != group->attr || !increase) {
-			continue;
-		}
-		return &member->event;
-	}
-	return NULL;
-}
-
-static inline void advance_first(struct perf_input *in)
-{
-	struct cursor *cursor = in->cursors.at->item;
-
-	if (cursor->advance(cursor, in))
-		heap_replace(&in->cursors, place_of(cursor));
+	if (cursor->from_pt)
+		cpu_threads_name(&m->cpu_threads, cursor->event);
 	else
-		heap_pop(&in->cursors);
+		cpu_threads_note(&m->cpu_threads, cursor->event);
 }
 
+static bool next_member(struct perf_input *in, struct cursor *cursor)
+{
+	struct parsed *group = container_of(cursor->event, struct parsed, event);
+
+	return group_read_next(&in->parser, group, &in->merge.member);
+}
+
+/* An event that is left out still shows who runs where, and how far the counters have come. */
+static void skip(struct perf_input *in, struct cursor *cursor)
+{
+	if (in->aux)
+		follow_threads(&in->merge, cursor);
+	while (cursor->is_group_read && next_member(in, cursor))
+		continue;
+}
+
+/* The words of marks are known by their instruction, so the address must be exact. */
 static bool may_be_mark(const struct event *event)
 {
-	return event->class->mark_reader && (*event->data & 1);
+	return event->class->mark_reader && (load32(event->data) & PT_EXACT_IP);
 }
 
-const struct event *perf_next(struct source *source)
+const struct event *merge_next(struct source *source)
 {
 	struct perf_input *in = container_of(source, struct perf_input, source);
+	struct merge *m = &in->merge;
 
-	if (unlikely(!in->started)) {
-		in->started = true;
-		losses_start(in);
-		aux_start(in);
-		decoded_start(in);
-	}
+	if (unlikely(!m->started))
+		start(in);
 	for (;;) {
-		if (in->first_taken)
-			advance_first(in);
-		open_due_runs(in);
-		in->first_taken = in->cursors.n;
-		if (!in->cursors.n) {
-			decoded_compare(in);
+		if (m->first_taken)
+			cursors_advance(&m->cursors);
+		runs_open_due(&in->runs, &in->parser, &m->cursors);
+		m->first_taken = m->cursors.n;
+		if (!m->cursors.n) {
+			if (in->decoded)
+				decoded_compare(in->decoded);
 			return NULL;
 		}
 
-		struct parsed *first = &((struct cursor *)in->cursors.at->item)->now;
+		struct cursor *first = m->cursors.at->item;
+		struct event *event = first->event;
 
-		if (unlikely(in->pauses.n) && pauses_hide(in, &first->event)) {
-			if (in->aux)
-				aux_follow_threads(in, first);
-			while (next_member(in, first))
+		if (unlikely(in->pauses.list.n) && pauses_hide(&in->pauses, event)) {
+			skip(in, first);
+			continue;
+		}
+		if (unlikely(first->is_group_read)) {
+			m->first_taken = !next_member(in, first);
+			if (m->first_taken)
 				continue;
-			continue;
+			return &m->member.event;
 		}
-		if (unlikely(first->counters.size)) {
-			const struct event *member = next_member(in, first);
-
-			in->first_taken = !first->counters.size;
-			if (member)
-				return member;
-			continue;
-		}
-		first->event.unresolved = 0;
+		event->unresolved = 0;
 		if (in->aux)
-			aux_follow_threads(in, first);
-		if (unlikely(in->marks) && may_be_mark(&first->event))
-			first->event.unresolved |= UNRESOLVED_PTWRITE;
-		return &first->event;
+			follow_threads(m, first);
+		if (unlikely(in->marks_in_pt) && may_be_mark(event))
+			event->unresolved |= UNRESOLVED_PTWRITE;
+		return event;
 	}
+}
+
+void merge_free(struct merge *m)
+{
+	vec_each(entry, &m->cursors)
+		free(entry->item);
+	vec_free(&m->cursors);
+	cpu_threads_free(&m->cpu_threads);
 }

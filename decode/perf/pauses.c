@@ -1,116 +1,126 @@
-/*
- * When a recording was on. perf switches events one by one, and a flight recorder keeps more of a
- * quiet CPU than of a busy one, so what lies outside those times is only part of the story.
- */
-#include "decode/perf/input.h"
+#include "decode/perf/pauses.h"
 
 /* A ring that has wrapped holds about as much as the fullest does. */
 #define FULL_ENOUGH 0.9
 
-static void take_edge(struct perf_input *in, const struct side_edge *edge)
+/* What is left in a ring that is written over. */
+struct ring_contents {
+	u64 oldest, bytes;
+	u32 largest; /* of its records */
+};
+
+static void take_edge(struct pauses *p, const struct node_clock *clock,
+		      const struct side_edge *edge)
 {
-	const struct node_clock *clock = &in->source.node->clock;
 	u64 time = clock_convert(clock, HOST_RAW, clock->id, edge->time);
-	bool paused = in->pauses.n && vec_last(&in->pauses)->to == U64_MAX;
+	bool paused = p->list.n && vec_last(&p->list)->to == U64_MAX;
 
 	if (!clock_is_tied(clock, HOST_RAW) ||
-	    (in->pauses.n &&
-	     time <= (paused ? vec_last(&in->pauses)->from : vec_last(&in->pauses)->to)))
+	    (p->list.n && time <= (paused ? vec_last(&p->list)->from : vec_last(&p->list)->to)))
 		return;
 	if (!edge->on && !paused)
-		vec_push(&in->pauses, (struct pause){ time, U64_MAX });
+		vec_push(&p->list, (struct pause){ time, U64_MAX });
 	else if (edge->on && paused)
-		vec_last(&in->pauses)->to = time;
-	else if (edge->on && !in->pauses.n)
-		vec_push(&in->pauses, (struct pause){ 0, time });
+		vec_last(&p->list)->to = time;
+	else if (edge->on && !p->list.n)
+		vec_push(&p->list, (struct pause){ 0, time });
 }
 
-void pauses_note_ring(struct perf_input *in, const struct event *event, u32 size)
+void pauses_note_ring(struct pauses *p, const struct event *event, u32 size)
 {
 	size_t index = event->cpu + 1;
 
-	while (in->rings.n <= index)
-		vec_push(&in->rings, (struct kept){ U64_MAX });
-	in->rings.at[index].oldest = MIN(in->rings.at[index].oldest, event->time);
-	in->rings.at[index].bytes += size;
-	in->rings.at[index].largest = MAX(in->rings.at[index].largest, size);
+	while (p->rings.n <= index)
+		vec_push(&p->rings, (struct ring_contents){ U64_MAX });
+	p->rings.at[index].oldest = MIN(p->rings.at[index].oldest, event->time);
+	p->rings.at[index].bytes += size;
+	p->rings.at[index].largest = MAX(p->rings.at[index].largest, size);
 }
 
-static void begin_at(struct perf_input *in, u64 start)
+/* Replaces the pauses up to @start with a single pause from the beginning. */
+static void begin_at(struct pauses *p, u64 start)
 {
-	size_t over = vec_count_upto(&in->pauses, from, start);
+	size_t over = vec_count_upto(&p->list, from, start);
 
-	if (over && in->pauses.at[over - 1].to > start)
-		start = in->pauses.at[over - 1].to;
-	vec_reserve(&in->pauses, 1);
-	memmove(in->pauses.at + 1, in->pauses.at + over,
-		(in->pauses.n - over) * sizeof(struct pause));
-	in->pauses.at[0] = (struct pause){ 0, start };
-	in->pauses.n += 1 - over;
+	if (over && p->list.at[over - 1].to > start)
+		start = p->list.at[over - 1].to;
+	vec_reserve(&p->list, 1);
+	memmove(p->list.at + 1, p->list.at + over, (p->list.n - over) * sizeof(struct pause));
+	p->list.at[0] = (struct pause){ 0, start };
+	p->list.n += 1 - over;
 }
 
-/* Its size is a power of two. Those of threads are seen only as a sum, which tells nothing. */
-static bool may_have_wrapped(const struct perf_input *in, const struct kept *ring)
+/*
+ * A ring's size is a power of two. The rings of threads have no CPU and are seen only as a sum, so
+ * they may always have wrapped.
+ */
+static bool may_have_wrapped(const struct pauses *p, const struct ring_contents *ring)
 {
 	u64 size = BIT(64 - __builtin_clzll((ring->bytes - 1) | 1));
 
-	return ring == in->rings.at ||
+	return ring == p->rings.at ||
 	       (double)(ring->bytes + ring->largest) >= FULL_ENOUGH * (double)size;
 }
 
-/* The time from which every ring is whole, or 0. */
-static u64 rings_start(const struct perf_input *in)
+/* Returns the time from which no ring has lost a record, or 0. */
+static u64 rings_start(const struct pauses *p)
 {
 	u64 most = 0, start = 0;
 
-	vec_each(ring, &in->rings)
+	vec_each(ring, &p->rings)
 		most = MAX(most, ring->bytes);
-	vec_each(ring, &in->rings)
-		if ((double)ring->bytes >= FULL_ENOUGH * (double)most && may_have_wrapped(in, ring))
+	vec_each(ring, &p->rings)
+		if ((double)ring->bytes >= FULL_ENOUGH * (double)most && may_have_wrapped(p, ring))
 			start = MAX(start, ring->oldest);
 	return start;
 }
 
-void pauses_finish(struct perf_input *in)
+void pauses_finish(struct pauses *p, struct source *source, struct losses *losses)
 {
-	struct source *source = &in->source;
-	u64 start = rings_start(in);
+	u64 start = rings_start(p);
 
-	vec_free(&in->rings);
-	if (in->edges.n && !in->edges.at[0].time) {
+	vec_free(&p->rings);
+	if (p->edges.n && !p->edges.at[0].time) {
 		source->timed_events = 0;
 		source->untimed =
 			"the recording was never on\n"
 			"  Give a shorter -D, or resume it with SIGUSR2 or ptmark_resume().";
 		return;
 	}
-	vec_each(edge, &in->edges)
-		take_edge(in, edge);
+	vec_each(edge, &p->edges)
+		take_edge(p, &source->node->clock, edge);
 	if (start)
-		begin_at(in, start);
+		begin_at(p, start);
 
-	vec_each(pause, &in->pauses) {
+	vec_each(pause, &p->list) {
 		if (!pause->from)
 			source->first_time = source->late_start = pause->to;
 		else if (pause->to == U64_MAX)
 			source->last_time = MIN(source->last_time, pause->from);
 		else
-			losses_add(in, NO_ID, pause->from, pause->to,
+			losses_add(losses, NO_ID, pause->from, pause->to,
 				   (struct loss_payload){ LOSS_PAUSED });
 	}
 	if (source->node->inputs == 1 || source->late_start < source->node->coverage.late_start)
 		source->node->coverage.late_start = source->late_start;
 }
 
-bool pauses_hide(const struct perf_input *in, const struct event *event)
+bool pauses_hide(const struct pauses *p, const struct event *event)
 {
-	size_t begun = vec_count_upto(&in->pauses, from, event->time);
-	const struct pause *pause = begun ? &in->pauses.at[begun - 1] : NULL;
+	size_t begun = vec_count_upto(&p->list, from, event->time);
+	const struct pause *pause = begun ? &p->list.at[begun - 1] : NULL;
 
 	if (!pause || event->time >= pause->to)
 		return false;
-	/* Names and mappings are wanted afterwards, and a gap that opens must close. */
+	/* Names and mappings are needed after the pause, and a gap that opens must also close. */
 	if (event->class->flags & CLASS_SETUP)
 		return pause->to == U64_MAX;
 	return !(event->class->flags & CLASS_EVERY_CPU) || pause->to == U64_MAX;
+}
+
+void pauses_free(struct pauses *p)
+{
+	vec_free(&p->list);
+	vec_free(&p->edges);
+	vec_free(&p->rings);
 }

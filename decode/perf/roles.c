@@ -1,13 +1,13 @@
-/* What a file's samples stand for: page faults, a profile, or a counter's progress. */
+#include "decode/perf/roles.h"
+
 #include <fnmatch.h>
 
-#include "decode/perf/input.h"
 #include "lib/intern.h"
 
 #define USER_FAULTS "exceptions:page_fault_user"
 #define KERNEL_FAULTS "exceptions:page_fault_kernel"
 
-/* Ways to count faults, the best first. Those of one rank count different faults. */
+/* The ways to count faults, from best to worst. The two events of a row count different faults. */
 static const char *const fault_counters[][2] = {
 	{ USER_FAULTS, KERNEL_FAULTS },
 	{ "page-faults" },
@@ -19,7 +19,7 @@ static const char *const profilers[] = {
 	"cycles", "cpu-clock", "task-clock", "*/cycles[,/]*", "*/cpu[-_]cycles[,/]*",
 };
 
-/* Without the modifiers, terms and aliases that a generic event's name may have. */
+/* An event's name without the modifiers, terms and aliases that a generic event's may have. */
 static const char *plain_name(const struct attr *attr)
 {
 	return attr_generic_name(attr) ?: attr->class->name;
@@ -30,7 +30,7 @@ static bool is_same_event(const struct attr *a, const struct attr *b)
 	return a->perf.type == b->perf.type && a->perf.config == b->perf.config;
 }
 
-/* Whether one in the file already counts some of what this one does. */
+/* Whether an earlier attr already counts some of what @attr counts. */
 static bool is_repeated(const struct attrs *attrs, const struct attr *attr)
 {
 	for (struct attr **each = attrs->all.at; *each != attr; each++) {
@@ -44,7 +44,8 @@ static bool is_repeated(const struct attrs *attrs, const struct attr *attr)
 	return false;
 }
 
-static size_t cast_as_faults(const struct attrs *attrs, const char *name)
+/* Gives ROLE_FAULTS to the events with this name, and returns how many there are. */
+static size_t use_for_faults(const struct attrs *attrs, const char *name)
 {
 	size_t found = 0;
 
@@ -64,9 +65,9 @@ static void choose_faults(const struct attrs *attrs)
 		const char *const *names = fault_counters[rank];
 
 		/* The kernel's faults alone are a last resort. */
-		if (!rank && !cast_as_faults(attrs, names[0]))
+		if (!rank && !use_for_faults(attrs, names[0]))
 			continue;
-		if (cast_as_faults(attrs, names[0]) + cast_as_faults(attrs, names[1]))
+		if (use_for_faults(attrs, names[0]) + use_for_faults(attrs, names[1]))
 			return;
 	}
 }
@@ -91,24 +92,10 @@ static const char *counter_name(const struct attrs *attrs, const struct attr *at
 	return intern_n(plain_name(attr), strcspn(plain_name(attr), ":"));
 }
 
-void perf_note_members(struct perf_input *in, const struct parsed *group)
+void roles_assign(const struct attrs *attrs)
 {
-	u64 count;
-
-	for (struct bytes rest = group->counters; rest.size;) {
-		struct attr_id *id = attrs_take_member(&in->attrs, group->attr, &rest, &count);
-
-		if (id && id->attr->perf.type != PERF_TYPE_TRACEPOINT) {
-			id->attr->in_group_read = true;
-			perf_attr_class(in, id->attr)->occurs = true;
-		}
-	}
-}
-
-void perf_cast_roles(struct perf_input *in)
-{
-	choose_faults(&in->attrs);
-	vec_each(each, &in->attrs.all) {
+	choose_faults(attrs);
+	vec_each(each, &attrs->all) {
 		const struct attr *attr = *each;
 		struct event_class *class = attr->class;
 
@@ -119,8 +106,7 @@ void perf_cast_roles(struct perf_input *in)
 		if (class->role && !attr->in_group_read)
 			continue;
 
-		const char *name =
-			intern_format(COUNTER_FIELD "%s", counter_name(&in->attrs, attr));
+		const char *name = intern_format(COUNTER_FIELD "%s", counter_name(attrs, attr));
 
 		class_add_field(class,
 				(struct field){ name, offsetof(struct sample_payload, period),

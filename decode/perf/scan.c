@@ -1,62 +1,64 @@
-/* The first pass over a perf.data: its threads, sorted runs, PT buffers and gaps. */
-#include "decode/perf/formats.h"
-#include "decode/perf/parse.h"
+#include "decode/perf/scan.h"
+
+#include "decode/perf/describe.h"
+#include "decode/perf/group_read.h"
+#include "decode/perf/pt/aux.h"
+#include "decode/perf/roles.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "model/thread_scan.h"
 
-#define RUNS_LIMIT (16 << 20)
-#define BACKWARD_RUN (64 * KIB) /* which is turned round when its time comes */
 #define KERNEL_TYPES_KNOWN (PERF_RECORD_AUX_OUTPUT_HW_ID + 1)
 #define USER_TYPES_KNOWN (RECORD_COMPRESSED2 + 2) /* the last is BPF metadata */
 
 struct scan {
 	struct perf_input *in;
 	struct parsed parsed;
-	struct heap_entry last; /* the key of the latest event in the open run */
-	struct run *run; /* NULL if none is open */
+	const struct opening *opening;
+	struct description description;
 	u64 damaged, unknown, untimed, lone_pwres, formatless;
 	const struct event_class *last_payload;
 	u32 unknown_type;
-	bool cut_in_extra;
+	bool cut_in_extra; /* the file ends within AUX or tracing data */
 };
 
-static inline bool continues(const struct scan *scan, struct heap_entry key, bool backward)
-{
-	if (likely(!backward && !scan->run->backward))
-		return !heap_before(key, scan->last);
-	return backward && scan->run->backward && key.rank == scan->last.rank &&
-	       key.time <= scan->last.time && scan->run->records.size < BACKWARD_RUN;
-}
-
-static int extend_runs(struct scan *scan, struct segment *segment, const u8 *record)
+/* In a pipe the features come as records, so this waits for the kernel's first record. */
+static NOINLINE void describe(struct scan *scan)
 {
 	struct perf_input *in = scan->in;
-	const struct event *event = &scan->parsed.event;
-	struct heap_entry key = { event->time, rank_of(RANK_RECORD, event->cpu, 0) };
-	/* What perf itself writes has no time, and goes under its first event. */
-	bool backward = scan->parsed.attr->perf.write_backward && event->time;
+	struct parser *parser = &in->parser;
+	const struct bytes *features = in->file.features;
+	const struct attr *first = parser->attrs.all.n ? parser->attrs.all.at[0] : NULL;
 
-	if (unlikely(backward))
-		pauses_note_ring(in, event, record_size(record));
-	if (unlikely(!scan->run || scan->run->segment != segment ||
-		     !continues(scan, key, backward))) {
-		if (in->runs.n == RUNS_LIMIT)
-			return fail(
-				"%s is past the limit of %d stretches of records in time order\n"
-				"  Record with larger buffers (-m), or for a shorter time.",
-				in->source.name, RUNS_LIMIT);
-		vec_push(&in->runs,
-			 (struct run){ key.time,
-				       key.rank | (backward ? RUNS_LIMIT - in->runs.n : in->runs.n),
-				       segment, bytes_at(record, 0), backward });
-		scan->run = vec_last(&in->runs);
-	}
-	scan->run->records.size = record + record_size(record) - scan->run->records.at;
-	if (unlikely(backward))
-		scan->run->time = key.time;
-	scan->last = key;
-	return 0;
+	scan->description =
+		perf_describe(&in->file, first ? &first->perf : NULL, &in->side, scan->opening);
+	in->source.node = scan->description.node;
+	parser->per_task |= scan->description.per_task;
+	attrs_name(&parser->attrs, features[FEATURE_EVENT_DESC]);
+	if (features[FEATURE_TRACING_DATA].size)
+		formats_add_tracing_data(parser->formats, features[FEATURE_TRACING_DATA]);
+	perf_side_apply(&in->side, parser->formats, &in->pauses);
+	parser_add_classes(parser);
+}
+
+static struct aux *aux_of(struct perf_input *in)
+{
+	if (!in->aux)
+		in->aux = aux_new(&in->source, in->parser.payloads);
+	return in->aux;
+}
+
+/* Takes an AUX record, or a sample with AUX data. */
+static void note_aux(struct scan *scan, struct segment *segment, const u8 *record)
+{
+	const struct parsed *parsed = &scan->parsed;
+	const struct attr_id *id = parser_id_of(&scan->in->parser, record, parsed->attr);
+	s32 index = id ? id->buffer : NO_ID;
+
+	if (record_type(record) == PERF_RECORD_AUX)
+		aux_note_flags(aux_of(scan->in), record, index, &parsed->event);
+	else
+		aux_add_sample(aux_of(scan->in), segment, parsed->aux, index, &parsed->event);
 }
 
 static void note_alive(struct perf_input *in, u64 time)
@@ -82,10 +84,10 @@ static void note_time(struct scan *scan, const struct event *event)
 	in->source.last_time = MAX(in->source.last_time, event->time);
 }
 
-/* A sample that `perf inject` made of PT. */
+/* Takes a sample that `perf inject` has made of PT. */
 static void note_payload(struct scan *scan, const struct event_class *class)
 {
-	struct event_class *const *payloads = scan->in->payloads;
+	struct event_class *const *payloads = scan->in->parser.payloads;
 
 	scan->lone_pwres += class == payloads[PT_PWRE] && scan->last_payload != payloads[PT_MWAIT];
 	scan->last_payload = class;
@@ -104,10 +106,10 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 	u32 type = record_type(record);
 
 	if (unlikely(!in->source.node))
-		perf_describe(in);
+		describe(scan);
 
 	enum parse_result result =
-		in->attrs.all.n ? perf_parse(in, record, parsed) : PARSED_DAMAGED;
+		in->parser.attrs.all.n ? perf_parse(&in->parser, record, parsed) : PARSED_DAMAGED;
 
 	if (unlikely(type >= KERNEL_TYPES_KNOWN)) {
 		note_unknown(scan, type);
@@ -117,30 +119,33 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 		scan->damaged++;
 		return 0;
 	}
-	losses_note(in, record, parsed);
+	losses_note(&in->losses, &in->parser, record, parsed);
 	if (unlikely(type == PERF_RECORD_AUX || parsed->aux.size))
-		aux_note(in, segment, record, parsed->aux, parsed);
+		note_aux(scan, segment, record);
 	if (unlikely(type == PERF_RECORD_MMAP2))
-		borrow_note_map(in, record);
+		fallback_formats_note_map(&in->parser.fallback, record);
 	if (unlikely(result != PARSED_EVENT)) {
 		note_alive(in, parsed->event.time);
 		return 0;
 	}
-	if (unlikely(in->formatless) && type == PERF_RECORD_SAMPLE)
+	if (unlikely(in->parser.formatless) && type == PERF_RECORD_SAMPLE)
 		scan->formatless += parsed->attr->formatless;
 	if (unlikely(parsed->counters.size))
-		perf_note_members(in, parsed);
+		group_read_note(&in->parser, parsed);
 	note_time(scan, &parsed->event);
 	if (unlikely(parsed->attr->perf.type == ATTR_TYPE_SYNTH))
 		note_payload(scan, parsed->event.class);
-	return thread_scan_count(&parsed->event, in->source.name)
-		       ?: extend_runs(scan, segment, record);
+	if (thread_scan_count(&parsed->event, in->source.name))
+		return -1;
+	if (unlikely(record_is_backward(parsed)))
+		pauses_note_ring(&in->pauses, &parsed->event, record_size(record));
+	return runs_add(&in->runs, segment, record, parsed, in->source.name);
 }
 
 static void note_threads(struct perf_input *in, struct bytes body)
 {
-	/* Events on whole CPUs have the one thread -1. */
-	in->per_task |= take64(&body) && (s32)take64(&body) != NO_ID;
+	/* An event that follows whole CPUs has the single thread -1. */
+	in->parser.per_task |= take64(&body) && (s32)take64(&body) != NO_ID;
 }
 
 static int scan_user_record(struct scan *scan, struct segment *segment, const u8 *record,
@@ -155,11 +160,13 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 	case PERF_RECORD_HEADER_ATTR:
 	case PERF_RECORD_EVENT_UPDATE:
 	case PERF_RECORD_ID_INDEX:
-		/* What either pass makes of a record must not depend on what comes after it. */
+		/*
+		 * Both passes must parse a record alike, so ids that come after events are ignored.
+		 */
 		if (type != PERF_RECORD_EVENT_UPDATE && in->source.timed_events &&
 		    !in->file.is_pipe)
 			break;
-		return attrs_update(&in->attrs, record, in->source.name);
+		return attrs_update(&in->parser.attrs, record, in->source.name);
 	case PERF_RECORD_HEADER_FEATURE: {
 		u64 feature = take64(&body);
 
@@ -168,7 +175,7 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 		break;
 	}
 	case PERF_RECORD_HEADER_TRACING_DATA:
-		if (!formats_add_tracing_data(in->formats, extra) && !extra.overrun &&
+		if (!formats_add_tracing_data(in->parser.formats, extra) && !extra.overrun &&
 		    !in->file.is_pipe)
 			return fail(
 				"%s has tracing data that perf would not write; Android's simpleperf "
@@ -180,19 +187,21 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 		note_threads(in, body);
 		break;
 	case PERF_RECORD_FINISHED_ROUND:
-		losses_end_round(in);
+		losses_end_round(&in->losses);
 		break;
 	case PERF_RECORD_AUXTRACE_INFO:
+		aux_take_info(aux_of(in), body);
+		break;
 	case PERF_RECORD_AUXTRACE:
-		aux_note(in, segment, record, extra, NULL);
+		aux_add_trace(aux_of(in), segment, record, extra);
 		break;
 	default:
 		if (type >= USER_TYPES_KNOWN)
 			note_unknown(scan, type);
 	}
-	/* A run is walked by the sizes in its records' headers. */
+	/* A run is walked by the sizes in its records' headers, which leave out the extra bytes. */
 	if (extra.size)
-		scan->run = NULL;
+		runs_break(&in->runs);
 	return 0;
 }
 
@@ -240,7 +249,7 @@ static bool report_damage(const struct scan *scan)
 		diag_warn(
 			"%s: %llu event%s cannot be drawn: the format of %s is missing or damaged, and others may be\n"
 			"  Give --formats a whole recording of the same kernel, or its /sys/kernel/tracing.",
-			name, scan->formatless, plural(scan->formatless), in->formatless);
+			name, scan->formatless, plural(scan->formatless), in->parser.formatless);
 	if (scan->damaged)
 		diag_warn("%s: skipped %llu damaged record%s", name, scan->damaged,
 			  plural(scan->damaged));
@@ -268,46 +277,84 @@ static bool has_idle_cpus(const struct node *node)
 	return false;
 }
 
-static int by_start(const void *pa, const void *pb)
+/* Returns the event that recorded PT, or NULL. */
+static const struct perf_event_attr *pt_attr(const struct perf_input *in)
 {
-	const struct run *a = pa, *b = pb;
+	const struct perf_event_attr *found = NULL;
 
-	return COMPARE(a->time, b->time) ?: COMPARE(a->rank, b->rank);
+	vec_each(attr, &in->parser.attrs.all)
+		if ((*attr)->perf.type == in->aux->info[INFO_PMU_TYPE])
+			found = &(*attr)->perf;
+	return found;
 }
 
-int perf_scan(struct perf_input *in)
+static void finish_pt(struct perf_input *in, bool cut_short)
 {
-	struct scan scan = { .in = in };
+	if (!aux_finish(in->aux, pt_attr(in), in->parser.classes.pt_start, cut_short)) {
+		aux_free(in->aux);
+		in->aux = NULL;
+		return;
+	}
+	/* After `perf inject` the trace is gone, and only the times of its cuts are left. */
+	vec_each(cut, &in->aux->cuts)
+		if (!cut->in_trace && cut->time)
+			losses_add(&in->losses, cut->cpu, cut->time, cut->time + 1,
+				   (struct loss_payload){ LOSS_TRUNCATED });
+	in->source.node->coverage.pt_follows_program |= in->parser.per_task;
+	in->to = MAX(in->to, in->aux->end_time);
+}
 
-	in->source.first_time = in->from = U64_MAX;
-	if (perfdata_walk(&in->file, visit, &scan))
-		return -1;
-	if (!in->source.node)
-		perf_describe(in);
-
-	bool cut_short = report_damage(&scan);
-
-	/* Hooks ask which events were recorded, whether or not they fired. */
-	vec_each(attr, &in->attrs.all)
-		perf_attr_class(in, *attr);
-	perf_cast_roles(in);
-	aux_finish(in, cut_short);
-	pauses_finish(in);
-	/* Forks and the like go on in a pause. */
-	if (in->pauses.n) {
+static void finish_times(struct perf_input *in, bool cut_short)
+{
+	pauses_finish(&in->pauses, &in->source, &in->losses);
+	/* Forks and the like are recorded in a pause too, so they do not show that it was on. */
+	if (in->pauses.list.n) {
 		in->from = U64_MAX;
 		in->to = 0;
 	}
 	in->from = MIN(in->from, in->source.first_time);
 	in->to = MAX(in->to, in->source.last_time);
-	losses_finish(in, cut_short);
-	in->source.node->coverage.some_cpus_only |=
-		(in->cpus_chosen || in->file.missing_parts) && has_idle_cpus(in->source.node);
-	if (scan.untimed && !in->source.untimed)
-		in->source.untimed = "its samples were recorded without timestamps\n"
-				     "  Record again with perf record -T.";
-	vec_sort(&in->runs, by_start);
-	vec_each(run, &in->runs)
-		in->source.total += run->records.size;
-	return 0;
+	losses_finish(&in->losses, cut_short);
+}
+
+static int check_clock(const struct source *source, enum host_clock own)
+{
+	enum host_clock shared = source->node->clock.id;
+
+	if (own == shared)
+		return 0;
+	return fail("%s is timed by %s, and an earlier input from its host by %s\n"
+		    "  Convert them one at a time, or record both with the same -k.",
+		    source->name, host_clock_names[own], host_clock_names[shared]);
+}
+
+int perf_scan(struct perf_input *in, const struct opening *opening)
+{
+	struct scan scan = { .in = in, .opening = opening };
+	struct source *source = &in->source;
+
+	source->first_time = in->from = U64_MAX;
+	if (perfdata_walk(&in->file, visit, &scan))
+		return -1;
+	if (!source->node)
+		describe(&scan);
+
+	bool cut_short = report_damage(&scan);
+
+	/* Hooks ask which events were recorded, whether or not they fired. */
+	vec_each(attr, &in->parser.attrs.all)
+		parser_class_of(&in->parser, *attr);
+	roles_assign(&in->parser.attrs);
+	in->parser.classes_final = true;
+	if (in->aux)
+		finish_pt(in, cut_short);
+	finish_times(in, cut_short);
+	source->node->coverage.some_cpus_only |=
+		(scan.description.cpus_chosen || in->file.missing_parts) &&
+		has_idle_cpus(source->node);
+	if (scan.untimed && !source->untimed)
+		source->untimed = "its samples were recorded without timestamps\n"
+				  "  Record again with perf record -T.";
+	source->total += runs_finish(&in->runs);
+	return check_clock(source, scan.description.clock);
 }

@@ -1,15 +1,16 @@
-/* Reading what pt-record stored beside perf's data. */
+#include "decode/perf/side.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "decode/perf/formats.h"
-#include "decode/perf/input.h"
+#include "decode/marks/marks.h"
 #include "lib/diag.h"
+#include "lib/formats/marks.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "model/space.h"
 
-/* If pt-record was killed, its data is still in the folder where it grew. */
+/* If pt-record was killed, its side data is still in the folder where it was being written. */
 static bool map_in_folder(struct mapping *mapping, const char *path, const char *name)
 {
 	const char *file = intern_format("%s" SIDE_FOLDER_SUFFIX "/%s", path, name);
@@ -21,64 +22,68 @@ static bool map_in_folder(struct mapping *mapping, const char *path, const char 
 	return mapped;
 }
 
-static enum side_status find_in_folder(struct perf_input *in, const char *path)
+static enum side_status find_in_folder(struct perf_side *side, const char *path)
 {
-	return map_in_folder(&in->side_file, path, SIDE_FILE)
-		       ? side_in_file(in->side_file.bytes, &in->side)
+	return map_in_folder(&side->file, path, SIDE_FILE)
+		       ? side_in_file(side->file.bytes, &side->records)
 		       : SIDE_ABSENT;
 }
 
-/* A file that was cut has no closing mark, but the opening one follows perf's last section. */
-static enum side_status find_remains(struct perf_input *in)
+/*
+ * A file that was cut short lacks the side data's closing magic, but the opening magic follows
+ * perf's last section, in @tail.
+ */
+static enum side_status find_remains(struct perf_side *side, struct bytes tail)
 {
-	struct bytes tail = in->file.tail;
 
 	if (!tail.size || memcmp(tail.at, SIDE_MAGIC, MIN(tail.size, strlen(SIDE_MAGIC))) != 0)
 		return SIDE_ABSENT;
 
-	enum side_status status = side_in_file(tail, &in->side);
+	enum side_status status = side_in_file(tail, &side->records);
 
 	if (status == SIDE_FOUND)
 		diag_warn(
 			"%s is cut short in pt-record's side data, so the program, C-states or symbols may go unnamed\n"
 			"  Copy it again if you can.",
-			in->source.name);
-	in->source.damaged = true;
+			side->source->name);
+	side->source->damaged = true;
 	return status;
 }
 
-static void warn_damaged(struct perf_input *in)
+static void warn_damaged(const struct perf_side *side)
 {
 	diag_warn(
 		"%s: pt-record's side data is damaged, so the program, C-states or symbols may go "
 		"unnamed",
-		in->source.name);
-	in->source.damaged = true;
+		side->source->name);
+	side->source->damaged = true;
 }
 
-int perf_side_find(struct perf_input *in, const char *path)
+int perf_side_find(struct perf_side *side, struct source *source, struct perfdata *file)
 {
-	enum side_status status = side_in_recording(in->file.file, &in->side);
+	enum side_status status = side_in_recording(file->file, &side->records);
 
-	in->side_open_ended = status == SIDE_ABSENT;
+	side->source = source;
+	side->open_ended = status == SIDE_ABSENT;
 	if (status == SIDE_ABSENT)
-		status = find_in_folder(in, path);
+		status = find_in_folder(side, source->path);
 	if (status == SIDE_ABSENT)
-		status = find_remains(in);
+		status = find_remains(side, file->tail);
 	if (status == SIDE_TOO_NEW)
 		return fail("%s was recorded by a newer pt-record than this pt-report reads\n"
 			    "  Use the pt-report of that release, or a later one.",
-			    in->source.name);
+			    side->source->name);
 	if (status == SIDE_DAMAGED)
-		warn_damaged(in);
+		warn_damaged(side);
 	if (status != SIDE_FOUND)
-		in->side = (struct bytes){ 0 };
+		side->records = (struct bytes){ 0 };
+	side->mapping = side->file.bytes.size ? &side->file : &file->segments.at[0]->mapping;
 	return 0;
 }
 
-const char *perf_side_fact(const struct perf_input *in, const char *key)
+const char *perf_side_fact(const struct perf_side *side, const char *key)
 {
-	struct bytes records = in->side, payload;
+	struct bytes records = side->records, payload;
 
 	/* Facts stand before everything that is written as the recording runs. */
 	for (u32 type; side_next(&records, &type, &payload) && type != SIDE_CLOCKS;)
@@ -89,45 +94,45 @@ const char *perf_side_fact(const struct perf_input *in, const char *key)
 
 #define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))
 
-static void read_program(struct perf_input *in, struct bytes *payload)
+static void read_program(struct node *node, struct bytes *payload)
 {
 	struct side_program program;
 
 	take_struct(&program, payload);
-	vec_push(&in->source.node->program.roots,
+	vec_push(&node->program.roots,
 		 (struct program_root){ program.pid, MAX(program.rank, NO_ID) });
 }
 
-static void read_cpuidle(struct perf_input *in, struct bytes *payload)
+static void read_cpuidle(struct node *node, struct bytes *payload)
 {
 	u32 index = take32(payload);
 	const char *name = intern(take_string(payload));
 	/* intel_idle says "MWAIT 0x20", and acpi_idle "ACPI FFH MWAIT 0x20". */
 	const char *hint = strstr(take_string(payload), "MWAIT 0x");
 
-	if (*name && in->source.node->idle_states.n < UINT8_MAX)
-		vec_push(&in->source.node->idle_states,
+	if (*name && node->idle_states.n < UINT8_MAX)
+		vec_push(&node->idle_states,
 			 (struct idle_state){ index,
 					      hint ? (u8)strtoul(hint + strlen("MWAIT "), NULL, 16)
 						   : NO_ID,
 					      name });
 }
 
-static void read_format(struct perf_input *in, struct bytes *payload)
+static void read_format(struct formats *formats, struct bytes *payload)
 {
 	const char *system = take_string(payload);
 
-	formats_add(in->formats, system, *payload);
+	formats_add(formats, system, *payload);
 }
 
-static void read_clocks(struct perf_input *in, struct bytes *payload)
+static void read_clocks(struct node *node, struct bytes *payload)
 {
 	struct side_clocks clocks;
 
 	bytes_copy(&clocks, sizeof(clocks), *payload);
 	take(payload, offsetof(struct side_clocks, ticks));
 	if (!payload->overrun)
-		clock_add_reading(&in->source.node->clock,
+		clock_add_reading(&node->clock,
 				  (struct reading){ { [HOST_PERF] = clocks.perf,
 						      [HOST_MONOTONIC] = clocks.monotonic,
 						      [HOST_RAW] = clocks.raw,
@@ -136,17 +141,17 @@ static void read_clocks(struct perf_input *in, struct bytes *payload)
 						    clocks.error });
 }
 
-static void read_symbols(struct perf_input *in, struct bytes *payload)
+static void read_symbols(struct node *node, struct bytes *payload)
 {
 	const char *path = intern(take_string(payload));
 	struct symtab *table = symtab_unpack(*payload);
 
 	if (table)
-		objects_store(in->source.node, path, table);
+		objects_store(node, path, table);
 	payload->overrun |= !table;
 }
 
-static void read_cpu(struct perf_input *in, struct bytes *payload)
+static void read_cpu(struct node *node, struct bytes *payload)
 {
 	struct side_cpu place;
 
@@ -155,90 +160,98 @@ static void read_cpu(struct perf_input *in, struct bytes *payload)
 	if (payload->overrun)
 		return;
 
-	struct cpu *cpu = node_add_cpu(in->source.node, place.cpu);
+	struct cpu *cpu = node_add_cpu(node, place.cpu);
 
 	cpu->socket = place.socket;
 	cpu->core = place.core;
 	cpu->numa = place.numa;
 }
 
-static void read_edge(struct perf_input *in, struct bytes *payload)
+static void read_edge(struct pauses *pauses, struct bytes *payload)
 {
 	struct side_edge edge;
 
 	take_struct(&edge, payload);
-	vec_push(&in->edges, edge);
+	vec_push(&pauses->edges, edge);
 }
 
-static void (*const readers[])(struct perf_input *in, struct bytes *payload) = {
-	[SIDE_PROGRAM] = read_program, [SIDE_CPUIDLE] = read_cpuidle, [SIDE_FORMAT] = read_format,
-	[SIDE_CLOCKS] = read_clocks,   [SIDE_SYMBOLS] = read_symbols, [SIDE_CPU] = read_cpu,
-	[SIDE_EDGE] = read_edge,
-};
-
-static u64 microseconds_in(const struct perf_input *in, const char *key)
+static u64 microseconds_in(const struct perf_side *side, const char *key)
 {
 	u64 us;
 
-	return parse_number(perf_side_fact(in, key) ?: "", UINT32_MAX, &us) ? us * 1000 : 0;
+	return parse_number(perf_side_fact(side, key) ?: "", UINT32_MAX, &us) ? us * 1000 : 0;
 }
 
-static void read_ntp(struct perf_input *in)
+static void read_ntp(const struct perf_side *side)
 {
-	const char *synchronized = perf_side_fact(in, "ntp-synchronized");
-	struct ntp_status *ntp = &in->source.node->clock.ntp;
+	const char *synchronized = perf_side_fact(side, "ntp-synchronized");
+	struct ntp_status *ntp = &side->source->node->clock.ntp;
 
 	if (synchronized && !ntp->known)
 		*ntp = (struct ntp_status){ true, streq(synchronized, "1"),
-					    microseconds_in(in, "ntp-maxerror-us"),
-					    microseconds_in(in, "ntp-esterror-us") };
+					    microseconds_in(side, "ntp-maxerror-us"),
+					    microseconds_in(side, "ntp-esterror-us") };
 }
 
-void perf_side_apply(struct perf_input *in)
+void perf_side_apply(const struct perf_side *side, struct formats *formats, struct pauses *pauses)
 {
-	struct bytes records = in->side, payload;
+	struct node *node = side->source->node;
+	struct bytes records = side->records, payload;
 	bool damaged = false;
 
-	in->cpus_chosen |= !!perf_side_fact(in, "cpus");
-	read_ntp(in);
+	read_ntp(side);
 	for (u32 type; side_next(&records, &type, &payload);) {
-		if (type < COUNT(readers) && readers[type])
-			readers[type](in, &payload);
+		if (type == SIDE_PROGRAM)
+			read_program(node, &payload);
+		else if (type == SIDE_CPUIDLE)
+			read_cpuidle(node, &payload);
+		else if (type == SIDE_CLOCKS)
+			read_clocks(node, &payload);
+		else if (type == SIDE_SYMBOLS)
+			read_symbols(node, &payload);
+		else if (type == SIDE_CPU)
+			read_cpu(node, &payload);
+		else if (type == SIDE_FORMAT)
+			read_format(formats, &payload);
+		else if (type == SIDE_EDGE)
+			read_edge(pauses, &payload);
 		damaged |= payload.overrun;
 	}
-	if (damaged || (records.overrun && !in->side_open_ended))
-		warn_damaged(in);
+	if (damaged || (records.overrun && !side->open_ended))
+		warn_damaged(side);
 }
 
-struct mapping *perf_side_mapping(struct perf_input *in)
-{
-	return in->side_file.bytes.size ? &in->side_file : &in->file.segments.at[0]->mapping;
-}
-
-static void add_marks(struct perf_input *in, source_list *sources, struct bytes records,
-		      struct mapping *mapping)
+/* Adds the marks among some records to *@marks, which is made when the first are found. */
+static void add_marks(struct marks **marks, const struct source *beside, source_list *sources,
+		      struct bytes records, struct mapping *mapping)
 {
 	struct bytes payload;
 
 	for (u32 type; side_next(&records, &type, &payload);) {
 		if (type != SIDE_MARKS)
 			continue;
-		in->marks = in->marks ?: marks_new(sources, &in->source);
-		marks_add_chunk(in->marks, payload, mapping);
+		if (!*marks)
+			*marks = marks_new(sources, beside);
+		marks_add_chunk(*marks, payload, mapping);
 		mapping_consumed(mapping, payload.at, payload.size);
 	}
 }
 
-void perf_side_add_marks(struct perf_input *in, source_list *sources)
+struct mark_reader *perf_side_open_marks(struct perf_side *side, source_list *sources)
 {
-	if (!in->side_file.bytes.size) {
-		add_marks(in, sources, in->side, perf_side_mapping(in));
-	} else if (map_in_folder(&in->marks_file, in->source.path, MARKS_FILE)) {
-		add_marks(in, sources, in->side, &in->side_file);
-		add_marks(in, sources, in->marks_file.bytes, &in->marks_file);
-	}
-	if (in->marks && !marks_ptwrite_reader(in->marks))
-		in->marks = NULL;
-	if (in->marks && in->payloads[PT_PTWRITE])
-		in->payloads[PT_PTWRITE]->mark_reader = marks_ptwrite_reader(in->marks);
+	bool in_folder = side->file.bytes.size;
+	struct marks *marks = NULL;
+
+	if (in_folder && !map_in_folder(&side->marks_file, side->source->path, MARKS_FILE))
+		return NULL;
+	add_marks(&marks, side->source, sources, side->records, side->mapping);
+	if (in_folder)
+		add_marks(&marks, side->source, sources, side->marks_file.bytes, &side->marks_file);
+	return marks ? marks_ptwrite_reader(marks) : NULL;
+}
+
+void perf_side_free(struct perf_side *side)
+{
+	mapping_close(&side->file);
+	mapping_close(&side->marks_file);
 }

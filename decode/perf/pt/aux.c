@@ -1,6 +1,6 @@
-/* Gathers the pieces of each PT trace, in order, and marks where they do not join. */
-#include "decode/perf/aux_ahead.h"
+#include "decode/perf/pt/aux.h"
 
+#include "decode/perf/pt/ahead.h"
 #include "intelpt/overlap.h"
 #include "intelpt/search.h"
 #include "lib/diag.h"
@@ -15,19 +15,21 @@
 #define CONFIG_PWR_EVT BIT(4)
 #define BUS_HZ 100000000
 
-/* How much of a trace, at least, is decoded to learn which events it has. */
+/* At least so many events of each trace are decoded, to learn which kinds it has. */
 #define PROBE_EVENTS 1024
 
-static struct aux *aux_of(struct perf_input *in)
+struct aux *aux_new(struct source *source, struct event_class **payloads)
 {
-	if (!in->aux)
-		in->aux = NEW(struct aux);
-	return in->aux;
+	struct aux *aux = NEW(struct aux);
+
+	aux->source = source;
+	aux->payloads = payloads;
+	return aux;
 }
 
-static void add_chunk(struct perf_input *in, u32 index, struct queue where, struct chunk chunk)
+/* @where has the CPU or the thread of the buffer, in case the buffer is new. */
+static void add_chunk(struct aux *aux, u32 index, struct queue where, struct chunk chunk)
 {
-	struct aux *aux = in->aux;
 	struct queue *queue = map_ptr(&aux->by_buffer, index);
 
 	if (!queue && (where.cpu >= CPUS_LIMIT || aux->queues.n == QUEUES_LIMIT)) {
@@ -45,67 +47,45 @@ static void add_chunk(struct perf_input *in, u32 index, struct queue where, stru
 		vec_push(&queue->chunks, chunk);
 }
 
-static const struct attr_id *id_of(struct perf_input *in, const u8 *record, const struct attr *attr)
+void aux_take_info(struct aux *aux, struct bytes body)
 {
-	const u8 *at = record_type(record) == PERF_RECORD_SAMPLE
-			       ? (attr->sample.id ? record + attr->sample.id : NULL)
-			       : (attr->trailer.id ? record + record_size(record) - attr->trailer.id
-						   : NULL);
-
-	return at ? map_ptr(&in->attrs.by_id, load64(at)) : NULL;
+	aux->type = (u32)take64(&body);
+	bytes_copy(aux->info, sizeof(aux->info), body);
 }
 
-static void note_sample(struct perf_input *in, const u8 *record, struct pt_span span,
-			const struct parsed *parsed)
+void aux_add_trace(struct aux *aux, struct segment *segment, const u8 *record, struct bytes trace)
 {
-	const struct attr_id *id = id_of(in, record, parsed->attr);
-	const struct event *event = &parsed->event;
-	s32 index = id && id->buffer >= 0 ? id->buffer : event->cpu >= 0 ? event->cpu : event->tid;
+	struct pt_span span = { .data = trace.at, .size = trace.size, .owner = segment };
+	struct perf_record_auxtrace header;
 
-	in->aux->sampled = true;
-	span.reference = event->time; /* made a TSC later */
-	add_chunk(in, index, (struct queue){ event->cpu, event->pid, event->tid },
+	record_copy(&header, record);
+	span.reference = header.reference;
+	add_chunk(aux, header.idx, (struct queue){ (s32)header.cpu, NO_ID, (s32)header.tid },
+		  (struct chunk){ span, header.offset });
+}
+
+void aux_add_sample(struct aux *aux, struct segment *segment, struct bytes trace, s32 index,
+		    const struct event *sample)
+{
+	struct pt_span span = { .data = trace.at, .size = trace.size, .owner = segment };
+
+	if (index < 0)
+		index = sample->cpu >= 0 ? sample->cpu : sample->tid;
+	aux->sampled = true;
+	span.reference = sample->time; /* join_windows() makes it a TSC */
+	add_chunk(aux, index, (struct queue){ sample->cpu, sample->pid, sample->tid },
 		  (struct chunk){ span });
 }
 
-static void note_cut(struct perf_input *in, const u8 *record, const struct parsed *parsed)
+void aux_note_flags(struct aux *aux, const u8 *record, s32 index, const struct event *event)
 {
-	const struct attr_id *id = id_of(in, record, parsed->attr);
-	struct perf_record_aux aux;
+	struct perf_record_aux written;
 
-	record_copy(&aux, record);
-	if (aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
-		vec_push(&in->aux->cuts,
-			 (struct cut){ id ? id->buffer : NO_ID, parsed->event.cpu,
-				       parsed->event.tid, aux.aux_offset + aux.aux_size,
-				       parsed->event.time });
-}
-
-void aux_note(struct perf_input *in, struct segment *segment, const u8 *record, struct bytes extra,
-	      const struct parsed *parsed)
-{
-	struct aux *aux = aux_of(in);
-	struct pt_span span = { .data = extra.at, .size = extra.size, .owner = segment };
-	struct bytes body = record_body(record);
-	struct perf_record_auxtrace trace;
-
-	switch (record_type(record)) {
-	case PERF_RECORD_AUXTRACE_INFO:
-		aux->type = (u32)take64(&body);
-		bytes_copy(aux->info, sizeof(aux->info), body);
-		break;
-	case PERF_RECORD_AUXTRACE:
-		record_copy(&trace, record);
-		span.reference = trace.reference;
-		add_chunk(in, trace.idx, (struct queue){ (s32)trace.cpu, NO_ID, (s32)trace.tid },
-			  (struct chunk){ span, trace.offset });
-		break;
-	case PERF_RECORD_AUX:
-		note_cut(in, record, parsed);
-		break;
-	default:
-		note_sample(in, record, span, parsed);
-	}
+	record_copy(&written, record);
+	if (written.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
+		vec_push(&aux->cuts,
+			 (struct cut){ index, event->cpu, event->tid,
+				       written.aux_offset + written.aux_size, event->time });
 }
 
 static u64 to_tsc(const struct aux *aux, u64 ns)
@@ -126,15 +106,11 @@ static u64 resolution_of(const struct aux *aux, u64 config)
 	return aux_ns(aux, ((u64)pt->crystal_n << pt->mtc_period) / pt->crystal_d) - aux_ns(aux, 0);
 }
 
-static void configure(struct perf_input *in)
+static void configure(struct aux *aux, u64 config)
 {
-	struct aux *aux = in->aux;
-	u64 *info = aux->info, config = info[INFO_TSC_BIT];
+	u64 *info = aux->info;
 	u64 period_bits = info[INFO_MTC_PERIOD_BITS];
 
-	vec_each(attr, &in->attrs.all)
-		if ((*attr)->perf.type == info[INFO_PMU_TYPE])
-			config = (*attr)->perf.config;
 	if (info[INFO_TIME_SHIFT] > SHIFT_MAX)
 		info[INFO_TIME_SHIFT] = info[INFO_TIME_MULT] = 0;
 	aux->power_events = config & CONFIG_PWR_EVT;
@@ -154,14 +130,14 @@ static void configure(struct perf_input *in)
 	if (aux->config.base_ratio)
 		aux->khz_per_ratio = to_tsc(aux, NS_PER_S) / aux->config.base_ratio / 1000;
 
-	in->source.node->coverage.pt_resolution = resolution_of(aux, config);
+	aux->source->node->coverage.pt_resolution = resolution_of(aux, config);
 	if (!info[INFO_HAS_TIME_ZERO] || !info[INFO_TIME_MULT])
-		in->source.untimed =
+		aux->source->untimed =
 			"its PT data has no timestamps, as the recording host's clock was "
 			"not tied to the TSC\n"
 			"  Record on a host with a stable TSC; --text prints the events.";
 	else if (info[INFO_TSC_BIT] && !(config & info[INFO_TSC_BIT]))
-		in->source.untimed =
+		aux->source->untimed =
 			"its PT data has no timestamps, as it was recorded with tsc=0\n"
 			"  Record with intel_pt/tsc=1/; --text prints the events.";
 	else
@@ -199,6 +175,7 @@ static bool all_zeros(const u8 *p, size_t size)
 	return !size;
 }
 
+/* For a continuous trace, whose chunks follow each other unless data was lost. */
 static void join_chunks(struct queue *queue)
 {
 	size_t cut = 0;
@@ -226,6 +203,7 @@ static void join_chunks(struct queue *queue)
 	}
 }
 
+/* For snapshots and AUX samples, each of which may repeat part of the one before. */
 static void join_windows(const struct aux *aux, struct queue *queue)
 {
 	vec_each(chunk, &queue->chunks) {
@@ -243,7 +221,7 @@ static void note_read(const struct pt_span *span)
 	mapping_consumed(&((struct segment *)span->owner)->mapping, span->data, span->size);
 }
 
-/* CPUs may be busy for long before one sleeps, and the choice of MWAIT must not hang on that. */
+/* Searches the whole trace, since a CPU may be busy for long before it first sleeps. */
 static void look_for_mwait(struct event_class *mwait, const struct queue *queue)
 {
 	struct pt_search search = { 0 };
@@ -255,30 +233,33 @@ static void look_for_mwait(struct event_class *mwait, const struct queue *queue)
 	}
 }
 
-/* Views choose between PT and tracepoints by what the trace has, not by what was asked for. */
-static void probe(struct perf_input *in, const struct queue *queue)
+/*
+ * Finds out which payloads occur. Views choose between PT and tracepoints by what the trace has,
+ * not by what was asked for.
+ */
+static void probe(struct aux *aux, const struct queue *queue)
 {
 	const struct pt_span *read = queue->spans.at;
 	const struct pt_event *event;
 	struct pt_decoder decoder;
 
-	pt_decoder_init(&decoder, &in->aux->config, queue->spans.at, queue->spans.n);
-	for (u64 count = 0; (count < PROBE_EVENTS || !in->payloads[PT_CBR]->occurs) &&
+	pt_decoder_init(&decoder, &aux->config, queue->spans.at, queue->spans.n);
+	for (u64 count = 0; (count < PROBE_EVENTS || !aux->payloads[PT_CBR]->occurs) &&
 			    (event = pt_decoder_next(&decoder));
 	     count++) {
 		if (event->kind < PT_PAYLOAD_KINDS && event->tsc)
-			in->payloads[event->kind]->occurs = true;
+			aux->payloads[event->kind]->occurs = true;
 		for (; read < decoder.stream.span; read++)
 			note_read(read);
 	}
-	if (in->aux->power_events && decoder.clock.now)
-		look_for_mwait(in->payloads[PT_MWAIT], queue);
-	in->source.timed_events += !!decoder.clock.now;
+	if (aux->power_events && decoder.clock.now)
+		look_for_mwait(aux->payloads[PT_MWAIT], queue);
+	aux->source->timed_events += !!decoder.clock.now;
 }
 
-static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_short)
+static void prepare_queue(struct aux *aux, struct queue *queue, struct event_class *start,
+			  bool cut_short)
 {
-	struct aux *aux = in->aux;
 
 	if (aux->sampled || aux->info[INFO_SNAPSHOT])
 		join_windows(aux, queue);
@@ -290,66 +271,66 @@ static void prepare_queue(struct perf_input *in, struct queue *queue, bool cut_s
 	if (cut_short && !vec_last(&queue->spans)->gap_after)
 		vec_last(&queue->spans)->gap_after = PT_GAP_TRUNCATED;
 	if (queue->cpu >= 0)
-		node_add_cpu(in->source.node, queue->cpu)->active = true;
+		node_add_cpu(aux->source->node, queue->cpu)->active = true;
 	else
-		thread_scan_count(&(struct event){ .class = in->classes.pt_start,
+		thread_scan_count(&(struct event){ .class = start,
 						   .cpu = NO_ID,
 						   .pid = queue->pid,
 						   .tid = queue->tid,
 						   .kernel_tid = NO_ID,
 						   .time = U64_MAX },
-				  in->source.name);
+				  aux->source->name);
 	vec_each(span, &queue->spans)
-		in->source.total += span->size;
+		aux->source->total += span->size;
 	if (aux->timed && vec_last(&queue->spans)->reference)
-		in->to = MAX(in->to, aux_ns(aux, vec_last(&queue->spans)->reference));
+		aux->end_time = MAX(aux->end_time, aux_ns(aux, vec_last(&queue->spans)->reference));
 	if (aux->timed)
-		probe(in, queue);
+		probe(aux, queue);
 }
 
-void aux_finish(struct perf_input *in, bool cut_short)
+static const char *name_of_type(u32 type)
 {
-	struct aux *aux = in->aux;
+	static const char *const names[] = {
+		[2] = "Intel BTS", [3] = "CoreSight", [4] = "Arm SPE"
+	};
 
-	if (!aux)
-		return;
+	return type < COUNT(names) && names[type] ? names[type] : "of unknown kind";
+}
+
+bool aux_finish(struct aux *aux, const struct perf_event_attr *attr, struct event_class *start,
+		bool cut_short)
+{
+	struct source *source = aux->source;
+
 	if (aux->queues.n && aux->type != AUX_TYPE_PT) {
-		diag_warn("%s: skipped AUX data that is not Intel PT (%s)", in->source.name,
-			  aux->type == 2   ? "Intel BTS"
-			  : aux->type == 3 ? "CoreSight"
-			  : aux->type == 4 ? "Arm SPE"
-					   : "of unknown kind");
-		aux_free(in);
-		return;
+		diag_warn("%s: skipped AUX data that is not Intel PT (%s)", source->name,
+			  name_of_type(aux->type));
+		return false;
 	}
 	if (aux->stray_bytes) {
-		diag_warn("%s: skipped PT data on CPUs or buffers past the limits",
-			  in->source.name);
-		in->source.damaged = true;
+		diag_warn("%s: skipped PT data on CPUs or buffers past the limits", source->name);
+		source->damaged = true;
 	}
 	vec_each(cut, &aux->cuts) {
 		struct queue *queue = queue_of_cut(aux, cut);
 
-		/* After `perf inject` only the time of the cut is left. */
+		cut->in_trace = queue;
 		if (queue)
 			vec_push(&queue->cuts, cut->offset);
-		else if (cut->time)
-			losses_add(in, cut->cpu, cut->time, cut->time + 1,
-				   (struct loss_payload){ LOSS_TRUNCATED });
 	}
-	in->source.node->coverage.pt_follows_program |= in->per_task;
 	if (!aux->queues.n)
-		return;
-	configure(in);
+		return true;
+	configure(aux, attr ? attr->config : aux->info[INFO_TSC_BIT]);
 	for (enum pt_kind kind = 0; kind < PT_PAYLOAD_KINDS; kind++)
-		in->payloads[kind] = in->payloads[kind] ?: payload_class_new(in->source.node, kind);
+		if (!aux->payloads[kind])
+			aux->payloads[kind] = payload_class_new(source->node, kind);
 	vec_each(queue, &aux->queues)
-		prepare_queue(in, *queue, cut_short);
+		prepare_queue(aux, *queue, start, cut_short);
+	return true;
 }
 
-void aux_free(struct perf_input *in)
+void aux_free(struct aux *aux)
 {
-	struct aux *aux = in->aux;
 
 	if (!aux)
 		return;
@@ -364,5 +345,4 @@ void aux_free(struct perf_input *in)
 	vec_free(&aux->cuts);
 	map_free(&aux->by_buffer);
 	free(aux);
-	in->aux = NULL;
 }

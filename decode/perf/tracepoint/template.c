@@ -1,4 +1,4 @@
-#include "decode/perf/template.h"
+#include "decode/perf/tracepoint/template.h"
 
 #include <ctype.h>
 

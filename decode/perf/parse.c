@@ -1,7 +1,5 @@
-/* The kernel's records as events. */
-#include "decode/perf/formats.h"
 #include "decode/perf/parse.h"
-#include "lib/diag.h"
+
 #include "lib/intern.h"
 #include "model/thread_scan.h"
 
@@ -9,75 +7,89 @@
 #define BRANCH_SIZE (3 * WORD)
 #define BRANCH_COUNTERS BIT(19) /* in branch_sample_type, since Linux 6.8 */
 
-static struct event_class *add_class(struct perf_input *in, const char *name, unsigned flags)
+static struct event_class *add_class(struct parser *p, const char *name, unsigned flags)
 {
-	struct event_class *class = class_new(in->source.node, name, flags);
+	struct event_class *class = class_new(p->source->node, name, flags);
 
 	thread_scan_prepare(class);
 	return class;
 }
 
-void perf_add_classes(struct perf_input *in)
+void parser_add_classes(struct parser *p)
 {
 	const unsigned setup = CLASS_SILENT | CLASS_SETUP;
 
-	in->classes.fork = add_class(in, "task:fork", setup);
-	in->classes.exit = add_class(in, "task:exit", setup);
-	in->classes.name = add_class(in, "task:name", setup);
-	in->classes.exec = add_class(in, "task:exec", setup);
-	in->classes.map = add_class(in, "task:map", setup);
-	in->classes.pt_start = add_class(in, "task:pt_start", setup);
-	in->classes.sw = add_class(in, "task:switch", CLASS_SILENT);
-	in->classes.loss = loss_classes_new(in->source.node);
+	p->classes.fork = add_class(p, "task:fork", setup);
+	p->classes.exit = add_class(p, "task:exit", setup);
+	p->classes.name = add_class(p, "task:name", setup);
+	p->classes.exec = add_class(p, "task:exec", setup);
+	p->classes.map = add_class(p, "task:map", setup);
+	p->classes.pt_start = add_class(p, "task:pt_start", setup);
+	p->classes.sw = add_class(p, "task:switch", CLASS_SILENT);
+	p->classes.loss = loss_classes_new(p->source->node);
 }
 
-static struct event_class *synthetic_class(struct perf_input *in, const struct attr *attr)
+/* The class of the samples that `perf inject` makes of PT. */
+static struct event_class *synthetic_class(struct parser *p, const struct attr *attr)
 {
 	u64 kind = attr->perf.config;
 
 	if (kind >= PT_PAYLOAD_KINDS)
-		return add_class(in, attr->name ?: "psb", CLASS_SILENT | CLASS_SETUP);
-	if (!in->payloads[kind])
-		in->payloads[kind] = payload_class_new(in->source.node, kind);
-	return in->payloads[kind];
+		return add_class(p, attr->name ?: "psb", CLASS_SILENT | CLASS_SETUP);
+	if (!p->payloads[kind])
+		p->payloads[kind] = payload_class_new(p->source->node, kind);
+	return p->payloads[kind];
 }
 
-struct event_class *perf_attr_class(struct perf_input *in, struct attr *attr)
+static struct event_class *tracepoint_class(struct parser *p, u64 id, const char *name,
+					    unsigned flags)
 {
-	const unsigned flags = CLASS_ON_CPU | (in->per_task ? 0 : CLASS_EVERY_THREAD);
-	struct node *node = in->source.node;
-	const char *name = attr->name ?: attr_default_name(attr);
+	if (!formats_name(p->formats, id))
+		fallback_formats_add(&p->fallback, p->formats, p->source->name);
+	return class_new(p->source->node, formats_name(p->formats, id) ?: name, flags);
+}
 
+static struct event_class *counter_class(struct parser *p, const struct attr *attr,
+					 const char *name, unsigned flags)
+{
+	struct event_class *class =
+		class_new(p->source->node, name,
+			  flags | CLASS_SAMPLE | (attr->sample.ip ? CLASS_LOCATED : 0));
+
+	class_add_field(class, (struct field){ "period", 0, WORD });
+	class_add_field(class, (struct field){ "ip", WORD, WORD });
+	return class;
+}
+
+struct event_class *parser_class_of(struct parser *p, struct attr *attr)
+{
 	if (attr->class)
 		return attr->class;
-	if (attr->perf.type == ATTR_TYPE_SYNTH)
-		return attr->class = synthetic_class(in, attr);
-	if (attr->perf.type == PERF_TYPE_TRACEPOINT &&
-	    !formats_name(in->formats, attr->perf.config))
-		borrow_formats(in);
-	if (attr->perf.type == PERF_TYPE_TRACEPOINT)
-		return attr->class = class_new(
-			       node, formats_name(in->formats, attr->perf.config) ?: name, flags);
 
-	attr->class =
-		class_new(node, name, flags | CLASS_SAMPLE | (attr->sample.ip ? CLASS_LOCATED : 0));
-	class_add_field(attr->class, (struct field){ "period", 0, WORD });
-	class_add_field(attr->class, (struct field){ "ip", WORD, WORD });
+	const unsigned flags = CLASS_ON_CPU | (p->per_task ? 0 : CLASS_EVERY_THREAD);
+	const char *name = attr->name ?: attr_default_name(attr);
+
+	if (attr->perf.type == ATTR_TYPE_SYNTH)
+		attr->class = synthetic_class(p, attr);
+	else if (attr->perf.type == PERF_TYPE_TRACEPOINT)
+		attr->class = tracepoint_class(p, attr->perf.config, name, flags);
+	else
+		attr->class = counter_class(p, attr, name, flags);
 	return attr->class;
 }
 
 /* Only a tracepoint that has samples needs its format parsed. */
-static void prepare_attr(struct perf_input *in, struct attr *attr)
+static void prepare_attr(struct parser *p, struct attr *attr)
 {
-	struct event_class *class = perf_attr_class(in, attr);
+	struct event_class *class = parser_class_of(p, attr);
 
 	attr->prepared = true;
 	if (attr->perf.type == PERF_TYPE_TRACEPOINT && (attr->perf.sample_type & PERF_SAMPLE_RAW) &&
-	    !formats_apply(in->formats, attr->perf.config, class)) {
+	    !formats_apply(p->formats, attr->perf.config, class)) {
 		class->flags |= CLASS_COMPLAINED;
 		attr->formatless = true;
-		in->formatless = in->formatless ?: class->name;
-		in->source.damaged = true;
+		p->formatless = p->formatless ?: class->name;
+		p->source->damaged = true;
 	}
 
 	const struct field *pid = class_field(class, "common_pid");
@@ -88,15 +100,17 @@ static void prepare_attr(struct perf_input *in, struct attr *attr)
 	thread_scan_prepare(class);
 }
 
-/* All events of a file keep their id in the same place, so the first can say where that is. */
-static inline struct attr *attr_of(struct perf_input *in, const u8 *id_at, struct event *event)
+/* Returns the attr of the id at @id_at, or NULL, and sets the event's CPU to that of the id. */
+static inline struct attr *attr_of(struct parser *p, const u8 *id_at, struct event *event)
 {
 	u64 number = id_at ? load64(id_at) : 0;
-	const struct attr_id *id = map_ptr(&in->attrs.by_id, number);
+	const struct attr_id *id = map_ptr(&p->attrs.by_id, number);
 
 	event->cpu = id ? id->cpu : NO_ID;
-	/* What perf itself writes has id 0. */
-	return id ? id->attr : !number || in->attrs.all.n == 1 ? in->attrs.all.at[0] : NULL;
+	if (id)
+		return id->attr;
+	/* The records that perf itself writes have id 0. */
+	return !number || p->attrs.all.n == 1 ? p->attrs.all.at[0] : NULL;
 }
 
 static inline void read_ids(struct event *event, const u8 *tid, const u8 *time, const u8 *cpu)
@@ -164,19 +178,24 @@ static struct bytes take_aux(struct bytes *rest, const struct perf_event_attr *a
 
 #define AT(offset) ((offset) ? record + (offset) : NULL)
 
-static enum parse_result parse_sample(struct perf_input *in, const u8 *record, struct parsed *out)
+static enum parse_result parse_sample(struct parser *p, const u8 *record, struct parsed *out)
 {
 	struct event *event = &out->event;
-	u32 size = record_size(record), id_at = in->attrs.all.at[0]->sample.id;
-	struct attr *attr = size >= id_at + WORD ? attr_of(in, AT(id_at), event) : NULL;
+	/* All events of a file keep their id in the same place, so any attr can say where. */
+	u32 size = record_size(record), id_at = p->attrs.all.at[0]->sample.id;
+	struct attr *attr = size >= id_at + WORD ? attr_of(p, AT(id_at), event) : NULL;
 
 	if (unlikely(!attr || size < attr->sample.size))
 		return PARSED_DAMAGED;
-	if (unlikely(!attr->prepared))
-		prepare_attr(in, attr);
+	if (unlikely(!attr->prepared)) {
+		/* The first pass skipped this sample, which came before its attr. */
+		if (p->classes_final)
+			return PARSED_DAMAGED;
+		prepare_attr(p, attr);
+	}
 
 	if (attr->is_plain && id_at == offsetof(struct plain_sample, id))
-		in->attrs.plain[load64(record + id_at) & in->attrs.plain_mask] =
+		p->attrs.plain[load64(record + id_at) & p->attrs.plain_mask] =
 			(struct plain_id){ load64(record + id_at), attr };
 
 	const struct places *at = &attr->sample;
@@ -195,9 +214,10 @@ static enum parse_result parse_sample(struct perf_input *in, const u8 *record, s
 		raw = take(&rest, take32(&rest));
 	if (unlikely(type & PERF_SAMPLE_AUX))
 		out->aux = take_aux(&rest, &attr->perf);
-	event->period = at->period	  ? load64(record + at->period)
-			: attr->perf.freq ? 1
-					  : attr->perf.sample_period;
+	if (at->period)
+		event->period = load64(record + at->period);
+	else
+		event->period = attr->perf.freq ? 1 : attr->perf.sample_period;
 	if (event->class->flags & CLASS_SAMPLE) {
 		out->payload.sample = (struct sample_payload){ event->period, event->ip };
 		raw = bytes_at(&out->payload, sizeof(out->payload.sample));
@@ -222,7 +242,7 @@ static void take_task(struct event *event, struct bytes *body)
 	event->tid = (s32)take32(body);
 }
 
-static struct event_class *parse_map(struct perf_input *in, const u8 *record, struct bytes *body,
+static struct event_class *parse_map(struct parser *p, const u8 *record, struct bytes *body,
 				     struct parsed *out)
 {
 	struct map_payload *map = &out->payload.map;
@@ -237,7 +257,10 @@ static struct event_class *parse_map(struct perf_input *in, const u8 *record, st
 		struct bytes file = take(body, sizeof(u32) + sizeof(map->build_id.bytes));
 		u8 id_size = take32(&file);
 
-		/* Another session can make the kernel set the flag on a device and inode. */
+		/*
+		 * Another perf session can make the kernel set the flag on a record that has a
+		 * device and an inode here.
+		 */
 		if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID && id_size <= file.size) {
 			map->build_id.size = id_size;
 			bytes_copy(map->build_id.bytes, map->build_id.size, file);
@@ -245,10 +268,10 @@ static struct event_class *parse_map(struct perf_input *in, const u8 *record, st
 		take64(body); /* protection and flags */
 	}
 	map->path = rest_as_name(body);
-	return is_code && out->event.pid > 0 ? in->classes.map : NULL;
+	return is_code && out->event.pid > 0 ? p->classes.map : NULL;
 }
 
-static struct event_class *parse_task(struct perf_input *in, const u8 *record, struct bytes *body,
+static struct event_class *parse_task(struct parser *p, const u8 *record, struct bytes *body,
 				      struct parsed *out)
 {
 	struct event *event = &out->event;
@@ -259,10 +282,10 @@ static struct event_class *parse_task(struct perf_input *in, const u8 *record, s
 	out->payload.task.parent_tid = (s32)take32(body);
 	if (!out->attr->trailer.time)
 		event->time = take64(body);
-	return record_type(record) == PERF_RECORD_FORK ? in->classes.fork : in->classes.exit;
+	return record_type(record) == PERF_RECORD_FORK ? p->classes.fork : p->classes.exit;
 }
 
-static struct event_class *parse_switch(struct perf_input *in, const u8 *record, struct bytes *body,
+static struct event_class *parse_switch(struct parser *p, const u8 *record, struct bytes *body,
 					struct parsed *out)
 {
 	struct switch_payload *sw = &out->payload.sw;
@@ -274,34 +297,35 @@ static struct event_class *parse_switch(struct perf_input *in, const u8 *record,
 		.other_tid = NO_ID,
 	};
 	if (record_type(record) == PERF_RECORD_SWITCH_CPU_WIDE) {
-		in->classes.sw->flags |= CLASS_EVERY_THREAD;
+		if (!p->classes_final)
+			p->classes.sw->flags |= CLASS_EVERY_THREAD;
 		sw->other_pid = (s32)take32(body);
 		sw->other_tid = (s32)take32(body);
 	}
-	return in->classes.sw;
+	return p->classes.sw;
 }
 
-static struct event_class *parse_body(struct perf_input *in, const u8 *record, struct bytes *body,
+static struct event_class *parse_body(struct parser *p, const u8 *record, struct bytes *body,
 				      struct parsed *out)
 {
 	switch (record_type(record)) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return parse_map(in, record, body, out);
+		return parse_map(p, record, body, out);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return parse_task(in, record, body, out);
+		return parse_task(p, record, body, out);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return parse_switch(in, record, body, out);
+		return parse_switch(p, record, body, out);
 	case PERF_RECORD_COMM:
 		take_task(&out->event, body);
 		out->payload.task.name = rest_as_name(body);
-		return record_misc(record) & PERF_RECORD_MISC_COMM_EXEC ? in->classes.exec
-									: in->classes.name;
+		return record_misc(record) & PERF_RECORD_MISC_COMM_EXEC ? p->classes.exec
+									: p->classes.name;
 	case PERF_RECORD_ITRACE_START:
 		take_task(&out->event, body);
-		return in->classes.pt_start;
+		return p->classes.pt_start;
 	default:
 		return NULL;
 	}
@@ -309,14 +333,14 @@ static struct event_class *parse_body(struct perf_input *in, const u8 *record, s
 
 #define BACK(offset) ((offset) ? end - (offset) : NULL)
 
-static enum parse_result parse_other(struct perf_input *in, const u8 *record, struct parsed *out)
+static enum parse_result parse_other(struct parser *p, const u8 *record, struct parsed *out)
 {
 	struct event *event = &out->event;
 	struct bytes body = record_body(record);
 	const u8 *end = body.at + body.size;
-	u32 id_at = in->attrs.all.at[0]->trailer.id;
+	u32 id_at = p->attrs.all.at[0]->trailer.id;
 
-	out->attr = body.size >= id_at ? attr_of(in, BACK(id_at), event) : NULL;
+	out->attr = body.size >= id_at ? attr_of(p, BACK(id_at), event) : NULL;
 	if (!out->attr || body.size < out->attr->trailer.size)
 		return PARSED_DAMAGED;
 
@@ -327,13 +351,32 @@ static enum parse_result parse_other(struct perf_input *in, const u8 *record, st
 	event->ip = 0;
 	event->data = (const u8 *)&out->payload;
 	event->size = sizeof(out->payload);
-	event->class = parse_body(in, record, &body, out);
-	return body.overrun ? PARSED_DAMAGED : event->class ? PARSED_EVENT : PARSED_OTHER;
+	event->class = parse_body(p, record, &body, out);
+	if (body.overrun)
+		return PARSED_DAMAGED;
+	return event->class ? PARSED_EVENT : PARSED_OTHER;
 }
 
-enum parse_result perf_parse_any(struct perf_input *in, const u8 *record, struct parsed *out)
+enum parse_result perf_parse_any(struct parser *p, const u8 *record, struct parsed *out)
 {
 	if (likely(record_type(record) == PERF_RECORD_SAMPLE))
-		return parse_sample(in, record, out);
-	return parse_other(in, record, out);
+		return parse_sample(p, record, out);
+	return parse_other(p, record, out);
+}
+
+const struct attr_id *parser_id_of(const struct parser *p, const u8 *record,
+				   const struct attr *attr)
+{
+	const u8 *end = record + record_size(record);
+	const u8 *at = record_type(record) == PERF_RECORD_SAMPLE ? AT(attr->sample.id)
+								 : BACK(attr->trailer.id);
+
+	return at ? map_ptr(&p->attrs.by_id, load64(at)) : NULL;
+}
+
+void parser_free(struct parser *p)
+{
+	formats_free(p->formats);
+	fallback_formats_free(&p->fallback);
+	attrs_free(&p->attrs);
 }

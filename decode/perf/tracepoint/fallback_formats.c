@@ -1,11 +1,10 @@
-/* Tracepoint formats from elsewhere, for a recording that has lost its own. */
+#include "decode/perf/tracepoint/fallback_formats.h"
+
 #include <glob.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "decode/perf/formats.h"
-#include "decode/perf/input.h"
 #include "lib/diag.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
@@ -29,22 +28,22 @@ static void note_kernel(struct build_id *id, const u8 *record)
 	bytes_copy(id->bytes, id->size, body);
 }
 
-void borrow_note_map(struct perf_input *in, const u8 *record)
+void fallback_formats_note_map(struct fallback_formats *fallback, const u8 *record)
 {
-	note_kernel(&in->loan.own_kernel, record);
+	note_kernel(&fallback->own_kernel, record);
 }
 
-/* All that is wanted stands before the first sample, which ends the walk. */
+/* The formats and the kernel's mapping come before the first sample, which ends the walk. */
 static int visit(void *context, struct segment *segment, const u8 *record,
 		 const struct bytes *extra)
 {
-	struct loan *loan = context;
+	struct fallback_formats *fallback = context;
 
 	(void)segment;
 	if (record_type(record) == PERF_RECORD_MMAP2)
-		note_kernel(&loan->kernel, record);
+		note_kernel(&fallback->kernel, record);
 	if (record_type(record) == PERF_RECORD_HEADER_TRACING_DATA)
-		loan->file.features[FEATURE_TRACING_DATA] = *extra;
+		fallback->file.features[FEATURE_TRACING_DATA] = *extra;
 	return record_type(record) == PERF_RECORD_SAMPLE;
 }
 
@@ -53,16 +52,15 @@ static bool is_tracefs(const char *path)
 	return access(intern_format("%s/events", path), X_OK) == 0;
 }
 
-int borrow_open(struct perf_input *in)
+int fallback_formats_open(struct fallback_formats *fallback, const char *from)
 {
-	const char *from = in->settings.formats;
-	struct loan *loan = &in->loan;
-
+	fallback->from = from;
 	if (!from || is_tracefs(from))
 		return 0;
-	if (perfdata_open(&loan->file, from) || perfdata_walk(&loan->file, visit, loan) < 0)
+	if (perfdata_open(&fallback->file, from) ||
+	    perfdata_walk(&fallback->file, visit, fallback) < 0)
 		return -1;
-	if (!loan->file.features[FEATURE_TRACING_DATA].size)
+	if (!fallback->file.features[FEATURE_TRACING_DATA].size)
 		return fail("--formats: %s has no tracepoint formats" WAY_OUT, from);
 	return 0;
 }
@@ -82,7 +80,8 @@ static bool runs_here(const struct build_id *kernel)
 	       kernel->size == sizeof(kernel->bytes);
 }
 
-static void add_tracefs(struct perf_input *in, const char *folder)
+static void add_tracefs(struct fallback_formats *fallback, struct formats *formats,
+			const char *folder)
 {
 	glob_t found;
 
@@ -93,46 +92,48 @@ static void add_tracefs(struct perf_input *in, const char *folder)
 
 		if (!text)
 			continue;
-		vec_push(&in->loan.texts, text);
-		formats_add(in->formats, base_name(dirname(dirname(path))),
+		vec_push(&fallback->texts, text);
+		formats_add(formats, base_name(dirname(dirname(path))),
 			    bytes_at(text, strlen(text)));
 	}
 	globfree(&found);
 }
 
-static void borrow_from_host(struct perf_input *in)
+static void add_from_host(struct fallback_formats *fallback, struct formats *formats,
+			  const char *input)
 {
 	static const char *const places[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 
-	for (size_t i = 0; i < COUNT(places) && !in->loan.texts.n; i++)
-		add_tracefs(in, places[i]);
-	if (in->loan.texts.n)
+	for (size_t i = 0; i < COUNT(places) && !fallback->texts.n; i++)
+		add_tracefs(fallback, formats, places[i]);
+	if (fallback->texts.n)
 		diag_note(
 			"%s lacks tracepoint formats; using this host's, which runs the same kernel",
-			in->source.name);
+			input);
 }
 
-void borrow_formats(struct perf_input *in)
+void fallback_formats_add(struct fallback_formats *fallback, struct formats *formats,
+			  const char *input)
 {
-	const char *from = in->settings.formats;
-	struct loan *loan = &in->loan;
+	const char *from = fallback->from;
 
-	if (loan->asked)
+	if (fallback->added)
 		return;
-	loan->asked = true;
-	if (!from && runs_here(&loan->own_kernel))
-		borrow_from_host(in);
-	else if (from && !loan->file.name)
-		add_tracefs(in, from);
-	else if (from && loan->kernel.size && !build_id_fits(&loan->own_kernel, &loan->kernel))
+	fallback->added = true;
+	if (!from && runs_here(&fallback->own_kernel))
+		add_from_host(fallback, formats, input);
+	else if (from && !fallback->file.name)
+		add_tracefs(fallback, formats, from);
+	else if (from && fallback->kernel.size &&
+		 !build_id_fits(&fallback->own_kernel, &fallback->kernel))
 		diag_warn("--formats: %s is not used, since it is of another kernel than %s", from,
-			  in->source.name);
+			  input);
 	else if (from)
-		formats_add_tracing_data(in->formats, loan->file.features[FEATURE_TRACING_DATA]);
+		formats_add_tracing_data(formats, fallback->file.features[FEATURE_TRACING_DATA]);
 }
 
-void borrow_free(struct perf_input *in)
+void fallback_formats_free(struct fallback_formats *fallback)
 {
-	strings_free(&in->loan.texts);
-	perfdata_close(&in->loan.file);
+	strings_free(&fallback->texts);
+	perfdata_close(&fallback->file);
 }

@@ -1,6 +1,6 @@
-#include "decode/perf/aux_ahead.h"
+#include "decode/perf/pt/ahead.h"
 
-/* Over all of an input's traces, but within bounds for each. */
+/* An input's traces share these budgets, within the bounds for each trace. */
 #define EVENTS_BUDGET 32768
 #define EVENTS_LEAST 64
 #define EVENTS_MOST 4096

@@ -1,12 +1,12 @@
 /* What the perf script extension sends to pt-report. Both come from one build. */
 #pragma once
 
-#include "decode/perf/payload.h"
+#include "decode/perf/pt/payload.h"
 
-/* In place of pt-report's arguments: send to this descriptor, and start nothing. */
+/* A dlarg in place of pt-report's arguments: send to this descriptor, and start no pt-report. */
 #define WIRE_TO_FD "--to-fd="
 
-/* The kind of the last record, without which perf has died on the way. */
+/* The kind of the last record. If it never comes, perf has died on the way. */
 #define WIRE_END UINT32_MAX
 
 struct wire_record {

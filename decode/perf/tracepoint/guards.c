@@ -1,14 +1,15 @@
-#include "decode/perf/guards.h"
+#include "decode/perf/tracepoint/guards.h"
 
 #define TEXT(number) #number
 #define TEXT_OF(macro) TEXT(macro)
 
 #define WIDTH_DIGITS 3
 
-/* An expression that stands in the place of an argument, and has that as its operand. */
+/* An expression that takes the place of an argument, and has the original as its operand. */
 struct guard {
 	struct tep_print_arg *place;
 	struct tep_print_arg original, other;
+	struct tep_print_arg nothing; /* the left operand of a unary operator */
 };
 
 static struct tep_print_arg operation(char *op, struct tep_print_arg *left,
@@ -38,10 +39,10 @@ static void keep_small(guard_list *guards, struct tep_print_arg *arg)
 /* x becomes x + !x. */
 static void keep_from_zero(guard_list *guards, struct tep_print_arg *arg)
 {
-	static struct tep_print_arg nothing = { .type = TEP_PRINT_NULL };
 	struct guard *guard = wrap(guards, arg, "+");
 
-	guard->other = operation("!", &nothing, &guard->original);
+	guard->nothing.type = TEP_PRINT_NULL;
+	guard->other = operation("!", &guard->nothing, &guard->original);
 }
 
 static bool guard_arg(guard_list *guards, struct tep_print_arg *arg);
@@ -70,7 +71,7 @@ static bool guard_operation(guard_list *guards, struct tep_print_arg_op *op)
 	return *op->op != '?' || op->right->type == TEP_PRINT_OP;
 }
 
-/* Goes no deeper than the parser has gone. */
+/* Returns false if @arg cannot be made safe. It recurses no deeper than the parser has. */
 static bool guard_arg(guard_list *guards, struct tep_print_arg *arg)
 {
 	if (!arg)
@@ -96,7 +97,7 @@ static bool guard_arg(guard_list *guards, struct tep_print_arg *arg)
 	}
 }
 
-/* Takes one conversion, which begins after its %, and the arguments that it uses. */
+/* Guards one conversion, whose text begins after its %, and moves past it and its arguments. */
 static bool guard_conversion(guard_list *guards, const char **text, struct tep_print_arg **args)
 {
 	const char *start = *text, *end = start + strspn(start, "#hlLzZ.*-0123456789");

@@ -4,10 +4,13 @@
 #include "intelpt/decoder.h"
 #include "model/event.h"
 
+#define PT_EXACT_IP 1 /* in the flags: the event's address is exact */
+
 struct __attribute__((packed)) pt_payload {
-	/* Bit 0: the address is exact. For CBR: the ratio in byte 0, the base in byte 2. */
+	/* For CBR, the flags hold the ratio in byte 0 and the base ratio in byte 2. */
 	u32 flags;
 	u64 value; /* for CBR: kHz in the low half */
 };
 
+/* Adds to @node the class of one kind of payload. */
 struct event_class *payload_class_new(struct node *node, enum pt_kind which);

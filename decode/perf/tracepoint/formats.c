@@ -1,7 +1,8 @@
-#include "decode/perf/formats.h"
+#include "decode/perf/tracepoint/formats.h"
 
 #include <event-parse.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -9,24 +10,28 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "decode/perf/guards.h"
-#include "decode/perf/template.h"
+#include "decode/perf/tracepoint/guards.h"
+#include "decode/perf/tracepoint/template.h"
 #include "lib/map.h"
 #include "lib/intern.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define FORMAT_LIMIT (256 * KIB)
-/* Fields times bytes of text, which bounds time and memory. All of a kernel's come to 20 MiB. */
+/*
+ * A limit on the number of fields times the bytes of text, which bounds time and memory. All the
+ * formats of a kernel come to 20 MiB.
+ */
 #define WORK_LIMIT (256 * MIB)
 #define PAYLOAD_LIMIT (64 * KIB)
-#define TRIAL_US 250000 /* of CPU time, so that a busy machine fails no format */
-#define TRIAL_FAILURES 16 /* after which the rest are not worth waiting for */
-#define TRIAL_AT_ONCE 256 /* of more formats than this, most will have no events */
+#define CHECK_US 250000 /* of CPU time, so that a busy machine fails no format */
+#define CHECK_FAILURES 16 /* after so many crashes, no further format is checked or used */
+#define CHECK_AT_ONCE 256 /* with more formats than this, most will have no events */
 #define ARG_DEPTH 16
 
 /*
- * libtraceevent trusts offsets, so it gets a copy with room for any that 16 bits can give. It is
- * told that they all fit, since it cuts what starts past an event's end to a negative length.
+ * libtraceevent trusts offsets, so it gets a copy of each event with room for any offset of 16
+ * bits. It is told that all of that room is the event, because it gives a negative length to a
+ * field that starts past the event's end.
  */
 #define CLAIMED_SIZE (3 * PAYLOAD_LIMIT)
 #define SCRATCH_SIZE (4 * PAYLOAD_LIMIT)
@@ -44,21 +49,36 @@ typedef VEC(struct format *) format_list;
 
 struct formats {
 	struct map by_id;
+	struct checked_formats *checked;
 	struct tep_handle *tep;
 	guard_list guards;
 	VEC(struct template *) templates;
 	struct bytes printk;
-	unsigned trials, failures;
+	unsigned checks, failures;
 	u64 work;
 	struct trace_seq seq;
 	u8 *scratch;
 };
 
-struct formats *formats_new(void)
+/*
+ * libtraceevent's parser keeps its input in global variables, so only one thread of the process may
+ * parse at a time. Printing an event uses only the handle that it was parsed with.
+ */
+static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void checked_formats_free(struct checked_formats *checked)
+{
+	map_free(&checked->results);
+}
+
+struct formats *formats_new(struct checked_formats *checked)
 {
 	struct formats *f = NEW(struct formats);
 
+	f->checked = checked;
+	pthread_mutex_lock(&parser_lock);
 	tep_set_loglevel(TEP_LOG_NONE);
+	pthread_mutex_unlock(&parser_lock);
 	f->tep = tep_alloc();
 	tep_set_long_size(f->tep, sizeof(u64));
 	return f;
@@ -165,7 +185,7 @@ static void prepare_printing(struct formats *f)
 	}
 }
 
-/* The payload is in the scratch space. */
+/* Prints the payload of @size bytes in the scratch space, and clears that space again. */
 static void print(struct format *format, u32 size)
 {
 	struct formats *f = format->owner;
@@ -226,7 +246,9 @@ static bool parse(struct format *format)
 	struct tep_event *event = NULL;
 	buffer text = respelled(format->text);
 
+	pthread_mutex_lock(&parser_lock);
 	tep_parse_format(format->owner->tep, &event, (const char *)text.at, text.n, format->system);
+	pthread_mutex_unlock(&parser_lock);
 	vec_free(&text);
 	format->event = event;
 	if (!event)
@@ -238,7 +260,7 @@ static bool parse(struct format *format)
 	       fields_fit(event->format.fields);
 }
 
-static _Noreturn void try_in_child(struct formats *f, const format_list *formats)
+static _Noreturn void check_in_child(struct formats *f, const format_list *formats)
 {
 	static const u8 fillings[] = { 0x00, 0x01, 0xff };
 	int null = open("/dev/null", O_WRONLY);
@@ -248,7 +270,7 @@ static _Noreturn void try_in_child(struct formats *f, const format_list *formats
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = TRIAL_US }, NULL);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = CHECK_US }, NULL);
 	if (!f->scratch)
 		prepare_printing(f);
 	vec_each(format, formats) {
@@ -263,72 +285,79 @@ static _Noreturn void try_in_child(struct formats *f, const format_list *formats
 	_exit(EXIT_SUCCESS);
 }
 
-/* libtraceevent can crash or spin on a damaged format, so a child process goes first. */
-static int try_formats(struct formats *f, const format_list *formats)
+/*
+ * libtraceevent can crash or spin on a damaged format, so a child process tries the formats first.
+ * Returns the child's wait status.
+ */
+static int check_formats(struct formats *f, const format_list *formats)
 {
 	int status = 0;
+
+	/* The child must not inherit the parser while another thread is using it. */
+	pthread_mutex_lock(&parser_lock);
+
 	pid_t child = fork();
 
+	pthread_mutex_unlock(&parser_lock);
+
 	if (child == 0)
-		try_in_child(f, formats);
+		check_in_child(f, formats);
 	if (child > 0)
 		waitpid(child, &status, 0);
 	return status;
 }
 
-/* A fork costs more with each input that is open, and the nodes of a cluster share their formats.
- */
-static struct map verdicts;
-
 enum {
-	UNTRIED,
+	UNCHECKED,
 	SOUND,
 	DAMAGED
 };
 
-static u64 verdict_key(const struct format *format)
+static u64 checksum_of(const struct format *format)
 {
 	u32 seed = crc32(0, (const u8 *)format->system, strlen(format->system));
 
 	return key_pair(format->text.size, crc32(seed, format->text.at, format->text.size));
 }
 
-/* As a rule all are sound, and one child can show that. */
-static void try_all_at_once(struct formats *f)
+/* As a rule all formats are sound, and a single child can show that. */
+static void check_all_at_once(struct formats *f)
 {
 	format_list all = { 0 };
 
 	map_each(slot, &f->by_id) {
 		struct format *format = slot->ptr;
 
-		if (format->text.size <= FORMAT_LIMIT && !map_get(&verdicts, verdict_key(format)))
+		if (format->text.size <= FORMAT_LIMIT &&
+		    !map_get(&f->checked->results, checksum_of(format)))
 			vec_push(&all, format);
 	}
-	if (try_formats(f, &all) == 0) {
+	if (check_formats(f, &all) == 0) {
 		vec_each(format, &all)
-			map_put(&verdicts, verdict_key(*format), SOUND);
+			map_put(&f->checked->results, checksum_of(*format), SOUND);
 	}
 	vec_free(&all);
 }
 
-static bool survives(struct format *format)
+static bool is_safe(struct format *format)
 {
 	struct formats *f = format->owner;
 
-	if (format->text.size > FORMAT_LIMIT || f->failures >= TRIAL_FAILURES)
+	if (format->text.size > FORMAT_LIMIT || f->failures >= CHECK_FAILURES)
 		return false;
 
-	u64 key = verdict_key(format);
+	u64 key = checksum_of(format);
 
-	if (map_get(&verdicts, key) == UNTRIED && !f->trials++ && f->by_id.n <= TRIAL_AT_ONCE)
-		try_all_at_once(f);
-	if (map_get(&verdicts, key) == UNTRIED) {
-		int status = try_formats(f, &(format_list){ &format, 1 });
+	if (map_get(&f->checked->results, key) == UNCHECKED && !f->checks++ &&
+	    f->by_id.n <= CHECK_AT_ONCE)
+		check_all_at_once(f);
+	if (map_get(&f->checked->results, key) == UNCHECKED) {
+		int status = check_formats(f, &(format_list){ &format, 1 });
 
 		f->failures += WIFSIGNALED(status);
-		map_put(&verdicts, key, status ? DAMAGED : SOUND);
+		map_put(&f->checked->results, key, status ? DAMAGED : SOUND);
 	}
-	return map_get(&verdicts, key) == SOUND;
+	return map_get(&f->checked->results, key) == SOUND;
 }
 
 static bool mentions(const struct tep_print_arg *arg, const char *field, int depth)
@@ -391,7 +420,7 @@ bool formats_apply(struct formats *f, u64 id, struct event_class *class)
 {
 	struct format *format = map_ptr(&f->by_id, id);
 
-	if (!format || (!format->event && !(survives(format) && parse(format))))
+	if (!format || (!format->event && !(is_safe(format) && parse(format))))
 		return false;
 
 	const struct tep_format *fields = &format->event->format;

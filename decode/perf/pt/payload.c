@@ -1,4 +1,4 @@
-#include "decode/perf/payload.h"
+#include "decode/perf/pt/payload.h"
 
 #include "lib/print.h"
 
@@ -7,7 +7,7 @@
 
 static void describe_ptwrite(struct pt_payload p, buffer *out)
 {
-	print_after(out, "IP: ", p.flags & 1, PLAIN);
+	print_after(out, "IP: ", p.flags & PT_EXACT_IP, PLAIN);
 	print_after(out, " payload: ", p.value, HEX);
 }
 
@@ -26,7 +26,7 @@ static void describe_pwre(struct pt_payload p, buffer *out)
 
 static void describe_exstop(struct pt_payload p, buffer *out)
 {
-	print_after(out, "IP: ", p.flags & 1, PLAIN);
+	print_after(out, "IP: ", p.flags & PT_EXACT_IP, PLAIN);
 }
 
 static void describe_pwrx(struct pt_payload p, buffer *out)

@@ -1,0 +1,18 @@
+/* What the feature sections of a perf.data say about the host, and about how perf was run. */
+#pragma once
+
+#include "decode/perf/side.h"
+
+struct description {
+	struct node *node;
+	enum host_clock clock; /* that times the records */
+	bool per_task; /* the events follow some processes, not CPUs */
+	bool cpus_chosen; /* by -C */
+};
+
+/*
+ * Finds or adds the recording's node, and gives it its CPUs, build ids and program. @first is the
+ * first event that perf opened, or NULL.
+ */
+struct description perf_describe(const struct perfdata *file, const struct perf_event_attr *first,
+				 const struct perf_side *side, const struct opening *opening);
