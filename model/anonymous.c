@@ -57,11 +57,12 @@ static const struct field *tid_beside(const struct event_class *class, const cha
 			   intern_format("%.*spid", joint ? (int)(joint + 1 - comm) : 0, comm));
 }
 
-/* Their strings are the names of devices and of the kernel's own reasons. */
-static bool is_about_hardware(const struct event_class *class)
+/* Whether a string is the name of a device, or of one of the kernel's reasons or operations. */
+static bool is_about_hardware(const struct event_class *class, const struct field *field)
 {
 	return class_fits(class, "irq:*") || class_fits(class, "ipi:*") ||
-	       class_fits(class, "power:*");
+	       class_fits(class, "power:*") ||
+	       (class_fits(class, "block:*") && streq(field->name, "rwbs"));
 }
 
 static void find_suspects(struct anonymous *a, const struct event_class *class)
@@ -79,7 +80,8 @@ static void find_suspects(struct anonymous *a, const struct event_class *class)
 			field->kind == FIELD_NUMBER ||
 			(class_fits(class, "raw_syscalls:*") && streq(field->name, "args"));
 
-		if (is_tracepoint && !is_numbers && (is_command || !is_about_hardware(class)))
+		if (is_tracepoint && !is_numbers &&
+		    (is_command || !is_about_hardware(class, field)))
 			vec_push(&found.fields,
 				 (struct suspect){ field, tid_beside(class, field->name),
 						   is_command });

@@ -24,7 +24,7 @@ struct node *model_new_node(struct model *model, const char *host, const char *b
 	vec_push(&model->nodes, node);
 	node->model = model;
 	node->timed_by = node;
-	node->number = model->nodes.n;
+	node->serial = node->number = model->nodes.n;
 	node->host = host;
 	node->boot = boot;
 	for (enum model_event model_event = 0; model_event < MODEL_EVENTS; model_event++)
@@ -75,6 +75,11 @@ struct thread *node_add_thread(struct node *node, struct process *process, s32 t
 	};
 	vec_push(&node->threads, thread);
 	return thread;
+}
+
+const char *node_fact(const struct node *node, const char *key)
+{
+	return map_ptr(&node->facts, (uintptr_t)intern(key));
 }
 
 struct cpu *node_add_cpu(struct node *node, s32 number)
@@ -185,6 +190,7 @@ static void node_free(struct node *node)
 	vec_free(&node->shared_rows.free);
 	vec_free(&node->program.roots);
 	vec_free(&node->program.namings);
+	map_free(&node->facts);
 	map_free(&node->by_tid);
 	free(node);
 }

@@ -147,10 +147,12 @@ struct shared_rows {
 /* One boot of one host. */
 struct node {
 	struct model *model;
-	u32 number; /* from 1 */
+	u32 serial; /* from 1, in the order in which the inputs named the nodes */
+	u32 number; /* from 1, in the order of their rows once that is known */
 	const char *host, *boot, *arch; /* interned; NULL where unknown */
 	const char *name; /* the host's, made unique once the nodes are in order */
 	u32 lowest_rank; /* set at the same time; above every rank if the node has none */
+	struct map facts; /* what pt-record noted about the host, by interned key */
 	u32 inputs; /* how many perf recordings it has */
 
 	struct node_clock clock;
@@ -227,6 +229,9 @@ struct process *node_add_process(struct node *node, s32 pid);
 
 /* A thread that no id leads to, as yet. */
 struct thread *node_add_thread(struct node *node, struct process *process, s32 tid);
+
+/* The value of one of the facts in docs/side-data.md, or NULL. */
+const char *node_fact(const struct node *node, const char *key);
 
 /* A CPU, new if need be. @number is below CPUS_LIMIT. */
 struct cpu *node_add_cpu(struct node *node, s32 number);

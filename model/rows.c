@@ -1,5 +1,7 @@
 #include "model/rows.h"
 
+#include <assert.h>
+
 #include "lib/diag.h"
 #include "lib/intern.h"
 
@@ -183,6 +185,8 @@ struct lane *rows_add_extra(struct node *node, const char *application, const ch
 {
 	struct extra_row *extra = NEW(struct extra_row);
 
+	/* A row that is asked for too late would silently draw nothing. */
+	assert(!node->model->timeline.layout.rows.n);
 	*extra = (struct extra_row){
 		.lane.kind = LANE_THREAD,
 		.node = node,

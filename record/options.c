@@ -377,7 +377,7 @@ static int settle_groups(struct parser *p)
 		o->plan.named |= BIT(GROUP_PT);
 	if (p->without & o->plan.named)
 		return usage_error("--without names a group that another option asks for");
-	o->plan.wanted = ((p->only ?: ALL_GROUPS) | o->plan.named) & ~p->without;
+	o->plan.wanted = ((p->only ?: groups_by_default()) | o->plan.named) & ~p->without;
 	if (!(o->plan.wanted & BIT(GROUP_PT)))
 		o->plan.wanted &= ~PT_GROUPS;
 	for (enum group group = 0; o->plan.require_all && group < GROUPS; group++)

@@ -14,6 +14,7 @@
 	VIEW(view_placement, "running-on", NEED(SWITCHES))                              \
 	VIEW(view_faults, "page-faults", NEED(FAULTS))                                  \
 	VIEW(view_stalls, "memory-stalls", NEED(STALLS))                                \
+	VIEW(view_disks, "disks", NEED(BLOCK_REQUESTS))                                 \
 	VIEW(view_sampled, "samples", NEED(SAMPLES))                                    \
 	VIEW(view_frequency, "frequency", NEED(PT) | NEED(CPUFREQ) | NEED(APERF))       \
 	VIEW(view_cstate_requested, "cstate-requested", NEED(CSTATES))                  \

@@ -94,6 +94,13 @@ const char *perf_side_fact(const struct perf_side *side, const char *key)
 
 #define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))
 
+static void read_fact(struct node *node, struct bytes *payload)
+{
+	const char *key = intern(take_string(payload));
+
+	map_put_ptr(&node->facts, (uintptr_t)key, intern(take_string(payload)));
+}
+
 static void read_program(struct node *node, struct bytes *payload)
 {
 	struct side_program program;
@@ -201,7 +208,9 @@ void perf_side_apply(const struct perf_side *side, struct formats *formats, stru
 
 	read_ntp(side);
 	for (u32 type; side_next(&records, &type, &payload);) {
-		if (type == SIDE_PROGRAM)
+		if (type == SIDE_FACT)
+			read_fact(node, &payload);
+		else if (type == SIDE_PROGRAM)
 			read_program(node, &payload);
 		else if (type == SIDE_CPUIDLE)
 			read_cpuidle(node, &payload);

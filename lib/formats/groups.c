@@ -19,6 +19,9 @@ const struct group_info groups[GROUPS] = {
 			   .stand_in = "page-faults" },
 	[GROUP_POWER] = { "power", "the C-states and frequencies that the kernel asks for",
 			  "power:cpu_idle power:cpu_frequency", .needs_cpus = true },
+	[GROUP_IO] = { "io", "block requests to disks",
+		       "block:block_rq_complete block:block_rq_requeue block:block_rq_issue",
+		       .needs_cpus = true, .off_by_default = true },
 	[GROUP_PT] = { "pt", "Intel PT's time and frequency" },
 	[GROUP_PTWRITE] = { "ptwrite", "PTWRITE payloads, through Intel PT", .rare = true },
 	[GROUP_PT_POWER] = { "pt-power", "the C-states that were entered, through Intel PT",
@@ -27,6 +30,16 @@ const struct group_info groups[GROUPS] = {
 
 /* Sampling this vector's exit would raise it again, so the kernel refuses. */
 #define UNSAMPLEABLE "irq_vectors:irq_work_*"
+
+group_set groups_by_default(void)
+{
+	group_set set = 0;
+
+	for (enum group group = 0; group < GROUPS; group++)
+		if (!groups[group].off_by_default)
+			set |= BIT(group);
+	return set;
+}
 
 bool groups_parse(const char *list, group_set *set)
 {

@@ -11,6 +11,7 @@ enum group {
 	GROUP_SYSCALLS,
 	GROUP_MEMORY,
 	GROUP_POWER,
+	GROUP_IO,
 	GROUP_PT,
 	GROUP_PTWRITE,
 	GROUP_PT_POWER,
@@ -26,17 +27,20 @@ struct group_info {
 	const char *name, *about;
 	const char *tracepoints; /* shell patterns between spaces, or NULL */
 	const char *stand_in; /* a software event, in place of its first tracepoint */
-	bool needs_cpus; /* is about the idle task, which no process's events follow */
-	bool rare; /* most hosts lack it, so that is no news */
+	bool needs_cpus; /* its events come while other tasks run, so it takes -a */
+	bool rare; /* most hosts lack it, so its absence gets no note */
+	bool off_by_default;
 };
 
 extern const struct group_info groups[GROUPS];
 
+/* The groups that are recorded unless the user says otherwise. */
+group_set groups_by_default(void);
 /* Parses a list like "sched,irq". Returns false if some name is not a group's. */
 bool groups_parse(const char *list, group_set *set);
 /* Appends the names, with commas between. */
 void groups_print(buffer *out, group_set set);
-/* The event that makes up for what a group's  tracepoints lack, or NULL. */
+/* The software event to record if the group's first tracepoint is not @chosen; or NULL. */
 const char *group_stand_in(enum group group, const strings *chosen);
 /* Adds those of the @offered tracepoints that belong to a group. */
 void group_select(enum group group, const strings *offered, strings *chosen);

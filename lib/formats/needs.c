@@ -1,9 +1,8 @@
 #include "lib/formats/needs.h"
 
-#define FROM(group, what)                \
-	{                                \
-		BIT(GROUP_##group), what \
-	}
+/* clang-format off */
+#define FROM(group, what) { BIT(GROUP_##group), what }
+/* clang-format on */
 #define INTERRUPT_TRACEPOINTS "interrupt tracepoints"
 
 /* No class tells whether the two needs about switches are met; model/coverage.c judges those. */
@@ -90,6 +89,7 @@ const struct need_info needs[NEEDS] = {
 	[NEED_BLOCK_REQUESTS] = {
 		.name = "block requests",
 		.classes = { "block:block_rq_issue" },
+		.providers = { FROM(IO, "block tracepoints") },
 		.optional = true,
 	},
 	[NEED_CPUFREQ] = {

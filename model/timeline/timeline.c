@@ -332,6 +332,29 @@ bool chan_pop(struct track *track, struct lane *lane, u64 key)
 	return false;
 }
 
+void chan_begin(struct track *track, struct lane *lane, u64 value, u64 key)
+{
+	if (chan_depth(track, lane) < NESTING_LIMIT)
+		chan_push(track, lane, value, key);
+	else
+		track->timeline->too_deep++;
+}
+
+void chan_end(struct track *track, struct lane *lane, u64 key)
+{
+	struct chan *chan = chan_of(track, lane);
+
+	for (u32 level = chan->depth; level--;) {
+		if (chan->stack[level].key != key)
+			continue;
+		chan->depth--;
+		memmove(&chan->stack[level], &chan->stack[level + 1],
+			(chan->depth - level) * sizeof(*chan->stack));
+		show(track, lane, chan);
+		return;
+	}
+}
+
 /* Paraver's tables skip what has no duration, and so count only the last point of an instant. */
 static void count_covered(struct track *track, struct lane *lane)
 {

@@ -115,6 +115,12 @@ void chan_restate(struct track *track, struct lane *lane);
 void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
 /* Pops down to and including the latest push with @key. Does nothing if there is none. */
 bool chan_pop(struct track *track, struct lane *lane, u64 key);
+/*
+ * Spans that overlap without nesting. The latest to begin shows. chan_end() ends the latest span
+ * with @key and no other, and does nothing if there is none.
+ */
+void chan_begin(struct track *track, struct lane *lane, u64 value, u64 key);
+void chan_end(struct track *track, struct lane *lane, u64 key);
 u32 chan_depth(const struct track *track, const struct lane *lane);
 
 /* The key of the latest push, or 0 if the stack is empty. */

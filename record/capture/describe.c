@@ -26,6 +26,24 @@ static void add_clock_quality(struct output *output)
 	add_fact(output, "ntp-esterror-us", intern_format("%ld", (long)ntp.esterror));
 }
 
+/* The block tracepoints know a disk only by its number. */
+static void add_disk_names(struct output *output)
+{
+	glob_t found;
+
+	if (glob(intern_format("%s/block/*", sysfs()), 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *number = read_text("%s/dev", found.gl_pathv[i]);
+
+		if (number)
+			add_fact(output, intern_format("disk-%s", number),
+				 base_name(found.gl_pathv[i]));
+		free(number);
+	}
+	globfree(&found);
+}
+
 static void add_facts(struct output *output, const struct plan *plan)
 {
 	char *boot = read_text("/proc/sys/kernel/random/boot_id");
@@ -38,6 +56,8 @@ static void add_facts(struct output *output, const struct plan *plan)
 	add_fact(output, "cpus", plan->on_cpus ? plan->target->cpus : NULL);
 	add_fact(output, "job", plan->job->key);
 	add_clock_quality(output);
+	if (plan->groups & BIT(GROUP_IO))
+		add_disk_names(output);
 	free(boot);
 }
 

@@ -1,0 +1,286 @@
+/* Disks: the block requests that each device is working on, on a row for each device. */
+#include "lib/diag.h"
+#include "model/rows.h"
+#include "model/view.h"
+
+#define SECTOR_BYTES 512
+#define MINOR_BITS 20 /* in the kernel's own form of a device number */
+
+enum {
+	REQUEST_TRACK,
+	IN_FLIGHT_TRACK,
+	COMPLETED_TRACK,
+	BYTES_TRACK,
+	LATENCY_TRACK,
+};
+
+#define OPERATIONS LABELS("None", "Unknown", "Read", "Write", "Discard", "Flush", "Other")
+#define POINTS (ON_THREADS | TRACK_POINTS)
+
+static const struct track_spec tracks[] = {
+	[REQUEST_TRACK] = { TYPE_DISK_REQUEST, "disk-request", "Block request",
+			    ON_THREADS | TRACK_MAIN, OPERATIONS },
+	[IN_FLIGHT_TRACK] = { TYPE_DISK_IN_FLIGHT, "disk-in-flight", "Block requests in flight",
+			      ON_THREADS | TRACK_QUANTITY },
+	[COMPLETED_TRACK] = { TYPE_DISK_COMPLETED, "disk-completed", "Block request completed",
+			      POINTS, OPERATIONS },
+	[BYTES_TRACK] = { TYPE_DISK_BYTES, "disk-bytes", "Block request size (bytes)",
+			  POINTS | TRACK_QUANTITY },
+	[LATENCY_TRACK] = { TYPE_DISK_LATENCY, "disk-latency", "Block request latency (ns)",
+			    POINTS | TRACK_QUANTITY },
+};
+
+/* A request that a device has been given. */
+struct request {
+	u64 issued_at, sectors;
+	struct request *earlier; /* in flight too, with the same key */
+};
+
+struct disk {
+	struct node *node;
+	u32 number;
+	struct lane *lane; /* NULL if it has no row */
+	struct map in_flight; /* the latest request, by key */
+};
+
+struct disks {
+	VEC(struct disk *) all;
+	struct map by_number; /* by node and device number */
+};
+
+/* Every hook has these fields. */
+#define REQUEST_FIELDS FIELDS("dev", "sector", "nr_sector", "rwbs")
+
+static u64 disk_key(const struct step *step)
+{
+	return key_pair(step->node->serial, step_number(step, 0));
+}
+
+static void find_disk(const struct step *step)
+{
+	struct disks *disks = view_state(step);
+
+	if (map_get(&disks->by_number, disk_key(step)))
+		return;
+
+	struct disk *disk = NEW(struct disk);
+
+	*disk = (struct disk){ step->node, step_number(step, 0) };
+	vec_push(&disks->all, disk);
+	map_put_ptr(&disks->by_number, disk_key(step), disk);
+}
+
+/* A request may complete on any CPU, while any thread runs. */
+static bool sees_completions(const struct node *node)
+{
+	const struct event_class *class = node_class(node, "block:block_rq_complete", false);
+
+	return class && (class->flags & CLASS_EVERY_THREAD) && !node->coverage.some_cpus_only;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return COMPARE((*(struct disk *const *)a)->number, (*(struct disk *const *)b)->number);
+}
+
+static void open_disks(void *state, struct model *model)
+{
+	struct disks *disks = state;
+	bool complete = true;
+
+	(void)model;
+	vec_sort(&disks->all, by_number);
+	vec_each(each, &disks->all) {
+		struct disk *disk = *each;
+		const char *number = intern_format("%u:%llu", disk->number >> MINOR_BITS,
+						   disk->number & (BIT(MINOR_BITS) - 1));
+		const char *name = node_fact(disk->node, intern_format("disk-%s", number));
+
+		if (sees_completions(disk->node))
+			disk->lane = rows_add_extra(disk->node, "Disks", "Disks", name ?: number);
+		else
+			complete = false;
+	}
+	if (!complete)
+		diag_warn(
+			"block requests are not drawn: their completions were not recorded on every CPU\n"
+			"  Record with pt-record -a --with io.");
+}
+
+/* The step's disk, or NULL if it is not drawn now. In a gap, any completion may be missing. */
+static struct disk *disk_of(const struct step *step)
+{
+	struct disks *disks = view_state(step);
+	struct disk *disk = map_ptr(&disks->by_number, disk_key(step));
+
+	return disk && disk->lane && !step->node->open_gaps.in_records ? disk : NULL;
+}
+
+/* The field is an F if the cache is flushed first, then the operation's letter, then flags. */
+static enum disk_operation operation_of(const struct step *step)
+{
+	const char *rwbs = step_name(step, 3);
+
+	switch (rwbs[0] == 'F' && rwbs[1] && strchr("RWDFN", rwbs[1]) ? rwbs[1] : rwbs[0]) {
+	case 'R':
+		return DISK_READ;
+	case 'W':
+		return DISK_WRITE;
+	case 'D':
+		return DISK_DISCARD;
+	case 'F':
+		return DISK_FLUSH;
+	default:
+		return DISK_OTHER;
+	}
+}
+
+/* The tracepoints give a request no id. It is known by what it does and where; a flush has no
+ * place. */
+static u64 request_key(enum disk_operation operation, u64 sector)
+{
+	return (operation == DISK_FLUSH ? 0 : sector) * DISK_OPERATIONS + operation;
+}
+
+static void count_in_flight(const struct step *step, struct disk *disk, int change)
+{
+	struct track *track = view_track(step, IN_FLIGHT_TRACK);
+
+	chan_set(track, disk->lane, chan_get(track, disk->lane) + change);
+}
+
+static void begin_request(const struct step *step, struct disk *disk, u64 key, struct request from)
+{
+	struct request *request = NEW(struct request);
+
+	*request = (struct request){ from.issued_at, from.sectors, map_ptr(&disk->in_flight, key) };
+	map_put_ptr(&disk->in_flight, key, request);
+	chan_begin(view_track(step, REQUEST_TRACK), disk->lane, key % DISK_OPERATIONS, key);
+	count_in_flight(step, disk, 1);
+}
+
+/*
+ * Of several requests with one key, the latest ends. So a request whose completion went unrecorded
+ * does not lend its age to later ones. Returns false if none is in flight.
+ */
+static bool end_request(const struct step *step, struct disk *disk, u64 key, struct request *ended)
+{
+	struct request *request = map_ptr(&disk->in_flight, key);
+
+	if (!request)
+		return false;
+	*ended = *request;
+	free(request);
+	if (ended->earlier)
+		map_put_ptr(&disk->in_flight, key, ended->earlier);
+	else
+		map_remove(&disk->in_flight, key);
+	chan_end(view_track(step, REQUEST_TRACK), disk->lane, key);
+	count_in_flight(step, disk, -1);
+	return true;
+}
+
+/* An empty request other than a flush is a driver's own command, or only stands for a flush. */
+static bool is_for_device(const struct step *step)
+{
+	return step_number(step, 2) || operation_of(step) == DISK_FLUSH;
+}
+
+static void issue(const struct step *step)
+{
+	struct disk *disk = disk_of(step);
+
+	if (disk && is_for_device(step))
+		begin_request(step, disk, request_key(operation_of(step), step_number(step, 1)),
+			      (struct request){ step->event->time, step_number(step, 2) });
+}
+
+/* The device had no room for it. It will be issued again. */
+static void requeue(const struct step *step)
+{
+	struct disk *disk = disk_of(step);
+	struct request request;
+
+	if (disk && is_for_device(step))
+		end_request(step, disk, request_key(operation_of(step), step_number(step, 1)),
+			    &request);
+}
+
+static void complete(const struct step *step)
+{
+	struct disk *disk = disk_of(step);
+	enum disk_operation operation = operation_of(step);
+	u64 sector = step_number(step, 1), sectors = step_number(step, 2);
+	struct request request;
+
+	if (!disk || !is_for_device(step) ||
+	    !end_request(step, disk, request_key(operation, sector), &request))
+		return;
+	chan_point(view_track(step, COMPLETED_TRACK), disk->lane, operation);
+	chan_point(view_track(step, BYTES_TRACK), disk->lane, sectors * SECTOR_BYTES);
+	chan_point(view_track(step, LATENCY_TRACK), disk->lane,
+		   step->event->time - request.issued_at);
+	/* A device may complete the start of a request, and go on with the rest. */
+	if (sectors < request.sectors)
+		begin_request(step, disk, request_key(operation, sector + sectors),
+			      (struct request){ request.issued_at, request.sectors - sectors });
+}
+
+static void forget_requests(struct disk *disk)
+{
+	map_each(slot, &disk->in_flight) {
+		for (struct request *request = slot->ptr, *earlier; request; request = earlier) {
+			earlier = request->earlier;
+			free(request);
+		}
+	}
+	map_free(&disk->in_flight);
+}
+
+static void follow_gap(const struct step *step)
+{
+	struct disks *disks = view_state(step);
+	u64 value = step->node->open_gaps.in_records ? DISK_UNKNOWN : DISK_NONE;
+
+	vec_each(each, &disks->all) {
+		struct disk *disk = *each;
+
+		if (disk->node != step->node || !disk->lane || !step_lost_records(step))
+			continue;
+		forget_requests(disk);
+		chan_reset(view_track(step, REQUEST_TRACK), disk->lane, value);
+		chan_reset(view_track(step, IN_FLIGHT_TRACK), disk->lane, 0);
+	}
+}
+
+static void close_disks(void *state)
+{
+	struct disks *disks = state;
+
+	vec_each(disk, &disks->all)
+		forget_requests(*disk);
+	vec_free(&disks->all);
+	map_free_all(&disks->by_number);
+}
+
+static const struct hook first_pass[] = {
+	{ "block:block_rq_issue", find_disk, REQUEST_FIELDS },
+};
+
+static const struct hook hooks[] = {
+	{ "block:block_rq_issue", issue, REQUEST_FIELDS },
+	{ "block:block_rq_requeue", requeue, REQUEST_FIELDS },
+	{ "block:block_rq_complete", complete, REQUEST_FIELDS },
+	{ "lost", follow_gap },
+	{ "resumed", follow_gap },
+};
+
+const struct view view_disks = {
+	"the block requests in flight, on a row for each device",
+	HOOKS(hooks),
+	TRACKS(tracks),
+	STATE(struct disks),
+	FIRST_PASS(first_pass),
+	.open = open_disks,
+	.close = close_disks,
+};
