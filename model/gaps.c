@@ -1,5 +1,6 @@
 /* Where data is missing, and how much in all. */
-#include "model/parts.h"
+#include "model/sched.h"
+#include "model/view.h"
 
 static void open_gap(const struct step *step)
 {
@@ -46,8 +47,11 @@ static void close_gap(const struct step *step)
 	step->node->open_gaps.in_records -= step_lost_records(step);
 }
 
-void gaps_finish(struct node *node)
+/* Adds the gaps that are still open to the totals. */
+static void finish(const struct step *step)
 {
+	struct node *node = step->node;
+
 	vec_each(cpu, &node->cpus)
 		for (enum loss_kind kind = LOSS_RECORDS; *cpu && kind < LOSS_KINDS; kind++)
 			if ((*cpu)->gaps[kind])
@@ -57,6 +61,7 @@ void gaps_finish(struct node *node)
 static const struct hook hooks[] = {
 	{ "lost", open_gap },
 	{ "resumed", close_gap },
+	{ ON_END, finish },
 };
 
 const struct view model_gaps = { HOOKS(hooks) };

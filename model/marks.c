@@ -2,7 +2,6 @@
 
 #include "lib/diag.h"
 #include "model/dispatch.h"
-#include "model/parts.h"
 
 struct mark_name *mark_name_new(struct node *node, const char *text, const char *detail)
 {

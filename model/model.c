@@ -14,7 +14,7 @@ static const char *const model_event_names[MODEL_EVENTS] = {
 	[MODEL_SWITCH] = ON_SWITCH,	    [MODEL_FORGET] = ON_FORGET,
 	[MODEL_AWAKE] = ON_AWAKE,	    [MODEL_WORKER_IN] = ON_WORKER_IN,
 	[MODEL_WORKER_OUT] = ON_WORKER_OUT, [MODEL_FIBER] = ON_FIBER,
-	[MODEL_MARKS_LOST] = ON_MARKS_LOST,
+	[MODEL_MARKS_LOST] = ON_MARKS_LOST, [MODEL_END] = ON_END,
 };
 
 struct node *model_new_node(struct model *model, const char *host, const char *boot)

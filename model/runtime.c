@@ -1,7 +1,6 @@
 #include "model/runtime.h"
 
 #include "lib/diag.h"
-#include "model/parts.h"
 #include "model/dispatch.h"
 
 #define HIDDEN U64_MAX /* as a key on a channel's stack */
@@ -271,6 +270,44 @@ static void vanish(const struct step *step)
 	retire(step);
 }
 
+static void warn_of_faults(struct node *node, const u64 *faults)
+{
+	static const char *const what[RUNTIME_FAULTS] = {
+		[FAULT_UNBALANCED] = "ended what had not begun, or did not nest",
+		[FAULT_UNKNOWN_TASK] = "named a task of which nothing was known",
+		[FAULT_NO_WORKER] = "came from a CPU with no worker on it",
+	};
+
+	for (enum runtime_fault fault = 0; fault < RUNTIME_FAULTS; fault++) {
+		if (!faults[fault])
+			continue;
+		diag_warn("%llu of the runtime's events %s\n"
+			  "  Its trace is incomplete, so its views may be wrong near those.",
+			  faults[fault], what[fault]);
+		node->model->damaged = true;
+	}
+}
+
+/* Takes back the arrows that never arrived, and warns of faults. */
+static void finish(const struct step *step)
+{
+	struct node *node = step->node;
+	u64 faults[RUNTIME_FAULTS] = { 0 };
+
+	vec_each(process, &node->processes) {
+		const struct runtime *runtime = (*process)->runtime;
+
+		if (!runtime)
+			continue;
+		map_each(slot, &runtime->arrows)
+			vec_each(arrow, (arrow_list *)slot->ptr)
+				arrow_end(&node->model->timeline, arrow, NULL);
+		for (enum runtime_fault fault = 0; fault < RUNTIME_FAULTS; fault++)
+			faults[fault] += runtime->faults[fault];
+	}
+	warn_of_faults(node, faults);
+}
+
 static const struct hook hooks[] = {
 	{ "runtime:*", meet_worker },
 	{ "runtime:thread_create", enrol },
@@ -294,6 +331,7 @@ static const struct hook hooks[] = {
 	{ "runtime:stack_empty", drop_tasks },
 	{ "task:exit", vanish, .needs = RUNTIME_BY_MARKS },
 	{ "task:exec", vanish, .needs = RUNTIME_BY_MARKS },
+	{ ON_END, finish },
 };
 
 const struct view model_runtime = { HOOKS(hooks) };
@@ -346,42 +384,6 @@ bool runtime_end_arrow(const struct step *step, u64 key, const struct lane *to)
 		free(list);
 	}
 	return true;
-}
-
-static void warn_of_faults(struct node *node, const u64 *faults)
-{
-	static const char *const what[RUNTIME_FAULTS] = {
-		[FAULT_UNBALANCED] = "ended what had not begun, or did not nest",
-		[FAULT_UNKNOWN_TASK] = "named a task of which nothing was known",
-		[FAULT_NO_WORKER] = "came from a CPU with no worker on it",
-	};
-
-	for (enum runtime_fault fault = 0; fault < RUNTIME_FAULTS; fault++) {
-		if (!faults[fault])
-			continue;
-		diag_warn("%llu of the runtime's events %s\n"
-			  "  Its trace is incomplete, so its views may be wrong near those.",
-			  faults[fault], what[fault]);
-		node->model->damaged = true;
-	}
-}
-
-void runtime_finish(struct node *node)
-{
-	u64 faults[RUNTIME_FAULTS] = { 0 };
-
-	vec_each(process, &node->processes) {
-		const struct runtime *runtime = (*process)->runtime;
-
-		if (!runtime)
-			continue;
-		map_each(slot, &runtime->arrows)
-			vec_each(arrow, (arrow_list *)slot->ptr)
-				arrow_end(&node->model->timeline, arrow, NULL);
-		for (enum runtime_fault fault = 0; fault < RUNTIME_FAULTS; fault++)
-			faults[fault] += runtime->faults[fault];
-	}
-	warn_of_faults(node, faults);
 }
 
 void runtime_free(struct node *node)

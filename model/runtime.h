@@ -135,6 +135,4 @@ void runtime_keep_pinned(const struct step *step);
 struct arrow *runtime_add_arrow(struct runtime *runtime, u64 key);
 bool runtime_end_arrow(const struct step *step, u64 key, const struct lane *to);
 
-/* Takes back the arrows that never arrived, and warns of faults. */
-void runtime_finish(struct node *node);
 void runtime_free(struct node *node);

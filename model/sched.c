@@ -1,6 +1,6 @@
-/* Who runs where, the states of threads and CPUs, and wake-up arrows. */
+#include "model/sched.h"
+
 #include "model/dispatch.h"
-#include "model/parts.h"
 #include "model/rows.h"
 
 /* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
@@ -376,6 +376,19 @@ static void traced_exec(const struct step *step)
 		sched_bury(step->node, old);
 }
 
+/* Takes back the arrows that never arrived. */
+static void finish(const struct step *step)
+{
+	struct node *node = step->node;
+
+	/* perf stops its events one by one, so the others outlast the switches a little. */
+	if (node->coverage.trusts_tracepoint && !node->model->timeline.ended &&
+	    node->model->now - node->sched.last_switch < STOPPING_NS)
+		node->sched.missed_switches -= node->sched.missed_lately;
+	vec_each(thread, &node->threads)
+		end_arrows(node, *thread, NULL);
+}
+
 static const struct hook hooks[] = {
 	{ "sched:sched_switch", traced_switch,
 	  FIELDS("prev_pid", "prev_state", "next_pid", "next_comm?") },
@@ -389,6 +402,7 @@ static const struct hook hooks[] = {
 	{ "task:exec", recorded_exec },
 	{ "sched:sched_process_exec", traced_exec, FIELDS("old_pid") },
 	{ "task:exit", exit_thread },
+	{ ON_END, finish },
 	/* None of these can fire in the middle of a switch. */
 	{ "*syscalls:sys_*", confirm },
 	{ "irq*_entry", confirm },
@@ -435,14 +449,4 @@ bool sched_in_doubt(struct model *model)
 		}
 	}
 	return false;
-}
-
-void sched_finish(struct node *node)
-{
-	/* perf stops its events one by one, so the others outlast the switches a little. */
-	if (node->coverage.trusts_tracepoint && !node->model->timeline.ended &&
-	    node->model->now - node->sched.last_switch < STOPPING_NS)
-		node->sched.missed_switches -= node->sched.missed_lately;
-	vec_each(thread, &node->threads)
-		end_arrows(node, *thread, NULL);
 }

@@ -1,6 +1,5 @@
 /* When a CPU that PT saw going to sleep, or stopping, is running again. */
 #include "model/dispatch.h"
-#include "model/parts.h"
 
 /*
  * PT's time is that of the last timing packet, so a tracepoint on the way into sleep can seem to

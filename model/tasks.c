@@ -1,6 +1,5 @@
 /* The names of threads and the address spaces of processes, as they change. */
 #include "model/dispatch.h"
-#include "model/parts.h"
 #include "model/space.h"
 
 static bool is_task(const struct thread *thread)

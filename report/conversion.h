@@ -1,16 +1,20 @@
-/* One conversion, from its inputs to its outputs. */
+/*
+ * A conversion does all that one command line asks for. It owns its tracks, strings, mappings,
+ * output files, threads and messages, so several can run at once, each on a thread of its own.
+ */
 #pragma once
+
+#include <stdio.h>
 
 #include "report/options.h"
 
-/* What one pass is for, and what it leaves for the next. */
-struct pass {
-	bool is_prepass; /* which writes nothing, and fills in the rest */
-	bool seeks_region;
-	u64 instances; /* of that */
-	struct interval found;
-	struct prepass prepass;
-};
+/*
+ * @options are only read, and must outlive the conversion. --text and --summary go to the
+ * descriptor @out, and errors, warnings and notes to @messages.
+ */
+struct conversion *conversion_new(const struct report_options *options, int out, FILE *messages);
 
-/* Returns -1 after reporting an error; earlier outputs are then untouched. */
-int report_run(const struct report_options *options, struct pass *pass);
+/* Call it once. Returns -1 after reporting an error; earlier outputs are then untouched. */
+int conversion_run(struct conversion *conversion);
+
+void conversion_free(struct conversion *conversion);

@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include "lib/context.h"
-#include "report/passes.h"
+#include "report/conversion.h"
 
-/* The kernel's only way to fail a read from a mapping. The reader holds no lock that this needs. */
+/*
+ * SIGBUS is the kernel's only way to fail a read from a mapping. It comes on the thread that read,
+ * which holds no lock that this handler needs.
+ */
 static void input_vanished(int signal, siginfo_t *info, void *context)
 {
 	const char *name = info->si_code == BUS_ADRERR ? mapping_name_at(info->si_addr) : NULL;
@@ -20,6 +23,15 @@ static void input_vanished(int signal, siginfo_t *info, void *context)
 		   "  Convert it once nothing else writes to it. No earlier output was touched.",
 		   name);
 	_exit(EXIT_FAILURE);
+}
+
+static int convert(const struct report_options *options)
+{
+	struct conversion *conversion = conversion_new(options, STDOUT_FILENO, stderr);
+	int err = conversion_run(conversion);
+
+	conversion_free(conversion);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -38,7 +50,7 @@ int main(int argc, char **argv)
 	int status = options_parse(&options, argc, argv);
 
 	if (status == OPTIONS_OK)
-		status = passes_run(&options) ? EXIT_FAILURE : EXIT_SUCCESS;
+		status = convert(&options);
 	options_free(&options);
 	context_free(&context);
 	return status;

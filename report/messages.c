@@ -3,7 +3,7 @@
 #include "lib/diag.h"
 #include "lib/escape.h"
 #include "lib/sys.h"
-#include "report/output/paraver/paraver.h"
+#include "report/output/formats.h"
 
 int messages_on_inputs(const source_list *sources)
 {

@@ -12,6 +12,7 @@
 #include "lib/diag.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
+#include "report/output/formats.h"
 #include "views/registry.h"
 #include "views/user_event.h"
 #include "report/selection.h"

@@ -4,7 +4,7 @@
 #include "decode/clock/align.h"
 #include "lib/usage.h"
 #include "model/view.h"
-#include "report/output/formats.h"
+#include "report/output/output.h"
 
 struct report_options {
 	strings inputs, outputs, programs, events;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "lib/diag.h"
 #include "lib/escape.h"
@@ -16,7 +15,7 @@
 
 static void flush(struct text *text)
 {
-	if (!text->failed && write_all(STDOUT_FILENO, text->out.at, text->out.n)) {
+	if (!text->failed && write_all(text->fd, text->out.at, text->out.n)) {
 		diag_error("cannot write to standard output: %s", strerror(errno));
 		text->failed = true;
 	}
@@ -72,8 +71,9 @@ static bool is_from_kernel(const struct event_class *class)
 	return (class->flags & (CLASS_ON_CPU | CLASS_LOCATED)) && !(class->flags & CLASS_SILENT);
 }
 
-void text_start(struct text *text, const struct model *model)
+void text_start(struct text *text, int fd, const struct model *model)
 {
+	text->fd = fd;
 	text->switches = true;
 	vec_each(node, &model->nodes)
 		vec_each(class, &(*node)->classes)

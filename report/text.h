@@ -4,14 +4,15 @@
 #include "model/hook.h"
 
 struct text {
+	int fd;
 	buffer out, detail;
-	bool switches; /* are printed, for want of anything else */
+	bool switches; /* switch records are printed, since the kernel gave nothing else */
 	u64 lines;
 	bool failed;
 };
 
-/* Call once the inputs are open. */
-void text_start(struct text *text, const struct model *model);
+/* Call once the inputs are open. Lines go to @fd. */
+void text_start(struct text *text, int fd, const struct model *model);
 /* Call before the event's hooks, so that names are as they were when it happened. */
 void text_print(struct text *text, const struct step *step);
 /* Writes what is left and frees the rest. Returns -1 if anything could not be written. */

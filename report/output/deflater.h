@@ -9,6 +9,6 @@
 struct deflater *deflater_new(void);
 void deflater_free(struct deflater *d);
 
-/* Both append to @out the members that are ready, in order. After the second, none is left. */
+/* Each appends the members that are ready to @out, in order. deflater_drain() waits for all. */
 void deflater_add(struct deflater *d, const char *text, size_t size, buffer *out);
 void deflater_drain(struct deflater *d, buffer *out);

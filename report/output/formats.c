@@ -1,33 +1,34 @@
 #include "report/output/formats.h"
 
-#include "report/output/html/html.h"
-#include "report/output/paraver/paraver.h"
-#include "report/output/perfetto/perfetto.h"
+#include "lib/intern.h"
 
-static const struct output_format formats[] = {
-	{ ".prv", prv_open, prv_advice },
-	{ ".prv.gz", prv_open, prv_advice },
-	{ ".json", perfetto_open, perfetto_advice, .takes_annotations = true },
-	{ ".json.gz", perfetto_open, perfetto_advice, .takes_annotations = true },
-	{ ".html", html_open, html_advice, .looks_ahead = true },
-};
+extern const struct output_format output_paraver, output_perfetto, output_html;
+
+static const struct output_format *const formats[] = { &output_paraver, &output_perfetto,
+						       &output_html };
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+	return ends_with(path, suffix) && strlen(base_name(path)) > strlen(suffix);
+}
 
 const struct output_format *output_format_of(const char *path)
 {
-	for (const struct output_format *format = formats; format < formats + COUNT(formats);
-	     format++)
-		if (ends_with(path, format->suffix) &&
-		    strlen(base_name(path)) > strlen(format->suffix))
-			return format;
+	for (size_t i = 0; i < COUNT(formats); i++)
+		if (has_suffix(path, formats[i]->suffix) ||
+		    (formats[i]->may_be_gzip &&
+		     has_suffix(path, intern_format("%s.gz", formats[i]->suffix))))
+			return formats[i];
 	return NULL;
 }
 
 void output_formats_print(buffer *out)
 {
-	for (size_t i = 0; i < COUNT(formats); i++)
-		buffer_printf(out, "%s%s",
-			      !i		       ? ""
-			      : i + 1 < COUNT(formats) ? ", "
-						       : " or ",
-			      formats[i].suffix);
+	for (size_t i = 0; i < COUNT(formats); i++) {
+		if (i)
+			buffer_printf(out, i + 1 < COUNT(formats) ? ", " : " or ");
+		buffer_printf(out, "%s", formats[i]->suffix);
+		if (formats[i]->may_be_gzip)
+			buffer_printf(out, ", %s.gz", formats[i]->suffix);
+	}
 }

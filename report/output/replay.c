@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/mapping.h"
 #include "lib/spool.h"
 #include "lib/sys.h"
 

@@ -1,6 +1,6 @@
 /*
- * A file of text, plain or gzip, in which chosen lines can be rewritten later. Under gzip each of
- * those is a stored member of its own.
+ * A file of text, plain or gzip, in which chosen lines can be rewritten later. Under gzip, each
+ * such line is an uncompressed member of its own.
  */
 #pragma once
 
@@ -17,13 +17,13 @@ struct sink {
 	buffer zipped;
 };
 
-/* The file is a draft. Every function that can fail reports why and returns -1. */
+/* Opens an atomic file. Every function that can fail reports why and returns -1. */
 int sink_open(struct sink *s, const char *path, bool gzip);
 /* Writes the buffer out if it is worth it. */
 int sink_flush(struct sink *s);
 /* Adds text that can be rewritten, and says where it went. */
 int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place);
-/* @size is the same as it was. */
+/* Rewrites such text with other text of the same size. */
 int sink_patch(struct sink *s, u64 place, const char *text, size_t size);
 int sink_finish(struct sink *s);
 void sink_free(struct sink *s);

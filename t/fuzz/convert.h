@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "lib/context.h"
-#include "report/passes.h"
+#include "report/conversion.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "lib/usage.h"
@@ -75,7 +75,11 @@ static void convert(struct bytes input)
 	strings_add(&argv, "%s", save_input(input));
 	strings_add(&argv, "--output=%s/out.prv", folder);
 	require(options_parse(&options, (int)argv.n, argv.at) == OPTIONS_OK);
-	passes_run(&options);
+
+	struct conversion *conversion = conversion_new(&options, STDOUT_FILENO, stderr);
+
+	conversion_run(conversion);
+	conversion_free(conversion);
 	options_free(&options);
 	strings_free(&argv);
 	context_free(&context);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "report/output/formats.h"
+#include "report/output/output.h"
 
 #define DIGEST_BYTES 4500000
 #define DIGEST_ROWS 1024
@@ -61,6 +61,6 @@ void digest_start(struct digest *d, const struct layout *layout, const struct pr
 void digest_add(struct digest *d, const struct record *records, size_t count, ticket first);
 /* Merges until all views together encode in DIGEST_BYTES. */
 void digest_fit(struct digest *d);
-/* Appends a view that is not left out, in the form that html/trace.js reads. */
+/* Appends a view that is not left out, in the form that page/trace.js reads. */
 void digest_encode(const struct digest *d, const struct digest_view *view, buffer *out);
 void digest_free(struct digest *d);

@@ -1,12 +1,13 @@
-/* The page: the sources in html/, and between them the data as JSON. */
-#include "report/output/html/html.h"
-
+/*
+ * One page that needs nothing else: the summary, plots and a timeline. It is made of the sources in
+ * page/, with the data as JSON between them.
+ */
 #include "lib/atomic_file.h"
 #include "lib/escape.h"
-#include "lib/json.h"
 #include "lib/intern.h"
+#include "lib/json.h"
 #include "report/output/html/digest.h"
-#include "report/output/paraver/paraver.h"
+#include "report/output/labels.h"
 
 /* Each part has its own limit, whatever the input. */
 #define PAGE_BYTES 10000000
@@ -170,7 +171,7 @@ static void add_rows(buffer *out, const struct html *html)
 	buffer_printf(out, "]");
 }
 
-/* Only those of the values that are on the page, and while there is room. */
+/* Adds the labels of only the values that are on the page, and only while there is room. */
 static void add_labels(buffer *out, const struct html *html, const struct digest_view *view,
 		       const struct track *track, size_t limit)
 {
@@ -301,12 +302,12 @@ static void release(struct output *self, bool published)
 	free(html);
 }
 
-const char *html_advice(const struct output *output)
+static const char *advise(const struct output *output)
 {
 	return intern_format("Open it in a browser: xdg-open %s", intern_quoted(output->path));
 }
 
-struct output *html_open(const char *path, const struct output_context *context)
+static struct output *open_page(const char *path, const struct output_context *context)
 {
 	int fd = atomic_file_open(path);
 
@@ -322,3 +323,5 @@ struct output *html_open(const char *path, const struct output_context *context)
 	digest_start(&html->digest, &html->model->timeline.layout, context->prepass);
 	return &html->output;
 }
+
+const struct output_format output_html = { ".html", .open = open_page, .advice = advise, .looks_ahead = true };

@@ -1,4 +1,5 @@
-/* Ready Paraver views. They select rows by number, so each trace needs its own. */
+#include "report/output/paraver/cfg.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +7,6 @@
 #include "lib/atomic_file.h"
 #include "lib/escape.h"
 #include "lib/intern.h"
-#include "report/output/paraver/paraver.h"
 
 /* A view that the user has saved over ours has lost this line, and is never removed. */
 #define PREAMBLE "#ParaverCFG\n# Written by pt-report for one trace.\n"
@@ -63,16 +63,18 @@ static const char *file_name(struct window w, bool table)
 
 static void add_title(buffer *text, const char *key, struct window w, const char *remark)
 {
-	const char *rows = w.rows == LANE_CPU			       ? " by CPU"
-			   : w.applications & BIT(APPLICATION_THREADS) ? " by thread"
-								       : "";
+	const char *rows = "";
 
+	if (w.rows == LANE_CPU)
+		rows = " by CPU";
+	else if (w.applications & BIT(APPLICATION_THREADS))
+		rows = " by thread";
 	buffer_printf(text, "%s ", key);
 	buffer_add_name(text, w.track ? w.track->spec.title : "State");
 	buffer_printf(text, "%s%s\n", rows, remark);
 }
 
-/* Timelines go by the first line, and tables by the others. */
+/* Paraver's timelines obey the line for applications, and its tables the lines for threads. */
 static void select_rows(buffer *text, const struct layout *layout, unsigned applications)
 {
 	const struct row *row = layout->rows.at;
@@ -125,6 +127,14 @@ static void add_colors(buffer *text, const struct track *track)
 	buffer_printf(text, "\n");
 }
 
+/* The name of the function by which Paraver gets the window's values from a row's records. */
+static const char *semantic_of(struct window w)
+{
+	if (!w.track)
+		return "State As Is";
+	return w.track->spec.flags & TRACK_BACKWARD ? "Next Evt Val" : "Last Evt Val";
+}
+
 static void add_timeline(buffer *text, const struct layout *layout, struct window w)
 {
 	unsigned flags = flags_of(w);
@@ -151,9 +161,7 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 	buffer_printf(text,
 		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "
 		      "{evt_type, %s}, {tag_msg, %s} } }\n",
-		      !w.track		       ? "State As Is"
-		      : flags & TRACK_BACKWARD ? "Next Evt Val"
-					       : "Last Evt Val",
+		      semantic_of(w),
 		      w.track ? "=" : "All", arrows_of(w) ? "=" : "All");
 	if (w.track)
 		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->spec.type);
@@ -172,7 +180,7 @@ static void add_table(buffer *text, struct window w)
 		      "Analyzer2D.Statistic: %s\nAnalyzer2D.CalculateAll: True\n"
 		      "Analyzer2D.AnalysisLimits: Alltrace\nAnalyzer2D.ComputeYScale: True\n",
 		      flags_of(w) & TRACK_POINTS ? "# Bursts" : "Time");
-	/* For a CPU, 0 is a state like the other. */
+	/* State 0 is Idle, and needs its column like any other. */
 	if (!w.track)
 		buffer_printf(text, "Analyzer2D.ComputeYScaleZero: True\n");
 }
@@ -217,7 +225,7 @@ static window_list choose_main(const struct timeline *timeline, const window_lis
 	return chosen;
 }
 
-/* Side by side, and zooming together. */
+/* The main windows side by side, so that they zoom together. */
 static int write_overview(const char *folder, const struct timeline *timeline,
 			  const window_list *all)
 {

@@ -1,17 +1,22 @@
-/* The .prv file: the stream of records as text. */
+/*
+ * A Paraver trace: NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and views in NAME.cfg/. This file
+ * writes the first, which is the stream of records as text.
+ */
 #include <stdio.h>
 #include <time.h>
 
 #include "lib/decimal.h"
 #include "lib/diag.h"
 #include "lib/escape.h"
-#include "report/output/paraver/paraver.h"
-#include "report/output/sink.h"
 #include "lib/intern.h"
+#include "report/output/output.h"
+#include "report/output/paraver/cfg.h"
+#include "report/output/paraver/pcf.h"
+#include "report/output/sink.h"
 
 #define LINE_MAX_SIZE 160
-#define PARAVER_SIZE 500e6 /* above which its window offers to cut a trace */
-#define GZIP_GUESS 6.3 /* what it takes a compressed one to expand by */
+#define PARAVER_SIZE 500e6 /* above this size, Paraver's window offers to cut a trace */
+#define GZIP_GUESS 6.3 /* Paraver assumes that a compressed trace expands by this much */
 #define TYPE_CACHE 64 /* a power of two */
 
 _Static_assert(BATCH <= SINK_RESERVE / LINE_MAX_SIZE, "a batch fits between two flushes");
@@ -42,7 +47,7 @@ struct pen {
 	u64 time;
 	u32 event_row; /* of the last line, if more events of its time can join it; else 0 */
 
-	/* The digits of a time but for the last eight, and those. */
+	/* The time as text: @high has the digits of @base, and @low the last eight digits. */
 	u64 base, high, low;
 	u32 high_size;
 };
@@ -161,7 +166,7 @@ static ALWAYS_INLINE void put_arrow(const struct prv *prv, struct pen *pen, stru
 	pen->out = put_char(put_field(put_field(out, 1), r.what), '\n');
 }
 
-/* The same length, whatever the end, the state and the receiver turn out to be. */
+/* The line has the same length, whatever its end, state and receiver turn out to be. */
 static size_t format_padded(const struct prv *prv, char *line, const struct record *r)
 {
 	const char *from = prv->rows[r->row].text;
@@ -302,7 +307,7 @@ static void release(struct output *self, bool published)
 	free(prv);
 }
 
-const char *prv_advice(const struct output *output)
+static const char *advise(const struct output *output)
 {
 	const struct prv *prv = container_of(output, struct prv, output);
 
@@ -310,15 +315,16 @@ const char *prv_advice(const struct output *output)
 			     intern_quoted(output->path), intern_quoted(prv->stem));
 }
 
-struct output *prv_open(const char *path, const struct output_context *context)
+static struct output *open_trace(const char *path, const struct output_context *context)
 {
 	const struct model *model = context->model;
 	const struct layout *layout = &model->timeline.layout;
+	bool gzip = ends_with(path, ".gz");
 	struct prv *prv = xcalloc_apart(1, sizeof(*prv));
 
 	prv->output = (struct output){ begin, write_records, finish, release, .path = path };
 	prv->model = model;
-	prv->stem = xstrndup(path, strlen(path) - strlen(output_format_of(path)->suffix));
+	prv->stem = xstrndup(path, strlen(path) - strlen(gzip ? ".prv.gz" : ".prv"));
 	prv->rows = xcalloc_apart(layout->rows.n + 1, sizeof(*prv->rows));
 	vec_each(row, &layout->rows) {
 		struct snippet *s = &prv->rows[row - layout->rows.at + 1];
@@ -326,8 +332,10 @@ struct output *prv_open(const char *path, const struct output_context *context)
 		s->size = snprintf(s->text, sizeof(s->text), "%u:%u:%u:%u:", row->cpu,
 				   row->application, row->task, row->thread);
 	}
-	if (sink_open(&prv->sink, path, ends_with(path, ".gz")) == 0)
+	if (sink_open(&prv->sink, path, gzip) == 0)
 		return &prv->output;
 	release(&prv->output, false);
 	return NULL;
 }
+
+const struct output_format output_paraver = { ".prv", .may_be_gzip = true, .open = open_trace, .advice = advise };

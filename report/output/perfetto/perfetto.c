@@ -1,15 +1,16 @@
 /*
+ * The Trace Event format, for Perfetto's viewer: NAME.json or NAME.json.gz.
+ *
  * Slices on one of Perfetto's threads must nest, and those of different views do not. So each view
  * of each row is a thread of its own, called a strip here, and each of the layout's tasks a
  * process. A slice is a B and an E: Perfetto rounds a start and a duration apart, which can make
  * neighbours overlap. It sorts events by time and keeps the file's order within an instant.
  */
-#include "report/output/perfetto/perfetto.h"
-
 #include "lib/decimal.h"
-#include "lib/json.h"
 #include "lib/intern.h"
-#include "report/output/paraver/paraver.h"
+#include "lib/json.h"
+#include "report/output/labels.h"
+#include "report/output/output.h"
 #include "report/output/replay.h"
 #include "report/output/sink.h"
 
@@ -27,7 +28,7 @@ struct strip {
 	u32 pid;
 	u64 tid;
 	VEC(const char *) open; /* the names of its slices */
-	bool outermost_unnoted; /* so that only a value can end it */
+	bool outermost_by_value; /* that slice had no annotation, so only a value can end it */
 	u64 last_point;
 };
 
@@ -225,8 +226,7 @@ static void write_point(struct perfetto *p, const struct shown_track *shown, con
 		put(p, "}");
 }
 
-/* The value has the last word: where notes have not led to it, as after a gap, nesting starts anew.
- */
+/* Where annotations have not led to this value, as after a gap, the nesting starts anew. */
 static void write_named(struct perfetto *p, const struct shown_track *shown, const struct record *r)
 {
 	struct strip *strip = strip_of(p, r->row, shown->place, shown->track->spec.title);
@@ -235,7 +235,7 @@ static void write_named(struct perfetto *p, const struct shown_track *shown, con
 	if (strip->open.n && *vec_last(&strip->open) == name)
 		return;
 	end_slices(p, strip, r->time, 0);
-	strip->outermost_unnoted = name;
+	strip->outermost_by_value = name;
 	if (name)
 		begin_slice(p, strip, r->time, name);
 }
@@ -259,9 +259,8 @@ static void write_value(struct perfetto *p, const struct record *r)
 	}
 }
 
-/* Values show only the innermost region or task. Notes come before them, and tell what is around.
- */
-static void write_note(struct perfetto *p, const struct record *r)
+/* A value shows only the innermost region or task. Annotations come before it, and give the rest. */
+static void write_annotation(struct perfetto *p, const struct record *r)
 {
 	bool is_task = r->what == ANNOTATION_TASK_BEGIN || r->what == ANNOTATION_TASK_END;
 	const struct shown_track *shown =
@@ -274,10 +273,10 @@ static void write_note(struct perfetto *p, const struct record *r)
 
 	if (!r->to_row)
 		end_slices(p, strip, r->time, 0);
-	strip->outermost_unnoted &= strip->open.n > 0;
+	strip->outermost_by_value &= strip->open.n > 0;
 	if (r->what != ANNOTATION_REGION_END && r->what != ANNOTATION_TASK_END)
 		begin_slice(p, strip, r->time, annotation_name(r) ?: intern("Unknown"));
-	else if (strip->open.n > strip->outermost_unnoted)
+	else if (strip->open.n > strip->outermost_by_value)
 		end_slices(p, strip, r->time, strip->open.n - 1);
 }
 
@@ -292,7 +291,7 @@ static int write_record(void *context, const struct record *r)
 	else if (r->kind == RECORD_ARROW)
 		write_arrow(p, r);
 	else if (r->kind == RECORD_ANNOTATION)
-		write_note(p, r);
+		write_annotation(p, r);
 	return sink_flush(&p->sink);
 }
 
@@ -397,13 +396,13 @@ static void release(struct output *self, bool published)
 	free(p);
 }
 
-const char *perfetto_advice(const struct output *output)
+static const char *advise(const struct output *output)
 {
 	(void)output;
 	return "Open it in Perfetto's viewer: https://ui.perfetto.dev";
 }
 
-struct output *perfetto_open(const char *path, const struct output_context *context)
+static struct output *open_trace(const char *path, const struct output_context *context)
 {
 	struct perfetto *p = NEW(struct perfetto);
 
@@ -414,3 +413,5 @@ struct output *perfetto_open(const char *path, const struct output_context *cont
 	release(&p->output, false);
 	return NULL;
 }
+
+const struct output_format output_perfetto = { ".json", .may_be_gzip = true, .open = open_trace, .advice = advise, .takes_annotations = true };

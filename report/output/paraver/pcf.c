@@ -1,18 +1,8 @@
-/* The .pcf and .row files: what Paraver calls states, types, values and rows. */
+#include "report/output/paraver/pcf.h"
+
 #include "lib/atomic_file.h"
 #include "lib/escape.h"
-#include "lib/intern.h"
-#include "report/output/paraver/paraver.h"
-
-static const struct {
-	enum state state;
-	const char *label;
-} states[] = {
-	{ STATE_IDLE, "Idle" },		  { STATE_RUNNING, "Running" },
-	{ STATE_NOT_ALIVE, "Not alive" }, { STATE_RUNNABLE, "Runnable" },
-	{ STATE_BLOCKED, "Blocked" },	  { STATE_UNINTERRUPTIBLE, "Uninterruptible" },
-	{ STATE_UNKNOWN, "Unknown" },
-};
+#include "report/output/labels.h"
 
 /* Paraver colours event values from this palette too, so neighbours differ. */
 static const u32 palette[] = {
@@ -34,24 +24,6 @@ static int save(buffer *text, const char *stem, const char *suffix)
 
 	free(path);
 	return err;
-}
-
-const char *state_label(enum state state)
-{
-	for (size_t i = 0; i < COUNT(states); i++)
-		if (states[i].state == state)
-			return states[i].label;
-	return "";
-}
-
-const char *label_text(const struct label *label, const struct model *model)
-{
-	if (!streq(label->text, THE_PROGRAM))
-		return label->text;
-	vec_each(node, &model->nodes)
-		if ((*node)->program.name)
-			return (*node)->program.name;
-	return THE_PROGRAM;
 }
 
 static int by_value(const void *a, const void *b)
@@ -79,8 +51,9 @@ int pcf_write(const char *stem, const struct model *model)
 	buffer text = { 0 };
 
 	buffer_printf(&text, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\nSTATES\n");
-	for (size_t i = 0; i < COUNT(states); i++)
-		buffer_printf(&text, "%d %s\n", states[i].state, states[i].label);
+	for (enum state state = 0; state <= STATE_UNKNOWN; state++)
+		if (*state_label(state))
+			buffer_printf(&text, "%d %s\n", state, state_label(state));
 	buffer_printf(&text, "\nSTATES_COLOR\n");
 	for (size_t i = 0; i < COUNT(palette); i++)
 		buffer_printf(&text, "%zu {%u,%u,%u}\n", i, palette[i] >> 16,

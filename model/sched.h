@@ -1,0 +1,16 @@
+/* Who runs where, the states of threads and CPUs, and wake-up arrows. */
+#pragma once
+
+#include "model/hook.h"
+
+/* Works out how much of the scheduling a node's recording shows, and draws the first states. */
+void sched_start(struct node *node);
+/*
+ * Call it once the selected time is over. Says whether a thread that seemed to block in that time
+ * may yet turn out to have been runnable, so that more events must be read.
+ */
+bool sched_in_doubt(struct model *model);
+/* The step's event shows who runs on a CPU where that was not known. */
+void sched_glimpse(const struct step *step);
+/* Records are being lost on @cpu: anyone who is not seen to run elsewhere may be running there. */
+void sched_go_blind(struct node *node, struct cpu *cpu);

@@ -1,0 +1,26 @@
+#include "report/output/labels.h"
+
+const char *state_label(enum state state)
+{
+	static const char *const labels[] = {
+		[STATE_IDLE] = "Idle",
+		[STATE_RUNNING] = "Running",
+		[STATE_NOT_ALIVE] = "Not alive",
+		[STATE_RUNNABLE] = "Runnable",
+		[STATE_BLOCKED] = "Blocked",
+		[STATE_UNINTERRUPTIBLE] = "Uninterruptible",
+		[STATE_UNKNOWN] = "Unknown",
+	};
+
+	return state < COUNT(labels) && labels[state] ? labels[state] : "";
+}
+
+const char *label_text(const struct label *label, const struct model *model)
+{
+	if (!streq(label->text, THE_PROGRAM))
+		return label->text;
+	vec_each(node, &model->nodes)
+		if ((*node)->program.name)
+			return (*node)->program.name;
+	return THE_PROGRAM;
+}

@@ -1,0 +1,28 @@
+/* What a format of output offers, and what it is given. */
+#pragma once
+
+#include "report/analysis/summary.h"
+
+/* What an earlier run over the same inputs has found. */
+struct prepass {
+	u64 duration;
+	VEC(struct interval) slowest;
+};
+
+struct output_context {
+	const struct model *model;
+	/* These are only for a format that looks ahead. The summary finishes before it does. */
+	const struct prepass *prepass;
+	const struct output *summary;
+};
+
+struct output_format {
+	const char *suffix;
+	bool may_be_gzip; /* so that the suffix may have .gz after it */
+	/* Starts an atomic file. Returns NULL after reporting an error. */
+	struct output *(*open)(const char *path, const struct output_context *context);
+	/* A sentence on how to look at the result, interned. */
+	const char *(*advice)(const struct output *output);
+	bool looks_ahead; /* it needs a prepass */
+	bool takes_annotations;
+};

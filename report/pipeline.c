@@ -1,0 +1,336 @@
+#include "report/pipeline.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "decode/clock/merger.h"
+#include "lib/atomic_file.h"
+#include "lib/pool.h"
+#include "lib/sys.h"
+#include "model/anonymous.h"
+#include "model/dispatch.h"
+#include "model/program.h"
+#include "model/resolve/resolve.h"
+#include "model/rows.h"
+#include "model/sched.h"
+#include "report/messages.h"
+#include "report/output/formats.h"
+#include "report/selection.h"
+#include "report/text.h"
+#include "views/registry.h"
+#include "views/user_event.h"
+
+#define CHECK_EVERY 16384 /* events */
+
+struct pipeline {
+	const struct report_options *options;
+	enum purpose purpose;
+	struct pipeline_results *results;
+	int out;
+	struct model model;
+	source_list sources;
+	struct aligner aligner;
+	VEC(struct output *) outputs;
+	struct output *summary; /* or NULL */
+	bool prints_events;
+	struct text text;
+	u64 events;
+};
+
+static int open_sources(struct pipeline *p)
+{
+	const struct report_options *o = p->options;
+	const struct source_settings settings = {
+		.formats = o->formats,
+		.perf = o->perf_engine ? o->perf : NULL,
+		.decoded_by_perf = o->decoded_by_perf,
+		.needs_program = o->outputs.n && !o->programs.n,
+		.quiet = o->quiet,
+	};
+
+	if (sources_open(&(struct opening){ &o->inputs, settings, &p->model, &p->sources }))
+		return -1;
+	vec_each(node, &p->model.nodes) {
+		vec_each(class, &(*node)->classes)
+			(*node)->needs_symbols |= !!((*class)->flags & CLASS_LOCATED);
+	}
+	if (program_choose(&p->model, &p->options->programs))
+		return -1;
+	rows_order_nodes(&p->model);
+	if (p->options->anonymize)
+		anonymous_start(&p->model);
+	return selection_check(&p->model)
+		       ?: align_nodes(&p->aligner, &p->model, &p->sources,
+				      (struct align_settings){ o->inputs.at[0], &o->offsets,
+							       o->quiet });
+}
+
+/* A prepass needs the whole summary, and so every view. */
+static void add_views(struct pipeline *p)
+{
+	if (p->purpose != TO_WRITE) {
+		for (const struct view_entry *entry = all_views; entry->view; entry++)
+			view_add(&p->model, *entry);
+		return;
+	}
+	vec_each(entry, &p->options->views)
+		view_add(&p->model, *entry);
+}
+
+static int add_user_events(struct pipeline *p)
+{
+	const strings *events = &p->options->events;
+
+	for (size_t i = 0; p->purpose == TO_WRITE && i < events->n; i++)
+		if (user_event_view_add(&p->model, events->at[i], i))
+			return -1;
+	return 0;
+}
+
+/* An ordinary conversion needs the summary too, for its top finding. */
+static bool wants_summary(const struct pipeline *p)
+{
+	const struct report_options *o = p->options;
+
+	return p->purpose != TO_WRITE || o->summary || p->results->prepass.duration ||
+	       (!o->quiet && !o->some_views_only);
+}
+
+static int open_outputs(struct pipeline *p)
+{
+	if (messages_on_inputs(&p->sources) || add_user_events(p))
+		return -1;
+	views_open(&p->model);
+	if (rows_assign(&p->model, p->options->all_threads))
+		return -1;
+	if (wants_summary(p)) {
+		p->summary = summary_open(&p->model);
+		vec_push(&p->model.timeline.stream.outputs, p->summary);
+	}
+	if (p->purpose == TO_FIND_REGION)
+		summary_seek(p->summary, p->options->region, p->options->region_nth);
+	if (p->purpose != TO_WRITE)
+		return 0;
+	vec_each(path, &p->options->outputs) {
+		struct output *output = output_format_of(*path)->open(
+			*path,
+			&(struct output_context){ &p->model, &p->results->prepass, p->summary });
+
+		if (!output)
+			return -1;
+		p->model.timeline.takes_annotations |= output_format_of(*path)->takes_annotations;
+		vec_push(&p->outputs, output);
+		vec_push(&p->model.timeline.stream.outputs, output);
+	}
+	return 0;
+}
+
+static bool keep_going(struct pipeline *p)
+{
+	u64 done = 0, total = 0;
+
+	vec_each(source, &p->sources) {
+		done += (*source)->done;
+		total += (*source)->total;
+	}
+	if (!p->options->text || !isatty(p->out))
+		diag_progress("converting", done, total);
+	return !p->text.failed && !p->model.timeline.stream.failed;
+}
+
+static void set_own_origin(struct pipeline *p)
+{
+	struct stream *stream = &p->model.timeline.stream;
+	const struct source *first = p->aligner.first;
+
+	stream->own_origin =
+		first->own_time ? first->own_time(first, stream->origin) : stream->origin;
+}
+
+static inline bool take_event(struct pipeline *p, const struct event *event, u64 time)
+{
+	bool started = p->model.timeline.started;
+	struct step step;
+
+	dispatch_begin(&step, &p->model, event, time);
+	if (unlikely(!started) && p->model.timeline.started)
+		set_own_origin(p);
+	if (unlikely(p->model.timeline.ended) && !sched_in_doubt(&p->model))
+		return false;
+	if (unlikely(p->model.anonymous))
+		anonymous_censor(&step);
+	if (unlikely(p->prints_events))
+		text_print(&p->text, &step);
+	dispatch_run(&step);
+	return ++p->events % CHECK_EVERY || keep_going(p);
+}
+
+/* Takes an event, or the events that the model resolves it into. */
+static inline bool take_resolved(struct pipeline *p, const struct event *event, u64 time,
+				 struct event_queue *resolved)
+{
+	if (unlikely(event->unresolved))
+		event = resolve_event(event, resolved);
+	for (; event; event = event_queue_next(resolved))
+		if (!take_event(p, event, time))
+			return false;
+	return true;
+}
+
+static void merge_sources(struct pipeline *p, struct merger *merger)
+{
+	struct event_queue resolved = { 0 };
+	const struct event *event;
+	u64 time;
+
+	merger_start(merger, &p->sources);
+	while ((event = merger_peek(merger, &time)) && take_resolved(p, event, time, &resolved))
+		merger_advance(merger);
+	merger_free(merger);
+	event_queue_free(&resolved);
+}
+
+static int convert(struct pipeline *p)
+{
+	struct model *model = &p->model;
+	struct merger merger;
+
+	merger_open(&merger, model, &p->aligner);
+	text_start(&p->text, p->out, model);
+	dispatch_bind(model);
+	model->timeline.skip = model->selection->from;
+	model->timeline.length =
+		model->selection->to ? model->selection->to - model->selection->from : 0;
+	model->timeline.takes_annotations |= !!p->summary;
+	timeline_open(&model->timeline, model->timeline.stream.outputs.n && p->options->jobs > 1);
+	vec_each(node, &model->nodes)
+		sched_start(*node);
+	merge_sources(p, &merger);
+	vec_each(source, &p->sources)
+		if ((*source)->conclude)
+			(*source)->conclude(*source);
+	vec_each(node, &model->nodes) {
+		model->now = align_back(&p->aligner, *node,
+					model->timeline.stream.origin + model->timeline.now);
+		dispatch_model_event(*node, MODEL_END, NULL, NULL);
+	}
+
+	int err = timeline_close(&model->timeline);
+
+	diag_progress_end();
+	if (!err && model->timeline.muted && !model->timeline.ended)
+		err = fail(
+			"--time begins after the recording has ended\n  It counts from the start of the trace, as --summary does.");
+	vec_each(source, &p->sources)
+		if (p->summary && (*source)->damaged)
+			summary_distrust(p->summary, (*source)->name);
+	if (!err && p->prints_events && !p->text.lines && selection_is_set(model->selection))
+		diag_warn("no event is in the part that was chosen");
+	if (!err && p->summary)
+		p->summary->finish(p->summary);
+	return text_finish(&p->text) ?: err;
+}
+
+static int print_summary(const struct pipeline *p)
+{
+	buffer text = { 0 };
+
+	if (p->options->summary)
+		(p->options->summary == SUMMARY_JSON ? tables_as_json : tables_as_text)(
+			summary_tables(p->summary), &text);
+
+	int err = write_all(p->out, text.at, text.n);
+
+	vec_free(&text);
+	return err ? fail("cannot write to standard output: %s", strerror(errno)) : 0;
+}
+
+static void keep_prepass(const struct pipeline *p)
+{
+	struct pipeline_results *results = p->results;
+	const struct interval *spans;
+	size_t count = summary_slowest(p->summary, &spans);
+
+	if (p->purpose == TO_FIND_REGION) {
+		results->instances = summary_found(p->summary, &results->region);
+		return;
+	}
+	results->prepass.duration = p->model.timeline.now;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&results->prepass.slowest, spans[i]);
+}
+
+static int publish(struct pipeline *p)
+{
+	vec_each(output, &p->outputs)
+		if ((*output)->finish(*output))
+			return -1;
+	if (print_summary(p) || atomic_files_publish())
+		return -1;
+	if (p->outputs.n)
+		messages_on_views(&p->model, p->options);
+	vec_each(output, &p->outputs)
+		if (!p->options->quiet)
+			messages_on_output(*output, &p->model);
+	if (p->summary && !p->options->summary && !p->options->quiet)
+		messages_on_finding(summary_tables(p->summary));
+	return 0;
+}
+
+static int run(struct pipeline *p)
+{
+	const struct report_options *options = p->options;
+	bool draws = options->outputs.n || options->summary || p->purpose != TO_WRITE;
+
+	dispatch_add_model_hooks(&p->model);
+	if (draws)
+		add_views(p);
+	if (open_sources(p))
+		return -1;
+	if (!draws)
+		views_open(&p->model);
+	else if (open_outputs(p))
+		return -1;
+	if (convert(p))
+		return -1;
+	if (p->purpose == TO_WRITE)
+		return messages_on_loss(&p->model, &p->sources, options->strict) ?: publish(p);
+	keep_prepass(p);
+	return 0;
+}
+
+static void release(struct pipeline *p, bool published)
+{
+	if (p->summary)
+		p->summary->release(p->summary, published);
+	vec_each(output, &p->outputs)
+		(*output)->release(*output, published);
+	atomic_files_discard();
+	align_free(&p->aligner);
+	model_free(&p->model);
+	vec_each(source, &p->sources)
+		(*source)->close(*source);
+	vec_free(&p->outputs);
+	vec_free(&p->sources);
+}
+
+int pipeline_run(const struct report_options *options, enum purpose purpose, int out,
+		 struct pipeline_results *results)
+{
+	struct pipeline p = {
+		.options = options,
+		.purpose = purpose,
+		.results = results,
+		.out = out,
+		.model = { .symfs = options->symfs, .selection = &options->selection },
+		.prints_events = options->text && purpose == TO_WRITE,
+	};
+
+	pool_allow(options->jobs - 1);
+
+	int err = run(&p);
+
+	release(&p, !err);
+	pool_close();
+	return err;
+}

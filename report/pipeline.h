@@ -1,0 +1,24 @@
+/* One run of the inputs through the model and the views, into the analyses and the outputs. */
+#pragma once
+
+#include "report/options.h"
+
+enum purpose {
+	TO_WRITE, /* the outputs that the user asked for */
+	TO_FIND_REGION, /* a prepass, which writes nothing */
+	TO_LOOK_AHEAD, /* a prepass for an output that must know the end before the beginning */
+};
+
+/* What the runs of one conversion have found. */
+struct pipeline_results {
+	u64 instances; /* of the region that --region names */
+	struct interval region; /* the time that it asks for; its end is 0 if there is none */
+	struct prepass prepass;
+};
+
+/*
+ * --text and --summary go to the descriptor @out. Returns -1 after reporting an error; earlier
+ * outputs are then untouched.
+ */
+int pipeline_run(const struct report_options *options, enum purpose purpose, int out,
+		 struct pipeline_results *results);
