@@ -196,6 +196,7 @@ $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 
 $(B)/t/resolve: $(filter-out $(LIB),$(RECORD))
 $(B)/t/values: $(B)/obj/model/timeline/track.o
+$(B)/t/together: $(filter-out $(INTELPT) $(LIB),$(REPORT))
 
 test-tools: $(TEST_TOOLS)
 

@@ -6,7 +6,8 @@
 #include "model/sched.h"
 
 /* The model keeps itself up to date through hook tables, which run before those of any view. */
-extern const struct view model_gaps, model_tasks, model_sched, model_sleep, model_runtime, model_marks;
+extern const struct view model_gaps, model_tasks, model_sched, model_sleep, model_runtime,
+	model_marks;
 
 typedef VEC(struct binding) binding_list;
 

@@ -12,7 +12,8 @@
 
 struct conversion {
 	struct context context;
-	/* A shallow copy, but for its inputs. Spools replace inputs, and --region sets the selection. */
+	/* A shallow copy, but for its inputs. Spools replace inputs, and --region sets the
+	 * selection. */
 	struct report_options options;
 	int out;
 	VEC(int) spools;
@@ -36,7 +37,8 @@ static bool is_stream(const char *path)
 {
 	struct stat st;
 
-	return streq(path, "-") || (!stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
+	return streq(path, "-") ||
+	       (!stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
 }
 
 /* A stream can be read only once, so @path becomes that of a copy. */

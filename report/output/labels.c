@@ -3,12 +3,9 @@
 const char *state_label(enum state state)
 {
 	static const char *const labels[] = {
-		[STATE_IDLE] = "Idle",
-		[STATE_RUNNING] = "Running",
-		[STATE_NOT_ALIVE] = "Not alive",
-		[STATE_RUNNABLE] = "Runnable",
-		[STATE_BLOCKED] = "Blocked",
-		[STATE_UNINTERRUPTIBLE] = "Uninterruptible",
+		[STATE_IDLE] = "Idle",		 [STATE_RUNNING] = "Running",
+		[STATE_NOT_ALIVE] = "Not alive", [STATE_RUNNABLE] = "Runnable",
+		[STATE_BLOCKED] = "Blocked",	 [STATE_UNINTERRUPTIBLE] = "Uninterruptible",
 		[STATE_UNKNOWN] = "Unknown",
 	};
 

@@ -15,7 +15,7 @@ check-sanitized:
 
 THREADED := B=$(B)/threaded CFLAGS='-O1 -g1 -fsanitize=thread'
 THREADED_TESTS := t/t2120-report-long.t t/t2130-report-failure.t t/t9020-jobs.t \
-	$(wildcard t/t9030-conversions.t)
+	t/t9030-conversions.t
 
 build-threaded:
 	@$(MAKE) $(THREADED) -j$(JOBS) all test-tools

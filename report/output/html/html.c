@@ -324,4 +324,5 @@ static struct output *open_page(const char *path, const struct output_context *c
 	return &html->output;
 }
 
-const struct output_format output_html = { ".html", .open = open_page, .advice = advise, .looks_ahead = true };
+const struct output_format output_html = { ".html", .open = open_page, .advice = advise,
+					   .looks_ahead = true };

@@ -161,8 +161,7 @@ static void add_timeline(buffer *text, const struct layout *layout, struct windo
 	buffer_printf(text,
 		      "window_selected_functions { 4, { {cpu, Active Thd}, {thread, %s}, "
 		      "{evt_type, %s}, {tag_msg, %s} } }\n",
-		      semantic_of(w),
-		      w.track ? "=" : "All", arrows_of(w) ? "=" : "All");
+		      semantic_of(w), w.track ? "=" : "All", arrows_of(w) ? "=" : "All");
 	if (w.track)
 		buffer_printf(text, "window_filter_module evt_type 1 %u\n", w.track->spec.type);
 	if (arrows_of(w))

@@ -1,6 +1,6 @@
 /*
- * A Paraver trace: NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and views in NAME.cfg/. This file
- * writes the first, which is the stream of records as text.
+ * A Paraver trace: NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and views in NAME.cfg/. This
+ * file writes the first, which is the stream of records as text.
  */
 #include <stdio.h>
 #include <time.h>
@@ -338,4 +338,5 @@ static struct output *open_trace(const char *path, const struct output_context *
 	return NULL;
 }
 
-const struct output_format output_paraver = { ".prv", .may_be_gzip = true, .open = open_trace, .advice = advise };
+const struct output_format output_paraver = { ".prv", .may_be_gzip = true, .open = open_trace,
+					      .advice = advise };

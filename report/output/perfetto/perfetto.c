@@ -259,7 +259,8 @@ static void write_value(struct perfetto *p, const struct record *r)
 	}
 }
 
-/* A value shows only the innermost region or task. Annotations come before it, and give the rest. */
+/* A value shows only the innermost region or task. Annotations come before it, and give the rest.
+ */
 static void write_annotation(struct perfetto *p, const struct record *r)
 {
 	bool is_task = r->what == ANNOTATION_TASK_BEGIN || r->what == ANNOTATION_TASK_END;
@@ -414,4 +415,5 @@ static struct output *open_trace(const char *path, const struct output_context *
 	return NULL;
 }
 
-const struct output_format output_perfetto = { ".json", .may_be_gzip = true, .open = open_trace, .advice = advise, .takes_annotations = true };
+const struct output_format output_perfetto = { ".json", .may_be_gzip = true, .open = open_trace,
+					       .advice = advise, .takes_annotations = true };
