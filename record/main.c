@@ -1,4 +1,4 @@
-/* pt-record. */
+/* pt-record: records a program, or with --probe and --dry-run says what it would record. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "lib/context.h"
-#include "lib/diag.h"
 #include "lib/usage.h"
 #include "record/job/names.h"
 #include "record/perf/command.h"
@@ -107,9 +106,10 @@ int main(int argc, char **argv)
 
 	int status = options_parse(&options, argv);
 
-	if (status == OPTIONS_OK)
-		status = options.probe || options.dry_run ? explain(&options)
-							  : pass_on(session_run(&options));
+	if (status == OPTIONS_OK && (options.probe || options.dry_run))
+		status = explain(&options);
+	else if (status == OPTIONS_OK)
+		status = pass_on(session_run(&options));
 	options_free(&options);
 	context_free(&context);
 	return status;

@@ -12,7 +12,7 @@
 #define MAGIC "PERFILE2"
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_BITS 256
-#define ABSENT_PARTS_LIMIT 1024 /* in a row, before a directory is taken to have no more */
+#define ABSENT_PARTS_LIMIT 1024 /* this many missing numbers in a row end a directory */
 
 /* Real recordings shrink 5 to 50 times, and some hundred times when they hold empty stacks. */
 #define EXPANSION_LIMIT 2000
@@ -141,7 +141,9 @@ static int open_main(struct perfdata *pd, const char *path)
 	if (!first)
 		return -1;
 	pd->file = first->mapping.bytes;
-	return check_magic(pd) ?: read_header(pd, first);
+	if (check_magic(pd))
+		return -1;
+	return read_header(pd, first);
 }
 
 /* `perf record --threads` leaves the header in DIR/data and the records in DIR/data.N. */
@@ -167,9 +169,12 @@ static int open_parts(struct perfdata *pd, const char *header)
 static int open_directory(struct perfdata *pd, const char *folder)
 {
 	char *path = xformat("%s/data", folder);
-	int err = access(path, F_OK) && errno == ENOENT
-			  ? fail("%s is a directory without a recording" WAY_OUT, folder)
-			  : open_main(pd, path) ?: open_parts(pd, path);
+	int err = -1;
+
+	if (access(path, F_OK) && errno == ENOENT)
+		diag_error("%s is a directory without a recording" WAY_OUT, folder);
+	else if (open_main(pd, path) == 0)
+		err = open_parts(pd, path);
 
 	free(path);
 	return err;
@@ -280,7 +285,8 @@ static int walk_segment(struct perfdata *pd, struct segment *s, struct expander 
 			extra.overrun = extra.size < wanted;
 			if (x && (type == PERF_RECORD_COMPRESSED || type == RECORD_COMPRESSED2))
 				err = expand(pd, x, record);
-			err = err ?: visit(context, s, record, &extra);
+			if (!err)
+				err = visit(context, s, record, &extra);
 		}
 		if (unlikely((size_t)(rest.at - noted) >= mapping_step())) {
 			mapping_consumed(&s->mapping, noted, rest.at - noted);

@@ -42,18 +42,20 @@ struct perfdata {
 	bool is_pipe; /* attributes and features come as records */
 	bool unfinished; /* perf never wrote the data's size, nor any feature */
 	u64 missing; /* bytes of records that the header promises and the file lacks */
-	unsigned missing_parts; /* of a directory, as far as their numbers show */
+	unsigned missing_parts; /* files of a directory, as gaps in their numbers show */
 	u64 unread; /* bytes at the end of segments that are not whole records */
 	struct bytes attrs;
 	u64 attr_size;
 	struct bytes features[FEATURES_KNOWN];
-	struct bytes tail; /* what follows the last of them */
+	struct bytes tail; /* what follows the last feature section */
 	unsigned unknown_features, damaged_features;
 };
 
 #define RECORD_HEADER sizeof(struct perf_event_header)
 
-/* Each record says where the next is, so the CPU cannot run ahead by itself. Most take two lines.
+/*
+ * Each record says where the next is, so the CPU cannot read ahead by itself. Most records take two
+ * cache lines.
  */
 static inline void record_prefetch(const u8 *record)
 {
@@ -91,9 +93,12 @@ u64 record_extra_size(const u8 *record);
 int perfdata_open(struct perfdata *pd, const char *path);
 void perfdata_close(struct perfdata *pd);
 
-/* @extra is what there is of the bytes that record_extra_size() counts. */
+/* @extra holds the bytes that record_extra_size() counts, and is overrun if they are cut short. */
 typedef int record_visitor(void *context, struct segment *in, const u8 *record,
 			   const struct bytes *extra);
 
-/* Visits every record, those inside compressed ones last, until a visit fails. Works once. */
+/*
+ * Visits every record until a visit fails. The contents of compressed records come last. It may be
+ * called only once for each file.
+ */
 int perfdata_walk(struct perfdata *pd, record_visitor *visit, void *context);

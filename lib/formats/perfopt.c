@@ -9,7 +9,7 @@ enum value {
 	NEEDED
 };
 
-/* Those with a value, and those that somebody asks for by letter. */
+/* The options that take a value, and the flags that callers recognise by their letter. */
 static const struct spec {
 	const char *name;
 	char letter;
@@ -65,7 +65,7 @@ static enum value look_up(struct perf_option *option)
 			option->letter = spec->letter;
 			return spec->value;
 		}
-		/* perf takes the beginning of a name for the whole, and refuses it if two fit. */
+		/* perf accepts any unambiguous abbreviation of a long name. */
 		if (!option->letter && skip_prefix(spec->name, option->name))
 			abbreviated = spec->value;
 	}
@@ -110,8 +110,10 @@ bool perf_option_next(struct perf_words *words, struct perf_option *option)
 		name = skip_prefix(word, "--");
 		words->letters = name ? "" : word + 1;
 	}
-	if ((name ? take_name(name, option) : take_letter(words, option)) == NEEDED &&
-	    !option->value) {
+
+	enum value value = name ? take_name(name, option) : take_letter(words, option);
+
+	if (value == NEEDED && !option->value) {
 		option->lacks_value = !*words->at;
 		option->value = option->lacks_value ? NULL : *words->at++;
 	}

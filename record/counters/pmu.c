@@ -195,8 +195,9 @@ static const char *no_such_term(const struct encoding *e, const char *term)
 
 static const char *format_of(const struct encoding *e, const char *term)
 {
-	return config_named(e->attr, term) ? intern_format("%s:0-63", term)
-					   : pmu_file(e->pmu, intern_format("format/%s", term));
+	if (config_named(e->attr, term))
+		return intern_format("%s:0-63", term);
+	return pmu_file(e->pmu, intern_format("format/%s", term));
 }
 
 /* @text is NULL for a term that stands alone, which sets its one bit. */
@@ -217,8 +218,9 @@ static const char *set_term(struct encoding *e, const char *term, const char *te
 				     term, format);
 
 	u64 most = U64_MAX >> (CONFIG_BITS - __builtin_popcountll(bits));
+	bool is_valid = text ? parse_value(text, &value) && value <= most : most == 1;
 
-	if (text ? !parse_value(text, &value) || value > most : most > 1)
+	if (!is_valid)
 		return intern_format("'%s' takes a number from 0 to %#llx", term, most);
 	deposit(config, bits, value);
 	vec_each(missing, &e->missing)
@@ -275,7 +277,9 @@ static const char *apply_event(struct encoding *e, const char *path)
 /* The event that a term names, alone or as "event=NAME", or NULL. */
 static const char *event_in(const struct encoding *e, const char *term)
 {
-	return format_of(e, term) ? NULL : event_path(e->pmu, skip_prefix(term, "event=") ?: term);
+	if (format_of(e, term))
+		return NULL;
+	return event_path(e->pmu, skip_prefix(term, "event=") ?: term);
 }
 
 /* The event is applied first wherever it stands, so that other terms can fill in its "?" values. */

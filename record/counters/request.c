@@ -1,12 +1,12 @@
 #include "record/counters/request.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "lib/diag.h"
 #include "lib/intern.h"
 #include "record/counters/open.h"
 #include "record/counters/resolve.h"
+#include "record/process/spawn.h"
 
 #define ENERGY "power/energy-pkg/"
 
@@ -193,18 +193,8 @@ static void open_request(struct counter_requests *requests, struct counter_reque
 	if (has_processes(scope))
 		open_in_program(requests, request, scope);
 	else if (!request->reason.cause)
-		request->reason =
-			(struct unavailable_reason){ "it follows whole processes or CPUs",
-						     "Give a command, -p, -a or -C." };
-}
-
-/* Each event is a descriptor. The program was forked earlier, and keeps its own limit. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+		request->reason = (struct unavailable_reason){ "it follows whole processes or CPUs",
+							       "Give a command, -p, -a or -C." };
 }
 
 void counter_requests_open(struct counter_requests *requests, const struct counter_scope *scope)
@@ -214,6 +204,7 @@ void counter_requests_open(struct counter_requests *requests, const struct count
 		if (target_is_cpus(scope->target) && !scope->has_pt)
 			request_frequency(requests);
 	}
+	/* Each event is a descriptor. The program was forked earlier, and keeps its own limit. */
 	if (requests->all.n)
 		allow_many_files();
 	vec_each(request, &requests->all)

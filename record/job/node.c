@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/sys.h"
@@ -34,14 +33,11 @@ static void replace_stdio(void)
 
 void job_node_open(struct job_node *node, int listener, u32 local_size)
 {
-	struct rlimit files;
-
 	setsid();
 	clear_cpu_affinity();
 	replace_stdio();
 	close_others(listener);
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	allow_many_files();
 	*node = (struct job_node){ epoll_create1(EPOLL_CLOEXEC), listener, local_size, .last = -1,
 				   .empty_since = U64_MAX };
 	watch_link(node, listener);

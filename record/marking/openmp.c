@@ -25,7 +25,10 @@ int openmp_prepare(strings *environment)
 	} else {
 		strings_add(environment, "OMP_TOOL=enabled");
 		environment_put_first(environment, "OMP_TOOL_LIBRARIES", tool);
-		/* Preloaded, libomp would find that libgomp had bound the process to one CPU. */
+		/*
+		 * libomp takes libgomp's place. If it were only preloaded, libgomp would still
+		 * start, and bind the process to one CPU.
+		 */
 		if (folder && access(intern_format("%s/libgomp.so.1", folder), R_OK) == 0)
 			environment_put_first(environment, "LD_LIBRARY_PATH", folder);
 		else

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
-#include "lib/sys.h"
 #include "record/counters/resolve.h"
 
 _Static_assert(MARKS_ATTR_WORDS * sizeof(u64) == PERF_ATTR_SIZE_VER1, "up to config2");

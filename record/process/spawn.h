@@ -11,6 +11,9 @@ char *find_program(const char *name);
 /* In a child: closes every descriptor above standard error, except @keep. */
 void close_others(int keep);
 
+/* Raises this process's limit on descriptors as far as it may. */
+void allow_many_files(void);
+
 /*
  * Pins this process, and the tools that it starts, to a @list of CPUs. Does nothing if @list is
  * NULL. Returns -1 after an error.
