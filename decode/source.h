@@ -3,6 +3,16 @@
  *
  * Until its settle() returns, a source may read and extend the model: it adds nodes, CPUs, classes
  * and rows, and shows its threads to model/thread_scan.h.
+ *
+ * From then on it only yields events, and may be any distance ahead of the model. next() writes
+ * nothing in the model, and reads only what no longer changes: the name, flags, fields and `occurs`
+ * of classes; a node's clock, and which CPUs it has; the ids of a thread and of its process. It may
+ * put pointers to threads, lanes, arrows and names into its events, but does not look at their
+ * state. It never asks who runs on a CPU, who has a tid now, what was lost, or what time it is. An
+ * event that depends on any of that is yielded with `unresolved` set, and model/resolve/ completes
+ * it.
+ *
+ * next() does use the current context, to intern strings, release mapped pages and warn.
  */
 #pragma once
 

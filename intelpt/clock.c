@@ -15,9 +15,12 @@ static u64 to_tsc(const struct pt_config *config, u64 crystal_ticks)
 {
 	u64 n = config->crystal_n, d = config->crystal_d;
 
-	return d == 1			? crystal_ticks * n
-	       : !(crystal_ticks >> 32) ? crystal_ticks * n / d
-					: crystal_ticks / d * n + crystal_ticks % d * n / d;
+	if (d == 1)
+		return crystal_ticks * n;
+	if (!(crystal_ticks >> 32))
+		return crystal_ticks * n / d;
+	/* The product could overflow. */
+	return crystal_ticks / d * n + crystal_ticks % d * n / d;
 }
 
 static void restart_cycles(struct pt_clock *c)
@@ -29,7 +32,9 @@ static void restart_cycles(struct pt_clock *c)
 
 bool clock_tsc(struct pt_clock *c, u64 low_bits, u64 reference, bool after_cyc)
 {
-	u64 near = reference ?: c->last_tsc ?: low_bits;
+	/* The packet lacks the top bits, which are taken from a TSC that is known to be near. */
+	u64 known = reference ?: c->last_tsc;
+	u64 near = known ?: low_bits;
 	u64 tsc = near + (u64)((s64)((low_bits - near) << (64 - TSC_BITS)) >> (64 - TSC_BITS));
 
 	if (tsc + TSC_SLIP < c->last_tsc || (reference && tsc > reference + REFERENCE_SLACK))
@@ -75,8 +80,8 @@ static u64 crystal_step(struct crystal *x, const struct pt_config *config, u8 mt
 }
 
 /*
- * The ratio gives only a nominal cycle. Where the core ran undisturbed up to the next MTC that has
- * a cycle count, the two give the real one, which may be 0.
+ * The ratio gives only the nominal length of a cycle. If the core runs undisturbed up to the next
+ * MTC that has a cycle count, that count and that time give the real length, which may be 0.
  */
 static void measure_rate(struct pt_clock *c, struct pt_stream ahead)
 {

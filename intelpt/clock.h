@@ -14,7 +14,7 @@ struct pt_config {
 
 struct crystal {
 	bool tied; /* a TMA has come since the last TSC */
-	bool fresh; /* and no MTC since */
+	bool fresh; /* no MTC has come since that TMA */
 	u8 last_mtc;
 	u64 origin, ticks; /* the TSC at some MTC boundary, and crystal ticks since */
 };
@@ -31,9 +31,9 @@ struct pt_clock {
 };
 
 /*
- * Each takes its packet. @after_cyc says that a CYC came just before it. clock_tsc() returns false
- * for a value that cannot be true, and ignores it. clock_mtc() reads ahead, and if it @may_skim
- * takes the MTCs that follow as well.
+ * Each of these takes the payload of its packet. @after_cyc says that a CYC came just before it.
+ * clock_tsc() ignores a value that cannot be true, and returns false for it. clock_mtc() reads
+ * ahead in the stream; with @may_skim, it also consumes the MTCs that follow.
  */
 bool clock_tsc(struct pt_clock *c, u64 low_bits, u64 reference, bool after_cyc);
 void clock_tma(struct pt_clock *c, struct packet tma);
@@ -53,5 +53,5 @@ static inline void clock_cyc(struct pt_clock *c, u64 cycles)
 	c->now = MAX(c->now, c->cycles_origin + (u64)(s64)MIN(ticks, most));
 }
 
-/* After lost bytes nothing counts until the next TSC. */
+/* Call after lost bytes. Time then stands still until the next TSC. */
 void clock_lose_track(struct pt_clock *c);

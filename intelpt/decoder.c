@@ -30,7 +30,7 @@ static void emit_cbr(struct pt_decoder *d, u64 tsc, u64 payload)
 	d->reported_ratio = (u8)payload;
 }
 
-/* Lets go of what waits for a FUP, in the order in which the CPU writes it. */
+/* Emits the payloads that wait for a FUP, in the order in which the CPU writes them. */
 static void release(struct pt_decoder *d, bool exact_ip)
 {
 	for (enum pt_kind kind = PT_PTWRITE; kind <= PT_EXSTOP; kind++)
@@ -48,7 +48,7 @@ static void hold(struct pt_decoder *d, enum pt_kind kind, u64 payload)
 	d->held_payload[kind] = payload;
 }
 
-static void pass(struct pt_decoder *d, enum pt_kind kind, u64 payload, bool waits_for_fup)
+static void emit_or_hold(struct pt_decoder *d, enum pt_kind kind, u64 payload, bool waits_for_fup)
 {
 	if (waits_for_fup) {
 		hold(d, kind, payload);
@@ -72,7 +72,10 @@ static void open_gap(struct pt_decoder *d, enum pt_gap cause)
 
 static void report_gap(struct pt_decoder *d, bool resumed)
 {
-	/* Before the first time, a gap hides nothing that anyone could have assumed. */
+	/*
+	 * A gap between snapshots that comes before the first timestamp is just the start of the
+	 * trace.
+	 */
 	if (d->gap_start || !resumed || d->gap != PT_GAP_UNSAMPLED) {
 		emit_at(d, d->gap_start ?: d->clock.now, PT_LOST, d->gap);
 		if (resumed)
@@ -151,19 +154,19 @@ static inline void take_packet(struct pt_decoder *d, struct packet packet)
 		take_ip(d, packet);
 		break;
 	case PACKET_PTW:
-		pass(d, PT_PTWRITE, packet.payload, packet.detail);
+		emit_or_hold(d, PT_PTWRITE, packet.payload, packet.detail);
 		break;
 	case PACKET_MWAIT:
 		hold(d, PT_MWAIT, packet.payload);
 		break;
 	case PACKET_PWRE:
-		pass(d, PT_PWRE, packet.payload, d->held & BIT(PT_MWAIT));
+		emit_or_hold(d, PT_PWRE, packet.payload, d->held & BIT(PT_MWAIT));
 		break;
 	case PACKET_EXSTOP:
-		pass(d, PT_EXSTOP, 0, packet.detail);
+		emit_or_hold(d, PT_EXSTOP, 0, packet.detail);
 		break;
 	case PACKET_PWRX:
-		pass(d, PT_PWRX, packet.payload, false);
+		emit_or_hold(d, PT_PWRX, packet.payload, false);
 		break;
 	case PACKET_PSB:
 		d->last_ip = 0;

@@ -3,7 +3,7 @@
 
 #include "intelpt/clock.h"
 
-/* The first six are numbered as perf numbers its synthesized events. */
+/* The kinds of payload are numbered as perf numbers its synthesized events. */
 enum pt_kind {
 	PT_PTWRITE,
 	PT_MWAIT,
@@ -12,7 +12,8 @@ enum pt_kind {
 	PT_PWRX,
 	PT_CBR,
 	PT_PAYLOAD_KINDS,
-	PT_LOST = PT_PAYLOAD_KINDS, /* from here on; the payload is an enum pt_gap */
+	PT_LOST = PT_PAYLOAD_KINDS, /* data is lost from this time on; the payload is an enum pt_gap
+				     */
 	PT_RESUMED,
 };
 

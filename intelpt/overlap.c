@@ -23,7 +23,10 @@ static const u8 *next_psb(const struct pt_span *window, const u8 *from, u64 *tsc
 	return psb;
 }
 
-/* The last PSB with enough after it, else the first. The window begins with one. */
+/*
+ * Finds the last PSB that has enough bytes after it to be recognised, or else the PSB that the
+ * window begins with.
+ */
 static const u8 *last_psb(const struct pt_span *window, u64 *tsc)
 {
 	const u8 *last = NULL, *end = window->data + window->size;

@@ -8,7 +8,7 @@
 #define PSB_BYTES "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 
 enum packet_kind {
-	/* These may stand inside a block of items. */
+	/* These packets may stand inside a block of PEBS items. */
 	PACKET_PAD,
 	PACKET_TSC,
 	PACKET_TMA,
@@ -21,7 +21,7 @@ enum packet_kind {
 	PACKET_PWRE,
 	PACKET_PWRX,
 	PACKET_BIP,
-	/* These end one. */
+	/* These packets end such a block. */
 	PACKET_BBP,
 	PACKET_BEP,
 	PACKET_TNT,
@@ -103,9 +103,12 @@ static inline struct packet packet_with_ip(enum packet_kind kind, const u8 *p)
 	return packet;
 }
 
+/* Parses a packet that begins with OP_EXTENDED. */
 struct packet packet_parse_extended(const u8 *p);
 
-/* Five bits in the first byte, then seven in each further one, whose bit 0 says that more follow.
+/*
+ * A CYC has five bits in its first byte and seven in each further byte. Bit 0 of a further byte
+ * says that another follows.
  */
 static inline struct packet packet_parse_long_cyc(const u8 *p)
 {

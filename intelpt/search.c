@@ -1,13 +1,16 @@
 #include "intelpt/search.h"
 
-#define LOOK_BACK (16 * KIB) /* for a PSB, which as a rule comes every 4 */
+#define LOOK_BACK (16 * KIB) /* for a PSB, which as a rule comes every 4 KiB */
 
 static bool is_before(const struct pt_stream *s, const struct pt_span *span, const u8 *at)
 {
 	return s->span < span || (s->span == span && s->at < at);
 }
 
-/* Only parsing from a PSB can tell an opcode from a payload. */
+/*
+ * Parses up to @at, and returns whether it met an MWAIT. Only parsing from a PSB can tell an opcode
+ * from a payload.
+ */
 static bool parse_upto(struct pt_search *search, const struct pt_span *span, const u8 *at)
 {
 	struct pt_stream *s = &search->stream;

@@ -8,5 +8,5 @@ struct pt_search {
 	bool synced;
 };
 
-/* Give it each of the stream's spans in turn. */
+/* Returns true once it finds an MWAIT. Call it with each of the stream's spans in turn. */
 bool search_mwait(struct pt_search *search, const struct pt_span *span);

@@ -1,8 +1,9 @@
 #include "intelpt/skim.h"
 
-#define MARGIN (2L * PACKET_MAX) /* near the end of a span, the ordinary way takes over */
+#define MARGIN \
+	(2L * PACKET_MAX) /* this near the end of a span, packets are parsed one by one again */
 
-/* Bit 0 of each byte that is neither PAD nor a short TNT; exact up to the first such. */
+/* Sets bit 0 of each byte that is neither PAD nor a short TNT. Only the lowest is reliable. */
 static inline u64 stoppers(u64 bytes)
 {
 	u64 other = bytes ^ (EACH_BYTE * OP_EXTENDED);
@@ -51,7 +52,11 @@ static inline const u8 *past_cyc(const u8 *p)
 {
 	if ((*p & 3) != OP_CYC)
 		return p;
-	return !(*p & OP_CYC_MORE) ? p + 1 : !(p[1] & 1) ? p + 2 : !(p[2] & 1) ? p + 3 : p;
+	if (!(*p & OP_CYC_MORE))
+		return p + 1;
+	if (!(p[1] & 1))
+		return p + 2;
+	return p[2] & 1 ? p : p + 3;
 }
 
 u64 skim_mtcs(struct pt_stream *s, u8 *mtc, bool with_cyc)

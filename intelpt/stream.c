@@ -64,7 +64,10 @@ bool stream_find_psb(struct pt_stream *s)
 			consume(s, NULL, seen);
 			return false;
 		}
-		/* The packet before may end in the same two bytes: PSB is the last 16 of a row. */
+		/*
+		 * The packet before may end in PSB's two bytes, so the PSB is the last 16 bytes of
+		 * such a run.
+		 */
 		if (memcmp(window, PSB_BYTES, PACKET_MAX) == 0 &&
 		    (seen < sizeof(window) || memcmp(window + 2, PSB_BYTES, PACKET_MAX) != 0))
 			return true;

@@ -15,7 +15,8 @@ struct pt_span {
 	const u8 *data;
 	size_t size;
 	u64 reference; /* a TSC value from near its end, or 0 */
-	enum pt_gap gap_after; /* else the next span continues it, even within a packet */
+	enum pt_gap
+		gap_after; /* without a gap, the next span continues this, even within a packet */
 	void *owner; /* the caller's */
 };
 
@@ -33,6 +34,7 @@ bool stream_find_psb(struct pt_stream *s);
 /* Moves past the gap at which the stream stands. Returns false at the end. */
 bool stream_cross_gap(struct pt_stream *s);
 
+/* stream_next() where a packet may reach past the end of the span. */
 struct packet stream_next_near_end(struct pt_stream *s);
 
 /* The next packet, or PACKET_NONE at a gap or the end. A bad packet consumes one byte. */

@@ -5,7 +5,7 @@
 #include "lib/decimal.h"
 
 #define LONGEST 24 /* a sign or a prefix, and 20 digits */
-#define STRIDE 32 /* of filling, which may go that far past its end */
+#define STRIDE 32 /* fill() writes so many bytes at a time, and may go that far past its end */
 
 static char *fill(char *out, char with, s64 count)
 {
@@ -29,15 +29,14 @@ void print_padded(buffer *b, const char *text, size_t len, int width)
 	finish(b, fill(len ? mempcpy(out, text, len) : out, ' ', -width - (s64)len));
 }
 
-static int digits_in(u64 value)
+static int decimal_digits(u64 value)
 {
 	char text[LONGEST + DECIMAL_SLACK];
 
 	return (int)(put_decimal(text, value) - text);
 }
 
-/* All 16 places at once, as a loop over those in use would end where no branch predictor expects.
- */
+/* Writes all 16 digits at once, since the end of a loop over fewer would be mispredicted. */
 static char *put_hex(char *out, u64 value, int digits)
 {
 	value <<= 64 - 4 * digits;
@@ -60,9 +59,13 @@ void print_number(buffer *b, u64 value, struct style style)
 {
 	bool negative = style.is_signed && (s64)value < 0, prefixed = style.prefixed && value;
 	u64 size = negative ? -value : value;
-	int digits = style.hex	   ? (67 - __builtin_clzll(size | 1)) / 4
-		     : style.width ? digits_in(size)
-				   : 0;
+	int digits = 0; /* of a decimal number, they matter only for padding */
+
+	if (style.hex)
+		digits = (67 - __builtin_clzll(size | 1)) / 4;
+	else if (style.width)
+		digits = decimal_digits(size);
+
 	int spare = abs(style.width) - digits - negative - 2 * prefixed;
 
 	vec_reserve(b, (size_t)abs(style.width) + LONGEST + DECIMAL_SLACK + STRIDE);

@@ -4,7 +4,7 @@
 
 #include "lib/spool.h"
 
-/* Many lines have small blocks, and few have large ones. */
+/* The lines share a budget, so the more lines there are, the smaller their blocks. */
 #define BLOCKS_BUDGET (8 * MIB)
 #define BLOCK_MIN (2 * KIB)
 #define BLOCK_MAX (256 * KIB)
@@ -20,7 +20,7 @@ struct block {
 struct sorter_line {
 	u64 key, time;
 	VEC(struct block) blocks;
-	buffer tail; /* what follows them */
+	buffer tail; /* the records after those blocks, which are still in memory */
 	size_t next_block;
 	struct bytes rest; /* of the block being read, or of the tail */
 };

@@ -1,6 +1,7 @@
 /*
- * Puts records in time order, in little memory, if they come in lines that are each in order
- * already: one for each CPU, say. What does not fit in memory waits in a spool.
+ * Puts records in time order, in little memory. They come in lines, each of which has a key and is
+ * in order already: one line for each CPU, say. What does not fit in memory waits in a temporary
+ * file. All zeros but for the name is an empty sorter.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct sorter {
 	VEC(struct sorter_line *) lines;
 	heap order;
 	struct mapping mapping;
-	int spool; /* once something is spooled */
+	int spool; /* the temporary file, once something has been written to it */
 	u64 spooled, done; /* bytes */
 	bool failed, taken;
 };
@@ -26,7 +27,8 @@ struct sorted {
 
 /*
  * Returns room for a record of @size bytes, to be filled before the next call. A time that steps
- * back in its line is taken as the one before. Of equal times, the lowest key comes first.
+ * back within its line is raised to that of the record before. Among records of equal time, the one
+ * with the lowest key comes first.
  */
 void *sorter_add(struct sorter *s, u64 key, u64 time, u32 size);
 

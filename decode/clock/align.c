@@ -7,14 +7,14 @@
 #include "lib/diag.h"
 #include "lib/sys.h"
 
-/* What a node's inputs have in all. */
+/* The time that a node's inputs cover together. */
 struct extent {
 	const struct source *source; /* the first with events, or NULL */
-	u64 first, last; /* 0 if all are in PT, which is yet to be decoded */
+	u64 first, last; /* 0 if all events are in PT, which is yet to be decoded */
 	bool has_offset;
 };
 
-struct survey {
+struct aligning {
 	struct aligner *aligner;
 	struct model *model;
 	struct extent *extents; /* by node number */
@@ -36,7 +36,7 @@ u64 align_other_time(struct aligner *a, const struct node *node, u64 time)
 		time = curve_at(&a->to_trace, curve_at(&node->timed_by->alignment.common, time));
 	if (offset < 0)
 		return time > (u64)-offset ? time + offset : 1;
-	return MIN(time, U64_MAX - offset) + offset ?: 1;
+	return MAX(MIN(time, U64_MAX - offset) + offset, 1);
 }
 
 u64 align_back(struct aligner *a, const struct node *node, u64 trace_time)
@@ -51,7 +51,7 @@ u64 align_back(struct aligner *a, const struct node *node, u64 trace_time)
 	return time;
 }
 
-static void measure(struct survey *s, const struct source *source)
+static void measure(struct aligning *s, const struct source *source)
 {
 	struct extent *extent = &s->extents[source->node->number];
 
@@ -70,7 +70,7 @@ static bool is_named(const struct source *source, const char *wanted)
 	       fnmatch(wanted, source->node->name, 0) == 0;
 }
 
-static int take_offset(struct survey *s, const source_list *sources, struct host_offset offset)
+static int take_offset(struct aligning *s, const source_list *sources, struct host_offset offset)
 {
 	bool found = false;
 
@@ -86,7 +86,7 @@ static int take_offset(struct survey *s, const source_list *sources, struct host
 			    offset.host, (*vec_last(&s->model->nodes))->name);
 }
 
-static bool has_many_clocks(const struct survey *s)
+static bool has_many_clocks(const struct aligning *s)
 {
 	vec_each(node, &s->model->nodes)
 		if ((*node)->timed_by != s->aligner->reference->timed_by)
@@ -94,8 +94,8 @@ static bool has_many_clocks(const struct survey *s)
 	return false;
 }
 
-/* Returns when the first of the nodes that have a calendar begins, or 0. */
-static u64 tie_by_realtime(struct survey *s)
+/* Aligns the nodes whose CLOCK_REALTIME is known. Returns when the earliest begins, or 0. */
+static u64 tie_by_realtime(struct aligning *s)
 {
 	u64 start = 0;
 
@@ -122,7 +122,8 @@ static u64 tie_by_realtime(struct survey *s)
 	return start;
 }
 
-static int tie_by_hand(struct survey *s, u64 start)
+/* Makes the other nodes begin at @start, from where their --offset counts. */
+static int tie_by_hand(struct aligning *s, u64 start)
 {
 	const struct node *reference = s->aligner->reference->timed_by;
 
@@ -149,8 +150,10 @@ static int tie_by_hand(struct survey *s, u64 start)
 	return 0;
 }
 
-/* The trace has no times before those of its clock. */
-static int check_extents(struct survey *s)
+/*
+ * Refuses a node that begins before time 0 of the trace's clock, and warns if nodes do not overlap.
+ */
+static int check_extents(struct aligning *s)
 {
 	const struct node *ends_first = NULL, *begins_last = NULL;
 	u64 first_end = U64_MAX, last_begin = 0;
@@ -190,20 +193,20 @@ static int check_extents(struct survey *s)
 	return 0;
 }
 
-static int tie_clocks(struct survey *s, bool quiet)
+static int tie_clocks(struct aligning *s, bool quiet)
 {
 	if (tie_by_hand(s, tie_by_realtime(s)))
 		return -1;
 	barrier_sync_apply(s->model);
 	s->aligner->to_trace = curve_inverse(&s->aligner->reference->timed_by->alignment.common);
-	trust_state(s->model, quiet);
+	sync_error_report(s->model, quiet);
 	return 0;
 }
 
 int align_nodes(struct aligner *a, struct model *model, const source_list *sources,
 		struct align_settings settings)
 {
-	struct survey s = { a, model, xcalloc(model->nodes.n + 1, sizeof(*s.extents)) };
+	struct aligning s = { a, model, xcalloc(model->nodes.n + 1, sizeof(*s.extents)) };
 	struct source **first = sources->at;
 	int err = 0;
 
@@ -213,13 +216,15 @@ int align_nodes(struct aligner *a, struct model *model, const source_list *sourc
 	vec_each(source, sources)
 		measure(&s, *source);
 	vec_each(offset, settings.offsets)
-		err = err ?: take_offset(&s, sources, *offset);
+		if (!err)
+			err = take_offset(&s, sources, *offset);
 	if (!err && has_many_clocks(&s))
 		err = tie_clocks(&s, settings.quiet);
 	vec_each(node, &model->nodes)
 		if ((*node)->timed_by != *node)
 			(*node)->alignment.method = ALIGN_RUNTIME;
-	err = err ?: check_extents(&s);
+	if (!err)
+		err = check_extents(&s);
 	free(s.extents);
 	return err;
 }

@@ -20,17 +20,18 @@ struct align_settings {
 struct aligner {
 	const struct source *first;
 	const struct node *reference; /* its node */
-	struct curve to_trace; /* from the common calendar */
+	struct curve to_trace; /* from the realtime clock that the nodes share */
 };
 
 /*
- * Fills in each node's alignment, and says how far to trust it. The nodes are in order.
- * Returns -1 after reporting an error.
+ * Fills in each node's alignment, and says on stderr how exact it is. Call once the nodes have
+ * their final numbers. Returns -1 after reporting an error.
  */
 int align_nodes(struct aligner *a, struct model *model, const source_list *sources,
 		struct align_settings settings);
 void align_free(struct aligner *a);
 
+/* align_time() for a node that is not the reference. */
 u64 align_other_time(struct aligner *a, const struct node *node, u64 time);
 
 /* A node's time as the trace's. It never falls as @time rises, and only 0 becomes 0. */
@@ -39,5 +40,5 @@ static inline u64 align_time(struct aligner *a, const struct node *node, u64 tim
 	return likely(node == a->reference) ? time : align_other_time(a, node, time);
 }
 
-/* The node's last time that is not after one of the trace. */
+/* The inverse: the node's latest time that does not come after @trace_time. */
 u64 align_back(struct aligner *a, const struct node *node, u64 trace_time);

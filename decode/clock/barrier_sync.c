@@ -4,14 +4,14 @@
 
 #define FASTEST_DRIFT 1e-3
 
-/* When a rank, or every rank of a node, was at a meeting, by the node's calendar. */
-struct stay {
+/* When a rank, or every rank of a node, was in a barrier, by the node's CLOCK_REALTIME. */
+struct wait {
 	const struct meeting *meeting;
 	struct node *node;
 	u64 from, to;
 };
 
-typedef VEC(struct stay) stay_list;
+typedef VEC(struct wait) wait_list;
 
 struct correction {
 	struct curve curve;
@@ -28,24 +28,24 @@ static u64 distance(u64 a, u64 b)
 	return MAX(a, b) - MIN(a, b);
 }
 
-static u64 date_of(struct node *node, u64 raw)
+static u64 realtime_of(struct node *node, u64 raw)
 {
 	return curve_at(&node->alignment.common,
 			clock_convert(&node->clock, HOST_RAW, node->clock.id, raw));
 }
 
-static int by_meeting_and_node(const void *pa, const void *pb)
+static int by_barrier_and_node(const void *pa, const void *pb)
 {
-	const struct stay *a = pa, *b = pb;
+	const struct wait *a = pa, *b = pb;
 	int order = COMPARE(a->meeting->serial, b->meeting->serial);
 
 	order = order ?: COMPARE(a->node->number, b->node->number);
 	return order ?: COMPARE(a->meeting->rank, b->meeting->rank);
 }
 
-static stay_list list_stays(const struct model *model)
+static wait_list list_waits(const struct model *model)
 {
-	stay_list stays = { 0 };
+	wait_list waits = { 0 };
 
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;
@@ -54,32 +54,35 @@ static stay_list list_stays(const struct model *model)
 		    !clock_is_tied(&node->clock, HOST_RAW))
 			continue;
 		vec_each(meeting, &node->clock.meetings)
-			vec_push(&stays,
-				 (struct stay){ meeting, node, date_of(node, meeting->before),
-						date_of(node, meeting->after) });
+			vec_push(&waits,
+				 (struct wait){ meeting, node, realtime_of(node, meeting->before),
+						realtime_of(node, meeting->after) });
 	}
-	vec_sort(&stays, by_meeting_and_node);
-	return stays;
+	vec_sort(&waits, by_barrier_and_node);
+	return waits;
 }
 
-/* Makes one stay of each node's. Returns false if they cannot all be at one meeting of one job. */
-static bool narrow(const struct stay *stays, size_t count, stay_list *nodes)
+/*
+ * Fills @nodes with the time that all ranks of each node were in one barrier. Returns false if the
+ * @count waits cannot be of one barrier of one job.
+ */
+static bool intersect_by_node(const struct wait *waits, size_t count, wait_list *nodes)
 {
 	struct map ranks = { 0 };
 	bool sound = true;
 
 	nodes->n = 0;
-	for (const struct stay *stay = stays; stay < stays + count; stay++) {
-		if (!nodes->n || vec_last(nodes)->node != stay->node)
-			vec_push(nodes, *stay);
+	for (const struct wait *wait = waits; wait < waits + count; wait++) {
+		if (!nodes->n || vec_last(nodes)->node != wait->node)
+			vec_push(nodes, *wait);
 
-		struct stay *all = vec_last(nodes);
+		struct wait *all = vec_last(nodes);
 
-		all->from = MAX(all->from, stay->from);
-		all->to = MIN(all->to, stay->to);
-		sound &= all->from <= all->to && !map_get(&ranks, stay->meeting->rank) &&
-			 stay->meeting->job_size == stays->meeting->job_size;
-		map_put(&ranks, stay->meeting->rank, true);
+		all->from = MAX(all->from, wait->from);
+		all->to = MIN(all->to, wait->to);
+		sound &= all->from <= all->to && !map_get(&ranks, wait->meeting->rank) &&
+			 wait->meeting->job_size == waits->meeting->job_size;
+		map_put(&ranks, wait->meeting->rank, true);
 	}
 	map_free(&ranks);
 	return sound;
@@ -90,77 +93,83 @@ static int by_time(const void *a, const void *b)
 	return COMPARE(*(const u64 *)a, *(const u64 *)b);
 }
 
-static bool holds(const struct stay *stay, u64 time)
+static bool holds(const struct wait *wait, u64 time)
 {
-	return stay->from <= time && time <= stay->to;
+	return wait->from <= time && time <= wait->to;
 }
 
-/* The median of all ends is inside every stay if any time is, and else sides with the majority. */
-static u64 instant_of(const stay_list *nodes)
+/*
+ * Picks the instant at which all nodes were in the barrier. The median of all beginnings and ends
+ * lies in every wait if any time does, and otherwise in most of them.
+ */
+static u64 instant_of(const wait_list *nodes)
 {
 	VEC(u64) ends = { 0 };
 	u64 from = 0, to = U64_MAX;
 
-	vec_each(stay, nodes) {
-		vec_push(&ends, stay->from);
-		vec_push(&ends, stay->to);
+	vec_each(wait, nodes) {
+		vec_push(&ends, wait->from);
+		vec_push(&ends, wait->to);
 	}
 	vec_sort(&ends, by_time);
-	vec_each(stay, nodes) {
-		if (holds(stay, ends.at[nodes->n - 1])) {
-			from = MAX(from, stay->from);
-			to = MIN(to, stay->to);
+	vec_each(wait, nodes) {
+		if (holds(wait, ends.at[nodes->n - 1])) {
+			from = MAX(from, wait->from);
+			to = MIN(to, wait->to);
 		}
 	}
 	vec_free(&ends);
 	return middle(from, to);
 }
 
-static void meet(const stay_list *nodes, struct correction *corrections)
+static void add_knots(const wait_list *nodes, struct correction *corrections)
 {
 	u64 instant = instant_of(nodes);
 
-	vec_each(stay, nodes) {
-		struct correction *c = &corrections[stay->node->number];
-		u64 own = holds(stay, instant) ? instant : middle(stay->from, stay->to);
+	vec_each(wait, nodes) {
+		struct correction *c = &corrections[wait->node->number];
+		u64 own = holds(wait, instant) ? instant : middle(wait->from, wait->to);
 
 		curve_add(&c->curve, own, instant);
-		c->bound = MAX(c->bound, MAX(own - stay->from, stay->to - own) ?: 1);
+		c->bound = MAX(c->bound, MAX(own - wait->from, wait->to - own) ?: 1);
 		c->largest = MAX(c->largest, distance(own, instant));
 	}
 }
 
-static u64 width_of(const stay_list *nodes)
+static u64 width_of(const wait_list *nodes)
 {
 	u64 width = 0;
 
-	vec_each(stay, nodes)
-		width = MAX(width, stay->to - stay->from);
+	vec_each(wait, nodes)
+		width = MAX(width, wait->to - wait->from);
 	return width;
 }
 
-/* Of barriers in a row the tightest stands for all: the first waits for whoever is late. */
-static bool hold_meetings(const stay_list *stays, struct correction *corrections)
+/*
+ * Adds a correction for each row of consecutive barriers, from the shortest barrier in the row: the
+ * first waits for whichever rank is late. Returns false if the barriers are of several jobs.
+ */
+static bool find_corrections(const wait_list *waits, struct correction *corrections)
 {
-	stay_list nodes = { 0 }, best = { 0 };
-	const struct stay *all = stays->at;
+	wait_list nodes = { 0 }, best = { 0 };
+	const struct wait *all = waits->at;
 	bool sound = true;
 
-	for (size_t i = 0, end = 0; i < stays->n && sound; i = end) {
-		while (end < stays->n && all[end].meeting->serial == all[i].meeting->serial)
+	for (size_t i = 0, end = 0; i < waits->n && sound; i = end) {
+		while (end < waits->n && all[end].meeting->serial == all[i].meeting->serial)
 			end++;
-		sound = narrow(all + i, end - i, &nodes);
+		sound = intersect_by_node(all + i, end - i, &nodes);
 		if (sound && nodes.n >= best.n &&
 		    (nodes.n > best.n || width_of(&nodes) < width_of(&best))) {
-			stay_list spare = best;
+			wait_list spare = best;
 
 			best = nodes;
 			nodes = spare;
 		}
-		if (end < stays->n && all[end].meeting->before == all[i].meeting->after)
+		if (end < waits->n && all[end].meeting->before == all[i].meeting->after)
 			continue;
 		if (best.n > 1)
-			meet(&best, corrections);
+			add_knots(&best, corrections);
 		best.n = 0;
 	}
 	vec_free(&nodes);
@@ -168,7 +177,9 @@ static bool hold_meetings(const stay_list *stays, struct correction *corrections
 	return sound;
 }
 
-/* Beyond the meetings, a drift that their own width could explain is not carried on. */
+/*
+ * Whether to extend the drift beyond the barriers. It is not if their own length could explain it.
+ */
 static bool shows_drift(const struct correction *c)
 {
 	const struct knot *first = c->curve.knots.at, *last = vec_last(&c->curve.knots);
@@ -191,8 +202,8 @@ static void correct(struct node *node, struct correction *c)
 void barrier_sync_apply(struct model *model)
 {
 	struct correction *corrections = xcalloc(model->nodes.n + 1, sizeof(*corrections));
-	stay_list stays = list_stays(model);
-	bool sound = hold_meetings(&stays, corrections);
+	wait_list waits = list_waits(model);
+	bool sound = find_corrections(&waits, corrections);
 
 	if (!sound)
 		diag_warn(
@@ -205,6 +216,6 @@ void barrier_sync_apply(struct model *model)
 			correct(*node, c);
 		vec_free(&c->curve.knots);
 	}
-	vec_free(&stays);
+	vec_free(&waits);
 	free(corrections);
 }

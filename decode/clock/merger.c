@@ -2,8 +2,8 @@
 
 /* A node's recording may end before the trace does, and nothing is known of it from then on. */
 struct ending {
-	size_t live; /* of its sources */
-	struct event event; /* without a class if it is not to be told */
+	size_t live; /* how many of its sources have events left */
+	struct event event; /* that opens the gap; without a class if the node needs none */
 };
 
 void merger_open(struct merger *m, struct model *model, struct aligner *aligner)

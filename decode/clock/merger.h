@@ -6,9 +6,10 @@
 
 /* A source and the event that it has ready. */
 struct feed {
-	struct source *source; /* NULL once the event is its node's ending */
+	struct source
+		*source; /* NULL once the source is done, and the event is its node's ending */
 	const struct event *event;
-	u64 last_time; /* of an event that it has had */
+	u64 last_time; /* of the latest event that it has had */
 };
 
 struct merger {
@@ -19,12 +20,13 @@ struct merger {
 	heap order;
 };
 
-/* Adds classes, and so comes before they are bound. */
+/* Call before the hooks are bound, since it adds classes. */
 void merger_open(struct merger *m, struct model *model, struct aligner *aligner);
+/* Takes the first event of each source. */
 void merger_start(struct merger *m, const source_list *sources);
 void merger_free(struct merger *m);
 
-/* The first feed has run dry. */
+/* For merger_advance(): the source of the first feed has no more events. */
 void merger_retire(struct merger *m);
 
 static inline struct heap_entry merger_place(struct merger *m, struct feed *feed, u64 rank)
@@ -45,6 +47,7 @@ static inline const struct event *merger_peek(const struct merger *m, u64 *time)
 	return ((const struct feed *)m->order.at->item)->event;
 }
 
+/* Moves past the event that merger_peek() has given. */
 static inline void merger_advance(struct merger *m)
 {
 	struct feed *feed = m->order.at->item;

@@ -16,7 +16,7 @@ struct node_group {
 	size_t count;
 };
 
-struct tally {
+struct node_groups {
 	struct node_group mpi, ntp, unsynchronized, unknown, by_hand, moved;
 	struct worst bound, estimate;
 	u64 correction;
@@ -41,7 +41,7 @@ static const char *names_of(struct node_group group)
 		       : intern_format("%s and %zu more", group.example->name, group.count - 1);
 }
 
-static void count(struct tally *t, const struct node *node)
+static void count(struct node_groups *g, const struct node *node)
 {
 	const struct alignment *alignment = &node->alignment;
 	const struct ntp_status *ntp = &node->clock.ntp;
@@ -49,60 +49,59 @@ static void count(struct tally *t, const struct node *node)
 	if (alignment->method == ALIGN_NONE)
 		return;
 	if (alignment->method == ALIGN_MPI)
-		join(&t->mpi, node);
+		join(&g->mpi, node);
 	else if (alignment->method == ALIGN_BY_HAND)
-		join(&t->by_hand, node);
+		join(&g->by_hand, node);
+	else if (!ntp->known)
+		join(&g->unknown, node);
 	else
-		join(!ntp->known	 ? &t->unknown
-		     : ntp->synchronized ? &t->ntp
-					 : &t->unsynchronized,
-		     node);
+		join(ntp->synchronized ? &g->ntp : &g->unsynchronized, node);
 	if (alignment->offset && alignment->method != ALIGN_BY_HAND)
-		join(&t->moved, node);
-	note_error(&t->bound, alignment->bound);
-	note_error(&t->estimate,
+		join(&g->moved, node);
+	note_error(&g->bound, alignment->bound);
+	note_error(&g->estimate,
 		   alignment->method == ALIGN_MPI ? alignment->bound : ntp->estimated_error);
-	t->correction = MAX(t->correction, alignment->correction);
+	g->correction = MAX(g->correction, alignment->correction);
 }
 
-static void state_bound(const struct tally *t)
+static void state_bound(const struct node_groups *g)
 {
-	size_t nodes = t->mpi.count + t->ntp.count;
-	u64 bound = t->bound.first + t->bound.second;
+	size_t nodes = g->mpi.count + g->ntp.count;
+	u64 bound = g->bound.first + g->bound.second;
 
 	if (nodes < 2)
 		return;
-	if (t->ntp.count)
+	if (g->ntp.count)
 		diag_note("%zu nodes are aligned by NTP%s, to within %s; the kernels estimate %s",
-			  nodes, t->mpi.count ? " or MPI" : "", amount_ns(bound).text,
-			  amount_ns(t->estimate.first + t->estimate.second).text);
+			  nodes, g->mpi.count ? " or MPI" : "", amount_ns(bound).text,
+			  amount_ns(g->estimate.first + g->estimate.second).text);
 	else
 		diag_note("%zu nodes are aligned by MPI's barriers, to within %s at those%s", nodes,
 			  amount_ns(bound).text,
-			  t->correction ? intern_format("; their calendars were off by up to %s",
-							amount_ns(t->correction).text)
+			  g->correction ? intern_format("; their calendars were off by up to %s",
+							amount_ns(g->correction).text)
 					: "");
 }
 
-void trust_state(const struct model *model, bool quiet)
+void sync_error_report(const struct model *model, bool quiet)
 {
-	struct tally t = { 0 };
+	struct node_groups g = { 0 };
 
 	vec_each(node, &model->nodes)
-		count(&t, *node);
-	if (t.unsynchronized.count)
+		count(&g, *node);
+	if (g.unsynchronized.count)
 		diag_warn(
 			"the calendar of %s was not synchronized, so times on different nodes may be far apart\n" TIGHTEN,
-			names_of(t.unsynchronized));
+			names_of(g.unsynchronized));
 	if (quiet)
 		return;
-	state_bound(&t);
-	if (t.unknown.count)
+	state_bound(&g);
+	if (g.unknown.count)
 		diag_note("the calendar aligns %s, with an error that was not recorded\n" TIGHTEN,
-			  names_of(t.unknown));
-	if (t.by_hand.count)
+			  names_of(g.unknown));
+	if (g.by_hand.count)
 		diag_note("only --offset aligns %s, and drift is not corrected",
-			  names_of(t.by_hand));
-	if (t.moved.count)
-		diag_note("--offset moves %s away from that alignment", names_of(t.moved));
+			  names_of(g.by_hand));
+	if (g.moved.count)
+		diag_note("--offset moves %s away from that alignment", names_of(g.moved));
 }

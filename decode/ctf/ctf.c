@@ -32,14 +32,25 @@ int ctf_describe(const char *folder, struct ctf_facts *facts)
 }
 
 #else
+#include <pthread.h>
+
 #include "decode/ctf/layout.h"
-#include "decode/ctf/sift.h"
+#include "decode/ctf/links.h"
 #include "lib/sys.h"
+
+/*
+ * libbabeltrace2 is not thread-safe, and a plugin is loaded for the whole process. So all
+ * conversions share one plugin, and take turns at using the library.
+ */
+static struct {
+	pthread_mutex_t lock;
+	const bt_plugin *plugin; /* NULL until it is first needed */
+} library = { PTHREAD_MUTEX_INITIALIZER };
 
 struct reader {
 	const char *folder;
-	char *sifted; /* what is read in its place, if anything */
-	struct ctf_facts *facts; /* if that is all that is wanted */
+	char *links; /* a temporary folder that is read in its place, or NULL */
+	struct ctf_facts *facts; /* if only the metadata is wanted; else NULL */
 	struct ctf_visitor *visitor;
 	struct map layouts; /* by libbabeltrace2's class */
 	struct ctf_stream stream;
@@ -88,7 +99,7 @@ static void describe(struct reader *r, const bt_stream *stream)
 	r->described = true;
 }
 
-/* All kinds are declared, since views ask what was recorded and not only what happened. */
+/* Every kind of event is declared, since views ask what was recorded and not only what happened. */
 static void begin_stream(struct reader *r, const bt_stream *stream)
 {
 	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
@@ -155,7 +166,7 @@ static void take_message(struct reader *r, const bt_message *message)
 		begin_packet(r, bt_message_packet_beginning_borrow_packet_const(message));
 }
 
-/* Each stream has a sink of its own, so that one that breaks off takes no other with it. */
+/* Each stream has a sink of its own, so that a stream that breaks off does not end the others. */
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
 								  void *data)
 {
@@ -199,7 +210,7 @@ static const bt_component_source *add_source(bt_graph *graph, const bt_plugin *p
 
 static bool run_graph(struct reader *r, bt_graph *graph, const bt_plugin *plugin)
 {
-	const bt_component_source *source = add_source(graph, plugin, r->sifted ?: r->folder);
+	const bt_component_source *source = add_source(graph, plugin, r->links ?: r->folder);
 	u64 streams = source ? bt_component_source_get_output_port_count(source) : 0;
 
 	for (u64 i = 0; i < streams; i++) {
@@ -215,7 +226,7 @@ static bool run_graph(struct reader *r, bt_graph *graph, const bt_plugin *plugin
 	return source && (!streams || bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK);
 }
 
-/* The binary tarball brings its own, which fits the library that it brings. */
+/* The binary tarball brings its own plugin, which fits the library that it brings. */
 static const bt_plugin *find_plugin(void)
 {
 	char *bundled = installed_file("lib/ptprv/bundled/babeltrace-plugin-ctf.so");
@@ -234,11 +245,8 @@ static const bt_plugin *find_plugin(void)
 	return plugin;
 }
 
-static int run(struct reader *r)
+static int run_with(struct reader *r, const bt_plugin *plugin)
 {
-	static const bt_plugin *plugin;
-
-	plugin = plugin ?: find_plugin();
 	if (!plugin)
 		return fail("%s is a CTF trace, and libbabeltrace2 finds no plugin for that\n"
 			    "  Install babeltrace2, or set BABELTRACE_PLUGIN_PATH.",
@@ -246,16 +254,28 @@ static int run(struct reader *r)
 
 	bt_graph *graph = bt_graph_create(0);
 
-	r->sifted = ctf_sift(r->folder);
+	r->links = ctf_links_make(r->folder);
 	if (!graph || !run_graph(r, graph, plugin))
 		r->err = refuse(r->folder);
 	bt_graph_put_ref(graph);
-	ctf_unsift(r->sifted);
+	ctf_links_remove(r->links);
 	map_each(slot, &r->layouts)
 		ctf_layout_free(slot->ptr);
 	map_free(&r->layouts);
 	vec_free(&r->payload);
 	return r->err;
+}
+
+static int run(struct reader *r)
+{
+	pthread_mutex_lock(&library.lock);
+	if (!library.plugin)
+		library.plugin = find_plugin();
+
+	int err = run_with(r, library.plugin);
+
+	pthread_mutex_unlock(&library.lock);
+	return err;
 }
 
 int ctf_describe(const char *folder, struct ctf_facts *facts)
@@ -264,10 +284,11 @@ int ctf_describe(const char *folder, struct ctf_facts *facts)
 
 	if (run(&r))
 		return -1;
-	return r.described
-		       ? 0
-		       : fail("%s holds no events\n  Unpack its streams if they are compressed, or record again.",
-			      folder);
+	if (r.described)
+		return 0;
+	return fail(
+		"%s holds no events\n  Unpack its streams if they are compressed, or record again.",
+		folder);
 }
 
 int ctf_read(const char *folder, struct ctf_visitor *visitor)

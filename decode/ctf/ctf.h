@@ -12,7 +12,7 @@ struct ctf_facts {
 /* The value of a key, or NULL. */
 const char *ctf_fact(const struct ctf_facts *facts, const char *key);
 
-/* Returns -1 after reporting an error. The caller frees the strings. */
+/* Reads the metadata. Returns -1 after reporting an error. The caller frees the strings. */
 int ctf_describe(const char *folder, struct ctf_facts *facts);
 
 struct ctf_stream {
@@ -23,11 +23,9 @@ struct ctf_stream {
 };
 
 struct ctf_visitor {
-	/*
-	 * Makes the class for a kind of event. It then gets the fields, those of a nested structure
-	 * as "structure.field" under the name that @rename gives, or not at all if that is NULL.
-	 */
+	/* Makes the class for a kind of event. The reader then adds the fields to it. */
 	struct event_class *(*declare)(struct ctf_visitor *self, const char *name);
+	/* Gives a field its name, or NULL to leave it out. A nested one is "structure.field". */
 	const char *(*rename)(const char *field);
 
 	/* Streams come one after another. Of an event, the time, class, data and size are set. */
@@ -36,5 +34,5 @@ struct ctf_visitor {
 	void (*end)(struct ctf_visitor *self, const struct ctf_stream *stream);
 };
 
-/* Returns -1 after an error has been reported, by this or by the visitor. */
+/* Visits every stream. Returns -1 after an error has been reported, here or by the visitor. */
 int ctf_read(const char *folder, struct ctf_visitor *visitor);

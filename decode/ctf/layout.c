@@ -81,20 +81,26 @@ void ctf_layout_free(struct ctf_layout *layout)
 	free(layout);
 }
 
-static const bt_field *field_at(const bt_event *event, struct ctf_place place)
+static const bt_field *scope_of(const bt_event *event, enum ctf_scope scope)
 {
-	const bt_field *field = place.scope == CTF_PAYLOAD
-					? bt_event_borrow_payload_field_const(event)
-				: place.scope == CTF_EVENT_CONTEXT
-					? bt_event_borrow_specific_context_field_const(event)
-					: bt_event_borrow_common_context_field_const(event);
-
-	field = bt_field_structure_borrow_member_field_by_index_const(field, place.outer);
-	return place.inner < 0
-		       ? field
-		       : bt_field_structure_borrow_member_field_by_index_const(field, place.inner);
+	if (scope == CTF_PAYLOAD)
+		return bt_event_borrow_payload_field_const(event);
+	if (scope == CTF_EVENT_CONTEXT)
+		return bt_event_borrow_specific_context_field_const(event);
+	return bt_event_borrow_common_context_field_const(event);
 }
 
+static const bt_field *field_at(const bt_event *event, struct ctf_place place)
+{
+	const bt_field *field = bt_field_structure_borrow_member_field_by_index_const(
+		scope_of(event, place.scope), place.outer);
+
+	if (place.inner < 0)
+		return field;
+	return bt_field_structure_borrow_member_field_by_index_const(field, place.inner);
+}
+
+/* Appends a string, and returns its locator. */
 static u64 add_string(buffer *payload, const char *text)
 {
 	u64 at = payload->n, size = at < PAYLOAD_LIMIT ? strnlen(text, NAME_LIMIT) : 0;
@@ -111,11 +117,14 @@ void ctf_flatten(const struct ctf_layout *layout, const bt_event *event, buffer 
 	for (size_t i = 0; i < layout->places.n; i++) {
 		const struct field *to = &layout->class->fields.at[i];
 		const bt_field *from = field_at(event, layout->places.at[i]);
-		u64 value = to->kind != FIELD_NUMBER
-				    ? add_string(payload, bt_field_string_get_value(from))
-			    : to->is_signed ? (u64)bt_field_integer_signed_get_value(from)
-					    : bt_field_integer_unsigned_get_value(from);
+		u64 value;
 
+		if (to->kind != FIELD_NUMBER)
+			value = add_string(payload, bt_field_string_get_value(from));
+		else if (to->is_signed)
+			value = bt_field_integer_signed_get_value(from);
+		else
+			value = bt_field_integer_unsigned_get_value(from);
 		memcpy(payload->at + to->offset, &value, to->size);
 	}
 }

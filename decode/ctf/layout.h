@@ -13,7 +13,7 @@ enum ctf_scope {
 
 struct ctf_place {
 	enum ctf_scope scope;
-	int outer, inner; /* members' indices; the second is -1 unless it is nested */
+	int outer, inner; /* the indices of members; @inner is -1 unless the field is nested */
 };
 
 struct ctf_layout {
@@ -21,8 +21,9 @@ struct ctf_layout {
 	VEC(struct ctf_place) places; /* one for each of the class's fields */
 };
 
+/* Has the visitor declare a class for @kind, and gives that class its fields. */
 struct ctf_layout *ctf_layout_new(const bt_event_class *kind, struct ctf_visitor *visitor);
 void ctf_layout_free(struct ctf_layout *layout);
 
-/* Replaces what @payload holds. */
+/* Replaces what @payload holds with the fields of @event. */
 void ctf_flatten(const struct ctf_layout *layout, const bt_event *event, buffer *payload);

@@ -30,13 +30,14 @@ EXPORT struct perf_dlfilter_fns perf_dlfilter_fns;
 static struct {
 	struct context context;
 	int socket;
-	pid_t reporter; /* 0 if it started perf, not the other way round */
+	pid_t reporter; /* the pt-report that this has started, or 0 if pt-report has started perf
+			 */
 	bool broken;
 	size_t count;
 	struct wire_record records[1024];
 } wire;
 
-/* The reporter may have ended already, over a wrong option for one. */
+/* pt-report may have ended already, for instance over a wrong option. */
 static void flush(void)
 {
 	const char *at = (const char *)wire.records, *end = (const char *)&wire.records[wire.count];
@@ -87,8 +88,12 @@ static void add_input(strings *argv)
 	bool is_input = false, is_dlarg = false;
 
 	for (size_t room = 0; words && getdelim(&word, &room, '\0', words) > 0;) {
-		const char *name = is_input ? word : is_dlarg ? NULL : input_in(word);
+		const char *name = NULL;
 
+		if (is_input)
+			name = word;
+		else if (!is_dlarg)
+			name = input_in(word);
 		is_dlarg = streq(word, "--dlarg");
 		if (name && *name) {
 			free(input);
@@ -103,7 +108,7 @@ static void add_input(strings *argv)
 	free(input);
 }
 
-/* The one that was installed with this filter, else the one in PATH. */
+/* Adds the pt-report that was installed with this filter, or else the one in PATH. */
 static void add_reporter(strings *argv)
 {
 	char self[PATH_MAX], *path = NULL;

@@ -1,5 +1,4 @@
-/* What the members and entries of a log mean, under the names that they have had. */
-#include "decode/gpu/reader.h"
+#include "decode/gpu/entries.h"
 
 #ifdef HAVE_JSON_C
 
@@ -92,7 +91,7 @@ static struct json_object *find_list(const struct log_reader *r, struct json_obj
 	return NULL;
 }
 
-/* The first two of @length times. */
+/* Reads an interval from the first two times of a list of @length. */
 static int find_interval(const struct log_reader *r, struct json_object *entry, const char *key,
 			 size_t length, struct gpu_interval *time)
 {
@@ -104,7 +103,7 @@ static int find_interval(const struct log_reader *r, struct json_object *entry, 
 	return time->end < time->begin ? log_fail(r, "\"%s\" runs backwards", key) : 0;
 }
 
-/* NULL for an empty one. */
+/* Returns the interned text of a value, or NULL if that is empty. */
 static const char *to_name(struct json_object *value)
 {
 	const char *text = json_object_get_string(value);

@@ -23,7 +23,7 @@ struct gpu_input {
 
 static const struct {
 	const char *events[2];
-	u32 fields; /* how many of the payload's it has */
+	u32 fields; /* how many of the payload's fields its events have */
 } kinds[SPAN_KINDS] = {
 	[SPAN_WAIT] = { { "gpu:wait_begin", "gpu:wait_end" }, 0 },
 	[SPAN_ITERATION] = { { "gpu:release", "gpu:finish" }, 1 },
@@ -35,14 +35,11 @@ static const struct {
 	[SPAN_BLOCK] = { { "gpu:block_begin", "gpu:block_end" }, 6 },
 };
 
-#define FIELD(member)                                                      \
-	{                                                                  \
-#member, offsetof(struct gpu_payload, member), sizeof(u32) \
-	}
+#define FIELD(member) #member, offsetof(struct gpu_payload, member), sizeof(u32)
 
 static const struct field fields[] = {
-	FIELD(iteration),     FIELD(blocks), FIELD(threads),
-	FIELD(shared_memory), FIELD(block),  FIELD(sm),
+	{ FIELD(iteration) },	  { FIELD(blocks) }, { FIELD(threads) },
+	{ FIELD(shared_memory) }, { FIELD(block) },  { FIELD(sm) },
 };
 
 static void describe(const struct event *event, buffer *out)
@@ -132,7 +129,7 @@ static int refuse_copies(const struct gpu_input *in)
 	return 0;
 }
 
-/* Benchmarks that ran as threads, which is when they have a TID, were all in one process. */
+/* A log has a TID if its benchmark ran as a thread, and then all of one run share a PID. */
 static void warn_of_other_runs(const struct gpu_input *in)
 {
 	const struct gpu_log *first = in->logs.at;

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "decode/gpu/reader.h"
+#include "decode/gpu/parse.h"
 #include "lib/diag.h"
 #include "lib/mapping.h"
 #include "lib/intern.h"
@@ -42,21 +40,6 @@ bool gpu_log_recognises(const char *path)
 	if (size > 0 && is_utf16(bytes_at(start, size)))
 		return memchr(start, '{', size);
 	return first == '{' || first == '[' || strstr(start, FIRST_KEY);
-}
-
-int log_fail(const struct log_reader *r, const char *format, ...)
-{
-	char what[256];
-	size_t line = 1;
-	va_list args;
-
-	for (const u8 *p = r->file.at; p < r->item; p++)
-		line += *p == '\n';
-	va_start(args, format);
-	vsnprintf(what, sizeof(what), format, args);
-	va_end(args);
-	return fail("%s:%zu: %s\n  Give the log as cuda_scheduling_examiner wrote it.",
-		    r->log->path, line, what);
 }
 
 static int by_begin(const void *pa, const void *pb)
@@ -135,8 +118,10 @@ int gpu_log_read(struct gpu_log *log, const char *path)
 	if (fd < 0)
 		return fail("cannot open %s: %s", path, strerror(errno));
 
-	int err = mapping_open(&mapping, fd, path) ?: read_text_of(log, mapping.bytes);
+	int err = mapping_open(&mapping, fd, path);
 
+	if (!err)
+		err = read_text_of(log, mapping.bytes);
 	mapping_close(&mapping);
 	close(fd);
 	return err;

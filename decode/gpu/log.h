@@ -36,15 +36,15 @@ struct gpu_kernel {
 
 struct gpu_log {
 	const char *path;
-	const char *scenario, *label; /* names */
+	const char *scenario, *label; /* interned */
 	s32 pid, tid; /* or NO_ID */
 	u64 release_delay;
 	VEC(struct gpu_iteration) iterations;
-	VEC(struct gpu_kernel) kernels; /* both in time order */
+	VEC(struct gpu_kernel) kernels; /* in time order, as the iterations are */
 	bool damaged; /* a warning has said how */
 };
 
-/* Whether a file looks like JSON, which gpu_log_read() can say more about. */
+/* Whether a file looks like JSON. gpu_log_read() then says so if it is not a log. */
 bool gpu_log_recognises(const char *path);
 /* Returns -1 after reporting an error. The log is to be freed either way. */
 int gpu_log_read(struct gpu_log *log, const char *path);

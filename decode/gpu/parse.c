@@ -1,8 +1,6 @@
-/*
- * The outer two levels of a log's JSON. json-c gets one entry at a time, because its tree of a
- * whole log would be many times the file's size, and because a log that was cut short has no tree.
- */
-#include "decode/gpu/reader.h"
+#include "decode/gpu/parse.h"
+
+#include "decode/gpu/entries.h"
 #include "lib/diag.h"
 #include "lib/intern.h"
 
@@ -70,10 +68,10 @@ static int read_items(struct log_reader *r, item_reader read_item, u8 closer)
 static int read_entry(struct log_reader *r)
 {
 	struct json_object *entry;
-	int err = read_value(r, &entry) ?: log_take_entry(r, entry);
+	bool failed = read_value(r, &entry) || log_take_entry(r, entry);
 
 	json_object_put(entry);
-	return err;
+	return failed ? -1 : 0;
 }
 
 static int read_key(struct log_reader *r, const char **key)
@@ -100,13 +98,15 @@ static int read_member(struct log_reader *r)
 		return -1;
 	if (streq(key, "times")) {
 		r->has_times = true;
-		return expect(r, '[', "\"times\" to be a list") ?: read_items(r, read_entry, ']');
+		if (expect(r, '[', "\"times\" to be a list"))
+			return -1;
+		return read_items(r, read_entry, ']');
 	}
 
-	int err = read_value(r, &value) ?: log_take_member(r, key, value);
+	bool failed = read_value(r, &value) || log_take_member(r, key, value);
 
 	json_object_put(value);
-	return err;
+	return failed ? -1 : 0;
 }
 
 int log_parse(struct log_reader *r)

@@ -32,7 +32,7 @@ static struct gpu_interval visible(struct gpu_interval time)
 	return (struct gpu_interval){ time.begin, MAX(time.end, time.begin + 1) };
 }
 
-static struct gpu_interval flight_of(struct spans *spans, const struct gpu_kernel *kernel)
+static struct gpu_interval kernel_interval(struct spans *spans, const struct gpu_kernel *kernel)
 {
 	struct gpu_interval time = kernel->time;
 
@@ -73,7 +73,7 @@ static void add_kernel(struct spans *spans, struct gpu_kernel *kernel, struct th
 	};
 
 	vec_push(&spans->list,
-		 (struct span){ flight_of(spans, kernel), SPAN_KERNEL, thread, payload });
+		 (struct span){ kernel_interval(spans, kernel), SPAN_KERNEL, thread, payload });
 	payload.arrow = target ? &kernel->arrow : NULL;
 	if (kernel->has_launch)
 		vec_push(&spans->list,

@@ -1,4 +1,4 @@
-/* All that the logs of a run tell, as spans of time that each have a place to be drawn. */
+/* Everything in the logs of a run, as spans of time that each have a row to be drawn on. */
 #pragma once
 
 #include "decode/gpu/log.h"
@@ -25,8 +25,9 @@ struct span {
 };
 
 struct spans {
-	VEC(struct span) list; /* of two that meet on a row, the earlier comes first */
-	u64 unwaited, early; /* kernels without an end, and with a block before their launch */
+	VEC(struct span) list; /* of two spans that touch on a row, the earlier comes first */
+	u64 unwaited; /* kernels without an end */
+	u64 early; /* kernels with a block before their launch */
 };
 
 /* Adds a benchmark's spans, and rows for its kernels. They point into @log. */

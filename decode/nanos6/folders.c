@@ -1,9 +1,9 @@
-/* Where each version of Nanos6 puts its streams. Any folder on the way there names the trace. */
+#include "decode/nanos6/folders.h"
+
 #include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "decode/nanos6/rank.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 
@@ -26,7 +26,7 @@ static char *streams_in(const char *folder, const char *below)
 	return NULL;
 }
 
-static bool add_rank(const char *folder, rank_list *ranks)
+static bool add_rank(const char *folder, rank_folders_list *ranks)
 {
 	static const struct {
 		const char *user, *kernel;
@@ -47,13 +47,9 @@ static bool add_rank(const char *folder, rank_list *ranks)
 		if (!user)
 			continue;
 
-		struct rank *rank = NEW(struct rank);
+		char *kernel = layouts[i].kernel ? streams_in(folder, layouts[i].kernel) : NULL;
 
-		rank->source.name = intern(folder);
-		rank->user_folder = user;
-		rank->kernel_folder =
-			layouts[i].kernel ? streams_in(folder, layouts[i].kernel) : NULL;
-		vec_push(ranks, rank);
+		vec_push(ranks, (struct rank_folders){ intern(folder), user, kernel });
 		return true;
 	}
 	return false;
@@ -64,30 +60,36 @@ static int is_number(const struct dirent *entry)
 	return !entry->d_name[strspn(entry->d_name, "0123456789")];
 }
 
-void nanos6_find_ranks(const char *path, rank_list *ranks)
+void nanos6_find_ranks(const char *path, rank_folders_list *found)
 {
 	struct dirent **entries = NULL;
-	int count = add_rank(path, ranks) ? 0 : scandir(path, &entries, is_number, versionsort);
+	int count = add_rank(path, found) ? 0 : scandir(path, &entries, is_number, versionsort);
 
 	for (int i = 0; i < count; i++) {
 		add_rank(intern_format("%s%s%s", path, ends_with(path, "/") ? "" : "/",
 				       entries[i]->d_name),
-			 ranks);
+			 found);
 		free(entries[i]);
 	}
 	free(entries);
 }
 
+void rank_folders_free(struct rank_folders *folders)
+{
+	free(folders->user);
+	free(folders->kernel);
+}
+
 bool nanos6_recognises(const char *path)
 {
-	rank_list ranks = { 0 };
+	rank_folders_list ranks = { 0 };
 
 	nanos6_find_ranks(path, &ranks);
 
 	bool found = ranks.n;
 
 	vec_each(rank, &ranks)
-		nanos6_close(&(*rank)->source);
+		rank_folders_free(rank);
 	vec_free(&ranks);
 	return found;
 }

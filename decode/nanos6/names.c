@@ -1,10 +1,10 @@
-/* Nanos6's names for events and fields, and the roles that views know them by. */
+#include "decode/nanos6/names.h"
+
 #include <fnmatch.h>
 
-#include "decode/nanos6/rank.h"
 #include "model/runtime.h"
 
-/* The others keep their names. */
+/* An event that is not listed here has its own name as its role. */
 static const struct {
 	const char *name, *role;
 } renamed[] = {
@@ -26,23 +26,23 @@ static const char *role_of(const char *name)
 	return intern_format("runtime:%s", name);
 }
 
-struct event_class *nanos6_runtime_class(struct rank *rank, const char *name)
+struct event_class *nanos6_runtime_class(struct node *node, const char *name)
 {
-	struct event_class *class = class_new(rank->source.node, name, 0);
+	struct event_class *class = class_new(node, name, 0);
 	const char *bare = skip_prefix(name, "nanos6:");
 
-	/* A flush is told afterwards, and may be told between two workers. */
+	/* A flush is reported afterwards, maybe while no worker runs, so it has no runtime role. */
 	if (bare && !streq(bare, "ctf_flush"))
 		class->role = role_of(bare);
 	if (streq(name, "nanos6:task_execute"))
-		class_new(rank->source.node, TASKS_STAY, CLASS_SILENT);
+		class_new(node, TASKS_STAY, CLASS_SILENT);
 	class->describe = describe_fields;
 	return class;
 }
 
 void nanos6_refine_role(struct event_class *class)
 {
-	/* In 2.4 it names the task, which then leaves its thread. */
+	/* In Nanos6 2.4 this event names the task, which then leaves its thread. */
 	if (streq(class->name, "nanos6:task_block") && class_field(class, "id"))
 		class->role = intern("runtime:task_pause");
 }
@@ -66,16 +66,15 @@ static const struct {
 	{ "*", "kernel" },
 };
 
-struct event_class *nanos6_kernel_class(struct rank *rank, const char *name)
+struct event_class *nanos6_kernel_class(struct node *node, const char *name)
 {
 	size_t i = 0;
 
 	while (fnmatch(systems[i].pattern, name, 0) != 0)
 		i++;
 
-	struct event_class *class =
-		class_new(rank->source.node, intern_format("%s:%s", systems[i].system, name),
-			  CLASS_ON_CPU | CLASS_EVERY_THREAD);
+	struct event_class *class = class_new(node, intern_format("%s:%s", systems[i].system, name),
+					      CLASS_ON_CPU | CLASS_EVERY_THREAD);
 
 	class->describe = describe_fields;
 	return class;

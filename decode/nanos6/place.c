@@ -1,5 +1,5 @@
-/* Which node a rank ran on, and when by that node's clock. Its trace names no host. */
-#include "decode/nanos6/rank.h"
+#include "decode/nanos6/place.h"
+
 #include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/intern.h"
@@ -8,65 +8,17 @@
 
 #define SEPARATELY "Convert them one at a time."
 
-static s64 number_of(const struct rank *rank, const char *key, s64 otherwise)
-{
-	const char *text = ctf_fact(&rank->facts, key);
-
-	return text ? strtoll(text, NULL, 10) : otherwise;
-}
-
-static int describe(struct rank *rank)
-{
-	if (ctf_describe(rank->user_folder, &rank->facts))
-		return -1;
-
-	const char *binary = ctf_fact(&rank->facts, "binary_name");
-	bool has_start = ctf_fact(&rank->facts, "start_ts");
-
-	if (!binary || !streq(ctf_fact(&rank->facts, "domain") ?: "", "ust"))
-		return fail("%s is a CTF trace, but not of the Nanos6 runtime\n"
-			    "  Name the folder that Nanos6 wrote, trace_PROGRAM.",
-			    rank->user_folder);
-	rank->binary = intern(binary);
-	rank->pid = (s32)number_of(rank, "pid", 0);
-	rank->job_size = (s32)number_of(rank, "nranks", 0);
-	rank->number = rank->job_size > 0 ? (s32)number_of(rank, "rank", 0) : NO_ID;
-
-	/* Before 2.6 the clock's offset is the start, and 2.5 alone uses the raw clock. */
-	rank->start = number_of(rank, "start_ts", rank->facts.clock_offset);
-	rank->correction = has_start ? rank->facts.clock_offset : 0;
-	rank->clock = !has_start && ctf_fact(&rank->facts, "cpu_list") ? HOST_RAW : HOST_MONOTONIC;
-	return rank->pid > 0
-		       ? 0
-		       : fail("%s does not name its process\n  Copy it again.", rank->user_folder);
-}
-
-u64 nanos6_node_time(const struct rank *rank, u64 trace_time)
-{
-	const struct rank *anchor = rank->anchor;
-	const struct node_clock *clock = &anchor->source.node->clock;
-
-	return clock_convert(clock, anchor->clock, clock->id,
-			     anchor->start + trace_time + rank->correction - anchor->correction);
-}
-
-u64 nanos6_own_time(const struct source *source, u64 node_time)
-{
-	const struct rank *rank = container_of(source, struct rank, source), *anchor = rank->anchor;
-	const struct node_clock *clock = &anchor->source.node->clock;
-
-	return clock_convert(clock, clock->id, anchor->clock, node_time) - anchor->start +
-	       anchor->correction - rank->correction + rank->start;
-}
-
-/* 0 if they overlap. */
+/* How far an interval lies from a recording, or 0 if they overlap. */
 static u64 distance(const struct source *recording, u64 from, u64 to)
 {
 	return to < recording->first_time ? recording->first_time - to
 					  : from - MIN(from, recording->last_time);
 }
 
-/* Hosts of one cluster hand out much the same pids, so the nearest in time wins. */
+/*
+ * Puts a rank on the node of a recording that has its pid. The hosts of a cluster hand out much the
+ * same pids, so the recording that is nearest in time wins.
+ */
 static int tie(const struct opening *opening, struct rank *rank)
 {
 	u64 least = U64_MAX;
@@ -122,10 +74,10 @@ static int check_one_job(const rank_list *ranks)
 
 static void add_cpus(struct rank *rank)
 {
-	struct perf_cpu_map *cpus =
-		cpulist_parse(ctf_fact(&rank->facts, "cpu_list")
-				      ?: intern_format("0-%lld", number_of(rank, "ncpus", 1) - 1),
-			      CPUS_LIMIT);
+	struct perf_cpu_map *cpus = cpulist_parse(
+		ctf_fact(&rank->facts, "cpu_list")
+			?: intern_format("0-%lld", rank_fact_number(rank, "ncpus", 1) - 1),
+		CPUS_LIMIT);
 
 	/* Before 2.5 a CPU is known by its place in the runtime's own list. */
 	rank->floats = rank->tied && !ctf_fact(&rank->facts, "cpu_list");
@@ -143,7 +95,7 @@ int nanos6_place(const struct opening *opening, rank_list *ranks)
 	bool all_tied = true;
 
 	vec_each(rank, ranks) {
-		if (describe(*rank) || tie(opening, *rank))
+		if (rank_describe(*rank) || tie(opening, *rank))
 			return -1;
 		anchor = anchor ?: (*rank)->anchor;
 		all_tied &= (*rank)->tied;

@@ -1,8 +1,6 @@
-/*
- * The first pass. libbabeltrace2 takes longer than all else, so it runs once and the events wait in
- * a sorter. There, what an event says of the past takes its place in time.
- */
-#include "decode/nanos6/rank.h"
+#include "decode/nanos6/scan.h"
+
+#include "decode/nanos6/names.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
 #include "model/thread_scan.h"
@@ -19,18 +17,22 @@ enum line {
 };
 
 /* What the scan needs of a class. */
-struct meaning_of {
-	const struct field *tid; /* that the event names, or for a switch the next one */
-	const struct field *writer; /* of an external thread's event */
+struct class_info {
+	const struct field
+		*tid; /* the thread that the event names; for a switch, the next thread */
+	const struct field *writer; /* in an external thread's event: which thread wrote it */
 	const struct field *acquired, *flush_start, *flush_end;
 	bool creates, takes_cpu, leaves_cpu;
+	enum worker_change worker_change;
 };
 
 struct scan {
 	struct ctf_visitor visitor;
 	struct rank *rank;
+	struct runtime_threads *threads;
+	struct sorter *sorter;
 	bool kernel;
-	struct map meanings; /* by class */
+	struct map infos; /* by class */
 	struct event_class *lock_wait, *flush_enter, *flush_exit, *thread_lost, *lost;
 	u32 streams;
 	u64 steps_back;
@@ -44,7 +46,8 @@ static struct event_class *declare(struct ctf_visitor *self, const char *name)
 {
 	struct scan *scan = container_of(self, struct scan, visitor);
 
-	return (scan->kernel ? nanos6_kernel_class : nanos6_runtime_class)(scan->rank, name);
+	return (scan->kernel ? nanos6_kernel_class : nanos6_runtime_class)(scan->rank->source.node,
+									   name);
 }
 
 static const struct field *number_field(const struct event_class *class, const char *name)
@@ -54,39 +57,45 @@ static const struct field *number_field(const struct event_class *class, const c
 	return field && field->kind == FIELD_NUMBER ? field : NULL;
 }
 
-static const struct meaning_of *learn(struct scan *scan, struct event_class *class)
+static const struct class_info *study_class(struct scan *scan, struct event_class *class)
 {
-	struct meaning_of *m = NEW(struct meaning_of);
+	struct class_info *info = NEW(struct class_info);
 
-	map_put_ptr(&scan->meanings, (uintptr_t) class, m);
+	map_put_ptr(&scan->infos, (uintptr_t) class, info);
 	class->occurs = true;
 	if (scan->kernel) {
 		thread_scan_prepare(class);
-		m->tid = class_fits(class, "sched:sched_switch") ? number_field(class, "next_pid")
-								 : NULL;
-		return m;
+		info->tid = class_fits(class, "sched:sched_switch")
+				    ? number_field(class, "next_pid")
+				    : NULL;
+		return info;
 	}
 	nanos6_refine_role(class);
-	m->tid = number_field(class, "tid");
-	m->writer = number_field(class, "unbounded.tid");
-	m->acquired = number_field(class, "ts_acquire");
-	m->flush_start = number_field(class, "start");
-	m->flush_end = number_field(class, "end");
-	m->creates = class_fits(class, "runtime:*thread_create");
-	m->takes_cpu = class_fits(class, "runtime:thread_resume");
-	m->leaves_cpu = class_fits(class, "runtime:thread_suspend") ||
-			class_fits(class, "runtime:thread_shutdown");
-	return m;
+	info->tid = number_field(class, "tid");
+	info->writer = number_field(class, "unbounded.tid");
+	info->acquired = number_field(class, "ts_acquire");
+	info->flush_start = number_field(class, "start");
+	info->flush_end = number_field(class, "end");
+	info->creates = class_fits(class, "runtime:*thread_create");
+	info->takes_cpu = class_fits(class, "runtime:thread_resume");
+	info->leaves_cpu = class_fits(class, "runtime:thread_suspend") ||
+			   class_fits(class, "runtime:thread_shutdown");
+	if (info->takes_cpu || class_fits(class, "runtime:thread_create"))
+		info->worker_change = WORKER_BEGINS;
+	else if (class_fits(class, "runtime:thread_shutdown"))
+		info->worker_change = WORKER_ENDS;
+	return info;
 }
 
-static void store(struct scan *scan, enum line line, const struct event *event, s32 tid)
+static struct stored *store(struct scan *scan, enum line line, const struct event *event, s32 tid)
 {
-	struct stored *stored = sorter_add(&scan->rank->sorter, scan->lines + line, event->time,
+	struct stored *stored = sorter_add(scan->sorter, scan->lines + line, event->time,
 					   sizeof(*stored) + event->size);
 
-	*stored = (struct stored){ event->class, scan->cpu, tid };
+	*stored = (struct stored){ event->class, tid, (int16_t)scan->cpu };
 	if (event->size)
 		memcpy(stored->payload, event->data, event->size);
+	return stored;
 }
 
 static void store_past(struct scan *scan, enum line line, struct event_class *class, u64 time,
@@ -97,36 +106,36 @@ static void store_past(struct scan *scan, enum line line, struct event_class *cl
 }
 
 static void take_runtime_event(struct scan *scan, const struct event *event,
-			       const struct meaning_of *m)
+			       const struct class_info *info)
 {
-	const struct field *named = m->writer ?: m->tid;
+	const struct field *named = info->writer ?: info->tid;
 	s32 tid = named ? (u16)field_number(named, event) : scan->current;
 
 	if (named)
-		nanos6_note_member(scan->rank, tid, event->time, m->creates);
-	if (m->acquired)
-		store_past(scan, LINE_LOCKS, scan->lock_wait, field_number(m->acquired, event),
+		runtime_threads_note(scan->threads, tid, event->time, info->creates);
+	if (info->acquired)
+		store_past(scan, LINE_LOCKS, scan->lock_wait, field_number(info->acquired, event),
 			   tid);
-	if (m->flush_start && m->flush_end) {
+	if (info->flush_start && info->flush_end) {
 		store_past(scan, LINE_FLUSHES, scan->flush_enter,
-			   field_number(m->flush_start, event), tid);
-		store_past(scan, LINE_FLUSHES, scan->flush_exit, field_number(m->flush_end, event),
-			   tid);
+			   field_number(info->flush_start, event), tid);
+		store_past(scan, LINE_FLUSHES, scan->flush_exit,
+			   field_number(info->flush_end, event), tid);
 	}
-	store(scan, LINE_EVENTS, event, tid);
-	if (m->takes_cpu || m->leaves_cpu)
-		scan->current = m->takes_cpu ? tid : NO_ID;
+	store(scan, LINE_EVENTS, event, tid)->worker_change = info->worker_change;
+	if (info->takes_cpu || info->leaves_cpu)
+		scan->current = info->takes_cpu ? tid : NO_ID;
 }
 
-/* These lack common_pid: their thread is the one that the last switch named. */
-static int take_kernel_event(struct scan *scan, struct event *event, const struct meaning_of *m)
+/* The kernel's events lack common_pid, so their thread is the one that the last switch named. */
+static int take_kernel_event(struct scan *scan, struct event *event, const struct class_info *info)
 {
 	store(scan, LINE_EVENTS, event, scan->current);
-	event->time = nanos6_node_time(scan->rank, event->time);
+	event->time = rank_node_time(scan->rank, event->time);
 	event->cpu = scan->cpu;
 	event->pid = event->tid = event->kernel_tid = NO_ID;
-	if (m->tid)
-		scan->current = (s32)field_number(m->tid, event);
+	if (info->tid)
+		scan->current = (s32)field_number(info->tid, event);
 	return thread_scan_count(event, scan->rank->source.name);
 }
 
@@ -134,8 +143,8 @@ static int take_event(struct ctf_visitor *self, struct event *event)
 {
 	struct scan *scan = container_of(self, struct scan, visitor);
 	struct source *source = &scan->rank->source;
-	const struct meaning_of *m =
-		map_ptr(&scan->meanings, (uintptr_t)event->class) ?: learn(scan, event->class);
+	const struct class_info *info =
+		map_ptr(&scan->infos, (uintptr_t)event->class) ?: study_class(scan, event->class);
 
 	scan->steps_back += event->time < scan->time;
 	scan->time = event->time;
@@ -143,9 +152,9 @@ static int take_event(struct ctf_visitor *self, struct event *event)
 	source->last_time = MAX(source->last_time, event->time);
 	source->timed_events++;
 	if (scan->kernel)
-		return take_kernel_event(scan, event, m);
-	take_runtime_event(scan, event, m);
-	return scan->rank->sorter.failed ? -1 : 0;
+		return take_kernel_event(scan, event, info);
+	take_runtime_event(scan, event, info);
+	return scan->sorter->failed ? -1 : 0;
 }
 
 static void begin_stream(struct ctf_visitor *self, const struct ctf_stream *stream)
@@ -166,7 +175,9 @@ static void end_stream(struct ctf_visitor *self, const struct ctf_stream *stream
 {
 	struct scan *scan = container_of(self, struct scan, visitor);
 	struct loss_payload loss = { scan->kernel ? LOSS_RECORDS : LOSS_PROGRAM };
-	/* A stream has no size, but every worker leaves its CPU before the end. */
+	/*
+	 * A stream does not state its size, but it is cut short if a worker never leaves its CPU.
+	 */
 	bool abandoned = !scan->kernel && scan->current != NO_ID;
 	bool broken = stream->broken || abandoned;
 
@@ -202,22 +213,24 @@ static int read_streams(struct scan *scan, const char *folder, u32 expected)
 	return err;
 }
 
-/* Two accounts of each switch and call would contradict each other. */
+/* If perf has recorded the kernel too, each switch and system call would come twice. */
 static bool wants_kernel(const struct rank *rank)
 {
-	if (rank->kernel_folder && rank->kernel_is_recorded)
+	if (rank->folders.kernel && rank->kernel_is_recorded)
 		diag_note("%s is left out, since perf has recorded the kernel too",
-			  rank->kernel_folder);
-	return rank->kernel_folder && !rank->kernel_is_recorded;
+			  rank->folders.kernel);
+	return rank->folders.kernel && !rank->kernel_is_recorded;
 }
 
-int nanos6_scan(struct rank *rank)
+int nanos6_scan(struct rank *rank, struct runtime_threads *threads, struct sorter *sorter)
 {
 	struct source *source = &rank->source;
 	struct node *node = source->node;
 	struct scan scan = {
 		{ declare, nanos6_field_name, begin_stream, take_event, end_stream },
 		rank,
+		threads,
+		sorter,
 		.lock_wait = class_new(node, "runtime:scheduler_lock_wait", CLASS_SILENT),
 		.flush_enter = class_new(node, "tracer:flush_enter", CLASS_SILENT),
 		.flush_exit = class_new(node, "tracer:flush_exit", CLASS_SILENT),
@@ -227,22 +240,22 @@ int nanos6_scan(struct rank *rank)
 		.current = NO_ID,
 	};
 
-	rank->sorter.name = source->name;
+	sorter->name = source->name;
 	source->first_time = U64_MAX;
 
-	int err = read_streams(&scan, rank->user_folder, rank->cpus + OTHER_STREAMS);
+	int err = read_streams(&scan, rank->folders.user, rank->cpus + OTHER_STREAMS);
 
 	scan.kernel = !err && wants_kernel(rank);
 	if (scan.kernel)
-		err = read_streams(&scan, rank->kernel_folder, rank->cpus);
+		err = read_streams(&scan, rank->folders.kernel, rank->cpus);
 	if (scan.steps_back) {
 		diag_warn("%s is damaged: its time steps back %llu time%s", source->name,
 			  scan.steps_back, plural(scan.steps_back));
 		source->damaged = true;
 	}
-	map_free_all(&scan.meanings);
-	source->first_time = nanos6_node_time(rank, source->first_time);
-	source->last_time = nanos6_node_time(rank, source->last_time);
-	source->total = rank->sorter.spooled;
-	return err ?: sorter_finish(&rank->sorter);
+	map_free_all(&scan.infos);
+	source->first_time = rank_node_time(rank, source->first_time);
+	source->last_time = rank_node_time(rank, source->last_time);
+	source->total = sorter->spooled;
+	return err ? err : sorter_finish(sorter);
 }

@@ -7,7 +7,7 @@
 #include "model/polled.h"
 #include "model/thread_scan.h"
 
-/* How far a reading may lie outside those of the clocks, which a crash cuts short. */
+/* How far a counter's reading may lie outside the clock readings, which a crash cuts short. */
 #define SLACK_NS (60 * NS_PER_S)
 
 enum edge {
@@ -18,13 +18,16 @@ enum edge {
 
 struct stored_series {
 	struct polled_series shown;
-	struct event like;
+	struct event event;
 	struct event_class *classes[EDGES]; /* NULL if it is damaged */
 	u64 readings, unknown;
-	u32 least_share; /* of the known ones */
+	u32 least_share; /* of an interval that it counted in, over the readings that are known */
 };
 
-/* Beginnings are in order and so are ends, so one of these walks over each. */
+/*
+ * A position in the readings. Their beginnings are in time order and so are their ends, so there is
+ * one walk over the beginnings and another over the ends.
+ */
 struct walk {
 	struct bytes records, readings;
 	struct side_reading reading;
@@ -109,7 +112,7 @@ static void add_series(struct polled *p, struct bytes payload)
 	shown->shown_unit = shown_unit(shown->kind, shown->unit);
 	shown->cpu_list = take_string(&payload);
 	shown->cpus = about.pid > 0 ? NULL : cpulist_parse(shown->cpu_list, CPUS_LIMIT);
-	series.like = (struct event){
+	series.event = (struct event){
 		.data = (const u8 *)&p->payload,
 		.size = sizeof(p->payload),
 		.cpu = shown->cpus ? perf_cpu_map__cpu(shown->cpus, 0).cpu : NO_ID,
@@ -161,7 +164,10 @@ static u64 node_time(const struct polled *p, u64 raw)
 	return clock_convert(clock, HOST_RAW, clock->id, raw);
 }
 
-/* A flight recorder may have kept more readings than events. */
+/*
+ * Moves to the next reading. It skips those from before the recording's start, since a flight
+ * recorder may have kept more readings than events.
+ */
 static bool advance(struct polled *p, struct walk *walk, enum edge edge)
 {
 	u64 start = p->source.late_start;
@@ -195,7 +201,7 @@ static const struct event *next_event(struct source *source)
 
 	struct stored_series *series = &p->series.at[reading->series];
 
-	p->event = series->like;
+	p->event = series->event;
 	p->event.class = series->classes[edge];
 	p->event.time = walk->time;
 	p->payload = (struct polled_payload){ reading->count, reading->end - reading->begin,
@@ -207,14 +213,17 @@ static const struct event *next_event(struct source *source)
 	return &p->event;
 }
 
-/* The first pass. A CPU is not shown to the census: to be polled is not to be watched. */
-static int survey(struct polled *p, struct walk walk)
+/*
+ * The first pass. CPUs are not shown to the thread scan, since a CPU that is only polled has no
+ * events.
+ */
+static int scan(struct polled *p, struct walk walk)
 {
 	struct source *source = &p->source;
 
 	while (advance(p, &walk, EDGE_BEGIN)) {
 		struct stored_series *series = &p->series.at[walk.reading.series];
-		struct event thread_ref = series->like;
+		struct event thread_ref = series->event;
 
 		thread_ref.class = series->classes[EDGE_BEGIN];
 		thread_ref.time = walk.time;
@@ -247,7 +256,7 @@ static void warn_of_estimates(const struct polled *p, const struct stored_series
 			  p->source.name, sum->shown.name, sum->unknown, sum->readings);
 }
 
-/* A counter's series stand together. */
+/* Warns once for each counter. The series of a counter follow each other in the list. */
 static void conclude(struct source *source)
 {
 	struct polled *p = container_of(source, struct polled, source);
@@ -310,5 +319,5 @@ int polled_open(source_list *sources, const struct source *beside, struct bytes 
 		p->walks[edge].records = records;
 		advance(p, &p->walks[edge], edge);
 	}
-	return survey(p, (struct walk){ records });
+	return scan(p, (struct walk){ records });
 }

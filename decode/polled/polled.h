@@ -5,8 +5,8 @@
 #include "lib/mapping.h"
 
 /*
- * Adds one to @sources if the side data of the recording @beside has any. Its @records lie in
- * @mapping. Returns -1 after reporting an error.
+ * Adds a source to @sources if the recording @beside has polled counters. @records are its side
+ * data, and lie in @mapping. Returns -1 after reporting an error.
  */
 int polled_open(source_list *sources, const struct source *beside, struct bytes records,
 		struct mapping *mapping);

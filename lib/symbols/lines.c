@@ -85,7 +85,7 @@ struct nearest {
 	int line, begins;
 };
 
-/* dwarf_decl_file() takes file 0 for none, which since DWARF 5 is the unit's own. */
+/* dwarf_decl_file() takes file 0 to mean no file, but since DWARF 5 it is the unit's own file. */
 static bool is_declared_in(Dwarf_Die *function, const char *path)
 {
 	Dwarf_Die unit;
@@ -115,7 +115,7 @@ static void find_nearest(Dwarf_Die *scope, struct nearest *nearest, int depth)
 	}
 }
 
-/* Of several lines at one address, dwarf_getsrc_die() gives the last. */
+/* The first of the lines at an address. dwarf_getsrc_die() would give the last. */
 static Dwarf_Line *first_line_at(Dwarf_Die *unit, u64 address)
 {
 	Dwarf_Lines *table;
@@ -166,7 +166,10 @@ struct source_line lines_find(struct lines *lines, const char *root, const char 
 	if (!file->symbols || !file->code.elf || load64(file->symbols->build_id.bytes) != build_id)
 		return found;
 
-	/* gcc gives the call the line of some statement nearby, and the body that of the pragma. */
+	/*
+	 * gcc gives the call the line of some statement nearby, but the outlined body that of the
+	 * pragma.
+	 */
 	u64 body = outlined_argument(file->code.elf, file->symbols, address);
 	const char *symbol = symtab_find(file->symbols, body ?: address, false);
 

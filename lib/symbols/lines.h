@@ -3,7 +3,7 @@
 
 #include "lib/map.h"
 
-/* Both are names: "solve" and "solver.c:12", or as much of that as the file tells. */
+/* Interned strings such as "solve" and "solver.c:12", or as much of that as the file tells. */
 struct source_line {
 	const char *function, *line;
 };
@@ -14,8 +14,9 @@ struct lines {
 };
 
 /*
- * @address is the last byte of a call to an OpenMP runtime, and this finds its construct. A file
- * whose build id does not begin with the 8 bytes of @build_id is not used.
+ * Finds the OpenMP construct that a call to the runtime stands for. @address is the last byte of
+ * the call in the file at @path under @root. A file whose build id does not begin with the 8 bytes
+ * of @build_id is not used.
  */
 struct source_line lines_find(struct lines *lines, const char *root, const char *path, u64 build_id,
 			      u64 address);

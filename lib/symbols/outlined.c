@@ -1,6 +1,6 @@
 /*
- * Instructions cannot be decoded backwards, so this looks for their bytes. Chance cannot well
- * forge one that yields the exact address of an outlined function.
+ * Instructions cannot be decoded backwards, so this looks for their byte patterns. Other bytes are
+ * very unlikely to match and also yield the exact address of an outlined function.
  */
 #include "lib/symbols/outlined.h"
 
@@ -8,7 +8,7 @@
 
 #define ARGUMENTS_REACH 80 /* bytes before a call in which its arguments are set */
 #define HOISTING_REACH 4096 /* for an address that is kept in a register through a loop */
-#define LONGEST 7
+#define LONGEST 7 /* bytes in the longest instruction that is looked for */
 
 enum {
 	RDI = 7,

@@ -4,7 +4,7 @@
 #include "lib/symbols/symtab.h"
 
 /*
- * The address of the function that is the first argument of the call at @call, or 0 if that is no
- * outlined one or cannot be told. Only x86-64 code is understood.
+ * Returns the address of the outlined function that is the first argument of the call at @call.
+ * Returns 0 if the argument is something else, or cannot be found. Only x86-64 code is understood.
  */
 u64 outlined_argument(struct Elf *elf, const struct symtab *symbols, u64 call);

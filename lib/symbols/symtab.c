@@ -127,7 +127,9 @@ static int by_address(const void *pa, const void *pb, void *names)
 	const char *x = (char *)names + a->name, *y = (char *)names + b->name;
 	int order = COMPARE(a->address, b->address) ?: COMPARE(strspn(x, "_"), strspn(y, "_"));
 
-	return order ?: COMPARE(strlen(x), strlen(y)) ?: strcmp(x, y);
+	if (order)
+		return order;
+	return COMPARE(strlen(x), strlen(y)) ?: strcmp(x, y);
 }
 
 static void sort_and_drop_aliases(struct symtab *table)

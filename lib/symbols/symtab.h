@@ -35,14 +35,17 @@ void symtab_free(struct symtab *table);
 void symtab_pack(const struct symtab *table, buffer *out);
 struct symtab *symtab_unpack(struct bytes packed);
 
-/* How far from its own addresses the file lies, if its code is loaded as @code says. */
+/*
+ * Sets @bias to how far the file is loaded from its own addresses. Returns false if @code is none
+ * of its code.
+ */
 bool symtab_bias(const struct symtab *table, struct load_segment code, u64 *bias);
 /* The name of the function or variable that holds @address, or NULL. */
 const char *symtab_find(const struct symtab *table, u64 address, bool variable);
 
 /* Whether a file with id @actual may be the one that was recorded. */
 bool build_id_fits(const struct build_id *recorded, const struct build_id *actual);
-/* Where the separate debug file of a file with this id would be, as a name. */
+/* The interned path of the separate debug file for a build id. */
 const char *build_id_debug_path(const struct build_id *id);
 
 /* Opens a file for libelf, or yields NULL. The caller ends it, and closes @fd. */

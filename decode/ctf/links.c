@@ -1,4 +1,4 @@
-#include "decode/ctf/sift.h"
+#include "decode/ctf/links.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -25,7 +25,10 @@ static void list_files(const char *folder, strings *paths)
 	free(whole);
 }
 
-/* A file that cannot be read is left in, for an error that says so. */
+/*
+ * Whether libbabeltrace2 would refuse a file. One that cannot be read is left in, so that it
+ * reports why.
+ */
 static bool is_refused(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -52,30 +55,30 @@ static bool link_all(const strings *paths, const char *folder)
 	return done;
 }
 
-char *ctf_sift(const char *folder)
+char *ctf_links_make(const char *folder)
 {
 	strings paths = { 0 };
-	char *sifted = NULL;
+	char *links = NULL;
 
 	list_files(folder, &paths);
 	vec_each(path, &paths)
-		if (!sifted && is_refused(*path))
-			sifted = spool_template();
-	if (sifted && !mkdtemp(sifted)) {
-		free(sifted);
-		sifted = NULL;
+		if (!links && is_refused(*path))
+			links = spool_template();
+	if (links && !mkdtemp(links)) {
+		free(links);
+		links = NULL;
 	}
-	if (sifted && !link_all(&paths, sifted)) {
-		ctf_unsift(sifted);
-		sifted = NULL;
+	if (links && !link_all(&paths, links)) {
+		ctf_links_remove(links);
+		links = NULL;
 	}
 	strings_free(&paths);
-	return sifted;
+	return links;
 }
 
-void ctf_unsift(char *sifted)
+void ctf_links_remove(char *links)
 {
-	if (sifted)
-		remove_all(sifted);
-	free(sifted);
+	if (links)
+		remove_all(links);
+	free(links);
 }
