@@ -22,7 +22,7 @@ struct reading {
 };
 
 /* A rank was in a barrier of its job from @before to @after, by HOST_RAW. */
-struct meeting {
+struct barrier {
 	u64 serial, rank, before, after, job_size;
 };
 
@@ -37,7 +37,7 @@ struct node_clock {
 	VEC(struct reading) readings; /* in order */
 	struct knot dated; /* perf's one reading of this clock and the calendar, or zeros */
 	struct ntp_status ntp;
-	VEC(struct meeting) meetings;
+	VEC(struct barrier) barriers;
 };
 
 enum align_method {

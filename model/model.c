@@ -180,7 +180,7 @@ static void node_free(struct node *node)
 	objects_free(node);
 	vec_free(&node->cpus);
 	vec_free(&node->clock.readings);
-	vec_free(&node->clock.meetings);
+	vec_free(&node->clock.barriers);
 	vec_free(&node->alignment.common.knots);
 	vec_free(&node->classes);
 	vec_free(&node->idle_states);

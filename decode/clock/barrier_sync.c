@@ -6,7 +6,7 @@
 
 /* When a rank, or every rank of a node, was in a barrier, by the node's CLOCK_REALTIME. */
 struct wait {
-	const struct meeting *meeting;
+	const struct barrier *barrier;
 	struct node *node;
 	u64 from, to;
 };
@@ -37,10 +37,10 @@ static u64 realtime_of(struct node *node, u64 raw)
 static int by_barrier_and_node(const void *pa, const void *pb)
 {
 	const struct wait *a = pa, *b = pb;
-	int order = COMPARE(a->meeting->serial, b->meeting->serial);
+	int order = COMPARE(a->barrier->serial, b->barrier->serial);
 
 	order = order ?: COMPARE(a->node->number, b->node->number);
-	return order ?: COMPARE(a->meeting->rank, b->meeting->rank);
+	return order ?: COMPARE(a->barrier->rank, b->barrier->rank);
 }
 
 static wait_list list_waits(const struct model *model)
@@ -53,10 +53,10 @@ static wait_list list_waits(const struct model *model)
 		if (node->alignment.method != ALIGN_REALTIME ||
 		    !clock_is_tied(&node->clock, HOST_RAW))
 			continue;
-		vec_each(meeting, &node->clock.meetings)
+		vec_each(barrier, &node->clock.barriers)
 			vec_push(&waits,
-				 (struct wait){ meeting, node, realtime_of(node, meeting->before),
-						realtime_of(node, meeting->after) });
+				 (struct wait){ barrier, node, realtime_of(node, barrier->before),
+						realtime_of(node, barrier->after) });
 	}
 	vec_sort(&waits, by_barrier_and_node);
 	return waits;
@@ -80,9 +80,9 @@ static bool intersect_by_node(const struct wait *waits, size_t count, wait_list 
 
 		all->from = MAX(all->from, wait->from);
 		all->to = MIN(all->to, wait->to);
-		sound &= all->from <= all->to && !map_get(&ranks, wait->meeting->rank) &&
-			 wait->meeting->job_size == waits->meeting->job_size;
-		map_put(&ranks, wait->meeting->rank, true);
+		sound &= all->from <= all->to && !map_get(&ranks, wait->barrier->rank) &&
+			 wait->barrier->job_size == waits->barrier->job_size;
+		map_put(&ranks, wait->barrier->rank, true);
 	}
 	map_free(&ranks);
 	return sound;
@@ -156,7 +156,7 @@ static bool find_corrections(const wait_list *waits, struct correction *correcti
 	bool sound = true;
 
 	for (size_t i = 0, end = 0; i < waits->n && sound; i = end) {
-		while (end < waits->n && all[end].meeting->serial == all[i].meeting->serial)
+		while (end < waits->n && all[end].barrier->serial == all[i].barrier->serial)
 			end++;
 		sound = intersect_by_node(all + i, end - i, &nodes);
 		if (sound && nodes.n >= best.n &&
@@ -166,7 +166,7 @@ static bool find_corrections(const wait_list *waits, struct correction *correcti
 			best = nodes;
 			nodes = spare;
 		}
-		if (end < waits->n && all[end].meeting->before == all[i].meeting->after)
+		if (end < waits->n && all[end].barrier->before == all[i].barrier->after)
 			continue;
 		if (best.n > 1)
 			add_knots(&best, corrections);

@@ -11,6 +11,7 @@ struct worst {
 	u64 first, second;
 };
 
+/* The nodes that are aligned in one way. */
 struct node_group {
 	const struct node *example;
 	size_t count;

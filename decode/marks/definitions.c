@@ -89,8 +89,8 @@ void definitions_read(struct definitions *d, const struct marks_chunk *chunk, st
 		else if (definition.kind == DEFINE_RANK)
 			read_rank(node, chunk, numbers[0]);
 		else if (definition.kind == DEFINE_MEETING)
-			vec_push(&node->clock.meetings,
-				 (struct meeting){ definition.id, numbers[0], numbers[1],
+			vec_push(&node->clock.barriers,
+				 (struct barrier){ definition.id, numbers[0], numbers[1],
 						   numbers[2], definition.numbers[3] });
 		else if (definition.kind == DEFINE_OPENMP)
 			reader->openmp = reader->openmp ?: openmp_new(&reader->ids);

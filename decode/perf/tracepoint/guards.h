@@ -1,6 +1,6 @@
 /*
- * libtraceevent believes whatever an event says about lengths, indices and divisors. Guards are
- * put into its parsed print format, and keep each of those harmless.
+ * libtraceevent believes whatever an event says about lengths, indices and divisors, so one damaged
+ * event can crash it. This puts guards into a parsed print format that keep each of those harmless.
  */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 typedef VEC(struct guard *) guard_list;
 
-/* An event whose text cannot be made safe is printed field by field instead. */
+/* Guards an event's print format. If that cannot be done, the event is printed field by field. */
 void guards_add(guard_list *guards, struct tep_event *event);
-/* Call before the events are freed. */
+/* Takes the guards out again. Call before libtraceevent frees the events. */
 void guards_remove(guard_list *guards);

@@ -6,9 +6,10 @@
 #include "lib/print.h"
 
 #define WIDTH_LIMIT 64
-#define MEMORIES 256
-#define MEMORY_SIZE 1024 /* bytes of payload, and of text */
+#define CACHE_ENTRIES 256
+#define CACHED_SIZE 1024 /* at most, in bytes, of a payload and of its text */
 
+/* One conversion of a print format, with the text before it. */
 struct piece {
 	const char *before;
 	struct field field;
@@ -16,7 +17,7 @@ struct piece {
 	bool narrow; /* printed as an int */
 };
 
-struct memory {
+struct cached {
 	buffer payload, text;
 };
 
@@ -25,17 +26,19 @@ struct template
 	bool compiled;
 	VEC(struct piece) pieces;
 	const char *after;
-	struct memory *memories; /* once the event has proved frequent */
+	struct cached *cache; /* NULL until the event has proved frequent */
 	u64 misses;
 };
 
 static const struct tep_format_field *field_of(const struct tep_event *format,
 					       const struct tep_print_arg *arg)
 {
-	const char *name = arg->type == TEP_PRINT_FIELD	   ? arg->field.name
-			   : arg->type == TEP_PRINT_STRING ? arg->string.string
-							   : NULL;
+	const char *name = NULL;
 
+	if (arg->type == TEP_PRINT_FIELD)
+		name = arg->field.name;
+	else if (arg->type == TEP_PRINT_STRING)
+		name = arg->string.string;
 	return name ? tep_find_field((struct tep_event *)format, name) : NULL;
 }
 
@@ -48,14 +51,14 @@ static bool bind_string(struct field *to, const struct tep_event *format,
 	if (!field || !field->size || !(field->flags & TEP_FIELD_IS_ARRAY) ||
 	    located != !!(field->flags & TEP_FIELD_IS_DYNAMIC))
 		return false;
-	*to = (struct field){ NULL, field->offset, field->size,
-			      !located				     ? FIELD_CHARS
-			      : field->flags & TEP_FIELD_IS_RELATIVE ? FIELD_RELATIVE_LOCATOR
-								     : FIELD_LOCATOR };
+	*to = (struct field){ NULL, field->offset, field->size, FIELD_CHARS };
+	if (located)
+		to->kind = field->flags & TEP_FIELD_IS_RELATIVE ? FIELD_RELATIVE_LOCATOR
+								: FIELD_LOCATOR;
 	return true;
 }
 
-/* A field, or one element of an array. libtraceevent extends no sign. */
+/* Binds a field, or one element of an array. It is unsigned, as libtraceevent extends no sign. */
 static bool bind_number(struct field *to, const struct tep_event *format,
 			const struct tep_print_arg *arg)
 {
@@ -77,7 +80,7 @@ static bool bind_number(struct field *to, const struct tep_event *format,
 	return size && size <= sizeof(u64) && !(size & (size - 1)) && index < field->size / size;
 }
 
-/* Reads what follows a %. Returns where that ends, or NULL if it is nothing plain. */
+/* Reads what follows a %. Returns where that ends, or NULL if a template cannot do it. */
 static const char *compile_conversion(struct piece *piece, const char *at,
 				      const struct tep_event *format,
 				      const struct tep_print_arg *arg)
@@ -97,9 +100,11 @@ static const char *compile_conversion(struct piece *piece, const char *at,
 	if (!arg || !kind || !strchr(longs ? "diux" : "diuxs", kind) || longs > 2 ||
 	    width > WIDTH_LIMIT)
 		return NULL;
-	return (kind == 's' ? bind_string : bind_number)(&piece->field, format, arg)
-		       ? at + longs + 1
-		       : NULL;
+
+	bool bound = kind == 's' ? bind_string(&piece->field, format, arg)
+				 : bind_number(&piece->field, format, arg);
+
+	return bound ? at + longs + 1 : NULL;
 }
 
 static bool compile(struct template *t, const struct tep_event *format)
@@ -130,14 +135,12 @@ struct template *template_new(const struct tep_event *format)
 
 void template_free(struct template *t)
 {
-	for (size_t i = 0; t && t->memories && i < MEMORIES; i++) {
-		vec_free(&t->memories[i].payload);
-		vec_free(&t->memories[i].text);
+	for (size_t i = 0; t->cache && i < CACHE_ENTRIES; i++) {
+		vec_free(&t->cache[i].payload);
+		vec_free(&t->cache[i].text);
 	}
-	if (t) {
-		free(t->memories);
-		vec_free(&t->pieces);
-	}
+	free(t->cache);
+	vec_free(&t->pieces);
 	free(t);
 }
 
@@ -160,9 +163,9 @@ static void print_piece(const struct piece *piece, const struct event *event, bu
 	print_number(out, value, piece->style);
 }
 
-static struct memory *memory_of(const struct template *t, const struct event *event)
+static struct cached *cache_entry(const struct template *t, const struct event *event)
 {
-	return &t->memories[hash_bytes(event->data, event->size) % MEMORIES];
+	return &t->cache[hash_bytes(event->data, event->size) % CACHE_ENTRIES];
 }
 
 bool template_print(const struct template *t, const struct event *event, buffer *out)
@@ -174,25 +177,25 @@ bool template_print(const struct template *t, const struct event *event, buffer 
 		return true;
 	}
 
-	const struct memory *memory = t->memories ? memory_of(t, event) : NULL;
+	const struct cached *cached = t->cache ? cache_entry(t, event) : NULL;
 
-	if (!memory || !event->size || memory->payload.n != event->size ||
-	    memcmp(memory->payload.at, event->data, event->size) != 0)
+	if (!cached || !event->size || cached->payload.n != event->size ||
+	    memcmp(cached->payload.at, event->data, event->size) != 0)
 		return false;
-	buffer_add(out, memory->text.at, memory->text.n);
+	buffer_add(out, cached->text.at, cached->text.n);
 	return true;
 }
 
 void template_remember(struct template *t, const struct event *event, struct bytes text)
 {
-	if (event->size > MEMORY_SIZE || text.size > MEMORY_SIZE || t->misses++ < MEMORIES)
+	if (event->size > CACHED_SIZE || text.size > CACHED_SIZE || t->misses++ < CACHE_ENTRIES)
 		return;
-	if (!t->memories)
-		t->memories = xcalloc(MEMORIES, sizeof(*t->memories));
+	if (!t->cache)
+		t->cache = xcalloc(CACHE_ENTRIES, sizeof(*t->cache));
 
-	struct memory *memory = memory_of(t, event);
+	struct cached *cached = cache_entry(t, event);
 
-	memory->payload.n = memory->text.n = 0;
-	buffer_add(&memory->payload, event->data, event->size);
-	buffer_add(&memory->text, text.at, text.size);
+	cached->payload.n = cached->text.n = 0;
+	buffer_add(&cached->payload, event->data, event->size);
+	buffer_add(&cached->text, text.at, text.size);
 }
