@@ -19,7 +19,7 @@ typedef long long s64;
 #define U64_MAX (~0ULL)
 #define NS_PER_S 1000000000ULL
 #define NS_PER_MS 1000000ULL
-#define EACH_BYTE 0x0101010101010101ULL /* times a byte, gives 8 of it */
+#define EACH_BYTE 0x0101010101010101ULL /* multiplying a byte by this repeats it 8 times */
 #define KIB 1024ULL
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
@@ -44,7 +44,7 @@ typedef long long s64;
 static inline void prefetch_to_write(const void *at)
 {
 #ifdef __x86_64__
-	/* Compilers leave this one out for the sake of CPUs that merely ignore it. */
+	/* Compilers emit no prefetchw by default, although older CPUs merely ignore it. */
 	__asm__("prefetchw (%0)" : : "r"(at));
 #else
 	__builtin_prefetch(at, 1);

@@ -7,10 +7,10 @@
 static size_t utf8_length(const u8 *s, size_t len)
 {
 	static const u32 lowest[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
-	size_t n = *s >= 0xf8 ? 0 : *s >= 0xf0 ? 4 : *s >= 0xe0 ? 3 : *s >= 0xc0 ? 2 : 0;
+	size_t n = __builtin_clz(~((u32)*s << 24)); /* the leading 1 bits give the length */
 	u32 code = *s & (0x7f >> n);
 
-	if (!n || n > len)
+	if (n < 2 || n >= COUNT(lowest) || n > len)
 		return 0;
 	for (size_t i = 1; i < n; i++) {
 		if ((s[i] & 0xc0) != 0x80)

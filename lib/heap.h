@@ -12,7 +12,7 @@ typedef VEC(struct heap_entry) heap;
 
 static inline bool heap_before(struct heap_entry a, struct heap_entry b)
 {
-	/* Without a branch, which could only guess. */
+	/* This has no branch, since the CPU could not predict it. */
 	return ((unsigned __int128)a.time << 64 | a.rank) <
 	       ((unsigned __int128)b.time << 64 | b.rank);
 }
@@ -27,7 +27,7 @@ static inline void heap_push(heap *h, struct heap_entry entry)
 	h->at[i] = entry;
 }
 
-/* By words: a wider load would stall on the stores that made the entry. */
+/* Copies word by word, since a wider load would stall on the stores that made the entry. */
 static inline void heap_copy(struct heap_entry *to, const struct heap_entry *from)
 {
 	to->time = from->time;

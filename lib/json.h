@@ -1,4 +1,4 @@
-/* The one part of writing JSON that needs care. */
+/* Strings in JSON. */
 #pragma once
 
 #include "lib/mem.h"

@@ -19,7 +19,9 @@ struct map {
 
 static inline size_t map_home(const struct map *m, u64 key)
 {
-	/* Ids come in a row, so four neighbours share a cache line. Other keys differ at the top.
+	/*
+	 * Ids are mostly consecutive, so four neighbours share a cache line. Other keys differ in
+	 * their high bits.
 	 */
 	return ((key >> 2 ^ key >> 31) * 0x9e3779b97f4a7c15ULL >> m->shift) ^ (key & 3);
 }
@@ -57,7 +59,7 @@ static inline void map_put_ptr(struct map *m, u64 key, const void *ptr)
 	map_put(m, key, (uintptr_t)ptr);
 }
 
-/* For a map of sums. @amount is not 0. */
+/* Adds @amount, which is not 0, to a key's value. */
 static inline void map_add(struct map *m, u64 key, u64 amount)
 {
 	struct map_slot *slot = m->slots ? map_probe(m, key) : NULL;

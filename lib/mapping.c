@@ -20,7 +20,7 @@
 #define MADV_POPULATE_READ 22 /* from Linux 5.14; before it, pages come as they are read */
 #endif
 
-#define RESIDENT_BUDGET (16 * MIB) /* for each file, up to a few */
+#define RESIDENT_BUDGET (16 * MIB) /* for each file, up to BUDGETS files */
 #define BUDGETS 4
 #define LONGEST_STEP (256 * KIB)
 #define SHORTEST_STEP (4 * KIB)
@@ -171,7 +171,7 @@ void mapping_expect(struct mapping *m, const u8 *at)
 	if (start == file->expected || start + FAULT_REACH > m->bytes.size)
 		return;
 	pool_await(&file->job);
-	/* After a leap, it may have mapped what was given back before. */
+	/* After a leap, the last job may have mapped pages that had been given back. */
 	if (file->expected && file->expected + FAULT_REACH < start)
 		mapping_consumed(m, m->bytes.at + file->expected, FAULT_REACH);
 	file->expected = start;

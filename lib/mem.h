@@ -9,7 +9,7 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 NEVER_NULL void *xcalloc(size_t count, size_t size);
-/* The same on cache lines of its own, for what another thread will write. */
+/* Like xcalloc(), on cache lines of its own, for memory that another thread will write. */
 NEVER_NULL void *xcalloc_apart(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *ptr, size_t count, size_t size);
 NEVER_NULL char *xstrndup(const char *s, size_t max);
@@ -54,7 +54,7 @@ NEVER_NULL void *vec_grow(void *at, size_t *room, size_t need, size_t size);
 		low_;                                        \
 	})
 
-/* Bytes that grow. */
+/* An array of bytes that grows. */
 typedef VEC(u8) buffer;
 
 void buffer_add(buffer *b, const void *data, size_t size);

@@ -139,7 +139,7 @@ static struct amount scaled(u64 value, const char *const units[4])
 	for (; size >= 999.5 && unit < 3; unit++)
 		size /= 1000;
 
-	int decimals = !unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+	int decimals = unit ? (size < 99.95) + (size < 9.995) : 0; /* for three digits in all */
 
 	snprintf(amount.text, sizeof(amount.text), "%.*f %s", decimals, size, units[unit]);
 	return amount;

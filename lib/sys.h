@@ -1,4 +1,4 @@
-/* System calls, without their sharp edges. */
+/* Wrappers around system calls, and a few conversions of text. */
 #pragma once
 
 #include <sys/types.h>
@@ -33,10 +33,12 @@ s64 read_number(int base, s64 otherwise, const char *format, ...) PRINTF(3, 4);
 /* Parses the whole of @text as a decimal number from 0 to @max. */
 bool parse_number(const char *text, u64 max, u64 *value);
 
-/* A file of this installation, by its path from the folder above bin/, or NULL. The caller frees.
+/*
+ * Finds a file of this installation, by its path from the folder above bin/. Returns its path,
+ * which the caller frees, or NULL.
  */
 char *installed_file(const char *path);
-/* "12.3 MB" and "4.56 ms". */
+/* An amount as text, such as "12.3 MB" or "4.56 ms". */
 struct amount {
 	char text[32];
 };

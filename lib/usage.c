@@ -7,7 +7,10 @@
 
 #define SEE_HELP "\n  See `%s --help`."
 
-/* optind stays on a group of letters until its last, so the word before may be innocent. */
+/*
+ * optind stays on a group of letters until its last letter, so the word before it may not be the
+ * one at fault.
+ */
 static bool is_given_a_value(const char *word, const char *next)
 {
 	bool in_group = optopt <= CHAR_MAX && next && next[0] == '-' && strchr(next, optopt);

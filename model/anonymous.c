@@ -8,21 +8,21 @@
 #define HIDDEN "hidden"
 
 /* A tracepoint's field that may hold a name. */
-struct suspect {
+struct name_field {
 	const struct field *text;
 	const struct field *tid; /* of the thread that a command belongs to, or NULL */
 	bool is_command;
 };
 
-struct suspects {
-	VEC(struct suspect) fields;
+struct name_fields {
+	VEC(struct name_field) fields;
 	const struct field *flags;
 	bool renames; /* the class is no tracepoint, and its payload has a thread's new name */
 };
 
 struct anonymous {
 	struct map pseudonyms; /* by name */
-	struct map suspects; /* by class, for those that have any */
+	struct map name_fields; /* by class, for those that have any */
 	struct event event;
 	buffer payload;
 };
@@ -65,9 +65,9 @@ static bool is_about_hardware(const struct event_class *class, const struct fiel
 	       (class_fits(class, "block:*") && streq(field->name, "rwbs"));
 }
 
-static void find_suspects(struct anonymous *a, const struct event_class *class)
+static void find_name_fields(struct anonymous *a, const struct event_class *class)
 {
-	struct suspects found = {
+	struct name_fields found = {
 		.flags = class_field(class, "common_flags"),
 		.renames = streq(class->name, "task:name") || streq(class->name, "task:exec"),
 	};
@@ -83,12 +83,12 @@ static void find_suspects(struct anonymous *a, const struct event_class *class)
 		if (is_tracepoint && !is_numbers &&
 		    (is_command || !is_about_hardware(class, field)))
 			vec_push(&found.fields,
-				 (struct suspect){ field, tid_beside(class, field->name),
-						   is_command });
+				 (struct name_field){ field, tid_beside(class, field->name),
+						      is_command });
 	}
 	if (found.fields.n || found.renames)
-		map_put_ptr(&a->suspects, (uintptr_t) class,
-			    memcpy(NEW(struct suspects), &found, sizeof(found)));
+		map_put_ptr(&a->name_fields, (uintptr_t) class,
+			    memcpy(NEW(struct name_fields), &found, sizeof(found)));
 }
 
 void anonymous_start(struct model *model)
@@ -105,11 +105,14 @@ void anonymous_start(struct model *model)
 			(*thread)->name = shown_name(a, *thread, (*thread)->name);
 			(*thread)->comm = shown_name(a, *thread, (*thread)->comm);
 		}
-		/* Numbered now, a command has one pseudonym whatever is drawn or printed. */
+		/*
+		 * Pseudonyms are numbered now, so that they do not depend on what is drawn or
+		 * printed.
+		 */
 		vec_each(naming, &node->program.namings)
 			shown_name(a, naming->process->leader, naming->name);
 		vec_each(class, &node->classes)
-			find_suspects(a, *class);
+			find_name_fields(a, *class);
 	}
 	if (!has_program)
 		diag_warn("no program is known, so --anonymize hides your own commands too\n"
@@ -117,13 +120,13 @@ void anonymous_start(struct model *model)
 }
 
 static const char *shown_command(struct anonymous *a, const struct step *step,
-				 const struct suspect *suspect)
+				 const struct name_field *name_field)
 {
-	const char *name = field_name(suspect->text, step->event);
+	const char *name = field_name(name_field->text, step->event);
 	const struct thread *thread = step->thread;
 
-	if (suspect->tid) {
-		s32 tid = (s32)field_number(suspect->tid, step->event);
+	if (name_field->tid) {
+		s32 tid = (s32)field_number(name_field->tid, step->event);
 
 		if (!tid && fnmatch("swapper*", name, 0) == 0)
 			return name;
@@ -133,10 +136,11 @@ static const char *shown_command(struct anonymous *a, const struct step *step,
 }
 
 /* What an interrupt does is not the doing of the thread that it hits. */
-static bool is_programs_doing(const struct step *step, const struct suspects *suspects)
+static bool is_programs_doing(const struct step *step, const struct name_fields *name_fields)
 {
 	return step->thread && thread_in_program(step->thread) &&
-	       !(suspects->flags && (field_number(suspects->flags, step->event) & IN_INTERRUPT));
+	       !(name_fields->flags &&
+		 (field_number(name_fields->flags, step->event) & IN_INTERRUPT));
 }
 
 static void overwrite(struct anonymous *a, const struct field *field, const char *text)
@@ -165,28 +169,29 @@ static void overwrite(struct anonymous *a, const struct field *field, const char
 	a->event.size = a->payload.n;
 }
 
-void anonymous_censor(struct step *step)
+void anonymous_hide_names(struct step *step)
 {
 	struct anonymous *a = step->node->model->anonymous;
-	const struct suspects *suspects = map_ptr(&a->suspects, (uintptr_t)step->event->class);
+	const struct name_fields *name_fields =
+		map_ptr(&a->name_fields, (uintptr_t)step->event->class);
 
-	if (!suspects)
+	if (!name_fields)
 		return;
 	a->payload.n = 0;
 	buffer_add(&a->payload, step->event->data,
-		   suspects->renames ? sizeof(struct task_payload) : step->event->size);
+		   name_fields->renames ? sizeof(struct task_payload) : step->event->size);
 	a->event = *step->event;
 	a->event.data = a->payload.at;
-	if (suspects->renames) {
+	if (name_fields->renames) {
 		struct task_payload *task = (void *)a->payload.at;
 
 		task->name = shown_name(a, step->thread, task->name);
 	}
-	vec_each(suspect, &suspects->fields)
-		if (suspect->is_command)
-			overwrite(a, suspect->text, shown_command(a, step, suspect));
-		else if (!is_programs_doing(step, suspects))
-			overwrite(a, suspect->text, HIDDEN);
+	vec_each(name_field, &name_fields->fields)
+		if (name_field->is_command)
+			overwrite(a, name_field->text, shown_command(a, step, name_field));
+		else if (!is_programs_doing(step, name_fields))
+			overwrite(a, name_field->text, HIDDEN);
 	step->event = &a->event;
 }
 
@@ -196,9 +201,9 @@ void anonymous_free(struct model *model)
 
 	if (!a)
 		return;
-	map_each(slot, &a->suspects)
-		vec_free(&((struct suspects *)slot->ptr)->fields);
-	map_free_all(&a->suspects);
+	map_each(slot, &a->name_fields)
+		vec_free(&((struct name_fields *)slot->ptr)->fields);
+	map_free_all(&a->name_fields);
 	map_free(&a->pseudonyms);
 	vec_free(&a->payload);
 	free(a);

@@ -174,7 +174,7 @@ void dispatch_begin(struct step *step, struct model *model, const struct event *
 		timeline_advance(&model->timeline, trace_time);
 
 	if (event->thread)
-		step->thread = node_in_play(node, event->thread);
+		step->thread = node_touch(node, event->thread);
 	else if (event->kernel_tid == NO_ID)
 		step->thread = node_thread(node, step->cpu, event->tid);
 	else if (likely(current && current->kernel_tid == event->kernel_tid))
@@ -185,7 +185,7 @@ void dispatch_begin(struct step *step, struct model *model, const struct event *
 	if (unlikely(!step->cpu) && step->thread && !(event->class->flags & CLASS_EVERY_CPU))
 		step->cpu = step->thread->cpu;
 	else if (unlikely(!current) && (event->class->flags & CLASS_ON_CPU) && event->time)
-		sched_glimpse(step);
+		sched_learn_current(step);
 }
 
 void dispatch_to_every_cpu(struct step step)

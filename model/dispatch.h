@@ -14,8 +14,8 @@ void dispatch_first_pass(const struct event *event);
 void dispatch_bind(struct model *model);
 
 /*
- * Sets @step to who an event is about. Valid until the next one. The timeline moves to
- * @trace_time, and the model to the event's own.
+ * Fills in @step with the event's node, CPU and thread. The timeline moves to @trace_time, and the
+ * model to the event's own time.
  */
 void dispatch_begin(struct step *step, struct model *model, const struct event *event,
 		    u64 trace_time);
@@ -32,7 +32,7 @@ static inline void dispatch_run(struct step *step)
 {
 	const struct event_class *class = step->event->class;
 
-	/* What has no time has no place on the timeline. */
+	/* An event without a time has no place on the timeline. */
 	if (unlikely(!step->event->time) && !(class->flags & CLASS_SETUP))
 		return;
 	if (unlikely(!step->cpu) && (class->flags & CLASS_EVERY_CPU))

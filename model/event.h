@@ -42,16 +42,16 @@ enum class_flags {
 	CLASS_LOCATED = 1 << 5, /* has an instruction address */
 	CLASS_SAMPLE = 1 << 6, /* comes from a counter's overflow */
 	CLASS_MODEL_EVENT = 1 << 7, /* raised by the model; no pattern matches it */
-	CLASS_COMPLAINED = 1 << 8,
+	CLASS_COMPLAINED = 1 << 8, /* a warning has said why it is not drawn */
 };
 
 struct event_class {
 	const char *name;
-	const char *role; /* the name that hooks know it by, if not that; else NULL */
+	const char *role; /* a second name, by which hooks may know it; or NULL */
 	struct node *node;
 	unsigned flags;
 	VEC(struct field) fields;
-	u32 min_size; /* that holds every field; sources pass on no shorter payload */
+	u32 min_size; /* the size that holds every field; sources pass on no shorter payload */
 	bool occurs; /* known to have events */
 	/* Appends the text that follows the event's name. May be NULL. */
 	void (*describe)(const struct event *event, buffer *out);
@@ -68,7 +68,7 @@ struct event_class {
 /* Begins the name of a field that holds a counter's increase. */
 #define COUNTER_FIELD "counter."
 
-/* In a tracepoint's common_flags: a hard or a soft one. */
+/* In a tracepoint's common_flags: the CPU is serving a hard or a soft interrupt. */
 #define IN_INTERRUPT (0x08 | 0x10)
 
 #define NO_ID (-1)
@@ -92,8 +92,9 @@ struct event {
 	u8 unresolved; /* enum unresolved; 0 in every event that a hook sees */
 	u64 ip;
 	u64 period; /* of one of perf's samples: how many occurrences it stands for */
-	struct thread *thread; /* where the source knows better than the ids say, else NULL */
-	s64 skew; /* from the time, which is the node's, to the input's own */
+	struct thread
+		*thread; /* set where the ids alone would not find the right thread; else NULL */
+	s64 skew; /* add it to the time, which is the node's, for the input's own clock */
 };
 
 /* A new class of @node, which owns it. */
@@ -103,7 +104,10 @@ struct field *class_add_field(struct event_class *class, struct field field);
 /* Whether its name or its role fits a shell pattern. */
 bool class_fits(const struct event_class *class, const char *pattern);
 const struct field *class_field(const struct event_class *class, const char *name);
-/* Looks up names, up to @count or a NULL. A missing one is a failure unless it ends in "?". */
+/*
+ * Looks up the fields with these names, up to @count or a NULL. Returns the first name that is
+ * missing, or NULL. A name that ends in "?" may be missing.
+ */
 const char *class_bind(const struct event_class *class, const char *const *names, size_t count,
 		       const struct field **fields);
 void class_free(struct event_class *class);
@@ -118,12 +122,14 @@ static inline s64 field_number(const struct field *f, const struct event *event)
 		return (s64)load64(p);
 	if (f->size == 2)
 		return f->is_signed ? (int16_t)load16(p) : load16(p);
-	return f->size != 1 ? 0 : f->is_signed ? (int8_t)*p : *p;
+	if (f->size == 1)
+		return f->is_signed ? (int8_t)*p : *p;
+	return 0;
 }
 
 /* The bytes of a string field. They may lack a NUL. */
 struct bytes field_bytes(const struct field *f, const struct event *event);
-/* The same as a name. */
+/* The same, interned. */
 const char *field_name(const struct field *f, const struct event *event);
 /* What the field's format calls a value, or NULL. */
 const char *field_meaning(const struct field *f, u64 value);
@@ -179,7 +185,7 @@ struct loss_classes {
 
 struct loss_classes loss_classes_new(struct node *node);
 
-/* About every CPU, and as yet without a class or a time. @what must outlive it. */
+/* An event about every CPU, whose class and time the caller sets. @what must outlive it. */
 static inline struct event loss_event(const struct loss_payload *what)
 {
 	return (struct event){ .data = (const u8 *)what,

@@ -10,7 +10,7 @@ static void open_gap(const struct step *step)
 	struct loss_total *total =
 		&(model->timeline.muted ? cpu->early_loss : model->loss)[loss->kind];
 
-	/* A gap on every CPU comes here once for each. */
+	/* A gap on every CPU comes here once for each CPU, and counts once. */
 	if (!model->timeline.ended &&
 	    (step->event->cpu >= 0 || cpu == *vec_last(&step->node->cpus))) {
 		total->gaps++;
@@ -21,7 +21,7 @@ static void open_gap(const struct step *step)
 	step->node->open_gaps.all++;
 	if (step_lost_records(step)) {
 		step->node->open_gaps.in_records++;
-		sched_go_blind(step->node, cpu);
+		sched_begin_gap(step->node, cpu);
 	}
 }
 

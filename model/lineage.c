@@ -10,8 +10,8 @@ struct alias {
 struct lineage {
 	struct node *node;
 	struct map threads, processes; /* the latest to have each id */
-	struct map told_once; /* threads whose fork's tracepoint has yet to come */
-	struct map makers; /* by thread, the process that forked it */
+	struct map awaiting_tracepoint; /* threads whose fork has had only its record */
+	struct map parents; /* by thread, the process that forked it */
 };
 
 u64 lineage_key(const struct node *node, s32 kernel_tid, u64 time)
@@ -92,7 +92,7 @@ static void join(struct lineage *l, struct thread *thread, s32 pid)
 	if (thread->tid != pid)
 		return;
 	thread->process->leader = thread;
-	thread->process->parent = map_ptr(&l->makers, (uintptr_t)thread);
+	thread->process->parent = map_ptr(&l->parents, (uintptr_t)thread);
 }
 
 static void apply_birth(struct lineage *l, const struct fact *fact, u64 key)
@@ -101,8 +101,8 @@ static void apply_birth(struct lineage *l, const struct fact *fact, u64 key)
 	struct thread *parent = map_ptr(&l->threads, key_of(l->node, fact->parent, fact->time));
 
 	/* Most births are told twice, by a record and then by a tracepoint. */
-	if (fact->kind == FACT_TRACED_BIRTH && map_get(&l->told_once, key)) {
-		map_remove(&l->told_once, key);
+	if (fact->kind == FACT_TRACED_BIRTH && map_get(&l->awaiting_tracepoint, key)) {
+		map_remove(&l->awaiting_tracepoint, key);
 		return;
 	}
 	if (!thread || (fact->time && thread->born != fact->time))
@@ -110,9 +110,9 @@ static void apply_birth(struct lineage *l, const struct fact *fact, u64 key)
 	if (fact->time)
 		thread->name = thread->comm = parent ? parent->name : NULL;
 	if (fact->time && fact->kind == FACT_BIRTH)
-		map_put(&l->told_once, key, true);
+		map_put(&l->awaiting_tracepoint, key, true);
 	if (fact->parent.pid > 0 || parent)
-		map_put_ptr(&l->makers, (uintptr_t)thread,
+		map_put_ptr(&l->parents, (uintptr_t)thread,
 			    fact->parent.pid > 0 ? process_of(l, fact->parent.pid)
 						 : parent->process);
 	join(l, thread, fact->ids.pid);
@@ -169,8 +169,8 @@ void lineage_build(struct node *node, fact_list *facts)
 		apply(&l, fact);
 	map_free(&l.threads);
 	map_free(&l.processes);
-	map_free(&l.told_once);
-	map_free(&l.makers);
+	map_free(&l.awaiting_tracepoint);
+	map_free(&l.parents);
 }
 
 void lineage_free(struct node *node)

@@ -1,10 +1,12 @@
-/* Makes a node's processes and threads of what the census has found: who is who, and whose child.
+/*
+ * Builds a node's processes and threads from the thread scan: which ids mean one thread, and who
+ * forked whom.
  */
 #pragma once
 
 #include "model/model.h"
 
-/* In the order in which they apply at one instant. */
+/* Facts of one instant apply in this order. */
 enum fact_kind {
 	FACT_BIRTH,
 	FACT_TRACED_BIRTH,

@@ -47,7 +47,7 @@ struct track *marks_track(const struct step *step, struct type_range types, stru
 	return timeline_add_track(timeline, spec);
 }
 
-static void put_down(struct node *node, struct thread *thread)
+static void leave_fiber(struct node *node, struct thread *thread)
 {
 	if (!thread || !thread->fiber)
 		return;
@@ -75,10 +75,10 @@ static void count_loss(const struct step *step, struct lane *lane)
 	step->thread->fiber_unknown = true;
 }
 
-/* What is known of @thread's regions and counters, and of its process's idle fibers, is no more. */
+/* Forgets @thread's regions and counters, and those of its process's idle fibers. */
 static void lose_marks(struct node *node, struct thread *thread)
 {
-	put_down(node, thread);
+	leave_fiber(node, thread);
 	thread->process->lane.losses++;
 	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
 	dispatch_model_event(node, MODEL_MARKS_LOST, thread->cpu, thread);
@@ -96,10 +96,10 @@ static void switch_fiber(const struct step *step)
 	}
 	if (!thread || thread->fiber == fiber)
 		return;
-	put_down(step->node, thread);
+	leave_fiber(step->node, thread);
 	if (!fiber || !fiber->lane)
 		return;
-	put_down(step->node, fiber->thread);
+	leave_fiber(step->node, fiber->thread);
 	fiber->thread = thread;
 	thread->fiber = fiber;
 	lane_set_state(step_timeline(step), fiber->lane, STATE_RUNNING);
@@ -108,18 +108,21 @@ static void switch_fiber(const struct step *step)
 
 static void end_thread(const struct step *step)
 {
-	put_down(step->node, step->thread);
+	leave_fiber(step->node, step->thread);
 }
 
-/* One that does not yet exist has missed nothing. */
+/* A thread that does not exist yet has missed nothing. */
 static void lose_all(const struct step *step)
 {
 	vec_each(each, &step->node->threads)
 		if (thread_in_program(*each) && (*each)->state != STATE_NOT_ALIVE)
-			lose_marks(step->node, node_in_play(step->node, *each));
+			lose_marks(step->node, node_touch(step->node, *each));
 }
 
-/* A pause comes to every CPU, and a thread that is born in one may make marks in it. */
+/*
+ * A pause's events come once for each CPU. Its end counts too, since a thread that is born in a
+ * pause may make marks in it.
+ */
 static void lose_in_pause(const struct step *step)
 {
 	if (step_payload(step, struct loss_payload)->kind == LOSS_PAUSED &&
@@ -133,7 +136,10 @@ static void lose_in_pt(struct node *node, struct thread *thread)
 		lose_marks(node, thread);
 }
 
-/* With no thread, it is any that is not seen on another CPU. A known gap has lost those already. */
+/*
+ * If the event has no thread, the marks may be those of any thread that is not seen on another CPU.
+ * In a gap of the kernel's records, those threads have lost their marks already.
+ */
 static void lose_own(const struct step *step)
 {
 	if (step->thread) {

@@ -9,7 +9,7 @@
 
 /* A node has a class with this name if a gap in its PT can be one in its marks. */
 #define MARKS_IN_PT "mark:in_pt"
-/* An event with this name says that the program has been running unrecorded. */
+/* An event with this name says that the program ran before the recording began. */
 #define MARKS_BEGIN_LATE "mark:late"
 
 /* Something that the program has named. */
@@ -53,7 +53,10 @@ static inline struct lane *marks_lane(struct thread *thread)
 	return thread->fiber ? thread->fiber->lane : &thread->lane;
 }
 
-/* Whether another thread may be changing, unseen, what @thread shares with it. */
+/*
+ * Whether another thread may be changing a shared counter or a fiber of @thread, with its marks
+ * being lost.
+ */
 static inline bool marks_go_unseen(const struct node *node, const struct thread *thread)
 {
 	return node->open_gaps.all && thread->process->marks_in_pt;

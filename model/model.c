@@ -111,12 +111,12 @@ struct event_class *node_class(const struct node *node, const char *pattern, boo
 	return NULL;
 }
 
-void node_enlist(struct node *node, struct thread *thread)
+void node_add_live(struct node *node, struct thread *thread)
 {
-	thread->listed = true;
-	vec_push(&node->in_play, thread);
+	thread->is_live = true;
+	vec_push(&node->live, thread);
 	if (thread->folded)
-		rows_lend(thread);
+		rows_share(thread);
 }
 
 static struct thread *look_up(struct node *node, u64 key)
@@ -130,7 +130,7 @@ static struct thread *look_up(struct node *node, u64 key)
 	__builtin_prefetch(&node->model->timeline.states[thread->lane.row]);
 	while (unlikely(thread->successor) && thread->successor->born <= node->model->now)
 		map_put_ptr(&node->by_tid, key, thread = thread->successor);
-	return node_in_play(node, thread);
+	return node_touch(node, thread);
 }
 
 struct thread *node_thread(struct node *node, struct cpu *cpu, s32 tid)
@@ -186,7 +186,7 @@ static void node_free(struct node *node)
 	vec_free(&node->idle_states);
 	vec_free(&node->processes);
 	vec_free(&node->threads);
-	vec_free(&node->in_play);
+	vec_free(&node->live);
 	vec_free(&node->shared_rows.free);
 	vec_free(&node->program.roots);
 	vec_free(&node->program.namings);

@@ -11,7 +11,7 @@
 
 struct process {
 	struct node *node;
-	s32 pid; /* NO_ID for the one that collects threads whose process is not known */
+	s32 pid; /* NO_ID for the process that collects threads whose process is unknown */
 	s32 rank; /* or NO_ID */
 	u32 serial; /* order of appearance */
 	bool in_program;
@@ -20,7 +20,7 @@ struct process {
 	struct process *parent;
 	struct thread *leader; /* may be NULL */
 	struct space *space;
-	struct lane lane; /* for what is true of it as a whole, on its first row */
+	struct lane lane; /* for values of the whole process, drawn on its first row */
 	struct runtime *runtime; /* NULL until its task runtime has an event */
 };
 
@@ -28,25 +28,25 @@ struct thread {
 	s32 tid;
 	s32 kernel_tid; /* as of its latest event, or NO_ID */
 	struct process *process;
-	struct cpu *cpu; /* that runs it */
+	struct cpu *cpu; /* the CPU that runs it, or NULL */
 	const char *comm; /* its name now, or NULL */
 	struct lane lane;
 	enum state state;
 	struct worker *worker; /* NULL unless a task runtime knows it */
 	struct mark_name *fiber; /* that it runs, or NULL */
-	bool fiber_unknown; /* since a loss of marks */
+	bool fiber_unknown; /* which fiber it runs is unknown, since marks were lost */
 	bool idle; /* a CPU's idle task */
 	bool exiting;
-	bool folded; /* is still to get a shared row */
-	bool listed; /* in its node's threads in play */
-	bool named; /* by more than a tracepoint's field */
-	bool outside; /* of the recorder's PID namespace, so that tid is the kernel's */
-	struct thread *successor; /* that got its tid later */
+	bool folded; /* will get a shared row when it first appears */
+	bool is_live; /* it is in its node's list of live threads */
+	bool named; /* its name comes from a record, not only from a tracepoint's field */
+	bool outside; /* it is outside the recorder's PID namespace, so tid is the kernel's */
+	struct thread *successor; /* the thread that got its tid later, or NULL */
 
 	u64 woken_at;
 	struct arrow from_thread, from_cpu;
 
-	const char *name; /* the last that it had, or NULL */
+	const char *name; /* the last name that it had, or NULL */
 	u64 born; /* 0 if before the recording */
 };
 
@@ -56,16 +56,16 @@ struct loss_total {
 
 struct cpu {
 	struct thread *current; /* NULL if unknown */
-	struct thread *previous; /* the last to leave */
+	struct thread *previous; /* the last thread to leave */
 	struct thread *worker; /* that a task runtime has put here, or NULL */
 	struct lane lane;
 	s32 number, socket, core, numa; /* NO_ID where unknown */
 	bool active; /* has events */
 	bool halting; /* from MWAIT, PWRE or EXSTOP until it is seen running */
-	u64 asleep_since; /* its PWRE, or 0 */
+	u64 asleep_since; /* the time of its PWRE, or 0 */
 	u32 gaps[LOSS_KINDS]; /* how many are open */
 	u64 gap_start[LOSS_KINDS]; /* since the origin */
-	struct loss_total early_loss[LOSS_KINDS]; /* of the open gaps that began before the part */
+	struct loss_total early_loss[LOSS_KINDS]; /* open gaps that began before the selection */
 	struct thread idle;
 };
 
@@ -86,7 +86,7 @@ struct program_root {
 	s32 pid, rank;
 };
 
-/* What the model tells views, through hooks with these names. */
+/* The model's own events. Views hook them by these names. */
 #define ON_SWITCH "model:switch" /* a CPU has another thread, a renamed one, or an unknown one */
 #define ON_FORGET "model:forget" /* a thread may do things that are not recorded */
 #define ON_AWAKE "model:awake" /* a CPU that PT saw halting runs again, or PT is lost */
@@ -168,7 +168,7 @@ struct node {
 	VEC(struct idle_state) idle_states;
 
 	VEC(struct process *) processes;
-	VEC(struct thread *) threads, in_play;
+	VEC(struct thread *) threads, live;
 	struct process *unknown_process;
 	struct map by_tid;
 	struct map by_kernel_tid; /* only in a PID namespace */
@@ -194,7 +194,7 @@ struct extra_row {
 	u32 application_rank, task_rank, rank; /* order of appearance */
 };
 
-/* What is to be drawn of a recording. */
+/* The part of a recording that is to be drawn. */
 struct selection {
 	u64 from, to; /* since its first event; 0 for no end */
 	struct map cpus, pids; /* each empty for all */
@@ -224,12 +224,12 @@ void model_free(struct model *model);
 
 /* The node of a host's boot, new if need be. Either may be NULL. */
 struct node *model_node(struct model *model, const char *host, const char *boot);
-/* One that is no other input's. */
+/* A new node, even if another input has the same host and boot. */
 struct node *model_new_node(struct model *model, const char *host, const char *boot);
 
 struct process *node_add_process(struct node *node, s32 pid);
 
-/* A thread that no id leads to, as yet. */
+/* A new thread, which no id finds yet. */
 struct thread *node_add_thread(struct node *node, struct process *process, s32 tid);
 
 /* The value of one of the facts in docs/side-data.md, or NULL. */
@@ -245,13 +245,16 @@ static inline struct cpu *node_cpu(const struct node *node, s64 number)
 	return (u64)number < node->cpus.n ? node->cpus.at[number] : NULL;
 }
 
-/* Every thread that an event is about passes through here. */
-void node_enlist(struct node *node, struct thread *thread);
+/*
+ * Every thread that an event is about passes through node_touch(). That keeps the list of live
+ * threads, so that a gap need not visit all threads.
+ */
+void node_add_live(struct node *node, struct thread *thread);
 
-static inline struct thread *node_in_play(struct node *node, struct thread *thread)
+static inline struct thread *node_touch(struct node *node, struct thread *thread)
 {
-	if (unlikely(!thread->listed))
-		node_enlist(node, thread);
+	if (unlikely(!thread->is_live))
+		node_add_live(node, thread);
 	return thread;
 }
 

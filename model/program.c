@@ -17,10 +17,10 @@ static void mark(struct process *process, const char *name)
 	struct node *node = process->node;
 
 	process->in_program = true;
+	if (!name && process->leader)
+		name = process->leader->name;
 	if (!node->program.name)
-		node->program.name = name ?: process->leader ? process->leader->name : NULL;
-	if (!node->program.name)
-		node->program.name = intern_format("pid %d", process->pid);
+		node->program.name = name ?: intern_format("pid %d", process->pid);
 }
 
 static struct process *process_with(struct node *node, s32 pid)
@@ -40,7 +40,7 @@ static bool mark_pid(struct node *node, s32 pid)
 	return process;
 }
 
-/* They come first, so that the program is named after them and not after their launcher. */
+/* Ranks are marked first, so that the program is named after them and not after their launcher. */
 static void number_ranks(struct node *node, bool are_program)
 {
 	vec_each(root, &node->program.roots) {
@@ -71,7 +71,10 @@ static bool mark_wanted(struct node *node, const char *wanted)
 	return found;
 }
 
-/* Others may run the same command: perf's is the one that it started, or else the first. */
+/*
+ * Other processes may run the same command. The program is the one that perf started, or else the
+ * first.
+ */
 static void mark_command(struct node *node)
 {
 	const char *comm = as_comm(node->program.command), *child = intern(PERF_CHILD);

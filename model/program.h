@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 /*
- * Marks the processes that @wanted names, each a name or a pid, else those that the recordings
- * name, and all their descendants. Fails if a wanted one does not exist.
+ * Marks the program's processes and all their descendants. @wanted has names or pids; if it is
+ * empty, the recordings say which processes those are. Fails if a wanted process does not exist.
  */
 int program_choose(struct model *model, const strings *wanted);

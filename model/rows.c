@@ -131,7 +131,10 @@ static int by_claim_to_a_row(const void *pa, const void *pb)
 	int order = COMPARE(thread_in_program(b), thread_in_program(a));
 
 	order = order ?: COMPARE(a->born, b->born);
-	/* Every node gives up its share, since each has its own rows to take turns on. */
+	/*
+	 * Threads of one age are taken from all nodes alike, since each node has its own shared
+	 * rows.
+	 */
 	return order ?: COMPARE(a->process->serial, b->process->serial) ?: in_display_order(pa, pb);
 }
 
@@ -234,7 +237,7 @@ static void sort_extras(struct model *model)
 	map_free(&tasks);
 }
 
-/* The threads' application keeps its number, and Paraver takes no empty one. */
+/* The threads' application must keep its number, and Paraver refuses an empty one. */
 static void stand_in_for_threads(struct layout *layout)
 {
 	layout_add_application(layout, "Threads");
@@ -317,11 +320,14 @@ int rows_assign(struct model *model, bool all_threads)
 	return 0;
 }
 
-void rows_lend(struct thread *thread)
+void rows_share(struct thread *thread)
 {
 	struct node *node = thread->process->node;
 
-	/* Its channels would have to be restated on the row, so a thread has one chance. */
+	/*
+	 * A thread gets only this one chance, since its earlier values would be missing from a
+	 * later row.
+	 */
 	thread->folded = false;
 	if (node->shared_rows.free.n)
 		thread->lane.row = node->shared_rows.free.at[--node->shared_rows.free.n];
@@ -329,7 +335,7 @@ void rows_lend(struct thread *thread)
 		node->shared_rows.turned_away++;
 }
 
-void rows_take_back(struct node *node, struct thread *thread)
+void rows_release(struct node *node, struct thread *thread)
 {
 	if (!node->shared_rows.first || thread->lane.row < node->shared_rows.first)
 		return;

@@ -4,9 +4,9 @@
 #include "model/model.h"
 
 /*
- * Asks, before rows_assign(), for a row in an application after the threads'. Applications, their
- * tasks and the rows come in the order in which they were first named. The model owns the lane,
- * which takes the tracks that a thread's does. If Paraver has no room, its row stays 0.
+ * Asks for a row in an application after the threads'. Call it before rows_assign(). Applications,
+ * their tasks and the rows come in the order in which they were first named. The model owns the
+ * lane, which takes the same tracks as a thread's. If Paraver has no room, the lane's row stays 0.
  */
 struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
 			    const char *name);
@@ -20,6 +20,6 @@ void rows_order_nodes(struct model *model);
  */
 int rows_assign(struct model *model, bool all_threads);
 
-/* A folded thread borrows a shared row when it first appears, and returns it when it dies. */
-void rows_lend(struct thread *thread);
-void rows_take_back(struct node *node, struct thread *thread);
+/* A folded thread gets a shared row when it first appears, and releases it when it dies. */
+void rows_share(struct thread *thread);
+void rows_release(struct node *node, struct thread *thread);

@@ -27,7 +27,7 @@ static void count(const struct step *step, enum runtime_count which, int change)
 	*count += *count || change > 0 ? change : 0;
 }
 
-static void meet_worker(const struct step *step)
+static void ensure_worker(const struct step *step)
 {
 	struct thread *thread = step->thread;
 
@@ -41,7 +41,7 @@ static void meet_worker(const struct step *step)
 	}
 }
 
-static void unseat(struct node *node, struct thread *thread)
+static void take_off_cpu(struct node *node, struct thread *thread)
 {
 	struct cpu *cpu = thread ? thread->worker->cpu : NULL;
 
@@ -53,12 +53,12 @@ static void unseat(struct node *node, struct thread *thread)
 	cpu->worker = NULL;
 }
 
-static void seat(struct node *node, struct thread *thread, struct cpu *cpu)
+static void put_on_cpu(struct node *node, struct thread *thread, struct cpu *cpu)
 {
-	unseat(node, thread);
+	take_off_cpu(node, thread);
 	if (!cpu)
 		return;
-	unseat(node, cpu->worker);
+	take_off_cpu(node, cpu->worker);
 	lane_host(&node->model->timeline, BY_RUNTIME, &cpu->lane, &thread->lane);
 	thread->worker->cpu = cpu;
 	cpu->worker = thread;
@@ -76,8 +76,8 @@ static void set_activity(const struct step *step, bool active, bool suspended)
 	if (!worker->external) {
 		count(step, THREADS_RUNNING, active - worker->active);
 		count(step, THREADS_BLOCKED, suspended - worker->suspended);
-		worker->floats = step->event->cpu < 0;
-		seat(step->node, step->thread, active ? step->cpu : NULL);
+		worker->follows_kernel = step->event->cpu < 0;
+		put_on_cpu(step->node, step->thread, active ? step->cpu : NULL);
 	}
 	worker->active = active;
 	worker->suspended = suspended;
@@ -86,7 +86,7 @@ static void set_activity(const struct step *step, bool active, bool suspended)
 				     step->cpu, step->thread);
 }
 
-static void enrol(const struct step *step)
+static void count_as_worker(const struct step *step)
 {
 	struct worker *worker = step_worker(step);
 
@@ -125,10 +125,10 @@ static void follow_kernel(const struct step *step)
 {
 	const struct worker *worker = step_worker(step);
 
-	if (step->cpu->worker && step->cpu->worker->worker->floats)
-		unseat(step->node, step->cpu->worker);
-	if (worker && worker->floats && worker->active)
-		seat(step->node, step->thread, step->cpu);
+	if (step->cpu->worker && step->cpu->worker->worker->follows_kernel)
+		take_off_cpu(step->node, step->cpu->worker);
+	if (worker && worker->follows_kernel && worker->active)
+		put_on_cpu(step->node, step->thread, step->cpu);
 }
 
 static struct task_kind *kind_of(const struct step *step, u64 type)
@@ -183,7 +183,7 @@ static void start_task(const struct step *step)
 	if (!worker)
 		return;
 	count(step, TASKS_BLOCKED, -!!kind);
-	worker->went_on = kind;
+	worker->resumed_task = kind;
 	if (step_field(step, 1))
 		kind = kind_of(step, step_number(step, 1));
 	kind = kind ?: take_kind(&runtime->waiting, id) ?: worker->next_kind;
@@ -192,8 +192,8 @@ static void start_task(const struct step *step)
 		runtime_fault(step, kind ? FAULT_UNBALANCED : FAULT_UNKNOWN_TASK);
 	if (worker->tasks.n == NESTING_LIMIT)
 		return;
-	worker->paused -= worker->went_on && worker->paused;
-	if (!worker->went_on)
+	worker->paused -= worker->resumed_task && worker->paused;
+	if (!worker->resumed_task)
 		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_BEGIN,
 			      (uintptr_t)(kind ? kind->label : NULL),
 			      worker->tasks.n + worker->paused);
@@ -259,11 +259,11 @@ static void drop_tasks(const struct step *step)
 		return;
 	while (worker->tasks.n)
 		end_task(step);
-	worker->unsure = step->binding->memo;
+	worker->stack_unknown = step->binding->memo;
 }
 
-/* A runtime that is killed, or replaced by an exec, does not say goodbye. */
-static void vanish(const struct step *step)
+/* A runtime that is killed, or replaced by an exec, reports no end of its workers. */
+static void end_worker(const struct step *step)
 {
 	drop_tasks(step);
 	leave(step);
@@ -309,9 +309,9 @@ static void finish(const struct step *step)
 }
 
 static const struct hook hooks[] = {
-	{ "runtime:*", meet_worker },
-	{ "runtime:thread_create", enrol },
-	{ "runtime:thread_resume", enrol },
+	{ "runtime:*", ensure_worker },
+	{ "runtime:thread_create", count_as_worker },
+	{ "runtime:thread_resume", count_as_worker },
 	{ "runtime:*thread_resume", resume },
 	{ "runtime:*thread_suspend", suspend },
 	{ "runtime:*thread_shutdown", leave },
@@ -329,8 +329,8 @@ static const struct hook hooks[] = {
 	{ "runtime:task_end", end_task },
 	ON_STACK_UNKNOWN(drop_tasks, .value = true),
 	{ "runtime:stack_empty", drop_tasks },
-	{ "task:exit", vanish, .needs = RUNTIME_BY_MARKS },
-	{ "task:exec", vanish, .needs = RUNTIME_BY_MARKS },
+	{ "task:exit", end_worker, .needs = RUNTIME_BY_MARKS },
+	{ "task:exec", end_worker, .needs = RUNTIME_BY_MARKS },
 	{ ON_END, finish },
 };
 

@@ -1,3 +1,4 @@
+/* clang-format off */
 /*
  * A task runtime: its workers, the tasks that they run, and how many there are of each.
  *
@@ -11,8 +12,9 @@
  *	runtime:task_create_enter	type, id
  *	runtime:task_create		the same, where it takes no time
  *	runtime:taskfor_init_enter	type of the next task to start here
- *	runtime:task_start, task_end	id on the first, and of_type if it was never created; they
- *nest runtime:task_block, _unblock	the innermost task, which stays on its thread
+ *	runtime:task_start, task_end	tasks nest; a start has id, and of_type if the task was
+ *					never created
+ *	runtime:task_block, _unblock	the innermost task, which stays on its thread
  *	runtime:task_pause		it leaves the thread, until a task_start with its id
  *	runtime:stack_unknown		the worker may be in anything, under what it enters next
  *	runtime:stack_empty		it is in nothing
@@ -20,6 +22,7 @@
  * "runtime:from_task:" in place of "runtime:" says that a task's own code made the call. The views
  * in views/runtime/ know further roles.
  */
+/* clang-format on */
 #pragma once
 
 #include "model/view.h"
@@ -37,13 +40,13 @@ struct task {
 struct worker {
 	VEC(struct task) tasks;
 	const struct task_kind *next_kind;
-	struct cpu *cpu; /* that shows its values */
+	struct cpu *cpu; /* the CPU that shows its values, or NULL */
 	u32 number; /* from 1, over all processes */
 	u32 paused; /* tasks that have left it for a while */
-	bool external, floats;
-	bool unsure; /* of what lies under its tasks */
-	bool went_on; /* its latest task_start was of a task that had paused */
-	bool active, suspended; /* neither, before it first runs and once it is gone */
+	bool external, follows_kernel;
+	bool stack_unknown; /* it may be in further tasks, which began in a gap */
+	bool resumed_task; /* its latest task_start was that of a paused task */
+	bool active, suspended; /* both are false before it first runs and once it is gone */
 };
 
 enum runtime_count {

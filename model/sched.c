@@ -7,7 +7,7 @@
 #define OVERTAKING_NS 100000
 #define STOPPING_NS (10 * NS_PER_MS)
 
-static void sched_set_state(struct node *node, struct thread *thread, enum state state)
+static void set_state(struct node *node, struct thread *thread, enum state state)
 {
 	thread->state = state;
 	lane_set_state(&node->model->timeline, &thread->lane, state);
@@ -26,29 +26,38 @@ static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu
 }
 
 /* Whether a thread that is off its CPU could start running unseen. */
-static bool blind(const struct node *node)
+static bool can_run_unseen(const struct node *node)
 {
 	return node->open_gaps.in_records || node->coverage.some_cpus_only ||
 	       !node->coverage.sees_returns || node->model->now < node->coverage.late_start;
 }
 
-/* Whether its next switch may be missing. A process's own recording may go on in another's pause.
+/*
+ * Whether the CPU's next switch may be missing. While one recording is paused, another one that
+ * follows a process may still have that process's switches.
  */
-static bool is_unseen(const struct node *node, const struct cpu *cpu)
+static bool may_miss_switches(const struct node *node, const struct cpu *cpu)
 {
 	return cpu->gaps[LOSS_RECORDS] ||
 	       (cpu->gaps[LOSS_PAUSED] && node->coverage.sees_all_switches);
 }
 
-static void lose_sight_of(struct node *node, struct thread *thread)
+static void forget_thread(struct node *node, struct thread *thread)
 {
 	end_arrows(node, thread, NULL);
-	sched_set_state(node, thread, STATE_UNKNOWN);
+	set_state(node, thread, STATE_UNKNOWN);
 	dispatch_model_event(node, MODEL_FORGET, NULL, thread);
 }
 
-/* @next may be NULL. The state of the one that leaves is the caller's to set. */
-static void seat(struct node *node, struct cpu *cpu, struct thread *next)
+static enum state cpu_state(const struct thread *current)
+{
+	if (!current)
+		return STATE_UNKNOWN;
+	return current->idle ? STATE_IDLE : STATE_RUNNING;
+}
+
+/* Puts @next, which may be NULL, on @cpu. The caller sets the state of the thread that leaves. */
+static void set_current(struct node *node, struct cpu *cpu, struct thread *next)
 {
 	struct timeline *timeline = &node->model->timeline;
 	struct thread *prev = cpu->current;
@@ -60,10 +69,7 @@ static void seat(struct node *node, struct cpu *cpu, struct thread *next)
 	cpu->previous = prev;
 	cpu->current = next;
 	lane_host(timeline, BY_KERNEL, &cpu->lane, next ? &next->lane : NULL);
-	lane_set_state(timeline, &cpu->lane,
-		       !next	    ? STATE_UNKNOWN
-		       : next->idle ? STATE_IDLE
-				    : STATE_RUNNING);
+	lane_set_state(timeline, &cpu->lane, cpu_state(next));
 	if (next)
 		next->cpu = cpu;
 	dispatch_model_event(node, MODEL_SWITCH, cpu, next);
@@ -72,7 +78,7 @@ static void seat(struct node *node, struct cpu *cpu, struct thread *next)
 static void run(struct node *node, struct cpu *cpu, struct thread *next)
 {
 	if (next && next->cpu && next->cpu != cpu)
-		seat(node, next->cpu, NULL);
+		set_current(node, next->cpu, NULL);
 	if (next && next->woken_at) {
 		/* It seemed to block, but had been woken on its way out. */
 		lane_amend_state(&node->model->timeline, &next->lane,
@@ -80,22 +86,22 @@ static void run(struct node *node, struct cpu *cpu, struct thread *next)
 		end_arrows(node, next, cpu);
 	}
 	if (next)
-		sched_set_state(node, next, STATE_RUNNING);
-	seat(node, cpu, next);
+		set_state(node, next, STATE_RUNNING);
+	set_current(node, cpu, next);
 }
 
-static void sched_bury(struct node *node, struct thread *thread)
+static void end_thread(struct node *node, struct thread *thread)
 {
 	if (thread->cpu)
-		seat(node, thread->cpu, NULL);
+		set_current(node, thread->cpu, NULL);
 	end_arrows(node, thread, NULL);
-	sched_set_state(node, thread, STATE_NOT_ALIVE);
+	set_state(node, thread, STATE_NOT_ALIVE);
 	lane_retire(&node->model->timeline, &thread->lane);
-	rows_take_back(node, thread);
+	rows_release(node, thread);
 }
 
 /* The CPU's thread leaves it in @state, and @next, which may be NULL, takes over. */
-static void hand_over(struct node *node, struct cpu *cpu, enum state state, struct thread *next)
+static void switch_to(struct node *node, struct cpu *cpu, enum state state, struct thread *next)
 {
 	struct thread *prev = cpu->current;
 
@@ -105,69 +111,72 @@ static void hand_over(struct node *node, struct cpu *cpu, enum state state, stru
 	if (!prev || prev->idle)
 		return;
 	if (state == STATE_NOT_ALIVE) {
-		sched_bury(node, prev);
+		end_thread(node, prev);
 	} else if (node->open_gaps.in_records || node->coverage.some_cpus_only) {
-		lose_sight_of(node, prev);
+		forget_thread(node, prev);
 	} else {
 		if (state == STATE_RUNNABLE || node->model->now - prev->woken_at > OVERTAKING_NS)
 			end_arrows(node, prev, NULL);
-		sched_set_state(node, prev, blind(node) ? STATE_UNKNOWN : state);
+		set_state(node, prev, can_run_unseen(node) ? STATE_UNKNOWN : state);
 	}
 }
 
-/* There is no doubt that @thread runs on @cpu, whatever was thought before. */
-static void insist(struct node *node, struct cpu *cpu, struct thread *thread)
+/* @thread is certainly on @cpu. If the model has another thread there, a switch was missed. */
+static void correct_current(struct node *node, struct cpu *cpu, struct thread *thread)
 {
 	struct thread *wrong = cpu->current;
 
 	if (likely(wrong == thread) || !thread || !node->coverage.sees_switches ||
-	    is_unseen(node, cpu))
+	    may_miss_switches(node, cpu))
 		return;
 	end_arrows(node, thread, NULL);
 	run(node, cpu, thread);
 	if (!wrong)
 		return;
-	/* An exec by another thread than the first swaps their ids, with no switch. */
+	/*
+	 * When a thread other than the leader calls exec, it takes the leader's id without a
+	 * switch.
+	 */
 	if ((wrong->process != thread->process || thread != thread->process->leader) &&
 	    !node->model->timeline.muted) {
 		node->sched.missed_switches++;
 		node->sched.missed_lately++;
 	}
 	if (!wrong->idle)
-		lose_sight_of(node, wrong);
+		forget_thread(node, wrong);
 }
 
-static void confirm(const struct step *step)
+static void confirm_current(const struct step *step)
 {
 	if (step->cpu)
-		insist(step->node, step->cpu, step->thread);
+		correct_current(step->node, step->cpu, step->thread);
 }
 
-void sched_glimpse(const struct step *step)
+void sched_learn_current(const struct step *step)
 {
-	/* The one that has just left still runs the rest of the switch. */
+	/* The thread that has just left still runs the rest of the switch. */
 	if (step->cpu && step->thread && step->thread != step->cpu->previous &&
 	    !step->thread->cpu && !step->thread->exiting)
-		confirm(step);
+		confirm_current(step);
 }
 
-void sched_go_blind(struct node *node, struct cpu *cpu)
+void sched_begin_gap(struct node *node, struct cpu *cpu)
 {
 	size_t kept = 0;
 
 	if (cpu->current)
-		seat(node, cpu, NULL);
+		set_current(node, cpu, NULL);
 	cpu->previous = NULL;
-	vec_each(each, &node->in_play) {
+	vec_each(each, &node->live) {
 		struct thread *thread = *each;
 
-		thread->listed = thread->cpu;
-		if (thread->listed)
-			node->in_play.at[kept++] = thread;
+		thread->is_live = thread->cpu;
+		if (thread->is_live)
+			node->live.at[kept++] = thread;
 		else if (thread->state != STATE_NOT_ALIVE)
-			lose_sight_of(node, thread);
+			forget_thread(node, thread);
 	}
-	node->in_play.n = kept;
+	node->live.n = kept;
 }
 
 static enum state state_by_letters(const struct meaning *letters, size_t count, u64 bits)
@@ -220,20 +229,28 @@ static void traced_switch(const struct step *step)
 	struct node *node = step->node;
 	struct cpu *cpu = step->cpu;
 
-	if (!cpu || is_unseen(node, cpu))
+	if (!cpu || may_miss_switches(node, cpu))
 		return;
 
 	struct thread *prev = node_kernel_thread(node, cpu, (s32)step_number(step, 0));
 	struct thread *next = node_kernel_thread(node, cpu, (s32)step_number(step, 2));
 
-	/* Where CPUs' clocks differ a little, it may have been seen arriving elsewhere already. */
+	/* Where CPUs' clocks differ a little, prev may already have been seen on its next CPU. */
 	if (cpu->current || cpu->previous != prev || !prev || !prev->cpu)
-		insist(node, cpu, prev);
+		correct_current(node, cpu, prev);
 	node->sched.missed_lately = 0;
 	node->sched.last_switch = node->model->now;
 	learn_comm(next, step, 3);
-	hand_over(node, cpu, state_after_switch(step_field(step, 1), step_number(step, 1)),
+	switch_to(node, cpu, state_after_switch(step_field(step, 1), step_number(step, 1)),
 		  node->coverage.sees_all_switches ? next : NULL);
+}
+
+/* A switch record says less than the tracepoint. @thread, which leaves its CPU, may be NULL. */
+static enum state state_after_record(const struct switch_payload *sw, const struct thread *thread)
+{
+	if (sw->preempted)
+		return STATE_RUNNABLE;
+	return thread && thread->exiting ? STATE_NOT_ALIVE : STATE_BLOCKED;
 }
 
 /* Unless it is asked to, perf does not say on which CPU a process's own switches happen. */
@@ -243,12 +260,9 @@ static void switch_somewhere(struct node *node, struct thread *thread,
 	if (!thread || thread->exiting || node->open_gaps.in_records)
 		return;
 	if (thread->cpu)
-		seat(node, thread->cpu, NULL);
+		set_current(node, thread->cpu, NULL);
 	end_arrows(node, thread, NULL);
-	sched_set_state(node, thread,
-			!sw->out	? STATE_RUNNING
-			: sw->preempted ? STATE_RUNNABLE
-					: STATE_BLOCKED);
+	set_state(node, thread, sw->out ? state_after_record(sw, thread) : STATE_RUNNING);
 }
 
 static void recorded_switch(const struct step *step)
@@ -257,7 +271,7 @@ static void recorded_switch(const struct step *step)
 	struct thread *thread = step->thread;
 	struct cpu *cpu = step->cpu;
 
-	if (step->node->coverage.trusts_tracepoint || (cpu && is_unseen(step->node, cpu)))
+	if (step->node->coverage.trusts_tracepoint || (cpu && may_miss_switches(step->node, cpu)))
 		return;
 	if (!cpu) {
 		switch_somewhere(step->node, thread, sw);
@@ -267,7 +281,7 @@ static void recorded_switch(const struct step *step)
 		if (thread && thread->state == STATE_NOT_ALIVE && thread->exiting)
 			return;
 		if (cpu->current)
-			insist(step->node, cpu, thread);
+			correct_current(step->node, cpu, thread);
 		else if (thread)
 			run(step->node, cpu, thread);
 		return;
@@ -278,15 +292,8 @@ static void recorded_switch(const struct step *step)
 	/* The tracepoint, which knows the state better, may have told of this switch already. */
 	if (cpu->current == next && (!thread || cpu->previous == thread))
 		return;
-	insist(step->node, cpu, thread);
-
-	bool exiting = cpu->current && cpu->current->exiting;
-
-	hand_over(step->node, cpu,
-		  sw->preempted ? STATE_RUNNABLE
-		  : exiting	? STATE_NOT_ALIVE
-				: STATE_BLOCKED,
-		  next);
+	correct_current(step->node, cpu, thread);
+	switch_to(step->node, cpu, state_after_record(sw, cpu->current), next);
 }
 
 static void wake(const struct step *step)
@@ -295,9 +302,10 @@ static void wake(const struct step *step)
 	struct thread *thread = node_kernel_thread(node, NULL, (s32)step_number(step, 0));
 	struct timeline *timeline = step_timeline(step);
 
-	if (!thread || blind(node) || (thread->woken_at && thread->state == STATE_RUNNABLE))
+	if (!thread || can_run_unseen(node) ||
+	    (thread->woken_at && thread->state == STATE_RUNNABLE))
 		return;
-	/* Of a process that is not recorded, nothing more will be heard. */
+	/* The woken thread's process is not recorded, so its switch will never come. */
 	if (!node->coverage.sees_all_switches && thread->process == node->unknown_process)
 		return;
 
@@ -315,13 +323,13 @@ static void wake(const struct step *step)
 	if (step->cpu)
 		arrow_start(timeline, &thread->from_cpu, &step->cpu->lane, TAG_CPU_WAKEUP);
 	if (!thread->cpu)
-		sched_set_state(node, thread, STATE_RUNNABLE);
+		set_state(node, thread, STATE_RUNNABLE);
 }
 
 static void fork_thread(struct node *node, struct thread *thread)
 {
 	if (thread && thread->born && thread->state == STATE_NOT_ALIVE && !thread->exiting)
-		sched_set_state(node, thread, blind(node) ? STATE_UNKNOWN : STATE_RUNNABLE);
+		set_state(node, thread, can_run_unseen(node) ? STATE_UNKNOWN : STATE_RUNNABLE);
 }
 
 static void recorded_fork(const struct step *step)
@@ -343,37 +351,40 @@ static void exit_thread(const struct step *step)
 	if (!step->node->coverage.sees_all_switches ||
 	    step->node->model->now < step->node->coverage.late_start ||
 	    (step->cpu && step->cpu->gaps[LOSS_PAUSED]))
-		sched_bury(step->node, step->thread);
+		end_thread(step->node, step->thread);
 }
 
-/* After the first thread's exit, an exec is by the last of the others, which takes over its id. */
+/*
+ * An exec after the leader's exit is by the last of the other threads, which takes over the
+ * leader's id.
+ */
 static void recorded_exec(const struct step *step)
 {
 	struct node *node = step->node;
-	struct thread *heir = step->thread;
+	struct thread *leader = step->thread;
 
-	if (!heir || !heir->exiting)
+	if (!leader || !leader->exiting)
 		return;
-	heir->exiting = false;
-	confirm(step);
-	vec_each(other, &node->in_play)
-		if (*other != heir && (*other)->process == heir->process &&
+	leader->exiting = false;
+	confirm_current(step);
+	vec_each(other, &node->live)
+		if (*other != leader && (*other)->process == leader->process &&
 		    (*other)->state != STATE_NOT_ALIVE && !(*other)->exiting)
-			sched_bury(node, *other);
-	if (!heir->cpu)
-		sched_set_state(node, heir,
-				step->cpu || blind(node) ? STATE_UNKNOWN : STATE_RUNNING);
+			end_thread(node, *other);
+	if (!leader->cpu)
+		set_state(node, leader,
+			  step->cpu || can_run_unseen(node) ? STATE_UNKNOWN : STATE_RUNNING);
 }
 
 static void traced_exec(const struct step *step)
 {
 	struct thread *old = node_kernel_thread(step->node, NULL, (s32)step_number(step, 0));
 
-	confirm(step);
+	confirm_current(step);
 	if (step->thread)
 		step->thread->exiting = false;
 	if (old && old != step->thread && old->state != STATE_NOT_ALIVE)
-		sched_bury(step->node, old);
+		end_thread(step->node, old);
 }
 
 /* Takes back the arrows that never arrived. */
@@ -404,9 +415,9 @@ static const struct hook hooks[] = {
 	{ "task:exit", exit_thread },
 	{ ON_END, finish },
 	/* None of these can fire in the middle of a switch. */
-	{ "*syscalls:sys_*", confirm },
-	{ "irq*_entry", confirm },
-	{ "power:cpu_idle", confirm },
+	{ "*syscalls:sys_*", confirm_current },
+	{ "irq*_entry", confirm_current },
+	{ "power:cpu_idle", confirm_current },
 };
 
 const struct view model_sched = { HOOKS(hooks) };
@@ -427,7 +438,7 @@ void sched_start(struct node *node)
 		node->coverage.trusts_tracepoint |= everyone && traced;
 	}
 	vec_each(thread, &node->threads)
-		sched_set_state(node, *thread, (*thread)->state);
+		set_state(node, *thread, (*thread)->state);
 	vec_each(row, &node->shared_rows.free)
 		lane_set_state(&node->model->timeline, &(struct lane){ .row = *row },
 			       STATE_NOT_ALIVE);

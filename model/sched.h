@@ -11,6 +11,6 @@ void sched_start(struct node *node);
  */
 bool sched_in_doubt(struct model *model);
 /* The step's event shows who runs on a CPU where that was not known. */
-void sched_glimpse(const struct step *step);
+void sched_learn_current(const struct step *step);
 /* Records are being lost on @cpu: anyone who is not seen to run elsewhere may be running there. */
-void sched_go_blind(struct node *node, struct cpu *cpu);
+void sched_begin_gap(struct node *node, struct cpu *cpu);

@@ -16,7 +16,7 @@ void space_drop(struct process *process);
 struct place space_function(const struct thread *thread, u64 ip);
 const char *space_variable(const struct thread *thread, u64 address);
 
-/* What a recording knows about its binaries. Paths are names; the node takes over @table. */
+/* What a recording knows about its binaries. Paths are interned; the node takes over @table. */
 void objects_expect(struct node *node, const char *path, const struct build_id *id);
 void objects_store(struct node *node, const char *path, struct symtab *table);
 void objects_free(struct node *node);

@@ -16,10 +16,12 @@ struct thread_scan {
 	struct map thread_refs;
 	struct thread_ref *latest;
 	fact_list facts;
-	/* Each way of telling of threads counts them anew: the two births, and which ids are known.
+	/*
+	 * One thread may be counted in several ways, so each way has its own count: births by
+	 * record and by tracepoint, and references by which of their ids are known.
 	 */
-	u32 births[FACT_SEEN], sighted[2][2];
-	u32 most; /* by any one way */
+	u32 births[FACT_SEEN], refs_by_ids[2][2];
+	u32 most; /* the highest of those counts */
 };
 
 struct scan_hook {
@@ -33,10 +35,10 @@ static bool same_ids(struct ids a, struct ids b)
 	return a.tid == b.tid && a.kernel_tid == b.kernel_tid && a.pid == b.pid;
 }
 
-static void count_thread(struct thread_scan *thread_scan, u32 *way)
+static void count_thread(struct thread_scan *thread_scan, u32 *counter)
 {
-	++*way;
-	thread_scan->most = MAX(thread_scan->most, *way);
+	++*counter;
+	thread_scan->most = MAX(thread_scan->most, *counter);
 }
 
 static NOINLINE struct thread_ref *add_thread_ref(struct thread_scan *thread_scan, u64 key,
@@ -46,12 +48,13 @@ static NOINLINE struct thread_ref *add_thread_ref(struct thread_scan *thread_sca
 
 	*s = (struct thread_ref){ .ids = ids, .first = U64_MAX };
 	map_put_ptr(&thread_scan->thread_refs, key, s);
-	count_thread(thread_scan, &thread_scan->sighted[ids.tid == NO_ID][ids.kernel_tid == NO_ID]);
+	count_thread(thread_scan,
+		     &thread_scan->refs_by_ids[ids.tid == NO_ID][ids.kernel_tid == NO_ID]);
 	return s;
 }
 
-static ALWAYS_INLINE struct thread_ref *sight(struct thread_scan *thread_scan, struct ids ids,
-					      u64 time)
+static ALWAYS_INLINE struct thread_ref *find_ref(struct thread_scan *thread_scan, struct ids ids,
+						 u64 time)
 {
 	u64 key = key_pair(ids.pid ^ ids.tid ^ ids.kernel_tid, MAX(ids.tid, ids.kernel_tid));
 	struct thread_ref *s;
@@ -85,7 +88,7 @@ static struct ids ids_in_field(const struct event *event, int field)
 /* A thread that a tracepoint mentions: its id in one field, its name in the next. */
 static void count_mention(struct thread_scan *thread_scan, const struct event *event, int field)
 {
-	struct thread_ref *s = sight(thread_scan, ids_in_field(event, field), event->time);
+	struct thread_ref *s = find_ref(thread_scan, ids_in_field(event, field), event->time);
 	const struct field *comm = event->class->scan_fields[field + 1];
 
 	if (comm && event->time >= s->named_at) {
@@ -144,7 +147,7 @@ static void count_other(struct thread_scan *thread_scan, const struct event *eve
 {
 	const struct switch_payload *sw = (const void *)event->data;
 
-	sight(thread_scan, (struct ids){ sw->other_pid, sw->other_tid, NO_ID }, event->time);
+	find_ref(thread_scan, (struct ids){ sw->other_pid, sw->other_tid, NO_ID }, event->time);
 }
 
 static const struct scan_hook hooks[] = {
@@ -192,10 +195,12 @@ int thread_scan_count(const struct event *event, const char *input)
 	    !class->thread_scan)
 		return 0;
 
-	thread_scan->latest = sight(thread_scan, own_ids(event), event->time);
+	thread_scan->latest = find_ref(thread_scan, own_ids(event), event->time);
 	if (class->thread_scan)
 		class->thread_scan->count(thread_scan, event);
-	/* A thread is born and named twice. */
+	/*
+	 * A thread has up to four facts: its birth and its name, each by record and by tracepoint.
+	 */
 	if (unlikely(thread_scan->most > THREADS_LIMIT ||
 		     thread_scan->facts.n > 4ULL * THREADS_LIMIT))
 		return fail("%s is past the limit of %d threads\n"

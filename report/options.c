@@ -100,7 +100,8 @@ static const struct option long_options[] = {
 	{ "event", required_argument, NULL, EVENT },
 	{ "engine", required_argument, NULL, ENGINE },
 	{ "perf", required_argument, NULL, PERF },
-	{ "decoded-by-perf", required_argument, NULL, DECODED_BY_PERF }, /* the extension's */
+	{ "decoded-by-perf", required_argument, NULL,
+	  DECODED_BY_PERF }, /* only the perf script extension gives this */
 	{ "summary", optional_argument, NULL, SUMMARY },
 	{ "time", required_argument, NULL, TIME },
 	{ "cpu", required_argument, NULL, CPU },
@@ -257,7 +258,7 @@ static int take_option(struct report_options *o, int option, strings *views, str
 	return OPTIONS_OK;
 }
 
-/* Without its folder and its extension. */
+/* An input's name without its folder and its extension. */
 static const char *stem_of(const char *input)
 {
 	size_t len = strlen(input);
@@ -278,7 +279,7 @@ static bool ends_word(char c)
 	return !c || (isascii(c) && !isalnum(c));
 }
 
-/* The whole words that both begin with. */
+/* The whole words that both stems begin with. */
 static const char *common_stem(const char *a, const char *b)
 {
 	size_t len = 0;
@@ -336,11 +337,12 @@ static int check_text(const struct report_options *o, const strings *views)
 {
 	if (!o->text || o->outputs.n || !(o->events.n || views->n || o->all_threads))
 		return OPTIONS_OK;
+
+	const char *option = views->n ? "--views" : "--all-threads";
+
 	return usage_error("%s says what to draw, and --text alone draws nothing\n"
 			   "  Leave it out, or add -o out.prv.",
-			   o->events.n ? "--event"
-			   : views->n  ? "--views"
-				       : "--all-threads");
+			   o->events.n ? "--event" : option);
 }
 
 static int refuse_output(const char *path)
@@ -362,7 +364,7 @@ static int refuse_views(const char *what)
 		what);
 }
 
-/* The way out, if an input looks like an option's argument; else NULL. */
+/* If a missing input looks like an option's argument, returns what to give instead; else NULL. */
 static const char *meant_by(const struct report_options *o, const char *input)
 {
 	if (ends_with(input, ".prv") || ends_with(input, ".prv.gz"))

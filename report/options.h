@@ -10,7 +10,7 @@ struct report_options {
 	strings inputs, outputs, programs, events;
 	host_offsets offsets;
 	VEC(struct view_entry) views;
-	bool views_named; /* one by one, as against all or all but some */
+	bool views_named; /* --views named those to draw, and not those to leave out */
 	const char *symfs, *formats, *perf;
 	const char *decoded_by_perf; /* the input whose PT payloads the extension sends to stdin */
 	bool perf_engine;

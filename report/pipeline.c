@@ -158,7 +158,7 @@ static inline bool take_event(struct pipeline *p, const struct event *event, u64
 	if (unlikely(p->model.timeline.ended) && !sched_in_doubt(&p->model))
 		return false;
 	if (unlikely(p->model.anonymous))
-		anonymous_censor(&step);
+		anonymous_hide_names(&step);
 	if (unlikely(p->prints_events))
 		text_print(&p->text, &step);
 	dispatch_run(&step);

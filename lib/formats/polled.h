@@ -5,7 +5,7 @@
 
 enum series_kind {
 	SERIES_RATE, /* a reading is how much was counted */
-	SERIES_LEVEL, /* how much there was at its end */
+	SERIES_LEVEL, /* a reading is the amount at the interval's end */
 	SERIES_FREQUENCY, /* a CPU's mean clock while it was awake, in kHz */
 	SERIES_KINDS,
 };
@@ -24,7 +24,7 @@ struct side_series {
 
 struct side_reading {
 	u64 begin, end; /* CLOCK_MONOTONIC_RAW; each is in order from one reading to the next */
-	u64 count; /* made up for the time that it did not run */
+	u64 count; /* scaled up for the time in which the counter did not run */
 	u32 series;
-	u32 share; /* of the time, for which it ran. 0 if the count is unknown */
+	u32 share; /* the share of the time in which it ran; 0 if the count is unknown */
 };

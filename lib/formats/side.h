@@ -38,7 +38,10 @@ struct side_program {
 	s32 pid, rank; /* rank is -1 outside a parallel job */
 };
 
-/* The recording was paused, or resumed. If the first says resumed, it began paused. */
+/*
+ * The recording was paused, or resumed. If the first such record says resumed, the recording began
+ * paused.
+ */
 struct side_edge {
 	u64 time; /* by CLOCK_MONOTONIC_RAW */
 	u64 on;
@@ -67,7 +70,7 @@ enum side_status {
 
 /* Finds the records at the end of a finished perf.data. */
 enum side_status side_in_recording(struct bytes file, struct bytes *records);
-/* Finds them in the file that they grow in. */
+/* Finds the records in SIDE_FILE, where they grow while perf runs. */
 enum side_status side_in_file(struct bytes file, struct bytes *records);
 /* Takes the next record. Returns false at the end, with @records overrun if one is cut short. */
 bool side_next(struct bytes *records, u32 *type, struct bytes *payload);
@@ -75,5 +78,5 @@ bool side_next(struct bytes *records, u32 *type, struct bytes *payload);
 /* Fills in the chunk whose payload this is, and yields the words that are in use. */
 struct bytes marks_chunk_of(struct bytes payload, struct marks_chunk *chunk);
 
-/* Takes the next whole definition from those. Returns false at the end. */
+/* Takes the next whole definition from a chunk's words. Returns false at the end. */
 bool marks_next_definition(struct bytes *words, struct definition *definition, struct bytes *texts);

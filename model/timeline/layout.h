@@ -4,7 +4,7 @@
 #include "lib/mem.h"
 
 #define ROWS_LIMIT 65535 /* Paraver's */
-#define APPLICATIONS_LIMIT 9 /* an unfinished arrow leaves one digit for its receiver's */
+#define APPLICATIONS_LIMIT 9 /* an unfinished arrow's line has one digit for it */
 
 enum {
 	APPLICATION_CPUS = 1,
@@ -33,7 +33,7 @@ struct layout {
 	VEC(struct row) rows; /* row number n is at index n - 1 */
 };
 
-/* Each adds to the latest of the level above. Nodes are counted from 1. */
+/* A task joins the latest application, and a row joins the latest task. Nodes count from 1. */
 void layout_add_application(struct layout *layout, const char *name);
 void layout_add_task(struct layout *layout, const char *name, u32 node);
 /* Returns the row's number. */

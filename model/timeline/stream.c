@@ -2,7 +2,10 @@
 
 #include "lib/context.h"
 
-/* Small enough to stay in cache, unless with so many rows most states would outlast it. */
+/*
+ * The ring is small enough to stay in the cache. With many rows it grows, or most states would
+ * outlast it.
+ */
 #define RING_MIN (16ULL * BATCH)
 #define RING_MAX (256ULL * BATCH)
 #define RECORDS_PER_ROW 32
@@ -69,7 +72,7 @@ static void hand_over(struct stream *s, u64 upto, bool closing)
 	pthread_mutex_lock(&s->lock);
 	s->handed = upto;
 	s->closing = closing;
-	/* Waking it is dear, and so waits for a few batches. */
+	/* Waking the outputs' thread is costly, so that waits for a few batches. */
 	if (closing || s->handed - s->consumed >= IN_FLIGHT / 2)
 		pthread_cond_signal(&s->changed);
 	while (!closing && s->written + BATCH - s->consumed > s->mask + 1)

@@ -154,7 +154,10 @@ static void draw_changes(struct timeline *t)
 		free_retired(t);
 }
 
-/* Until the part begins, time stands at 0, so that all that has changed by then is drawn there. */
+/*
+ * Until the selection begins, time stands at 0, so that all that has changed by then is drawn
+ * there.
+ */
 static void begin_or_end(struct timeline *t, u64 time)
 {
 	if (!t->started) {
@@ -162,7 +165,10 @@ static void begin_or_end(struct timeline *t, u64 time)
 		t->stream.origin = time + t->skip;
 	}
 	t->muted = time < t->stream.origin || t->ended;
-	t->next = t->ended ? U64_MAX : t->muted ? t->stream.origin : time + 1;
+	if (t->ended)
+		t->next = U64_MAX;
+	else
+		t->next = t->muted ? t->stream.origin : time + 1;
 }
 
 void timeline_move(struct timeline *t, u64 time)

@@ -17,7 +17,7 @@ struct level {
 /* One track on one lane. */
 struct chan {
 	u64 value, shown;
-	u64 base; /* the value when the stack is empty; for points, just after the last one */
+	u64 base; /* the value when the stack is empty; for points, 1 + the time of the last */
 	struct level *stack;
 	u32 depth; /* may exceed NESTING_LIMIT, beyond which levels are only counted */
 	u16 room;
@@ -37,7 +37,7 @@ struct lane {
 struct change {
 	struct track *track;
 	struct lane *lane;
-	u32 row; /* the lane's at the time: a shared one may pass on within an instant */
+	u32 row; /* the lane's row at the time, since a shared row may pass on within an instant */
 };
 
 struct row_state {
@@ -51,15 +51,15 @@ struct timeline {
 	u64 now; /* since the origin */
 	bool started;
 	u64 next; /* the first time that is later than now */
-	u64 skip, length; /* of the part to draw; a length of 0 is all the rest */
-	bool muted, ended; /* outside that part; after it */
+	u64 skip, length; /* of the selected time; a length of 0 is all the rest */
+	bool muted, ended; /* the present is outside the selection; it is after the selection */
 	bool takes_annotations;
 	struct stream stream;
 	struct layout layout;
 	VEC(struct track *) tracks, followers[HOSTINGS];
 	u32 slots[LANE_KINDS];
 	struct row_state *states; /* by row number */
-	unsigned stated; /* a bit for each application that has had a known state */
+	unsigned stated; /* a bit for each application in which some state was known */
 	VEC(u32) changed_rows;
 	VEC(struct change) changes, repeating;
 	VEC(struct lane *) retired;
@@ -70,7 +70,7 @@ struct timeline {
 /* Adds a track, which the timeline owns. That may be done at any time. */
 struct track *timeline_add_track(struct timeline *t, struct track_spec spec);
 
-/* Rows and outputs are in place. Every row starts as unknown. */
+/* Call it once the rows and the outputs are in place. Every row starts as unknown. */
 void timeline_open(struct timeline *t, bool threaded);
 /* Ends every state just after the last moment. Returns -1 if an output failed. */
 int timeline_close(struct timeline *t);
@@ -85,7 +85,7 @@ static inline void timeline_advance(struct timeline *t, u64 time)
 		timeline_move(t, time);
 }
 
-/* The present, but no earlier than the start of the part and no later than its end. */
+/* The present, but no earlier than the start of the selection and no later than its end. */
 static inline u64 timeline_moment(const struct timeline *t)
 {
 	return t->now + t->ended;
@@ -95,7 +95,7 @@ void lane_set_state(struct timeline *t, const struct lane *lane, enum state stat
 /* Changes the present state as of when it began. */
 void lane_amend_state(struct timeline *t, const struct lane *lane, enum state state);
 
-/* After the part: whether the last state that was drawn is still the present one. */
+/* Once the selection is over: whether the last state that was drawn is still the present one. */
 static inline bool lane_state_lasts(const struct timeline *t, const struct lane *lane)
 {
 	return lane->row && !t->states[lane->row].dirty;
@@ -103,14 +103,14 @@ static inline bool lane_state_lasts(const struct timeline *t, const struct lane 
 
 /* Makes a CPU's lane show a thread's channels, or none if @guest is NULL. */
 void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest);
-/* Zeroes every channel, and frees them once that is drawn. The lane may be used again. */
+/* Zeroes every channel, and frees the channels once that is drawn. The lane may be used again. */
 void lane_retire(struct timeline *t, struct lane *lane);
 void lane_free(struct lane *lane);
 
 /* Sets the value that shows when nothing is pushed. */
 void chan_set(struct track *track, struct lane *lane, u64 value);
 u64 chan_get(const struct track *track, const struct lane *lane);
-/* Shows a CPU's own value again, in place of its guest's. */
+/* Shows a CPU's own value again, in place of that of the thread on it. */
 void chan_restate(struct track *track, struct lane *lane);
 void chan_push(struct track *track, struct lane *lane, u64 value, u64 key);
 /* Pops down to and including the latest push with @key. Does nothing if there is none. */

@@ -23,11 +23,13 @@ enum track_flags {
 	ON_CPUS = 1 << LANE_CPU,
 	ON_THREADS = 1 << LANE_THREAD,
 	FOLLOWS_THREAD = 1 << 2, /* a CPU shows the value of the thread that it runs */
-	FOLLOWS_WORKER = 1 << 3, /* or of the one that a task runtime has put there */
+	FOLLOWS_WORKER =
+		1 << 3, /* a CPU shows the value of the worker that a runtime has put there */
 	TRACK_POINTS = 1 << 4,
-	TRACK_BACKWARD = 1 << 5, /* a point tells of the time since the one before */
+	TRACK_BACKWARD = 1 << 5, /* a point is about the time since the point before it */
 	TRACK_QUANTITY = 1 << 6, /* values are amounts, not names */
-	TRACK_REPEATS = 1 << 7, /* restated now and then, since Paraver's cutter forgets */
+	TRACK_REPEATS =
+		1 << 7, /* drawn again now and then, since Paraver's cutter drops earlier values */
 	TRACK_MAIN = 1 << 8, /* gets a table, and a place in the overview */
 };
 
@@ -36,7 +38,7 @@ struct label {
 	const char *text;
 };
 
-#define THE_PROGRAM "The program" /* as a label, gives way to the program's name */
+#define THE_PROGRAM "The program" /* as a label, it is replaced by the program's name */
 #define LABELS(...) .fixed = ((const char *const[]){ __VA_ARGS__, NULL })
 /* 0xRRGGBB by value. A value that has none, or 0, keeps the trace's palette. */
 #define COLORS(...) \

@@ -17,7 +17,9 @@ static const char *label_of(const struct step *step)
 
 	struct place place = space_function(step->thread, step->event->ip);
 
-	return place.symbol ?: place.object ? base_name(place.object) : "unknown";
+	if (place.symbol)
+		return place.symbol;
+	return place.object ? base_name(place.object) : "unknown";
 }
 
 static void show(const struct step *step)

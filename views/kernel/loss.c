@@ -5,7 +5,7 @@ static const struct track_spec loss = {
 	TYPE_LOSS, "lost", "Data lost", ON_CPUS | TRACK_MAIN, LABELS("None"),
 };
 
-/* Of gaps that overlap, the gravest shows. */
+/* Where gaps overlap, the gravest kind shows. */
 static void show(const struct step *step)
 {
 	enum loss_kind kind = LOSS_RECORDS;

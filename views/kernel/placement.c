@@ -9,7 +9,7 @@ static void move(const struct step *step)
 {
 	struct cpu *cpu = step->cpu;
 	const struct layout *layout = &step_timeline(step)->layout;
-	/* The CPUs that were left out share the value after the others'. */
+	/* All CPUs that --cpu leaves out share one value, after those of the others. */
 	u32 row = cpu->lane.row ?: layout_cpus(layout) + 1;
 
 	if (cpu->previous && cpu->previous->lane.row && !cpu->previous->cpu)

@@ -39,7 +39,7 @@ static void lose_cpufreq(const struct step *step)
 			show_khz(step, *cpu, 0);
 }
 
-/* PT that follows a program stops when the program leaves the CPU. */
+/* PT that follows only the program stops when the program leaves the CPU. */
 static void leave_cpu(const struct step *step)
 {
 	const struct thread *left = step->cpu->previous, *next = step->thread;

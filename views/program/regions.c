@@ -79,7 +79,10 @@ static u64 value_of(struct track *track, const struct mark_payload *mark)
 	return value;
 }
 
-/* The program counts its own depth, which tells what lies under the regions seen since a gap. */
+/*
+ * A mark has the program's own count of open regions. After a gap, that tells whether unknown
+ * regions lie under the known ones.
+ */
 static void check_depth(const struct step *step, struct lane *lane, s32 depth)
 {
 	struct track *regions = view_track(step, REGIONS_TRACK);

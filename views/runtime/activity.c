@@ -1,4 +1,7 @@
-/* What a worker is doing, in the broad: there at all, waiting busily, or in a task's own code. */
+/*
+ * What a worker is doing, broadly: working for its runtime at all, waiting busily, or running a
+ * task's own code.
+ */
 #include "model/runtime.h"
 
 enum {
@@ -51,7 +54,7 @@ static const struct hook hooks[] = {
 	{ "runtime:task_end", SET(TASK_TRACK, 0) },
 	{ "runtime:from_task:*_enter", SET(TASK_TRACK, 0) },
 	{ "runtime:from_task:*_exit", SET(TASK_TRACK, TASK) },
-	/* Submitting is still to come. */
+	/* The task is still to be submitted, so its creator's own code does not go on yet. */
 	{ "runtime:from_task:task_create_exit", SET(TASK_TRACK, 0) },
 	ABOUT_A_TASK(TASK_TRACK),
 

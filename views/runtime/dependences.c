@@ -1,7 +1,7 @@
 /* Dependences: an arrow from the end of a task to the start of each that waited for it. */
 #include "model/runtime.h"
 
-/* Handovers wait under the plain id. */
+/* The arrows of handovers wait under the task's plain id, so these use its complement. */
 static u64 successor_key(const struct step *step)
 {
 	return ~step_number(step, 0);

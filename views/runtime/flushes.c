@@ -9,7 +9,9 @@ static const struct track_spec flushes = {
 	LABELS("End", "flush"),
 };
 
-/* It may be between two workers. */
+/*
+ * A flush may come while no worker is on the CPU, so the CPU's row does not follow a thread here.
+ */
 static void show(const struct step *step)
 {
 	if (step->cpu && step->event->cpu >= 0)

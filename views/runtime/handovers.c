@@ -6,7 +6,9 @@ static const struct lane *place(const struct step *step)
 	return step_worker(step)->cpu ? &step_worker(step)->cpu->lane : &step->thread->lane;
 }
 
-/* A loop is handed to several workers under one id, and all count from the latest handing. */
+/*
+ * A loop is handed to several workers under one id. All of its arrows start at the latest handover.
+ */
 static void assign(const struct step *step)
 {
 	if (!step->thread)

@@ -86,7 +86,10 @@ static struct track *track_of(struct timeline *timeline, const char *name)
 	return timeline_add_track(timeline, spec);
 }
 
-/* Samples of an event give way to its readings by region, since both would add up. */
+/*
+ * If an event is both sampled and read by region, only the readings are drawn, or it would count
+ * twice.
+ */
 static bool is_read_by_region(const struct event_class *class, const char *field)
 {
 	vec_each(other, &class->node->classes)

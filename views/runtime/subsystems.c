@@ -27,7 +27,7 @@ enum {
 	FORK_JOIN,
 	UNKNOWN,
 	DEBUG = 100, /* plus the region's id */
-	DEBUG_SPARE = DEBUG + 256, /* and on, where two processes give one id different names */
+	DEBUG_SPARE = DEBUG + 256, /* from here on, for an id that two processes name differently */
 	ANY = UINT32_MAX, /* a key that any exit fits */
 };
 
@@ -109,7 +109,10 @@ static void next_phase(const struct step *step)
 	push(step, step->binding->memo, CREATE);
 }
 
-/* A task that pauses takes one level with it, whichever that is, and brings one back. */
+/*
+ * When a task pauses, the innermost level ends, whichever that is. When it goes on, it pushes a
+ * level that any exit ends.
+ */
 static void pause_task(const struct step *step)
 {
 	pop(step, top_key(step) ?: TASK);
@@ -117,7 +120,7 @@ static void pause_task(const struct step *step)
 
 static void start_task(const struct step *step)
 {
-	push(step, TASK, step_worker(step) && step_worker(step)->went_on ? ANY : TASK);
+	push(step, TASK, step_worker(step) && step_worker(step)->resumed_task ? ANY : TASK);
 }
 
 static u64 debug_key(const struct step *step)
@@ -156,7 +159,7 @@ static void enter_debug(const struct step *step)
 		     DEBUG);
 }
 
-static void come(const struct step *step)
+static void show_worker(const struct step *step)
 {
 	chan_set(view_track(step, SUBSYSTEMS_TRACK), &step->thread->lane, RUNTIME);
 }
@@ -176,7 +179,7 @@ static void start_over(const struct step *step)
 /* clang-format on */
 
 static const struct hook hooks[] = {
-	{ ON_WORKER_IN, come },
+	{ ON_WORKER_IN, show_worker },
 	HIDDEN_WHILE_OUT(SUBSYSTEMS_TRACK),
 	{ ON_WORKER_IN, show_waiting },
 	{ ON_WORKER_OUT, show_waiting },

@@ -29,7 +29,7 @@ static void show(const struct step *step)
 	static const struct task unknown = { .kind = &no_kind };
 	const struct worker *worker = step_worker(step);
 	const struct task *task =
-		worker->unsure && !worker->tasks.n ? &unknown : worker_task(worker);
+		worker->stack_unknown && !worker->tasks.n ? &unknown : worker_task(worker);
 	struct lane *lane = &step->thread->lane;
 	struct track *label = view_track(step, LABEL_TRACK),
 		     *source = view_track(step, SOURCE_TRACK);

@@ -5,7 +5,7 @@ static const struct track_spec id = {
 	TYPE_WORKER_ID, "worker-id", "Worker Thread Id (TID)", ON_WORKERS, LABELS("End"),
 };
 
-static void come(const struct step *step)
+static void show_worker(const struct step *step)
 {
 	u32 number = step_worker(step)->number;
 
@@ -15,14 +15,14 @@ static void come(const struct step *step)
 	chan_set(step_track(step), &step->thread->lane, number);
 }
 
-static void go(const struct step *step)
+static void hide_worker(const struct step *step)
 {
 	chan_set(step_track(step), &step->thread->lane, 0);
 }
 
 static const struct hook hooks[] = {
-	{ ON_WORKER_IN, come },
-	{ ON_WORKER_OUT, go },
+	{ ON_WORKER_IN, show_worker },
+	{ ON_WORKER_OUT, hide_worker },
 };
 
 const struct view view_worker_id = {

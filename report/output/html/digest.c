@@ -1,6 +1,6 @@
 #include "report/output/html/digest.h"
 
-#define FOCUSED 20 /* of the slowest instances */
+#define FOCUSED 20 /* how many of the slowest instances get a zone */
 #define SERIES_LIMIT 32768
 #define FIT_EVERY 262144 /* pieces */
 #define LEAST_COST 8 /* of a piece, so that a limit on bytes is one on memory too */
@@ -10,7 +10,7 @@
 #define NUMBER_SIZE 10
 #define PIECE_SIZE (8 * NUMBER_SIZE)
 
-/* The slowest instances' rows, and then each application's in turn. */
+/* Keeps the rows of the slowest instances, and then takes a row from each application in turn. */
 static void choose_rows(struct digest *d, const struct layout *layout,
 			const struct prepass *prepass)
 {
@@ -97,7 +97,10 @@ static void leave_out(struct digest *d, struct digest_view *view)
 	*view = (struct digest_view){ view->type };
 }
 
-/* A whole view, since one that lacked some rows would seem to say that nothing happened there. */
+/*
+ * Leaves out a whole view, since a view that lacked some rows would seem to say that nothing
+ * happened there.
+ */
 static void leave_out_latest(struct digest *d)
 {
 	struct digest_view **view = vec_last(&d->views);
@@ -124,7 +127,7 @@ static void add_change(struct digest *d, u32 type, u32 place, u64 time, s64 valu
 		leave_out_latest(d);
 }
 
-/* A state may end as another than it began. It is its row's last piece, which is never merged. */
+/* A state may be amended before it ends. It is then its row's last piece, which is never merged. */
 static void close_state(struct digest *d, const struct record *r)
 {
 	u64 place = map_get(&d->open_states, r->time);
@@ -181,7 +184,10 @@ static size_t encode_piece(u8 *bytes, const struct piece *p, u64 previous)
 	return out - bytes;
 }
 
-/* Fills in what a single change leaves unsaid. Another piece follows it. */
+/*
+ * Fills in the durations and the range of a piece that is a single change. Another piece must
+ * follow it.
+ */
 static struct piece spelled_out(const struct piece *p)
 {
 	u64 busy = p->value ? p[1].begin - p->begin : 0;
@@ -196,7 +202,7 @@ struct candidate {
 	u64 held;
 };
 
-/* With more values than candidates, the weakest gives way. */
+/* If there are more values than candidates, the candidate with the least time is replaced. */
 static void vote(struct candidate *candidates, s64 value, u64 held)
 {
 	struct candidate *weakest = candidates;
