@@ -35,7 +35,7 @@ struct node_facts {
 static bool suits_node(struct node_facts *facts, const struct hook *hook, const struct node *node)
 {
 	if (!map_get(&facts->suited, (uintptr_t)hook)) {
-		bool suited = (!hook->needs || node_class(node, hook->needs, false)) &&
+		bool suited = (!hook->if_recorded || node_class(node, hook->if_recorded, false)) &&
 			      (!hook->when || node_class(node, hook->when, true)) &&
 			      !(hook->unless && node_class(node, hook->unless, true));
 

@@ -33,7 +33,7 @@ struct hook {
 	const char *event; /* a class's name, or a shell pattern */
 	void (*call)(const struct step *step);
 	const char *fields[HOOK_FIELDS]; /* one that ends in "?" may be absent */
-	const char *needs; /* only where a class that fits this pattern was recorded */
+	const char *if_recorded; /* only where a class that fits this pattern was recorded */
 	const char *when; /* only where a class that fits this pattern has events */
 	const char *unless; /* only where no class that fits this pattern has events */
 	bool paired; /* only where the exit that goes with this entry was recorded */

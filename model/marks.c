@@ -170,15 +170,15 @@ static void lose_running(const struct step *step)
 
 static const struct hook hooks[] = {
 	{ "mark:fiber", switch_fiber },
-	{ "task:exit", end_thread, .needs = "mark:fiber" },
-	{ "task:exec", end_thread, .needs = "mark:fiber" },
+	{ "task:exit", end_thread, .if_recorded = "mark:fiber" },
+	{ "task:exec", end_thread, .if_recorded = "mark:fiber" },
 	{ "mark:lost", lose_own },
 	{ MARKS_BEGIN_LATE, lose_all },
-	{ "lost", lose_in_pause, .needs = "mark:begin" },
-	{ "resumed", lose_in_pause, .needs = "mark:begin" },
-	{ "lost", lose_running, .needs = MARKS_IN_PT },
-	{ ON_SWITCH, lose_running, .needs = MARKS_IN_PT },
-	{ ON_FORGET, lose_unseen, .needs = MARKS_IN_PT },
+	{ "lost", lose_in_pause, .if_recorded = "mark:begin" },
+	{ "resumed", lose_in_pause, .if_recorded = "mark:begin" },
+	{ "lost", lose_running, .if_recorded = MARKS_IN_PT },
+	{ ON_SWITCH, lose_running, .if_recorded = MARKS_IN_PT },
+	{ ON_FORGET, lose_unseen, .if_recorded = MARKS_IN_PT },
 };
 
 const struct view model_marks = { HOOKS(hooks) };

@@ -317,7 +317,7 @@ static const struct hook hooks[] = {
 	{ "runtime:*thread_shutdown", leave },
 	{ "runtime:thread_shutdown", retire },
 	{ "runtime:thread_lost", leave },
-	{ ON_SWITCH, follow_kernel, .needs = "runtime:*" },
+	{ ON_SWITCH, follow_kernel, .if_recorded = "runtime:*" },
 	{ "runtime:task_label", label_kind, FIELDS("type", "label", "source") },
 	{ "runtime:*task_create_enter", create_task, FIELDS("type", "id") },
 	{ "runtime:task_create", create_task, FIELDS("type", "id") },
@@ -329,8 +329,8 @@ static const struct hook hooks[] = {
 	{ "runtime:task_end", end_task },
 	ON_STACK_UNKNOWN(drop_tasks, .value = true),
 	{ "runtime:stack_empty", drop_tasks },
-	{ "task:exit", end_worker, .needs = RUNTIME_BY_MARKS },
-	{ "task:exec", end_worker, .needs = RUNTIME_BY_MARKS },
+	{ "task:exit", end_worker, .if_recorded = RUNTIME_BY_MARKS },
+	{ "task:exec", end_worker, .if_recorded = RUNTIME_BY_MARKS },
 	{ ON_END, finish },
 };
 

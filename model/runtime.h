@@ -120,9 +120,9 @@ void runtime_keep_pinned(const struct step *step);
 #define RUNTIME_BY_MARKS "runtime:stack_unknown"
 #define ON_STACK_UNKNOWN(...) \
 	{ "runtime:stack_unknown", __VA_ARGS__ }, \
-	{ ON_MARKS_LOST, __VA_ARGS__, .needs = RUNTIME_BY_MARKS }
+	{ ON_MARKS_LOST, __VA_ARGS__, .if_recorded = RUNTIME_BY_MARKS }
 
-#define IF_TASKS_STAY(event, hook, index) { event, hook, .track = (index), .needs = TASKS_STAY }
+#define IF_TASKS_STAY(event, hook, index) { event, hook, .track = (index), .if_recorded = TASKS_STAY }
 #define ABOUT_A_TASK(index) \
 	HIDDEN_WHILE_OUT(index), \
 	IF_TASKS_STAY("runtime:task_start", runtime_pin, index), \

@@ -63,7 +63,7 @@ static const struct hook hooks[] = {
 	{ "mwait", halt_anew }, { "pwre", fall_asleep },
 	{ "exstop", halt },	{ "pwrx", wake },
 	{ "ptwrite", wake },	{ "cbr", change_ratio },
-	{ "lost", lose },	{ "*", see_running, .needs = "exstop" },
+	{ "lost", lose },	{ "*", see_running, .if_recorded = "exstop" },
 };
 
 const struct view model_sleep = { HOOKS(hooks) };

@@ -84,6 +84,9 @@ subtest 'what kernels really do' => sub {
 
 	requests(recording(), $SDA, '200 issue FF 0 0', '900 issue FF 0 0', '920 complete FF -1 0')->save('perf.data');
 	same_list drawn(convert(), $LATENCY), ['920 20'], 'a completion that is missing spoils no later one';
+
+	requests(recording(), $SDA, '200 issue R 8 8', '900000000 issue R 16 8')->calls(1_000_001_000, 0, 1)->save('perf.data');
+	like convert()->{err}, qr/8:0: 1 block request still in flight at the end/, 'one that is overdue gets a warning';
 };
 
 subtest 'a gap' => sub {

@@ -16,7 +16,7 @@ const struct group_info groups[GROUPS] = {
 			   "exceptions:page_fault_user vmscan:mm_vmscan_direct_reclaim_* "
 			   "vmscan:mm_vmscan_memcg_reclaim_* vmscan:mm_vmscan_node_reclaim_* "
 			   "compaction:mm_compaction_begin compaction:mm_compaction_end",
-			   .stand_in = "page-faults" },
+			   .fallback_event = "page-faults" },
 	[GROUP_POWER] = { "power", "the C-states and frequencies that the kernel asks for",
 			  "power:cpu_idle power:cpu_frequency", .needs_cpus = true },
 	[GROUP_IO] = { "io", "block requests to disks",
@@ -71,11 +71,11 @@ void groups_print(buffer *out, group_set set)
 				      set >> group > 1 ? ", " : "");
 }
 
-const char *group_stand_in(enum group group, const strings *chosen)
+const char *group_fallback_event(enum group group, const strings *chosen)
 {
 	bool has_first = chosen->n && skip_prefix(groups[group].tracepoints, chosen->at[0]);
 
-	return has_first ? NULL : groups[group].stand_in;
+	return has_first ? NULL : groups[group].fallback_event;
 }
 
 void group_select(enum group group, const strings *offered, strings *chosen)

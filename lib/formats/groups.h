@@ -26,7 +26,7 @@ typedef u32 group_set; /* a bit for each */
 struct group_info {
 	const char *name, *about;
 	const char *tracepoints; /* shell patterns between spaces, or NULL */
-	const char *stand_in; /* a software event, in place of its first tracepoint */
+	const char *fallback_event; /* a software event, in place of its first tracepoint */
 	bool needs_cpus; /* its events come while other tasks run, so it takes -a */
 	bool rare; /* most hosts lack it, so its absence gets no note */
 	bool off_by_default;
@@ -41,6 +41,6 @@ bool groups_parse(const char *list, group_set *set);
 /* Appends the names, with commas between. */
 void groups_print(buffer *out, group_set set);
 /* The software event to record if the group's first tracepoint is not @chosen; or NULL. */
-const char *group_stand_in(enum group group, const strings *chosen);
+const char *group_fallback_event(enum group group, const strings *chosen);
 /* Adds those of the @offered tracepoints that belong to a group. */
 void group_select(enum group group, const strings *offered, strings *chosen);

@@ -88,7 +88,7 @@ static const char *option_to_drop(const char *event)
 	strings_add(&offered, "%s", event);
 	for (enum group group = 0; !option && group < GROUPS; group++) {
 		group_select(group, &offered, &chosen);
-		if (chosen.n || streq(event, groups[group].stand_in ?: ""))
+		if (chosen.n || streq(event, groups[group].fallback_event ?: ""))
 			option = intern_format("--without %s", groups[group].name);
 	}
 	strings_free(&offered);

@@ -56,9 +56,9 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 		add_option(argv, "-e", buffer_text(&list));
 	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
 		hide_recorder(argv, plan->host);
-	if ((plan->groups & BIT(group)) && group_stand_in(group, &names))
+	if ((plan->groups & BIT(group)) && group_fallback_event(group, &names))
 		add_option(argv, "-e",
-			   intern_format("%s/period=1%s/u", group_stand_in(group, &names),
+			   intern_format("%s/period=1%s/u", group_fallback_event(group, &names),
 					 overwrite_term(plan)));
 	strings_free(&names);
 	vec_free(&list);

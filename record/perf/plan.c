@@ -26,7 +26,7 @@ group_set tracepoint_groups(void)
 	group_set set = 0;
 
 	for (enum group group = 0; group < GROUPS; group++)
-		if (groups[group].tracepoints && !groups[group].stand_in)
+		if (groups[group].tracepoints && !groups[group].fallback_event)
 			set |= BIT(group);
 	return set;
 }

@@ -4,6 +4,7 @@
 #include "model/view.h"
 
 #define SECTOR_BYTES 512
+#define OVERDUE_NS NS_PER_S
 #define MINOR_BITS 20 /* in the kernel's own form of a device number */
 
 enum {
@@ -253,6 +254,36 @@ static void follow_gap(const struct step *step)
 	}
 }
 
+static u64 count_overdue(const struct disk *disk, u64 now)
+{
+	u64 count = 0;
+
+	map_each(slot, &disk->in_flight)
+		for (const struct request *request = slot->ptr; request; request = request->earlier)
+			count += now >= request->issued_at + OVERDUE_NS;
+	return count;
+}
+
+/* A few requests are always in flight at the end. An old one would hide the worst latency. */
+static void warn_of_overdue(const struct step *step)
+{
+	struct disks *disks = view_state(step);
+	const struct timeline *timeline = step_timeline(step);
+
+	vec_each(each, &disks->all) {
+		const struct disk *disk = *each;
+		u64 count =
+			disk->node == step->node ? count_overdue(disk, step->node->model->now) : 0;
+
+		if (count && disk->lane->row)
+			diag_warn(
+				"%s: %llu block request%s still in flight at the end, after a second or more\n"
+				"  The summary leaves them out. The disk stalled, or the kernel did not record their completion.",
+				timeline->layout.rows.at[disk->lane->row - 1].name, count,
+				plural(count));
+	}
+}
+
 static void close_disks(void *state)
 {
 	struct disks *disks = state;
@@ -273,6 +304,7 @@ static const struct hook hooks[] = {
 	{ "block:block_rq_complete", complete, REQUEST_FIELDS },
 	{ "lost", follow_gap },
 	{ "resumed", follow_gap },
+	{ ON_END, warn_of_overdue },
 };
 
 const struct view view_disks = {

@@ -72,7 +72,7 @@ static const struct hook hooks[] = {
 	{ "raw_syscalls:sys_exit", leave },
 	{ "syscalls:sys_enter_*", enter_named, .paired = true, .unless = "raw_syscalls:sys_exit" },
 	{ "syscalls:sys_exit_*", leave, .unless = "raw_syscalls:sys_exit" },
-	{ ON_SWITCH, show_thread, .needs = "*syscalls:sys_exit*" },
+	{ ON_SWITCH, show_thread, .if_recorded = "*syscalls:sys_exit*" },
 	{ ON_FORGET, forget },
 };
 

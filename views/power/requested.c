@@ -52,7 +52,7 @@ static const struct hook hooks[] = {
 	{ "mwait", from_mwait, FIELDS("payload") },
 	{ ON_AWAKE, awake, .when = "mwait" },
 	{ "power:cpu_idle", from_cpuidle, FIELDS("state", "cpu_id"), .unless = "mwait" },
-	{ "sched:sched_switch", awake, .needs = "power:cpu_idle", .unless = "mwait" },
+	{ "sched:sched_switch", awake, .if_recorded = "power:cpu_idle", .unless = "mwait" },
 	{ "lost", lose_cpuidle, .unless = "mwait" },
 };
 

@@ -38,8 +38,8 @@ static const struct hook hooks[] = {
 	{ "runtime:task_end", show, .value = TASKS_CREATED },
 	{ "runtime:thread_*", show, .value = THREADS_ALIVE },
 	ON_STACK_UNKNOWN(show, .value = TASKS_CREATED),
-	{ "task:exit", show, .value = TASKS_CREATED, .needs = RUNTIME_BY_MARKS },
-	{ "task:exit", show, .value = THREADS_ALIVE, .needs = RUNTIME_BY_MARKS },
+	{ "task:exit", show, .value = TASKS_CREATED, .if_recorded = RUNTIME_BY_MARKS },
+	{ "task:exit", show, .value = THREADS_ALIVE, .if_recorded = RUNTIME_BY_MARKS },
 };
 
 const struct view view_counts = {
