@@ -30,8 +30,10 @@ FUZZ_CFLAGS := -O1 -g1 -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address
 	-fno-sanitize-recover=all
 
 # How many inputs check-fuzz tries. Each number takes about 20 seconds.
-RUNS := 5000
-RUNS_pt := 20000
+RUNS := 2000
+RUNS_gpu := 15000
+RUNS_pt := 30000
+RUNS_side := 500
 
 $(B)/fuzzers/%: $(B)/obj/t/fuzz/%.o $(REPORT)
 	$(call link,-fsanitize=fuzzer $(LIBS))

@@ -5,6 +5,7 @@
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/context.h"
@@ -40,20 +41,30 @@ static void remove_files(void)
 	remove_all(folder);
 }
 
+/* Paths are hashed, so a run that must be repeatable names the folder in PTPRV_FUZZ_FOLDER. */
 static void make_folder(void)
 {
+	const char *named = getenv("PTPRV_FUZZ_FOLDER");
+
 	fuzzer = getpid();
-	folder = xformat("%s/ptprv-fuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	require(mkdtemp(folder));
+	if (named) {
+		folder = xformat("%s", named);
+		require(mkdir(folder, 0700) == 0);
+	} else {
+		folder = xformat("%s/ptprv-fuzz-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+		require(mkdtemp(folder));
+	}
 	atexit(remove_files);
 }
 
+/* A trace takes its date from its input, so the file always has the same date. */
 static const char *save_input(struct bytes input)
 {
 	const char *path = intern_format("%s/input", folder);
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
-	require(fd >= 0 && write_all(fd, input.at, input.size) == 0 && close(fd) == 0);
+	require(fd >= 0 && write_all(fd, input.at, input.size) == 0);
+	require(futimens(fd, (struct timespec[2]){ 0 }) == 0 && close(fd) == 0);
 	return path;
 }
 
