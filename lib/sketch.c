@@ -1,7 +1,5 @@
 #include "lib/sketch.h"
 
-#include "lib/mem.h"
-
 #define KEPT_BITS 8
 
 static unsigned dropped_bits(u64 value)
@@ -51,4 +49,36 @@ u64 sketch_quantile(const struct sketch *s, unsigned percent)
 	}
 	vec_free(&buckets);
 	return MAX(s->least, MIN(found, s->most));
+}
+
+struct sketch *sketches_at(struct sketches *sketches, u64 key)
+{
+	struct keyed_sketch *entry = map_ptr(&sketches->by_key, key);
+
+	if (unlikely(!entry)) {
+		entry = NEW(struct keyed_sketch);
+		entry->key = key;
+		map_put_ptr(&sketches->by_key, key, entry);
+		vec_push(&sketches->all, entry);
+	}
+	return &entry->sketch;
+}
+
+static int by_sketch_key(const void *a, const void *b)
+{
+	return COMPARE((*(struct keyed_sketch *const *)a)->key,
+		       (*(struct keyed_sketch *const *)b)->key);
+}
+
+void sketches_sort(struct sketches *sketches)
+{
+	vec_sort(&sketches->all, by_sketch_key);
+}
+
+void sketches_free(struct sketches *sketches)
+{
+	vec_each(entry, &sketches->all)
+		sketch_free(&(*entry)->sketch);
+	map_free_all(&sketches->by_key);
+	vec_free(&sketches->all);
 }

@@ -70,11 +70,21 @@ struct thread *node_add_thread(struct node *node, struct process *process, s32 t
 		.tid = tid,
 		.kernel_tid = NO_ID,
 		.state = STATE_UNKNOWN,
+		.index = node->threads.n,
 		.process = process,
 		.lane.kind = LANE_THREAD,
 	};
 	vec_push(&node->threads, thread);
 	return thread;
+}
+
+const struct thread *model_thread(const struct model *model, u64 id)
+{
+	const struct node *node = model->nodes.at[(id >> 32) - 1];
+	u32 index = id;
+
+	return index >= IDLE_INDEX ? &node->cpus.at[index - IDLE_INDEX]->idle
+				   : node->threads.at[index];
 }
 
 const char *node_fact(const struct node *node, const char *key)
@@ -96,6 +106,7 @@ struct cpu *node_add_cpu(struct node *node, s32 number)
 	cpu->lane.kind = LANE_CPU;
 	cpu->idle = (struct thread){
 		.idle = true,
+		.index = IDLE_INDEX + number,
 		.comm = intern("swapper"),
 		.process = node->unknown_process,
 		.lane.kind = LANE_THREAD,

@@ -7,6 +7,7 @@
 
 #define CPUS_LIMIT 16384 /* on one node */
 #define THREADS_LIMIT (4 << 20) /* on one node, in the whole recording */
+#define IDLE_INDEX BIT(31)
 #define COMM_SIZE 16 /* the kernel's limit on a thread's name, with its NUL */
 
 struct process {
@@ -32,6 +33,7 @@ struct thread {
 	const char *comm; /* its name now, or NULL */
 	struct lane lane;
 	enum state state;
+	u32 index; /* in its node's threads; for an idle task, IDLE_INDEX plus its CPU's number */
 	struct worker *worker; /* NULL unless a task runtime knows it */
 	struct mark_name *fiber; /* that it runs, or NULL */
 	bool fiber_unknown; /* which fiber it runs is unknown, since marks were lost */
@@ -231,6 +233,15 @@ struct process *node_add_process(struct node *node, s32 pid);
 
 /* A new thread, which no id finds yet. */
 struct thread *node_add_thread(struct node *node, struct process *process, s32 tid);
+
+/* What stands for a thread in a record. It is never 0, and holds once the nodes are in order. */
+static inline u64 thread_id(const struct thread *thread)
+{
+	return key_pair(thread->process->node->number, thread->index);
+}
+
+/* The thread that has a thread_id(). */
+const struct thread *model_thread(const struct model *model, u64 id);
 
 /* The value of one of the facts in docs/side-data.md, or NULL. */
 const char *node_fact(const struct node *node, const char *key);

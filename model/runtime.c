@@ -195,7 +195,7 @@ static void start_task(const struct step *step)
 	worker->paused -= worker->resumed_task && worker->paused;
 	if (!worker->resumed_task)
 		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_BEGIN,
-			      (uintptr_t)(kind ? kind->label : NULL),
+			      timeline_name_id(step_timeline(step), kind ? kind->label : NULL),
 			      worker->tasks.n + worker->paused);
 	vec_push(&worker->tasks, (struct task){ id, kind ?: &unknown });
 	count(step, TASKS_RUNNING, 1);

@@ -315,8 +315,7 @@ static void wake(const struct step *step)
 	end_arrows(node, thread, NULL);
 	thread->woken_at = node->model->now;
 	lane_annotate(timeline, &thread->lane, ANNOTATION_WOKEN,
-		      step->thread && !by_interrupt ? ANNOTATION_BY_THREAD | (uintptr_t)step->thread
-						    : 0,
+		      step->thread && !by_interrupt ? thread_id(step->thread) : 0,
 		      step->cpu ? step->cpu->lane.row : 0);
 	if (step->thread && !by_interrupt && thread->lane.row)
 		arrow_start(timeline, &thread->from_thread, &step->thread->lane, TAG_THREAD_WAKEUP);

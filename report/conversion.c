@@ -78,22 +78,22 @@ static int run_prepass(struct conversion *c, enum purpose purpose)
 static int select_region(struct conversion *c)
 {
 	struct selection *selection = &c->options.selection;
-	const struct pipeline_results *found = &c->results;
+	const struct tables *found = &c->results.tables;
 	bool in_part = selection_is_set(selection);
 
 	if (run_prepass(c, TO_FIND_REGION))
 		return -1;
-	if (!found->instances)
+	if (!found->n_matches)
 		return fail("--region: no region or task named '%s' begins and ends in %s\n"
 			    "  --summary lists those that do.",
 			    c->options.region,
 			    in_part ? "the part that was chosen" : "the recording");
-	if (!found->region.end)
+	if (!found->match.end)
 		return fail("--region: '%s' has only %llu instance%s%s", c->options.region,
-			    found->instances, plural(found->instances),
+			    found->n_matches, plural(found->n_matches),
 			    in_part ? " in the part that was chosen" : "");
-	selection->to = selection->from + found->region.end + 1;
-	selection->from += found->region.begin;
+	selection->to = selection->from + found->match.end + 1;
+	selection->from += found->match.begin;
 	return 0;
 }
 
@@ -126,12 +126,18 @@ int conversion_run(struct conversion *c)
 	return err;
 }
 
+const struct tables *conversion_tables(const struct conversion *c)
+{
+	return &c->results.tables;
+}
+
 void conversion_free(struct conversion *c)
 {
 	vec_each(spool, &c->spools)
 		close(*spool);
 	vec_free(&c->spools);
 	vec_free(&c->results.prepass.slowest);
+	tables_free(&c->results.tables);
 	strings_free(&c->options.inputs);
 	context_free(&c->context);
 	free(c);

@@ -17,4 +17,10 @@ struct conversion *conversion_new(const struct report_options *options, int out,
 /* Call it once. Returns -1 after reporting an error; earlier outputs are then untouched. */
 int conversion_run(struct conversion *conversion);
 
+/*
+ * What the analyses found, until the conversion is freed. It has every table if the options ask for
+ * --summary or a page.
+ */
+const struct tables *conversion_tables(const struct conversion *conversion);
+
 void conversion_free(struct conversion *conversion);

@@ -16,7 +16,7 @@ struct report_options {
 	bool perf_engine;
 	struct selection selection;
 	const char *region;
-	u64 region_nth; /* as summary_seek() takes it */
+	u64 region_nth; /* as in struct analysis_request */
 	enum {
 		NO_SUMMARY,
 		SUMMARY_TEXT,

@@ -13,8 +13,11 @@
 #include "model/resolve/resolve.h"
 #include "model/rows.h"
 #include "model/sched.h"
+#include "report/analysis/analyses.h"
 #include "report/messages.h"
 #include "report/output/formats.h"
+#include "report/output/summary/json.h"
+#include "report/output/summary/text.h"
 #include "report/selection.h"
 #include "report/text.h"
 #include "views/registry.h"
@@ -31,7 +34,7 @@ struct pipeline {
 	source_list sources;
 	struct aligner aligner;
 	VEC(struct output *) outputs;
-	struct output *summary; /* or NULL */
+	struct analyses *analyses; /* or NULL */
 	bool prints_events;
 	struct text text;
 	u64 events;
@@ -65,7 +68,7 @@ static int open_sources(struct pipeline *p)
 							       o->quiet });
 }
 
-/* A prepass needs the whole summary, and so every view. */
+/* A prepass is run for the analyses, which need every view. */
 static void add_views(struct pipeline *p)
 {
 	if (p->purpose != TO_WRITE) {
@@ -87,34 +90,39 @@ static int add_user_events(struct pipeline *p)
 	return 0;
 }
 
-/* An ordinary conversion needs the summary too, for its top finding. */
-static bool wants_summary(const struct pipeline *p)
+/* What this run asks of the analyses, as GIVES_*. An ordinary conversion prints the top finding. */
+static unsigned wanted_results(const struct pipeline *p)
 {
 	const struct report_options *o = p->options;
+	bool writes_page = p->results->prepass.duration;
 
-	return p->purpose != TO_WRITE || o->summary || p->results->prepass.duration ||
-	       (!o->quiet && !o->some_views_only);
+	if (p->purpose == TO_FIND_REGION)
+		return GIVES_MATCH;
+	if (p->purpose == TO_LOOK_AHEAD)
+		return GIVES_SLOWEST;
+	if (o->summary || writes_page)
+		return GIVES_TABLES | GIVES_FINDING | GIVES_SLOWEST;
+	return o->quiet || o->some_views_only ? 0 : GIVES_FINDING;
 }
 
 static int open_outputs(struct pipeline *p)
 {
+	struct analysis_request request = { wanted_results(p), p->options->region,
+					    p->options->region_nth };
+
 	if (messages_on_inputs(&p->sources) || add_user_events(p))
 		return -1;
 	views_open(&p->model);
 	if (rows_assign(&p->model, p->options->all_threads))
 		return -1;
-	if (wants_summary(p)) {
-		p->summary = summary_open(&p->model);
-		vec_push(&p->model.timeline.stream.outputs, p->summary);
-	}
-	if (p->purpose == TO_FIND_REGION)
-		summary_seek(p->summary, p->options->region, p->options->region_nth);
+	if (request.wants)
+		p->analyses = analyses_open(&p->model, request);
 	if (p->purpose != TO_WRITE)
 		return 0;
 	vec_each(path, &p->options->outputs) {
 		struct output *output = output_format_of(*path)->open(
-			*path,
-			&(struct output_context){ &p->model, &p->results->prepass, p->summary });
+			*path, &(struct output_context){ &p->model, &p->results->prepass,
+							 &p->results->tables });
 
 		if (!output)
 			return -1;
@@ -201,7 +209,6 @@ static int convert(struct pipeline *p)
 	model->timeline.skip = model->selection->from;
 	model->timeline.length =
 		model->selection->to ? model->selection->to - model->selection->from : 0;
-	model->timeline.takes_annotations |= !!p->summary;
 	timeline_open(&model->timeline, model->timeline.stream.outputs.n && p->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
@@ -222,12 +229,12 @@ static int convert(struct pipeline *p)
 		err = fail(
 			"--time begins after the recording has ended\n  It counts from the start of the trace, as --summary does.");
 	vec_each(source, &p->sources)
-		if (p->summary && (*source)->damaged)
-			summary_distrust(p->summary, (*source)->name);
+		if (p->analyses && (*source)->damaged)
+			analyses_add_damaged_input(p->analyses, (*source)->name);
 	if (!err && p->prints_events && !p->text.lines && selection_is_set(model->selection))
 		diag_warn("no event is in the part that was chosen");
-	if (!err && p->summary)
-		p->summary->finish(p->summary);
+	if (!err && p->analyses)
+		p->results->tables = analyses_finish(p->analyses);
 	return text_finish(&p->text) ?: err;
 }
 
@@ -235,9 +242,10 @@ static int print_summary(const struct pipeline *p)
 {
 	buffer text = { 0 };
 
-	if (p->options->summary)
-		(p->options->summary == SUMMARY_JSON ? tables_as_json : tables_as_text)(
-			summary_tables(p->summary), &text);
+	if (p->options->summary == SUMMARY_JSON)
+		tables_as_json(&p->results->tables, &text);
+	else if (p->options->summary)
+		tables_as_text(&p->results->tables, &text);
 
 	int err = write_all(p->out, text.at, text.n);
 
@@ -248,16 +256,10 @@ static int print_summary(const struct pipeline *p)
 static void keep_prepass(const struct pipeline *p)
 {
 	struct pipeline_results *results = p->results;
-	const struct interval *spans;
-	size_t count = summary_slowest(p->summary, &spans);
 
-	if (p->purpose == TO_FIND_REGION) {
-		results->instances = summary_found(p->summary, &results->region);
-		return;
-	}
-	results->prepass.duration = p->model.timeline.now;
-	for (size_t i = 0; i < count; i++)
-		vec_push(&results->prepass.slowest, spans[i]);
+	results->prepass.duration = results->tables.duration;
+	vec_each(span, &results->tables.slowest)
+		vec_push(&results->prepass.slowest, *span);
 }
 
 static int publish(struct pipeline *p)
@@ -272,8 +274,8 @@ static int publish(struct pipeline *p)
 	vec_each(output, &p->outputs)
 		if (!p->options->quiet)
 			messages_on_output(*output, &p->model);
-	if (p->summary && !p->options->summary && !p->options->quiet)
-		messages_on_finding(summary_tables(p->summary));
+	if (p->analyses && !p->options->summary && !p->options->quiet)
+		messages_on_finding(&p->results->tables);
 	return 0;
 }
 
@@ -295,14 +297,14 @@ static int run(struct pipeline *p)
 		return -1;
 	if (p->purpose == TO_WRITE)
 		return messages_on_loss(&p->model, &p->sources, options->strict) ?: publish(p);
-	keep_prepass(p);
+	if (p->purpose == TO_LOOK_AHEAD)
+		keep_prepass(p);
 	return 0;
 }
 
 static void release(struct pipeline *p, bool published)
 {
-	if (p->summary)
-		p->summary->release(p->summary, published);
+	analyses_free(p->analyses);
 	vec_each(output, &p->outputs)
 		(*output)->release(*output, published);
 	atomic_files_discard();
@@ -326,6 +328,7 @@ int pipeline_run(const struct report_options *options, enum purpose purpose, int
 		.prints_events = options->text && purpose == TO_WRITE,
 	};
 
+	tables_free(&results->tables);
 	pool_allow(options->jobs - 1);
 
 	int err = run(&p);

@@ -11,8 +11,7 @@ enum purpose {
 
 /* What the runs of one conversion have found. */
 struct pipeline_results {
-	u64 instances; /* of the region that --region names */
-	struct interval region; /* the time that it asks for; its end is 0 if there is none */
+	struct tables tables; /* of the latest run */
 	struct prepass prepass;
 };
 

@@ -4,6 +4,7 @@
 #include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
+#include "report/analysis/request.h"
 
 int selection_take_time(struct report_options *o, const char *text)
 {
@@ -63,7 +64,7 @@ int selection_take_region(struct report_options *o, const char *text)
 	u64 number;
 	bool is_numbered = mark && parse_number(mark + 1, INT64_MAX, &number);
 
-	o->region_nth = mark && streq(mark, "@slowest") ? SLOWEST_INSTANCE : 0;
+	o->region_nth = mark && streq(mark, "@slowest") ? SLOWEST_INSTANCE : EVERY_INSTANCE;
 	if (is_numbered)
 		o->region_nth = number;
 	o->region = intern_n(text, o->region_nth ? (size_t)(mark - text) : NAME_LIMIT);

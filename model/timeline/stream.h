@@ -17,23 +17,25 @@ enum record_kind {
 	RECORD_STATE,
 	RECORD_ARROW,
 	RECORD_VOID, /* an arrow that never arrived */
-	RECORD_ANNOTATION, /* what the summary must know, and no timeline shows */
+	RECORD_ANNOTATION, /* what analyses must know, and no track shows */
 };
 
-/* The first five have in to_row how many are open around it, and a beginning has a name as its
- * value. */
+/*
+ * An annotation is on the row of a thread or a fiber. For those of regions and tasks, to_row is the
+ * nesting depth. For a *_BEGIN, value is the timeline_name_id() of its name, or 0 if none is known.
+ */
 enum annotation {
 	ANNOTATION_REGION_BEGIN,
-	ANNOTATION_WAITING_BEGIN,
+	ANNOTATION_WAITING_BEGIN, /* of a region in which the thread waits for others */
 	ANNOTATION_REGION_END,
 	ANNOTATION_TASK_BEGIN,
 	ANNOTATION_TASK_END,
-	ANNOTATION_FIBER, /* the thread runs the one in to_row, or none */
-	ANNOTATION_WOKEN, /* from the CPU in to_row; the value is 0 for an interrupt */
-	ANNOTATION_UNWOKEN, /* that wake-up was not seen to bring it to a CPU */
+	ANNOTATION_FIBER, /* to_row is the fiber that the thread runs from now on, or 0 */
+	/* to_row is the waker's CPU, or 0. value is the waker's thread_id(), or 0 for an interrupt.
+	 */
+	ANNOTATION_WOKEN,
+	ANNOTATION_UNWOKEN, /* the latest wake-up was not seen to bring the thread to a CPU */
 };
-
-#define ANNOTATION_BY_THREAD BIT(55) /* and else this, with the address of the struct thread */
 
 enum record_phase {
 	RECORD_WHOLE,
@@ -43,7 +45,7 @@ enum record_phase {
 
 struct record {
 	u64 time; /* since the origin */
-	u64 value; /* an event's; for the others, the end time */
+	u64 value; /* an event's or an annotation's; for a state or an arrow, the end time */
 	/* Packed, since records pass between CPUs by the hundred million. */
 	union {
 		u64 packed;
@@ -54,12 +56,6 @@ struct record {
 		};
 	};
 };
-
-/* Of a beginning; may be NULL. */
-static inline const char *annotation_name(const struct record *annotation)
-{
-	return (const char *)(uintptr_t)annotation->value; // NOLINT(performance-no-int-to-ptr)
-}
 
 /* A record's place in the stream, counted from 1. */
 typedef u64 ticket;

@@ -213,6 +213,20 @@ void timeline_free(struct timeline *t)
 	vec_free(&t->changes);
 	vec_free(&t->repeating);
 	vec_free(&t->retired);
+	vec_free(&t->names);
+	map_free(&t->name_ids);
+}
+
+u32 timeline_name_id(struct timeline *t, const char *name)
+{
+	u32 id = map_get(&t->name_ids, (uintptr_t)name);
+
+	if (unlikely(!id && name)) {
+		vec_push(&t->names, name);
+		id = t->names.n;
+		map_put(&t->name_ids, (uintptr_t)name, id);
+	}
+	return id;
 }
 
 static inline bool has_chan(const struct track *track, const struct lane *lane)

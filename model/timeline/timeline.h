@@ -54,6 +54,8 @@ struct timeline {
 	u64 skip, length; /* of the selected time; a length of 0 is all the rest */
 	bool muted, ended; /* the present is outside the selection; it is after the selection */
 	bool takes_annotations;
+	VEC(const char *) names; /* in annotations; the name with id n is at index n - 1 */
+	struct map name_ids;
 	struct stream stream;
 	struct layout layout;
 	VEC(struct track *) tracks, followers[HOSTINGS];
@@ -131,6 +133,16 @@ void chan_reset(struct track *track, struct lane *lane, u64 value);
 /* Draws a value at this instant, even if it is the same as the last. @lane may be NULL. */
 void chan_point(struct track *track, struct lane *lane, u64 value);
 
+/* The id, from 1, that stands for an interned @name in annotations. NULL has the id 0. */
+u32 timeline_name_id(struct timeline *t, const char *name);
+
+/* The name that has an id. Outputs and analyses may call it only once the timeline is closed. */
+static inline const char *timeline_name(const struct timeline *t, u32 id)
+{
+	return id ? t->names.at[id - 1] : NULL;
+}
+
+/* @other goes into the record's to_row. */
 static inline void lane_annotate(struct timeline *t, const struct lane *lane, enum annotation what,
 				 u64 value, u32 other)
 {

@@ -36,6 +36,7 @@ enum track_flags {
 struct label {
 	u64 value;
 	const char *text;
+	unsigned kind; /* see track_set_kind() */
 };
 
 #define THE_PROGRAM "The program" /* as a label, it is replaced by the program's name */
@@ -82,6 +83,12 @@ void track_free(struct track *track);
 u64 track_value(struct track *track, const char *text);
 /* Labels a value of a track whose values are not indices. */
 void track_label(struct track *track, u64 value, const char *text);
+
+/* Tells analyses what sort of thing a value from track_value() is. types.h names a type's kinds. */
+static inline void track_set_kind(struct track *track, u64 value, unsigned kind)
+{
+	track->labels.at[value].kind = kind;
+}
 
 void track_color(struct track *track, u64 value, u32 rgb);
 

@@ -149,6 +149,13 @@ enum disk_operation {
 	DISK_OPERATIONS,
 };
 
+/* The kinds of the values of TYPE_INTERRUPT. They are for analyses, and are not in the trace. */
+enum interrupt_kind {
+	INTERRUPT_HARD,
+	INTERRUPT_SOFT,
+	INTERRUPT_TICK,
+};
+
 enum arrow_tag {
 	TAG_THREAD_WAKEUP = 1,
 	TAG_CPU_WAKEUP = 2,

@@ -1,4 +1,4 @@
-/* The summary's results: tables that are written as text or as JSON. */
+/* What the analyses return. Outputs show any table from what it says of itself. */
 #pragma once
 
 #include "lib/mem.h"
@@ -12,20 +12,21 @@ enum unit {
 };
 
 struct column {
-	const char *key;
-	const char *title; /* NULL keeps it out of the text */
+	const char *key; /* in JSON */
+	const char *title; /* NULL keeps it out of the text and the page */
 	enum unit unit;
 };
 
 struct cell {
 	bool known;
 	union {
-		const char *text; /* a name */
-		u64 whole;
-		double number;
+		const char *text; /* for UNIT_TEXT */
+		u64 whole; /* for UNIT_COUNT and UNIT_NS */
+		double number; /* for UNIT_NUMBER and UNIT_SHARE */
 	};
 };
 
+/* Unknown if @text is NULL. */
 static inline struct cell cell_text(const char *text)
 {
 	return (struct cell){ text, .text = text };
@@ -36,53 +37,83 @@ static inline struct cell cell_whole(u64 whole)
 	return (struct cell){ true, .whole = whole };
 }
 
+static inline struct cell cell_whole_if(bool known, u64 whole)
+{
+	return (struct cell){ known, .whole = whole };
+}
+
+/* Unknown if @bottom is 0. */
 static inline struct cell cell_ratio(double top, double bottom)
 {
 	return (struct cell){ bottom != 0, .number = bottom != 0 ? top / bottom : 0 };
 }
 
+/* Its strings, and those of its columns, are constants or interned. */
 struct table {
-	const char *key;
+	const char *key; /* in JSON */
 	const char *question; /* that it helps to answer */
 	const char *title;
-	const struct column *columns;
-	size_t width;
-	size_t shown; /* how many rows the text has room for */
-	bool hides_rest; /* without a word, since another table has told of them */
-	const char *if_empty; /* why it may be, and what to record; NULL leaves it out then */
-	VEC(struct cell) cells;
+	size_t shown; /* how many rows the text has room for; 0 keeps the table out of the text */
+	bool hides_rest; /* the text does not say that there are more rows */
+	const char *if_empty; /* what to say in place of no rows; NULL leaves the table out then */
+	VEC(struct column) columns;
+	VEC(struct cell) cells; /* row by row */
 };
 
-#define COLUMNS(list) .columns = (list), .width = COUNT(list)
+/* When an instance of a region or task was, since the start of the trace, and on which row. */
+struct interval {
+	u64 begin, end;
+	u32 row;
+};
+
+static inline u64 interval_length(struct interval interval)
+{
+	return interval.end - interval.begin;
+}
 
 struct tables {
 	VEC(struct table *) all;
-	const char *program; /* these may be NULL */
-	const char *finding;
+	const char *program; /* NULL if none is known */
+	const char *finding; /* NULL if nothing stands out */
 	u64 origin, duration;
+	VEC(struct interval) slowest; /* the instances in the table "slowest", in its order */
+
+	/* For --region: how many instances have that name, and the one asked for, if its end is not
+	 * 0. */
+	u64 n_matches;
+	struct interval match;
 };
 
+/* Adds a table, which has no columns yet. */
 struct table *tables_add(struct tables *tables, struct table table);
+/* Leaves @tables empty. */
 void tables_free(struct tables *tables);
 
-/* Appends cells. A row may come in several calls. */
-#define table_add(table, ...)                                        \
-	table_add_cells(table, (const struct cell[]){ __VA_ARGS__ }, \
-			COUNT(((const struct cell[]){ __VA_ARGS__ })))
-void table_add_cells(struct table *table, const struct cell *cells, size_t count);
+/* Appends columns, before the first cell: table_add_columns(table, { "key", "Title", UNIT_NS }). */
+#define table_add_columns(table, ...)                                       \
+	table_append_columns(table, (const struct column[]){ __VA_ARGS__ }, \
+			     COUNT(((const struct column[]){ __VA_ARGS__ })))
+void table_append_columns(struct table *table, const struct column *columns, size_t count);
 
-/* Puts the rows with the most in a column of whole numbers first, and otherwise keeps their order.
- */
+/* Appends cells, and interns their texts. A row may come in several calls. */
+#define table_add(table, ...)                                           \
+	table_append_cells(table, (const struct cell[]){ __VA_ARGS__ }, \
+			   COUNT(((const struct cell[]){ __VA_ARGS__ })))
+void table_append_cells(struct table *table, const struct cell *cells, size_t count);
+
+/* Sorts the rows by a column of whole numbers, the largest first. Equal rows keep their order. */
 void table_sort(struct table *table, const char *key);
 
 static inline size_t table_rows(const struct table *table)
 {
-	return table->cells.n / table->width;
+	return table->cells.n / table->columns.n;
 }
 
-/* The cell in the column named @key. */
-const struct cell *table_at(const struct table *table, size_t row, const char *key);
+/* The cells of a row, one for each column. */
+static inline const struct cell *table_row(const struct table *table, size_t row)
+{
+	return &table->cells.at[row * table->columns.n];
+}
 
-void tables_as_text(const struct tables *tables, buffer *out);
-void tables_as_json(const struct tables *tables, buffer *out);
-void cell_as_json(buffer *out, struct cell cell, enum unit unit);
+/* A row's cell in the column named @key, which must exist. */
+const struct cell *table_at(const struct table *table, size_t row, const char *key);

@@ -1,7 +1,8 @@
 /* What a format of output offers, and what it is given. */
 #pragma once
 
-#include "report/analysis/summary.h"
+#include "model/model.h"
+#include "report/analysis/table.h"
 
 /* What an earlier run over the same inputs has found. */
 struct prepass {
@@ -11,9 +12,10 @@ struct prepass {
 
 struct output_context {
 	const struct model *model;
-	/* These are only for a format that looks ahead. The summary finishes before it does. */
+	/* These are only for a format that looks ahead. The tables are filled before it finishes.
+	 */
 	const struct prepass *prepass;
-	const struct output *summary;
+	const struct tables *tables;
 };
 
 struct output_format {

@@ -1,7 +1,8 @@
 /* Interrupt: which handler, vector or soft IRQ a CPU is serving. */
 #include "model/view.h"
 
-enum kind {
+/* Which pair of tracepoints a level of the stack came from. */
+enum level_key {
 	HANDLER = 1,
 	SOFT,
 	VECTOR,
@@ -12,16 +13,27 @@ static const struct track_spec interrupts = {
 	TYPE_INTERRUPT, "interrupts", "Interrupt", ON_CPUS | TRACK_MAIN, LABELS("None"),
 };
 
-static void enter(const struct step *step, enum kind kind, u64 value)
+static void enter(const struct step *step, enum level_key key, u64 value)
 {
 	if (step->cpu)
-		chan_push(step_track(step), &step->cpu->lane, value, kind);
+		chan_push(step_track(step), &step->cpu->lane, value, key);
 }
 
-static void leave(const struct step *step, enum kind kind)
+static void leave(const struct step *step, enum level_key key)
 {
 	if (step->cpu)
-		chan_pop(step_track(step), &step->cpu->lane, kind);
+		chan_pop(step_track(step), &step->cpu->lane, key);
+}
+
+/* The timer's tick is the vector local_timer on x86, and the handler arch_timer on arm64. */
+static u64 hard_value(struct track *track, const char *name)
+{
+	size_t known = track->labels.n;
+	u64 value = track_value(track, name);
+
+	if (value >= known && (streq(name, "local_timer") || streq(name, "arch_timer")))
+		track_set_kind(track, value, INTERRUPT_TICK);
+	return value;
 }
 
 static void enter_handler(const struct step *step)
@@ -30,7 +42,7 @@ static void enter_handler(const struct step *step)
 
 	if (!*name)
 		name = intern_format("IRQ %lld", step_number(step, 0));
-	enter(step, HANDLER, track_value(step_track(step), name));
+	enter(step, HANDLER, hard_value(step_track(step), name));
 }
 
 static const char *softirq_name(const struct field *vec, u64 number)
@@ -38,20 +50,25 @@ static const char *softirq_name(const struct field *vec, u64 number)
 	/* For traces that carry no names. The order has stood since Linux 2.6.32. */
 	static const char *const usual[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
 					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
-	const char *name = field_meaning(vec, number)
-				   ?: number < COUNT(usual) ? usual[number]
-							    : NULL;
+	const char *name = field_meaning(vec, number);
 
+	if (!name && number < COUNT(usual))
+		name = usual[number];
 	return name ? intern_format("softirq %s", name) : intern_format("softirq %llu", number);
 }
 
 static void enter_softirq(const struct step *step)
 {
+	struct track *track = step_track(step);
 	u32 number = step_number(step, 0);
+	u64 key = key_pair(step->node->number, number), value = track_recall(track, key);
 
-	enter(step, SOFT,
-	      track_keyed(step_track(step), key_pair(step->node->number, number),
-			  softirq_name(step_field(step, 0), number)));
+	if (!value) {
+		value = track_value(track, softirq_name(step_field(step, 0), number));
+		track_set_kind(track, value, INTERRUPT_SOFT);
+		track_memorize(track, key, value);
+	}
+	enter(step, SOFT, value);
 }
 
 /* irq_vectors:local_timer_entry is "local_timer". */
@@ -60,8 +77,8 @@ static void enter_vector(const struct step *step)
 	const char *name = step->event->class->name + strlen("irq_vectors:");
 
 	if (!step->binding->memo)
-		step->binding->memo = track_value(step_track(step),
-						  intern_n(name, strlen(name) - strlen("_entry")));
+		step->binding->memo = hard_value(step_track(step),
+						 intern_n(name, strlen(name) - strlen("_entry")));
 	enter(step, VECTOR, step->binding->memo);
 }
 

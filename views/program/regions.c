@@ -123,7 +123,8 @@ static void begin(const struct step *step)
 	if (is_region)
 		lane_annotate(step_timeline(step), lane,
 			      mark->waiting ? ANNOTATION_WAITING_BEGIN : ANNOTATION_REGION_BEGIN,
-			      (uintptr_t)mark->name->text, chan_depth(track, lane));
+			      timeline_name_id(step_timeline(step), mark->name->text),
+			      chan_depth(track, lane));
 	chan_push(track, lane, value_of(track, mark), REGION);
 	if (is_region)
 		chan_push(waiting, lane, mark->waiting || chan_get(waiting, lane), REGION);

@@ -8,6 +8,7 @@
 #include "lib/json.h"
 #include "report/output/html/digest.h"
 #include "report/output/labels.h"
+#include "report/output/summary/json.h"
 
 /* Each part has its own limit, whatever the input. */
 #define PAGE_BYTES 10000000
@@ -38,7 +39,7 @@ EMBED(html_script, SOURCE("base.js") SOURCE("trace.js") SOURCE("paint.js") SOURC
 struct html {
 	struct output output;
 	const struct model *model;
-	const struct output *summary;
+	const struct tables *tables;
 	struct digest digest;
 	int fd;
 };
@@ -83,14 +84,14 @@ static void add_cells(buffer *out, const struct table *table, size_t row)
 {
 	separate(out);
 	buffer_printf(out, "[");
-	for (size_t i = 0; i < table->width; i++) {
-		struct cell cell = table->cells.at[row * table->width + i];
+	for (size_t i = 0; i < table->columns.n; i++) {
+		struct cell cell = table_row(table, row)[i];
 
 		separate(out);
-		if (cell.known && table->columns[i].unit == UNIT_TEXT)
+		if (cell.known && table->columns.at[i].unit == UNIT_TEXT)
 			add_text(out, cell.text, SENTENCE_CUT);
 		else
-			cell_as_json(out, cell, table->columns[i].unit);
+			cell_as_json(out, cell, table->columns.at[i].unit);
 	}
 	buffer_printf(out, "]");
 }
@@ -109,7 +110,7 @@ static void add_table(buffer *out, const struct table *table, size_t room)
 		      "\n{\"key\":\"%s\",\"question\":\"%s\",\"title\":\"%s\",\"shown\":%zu,"
 		      "\"total\":%zu,\"columns\":[",
 		      table->key, table->question, table->title, table->shown, table_rows(table));
-	for (const struct column *c = table->columns; c < table->columns + table->width; c++) {
+	vec_each(c, &table->columns) {
 		separate(out);
 		buffer_printf(out, "{\"key\":\"%s\",\"title\":\"%s\",\"unit\":\"%s\"}", c->key,
 			      c->title ?: "", units[c->unit]);
@@ -124,9 +125,7 @@ static void add_table(buffer *out, const struct table *table, size_t room)
 
 static void add_summary(buffer *out, const struct html *html)
 {
-	const struct tables *tables = summary_tables(html->summary);
-	const struct interval *slowest;
-	size_t count = summary_slowest(html->summary, &slowest);
+	const struct tables *tables = html->tables;
 
 	buffer_printf(out, "\"version\":\"" PTPRV_VERSION "\",\"duration\":%llu,\"program\":",
 		      tables->duration);
@@ -137,9 +136,9 @@ static void add_summary(buffer *out, const struct html *html)
 	vec_each(table, &tables->all)
 		add_table(out, *table, TABLE_BYTES / tables->all.n);
 	buffer_printf(out, "],\n\"slowRows\":[");
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < tables->slowest.n; i++)
 		buffer_printf(out, "%s%d", i ? "," : "",
-			      (int)html->digest.places[slowest[i].row] - 1);
+			      (int)html->digest.places[tables->slowest.at[i].row] - 1);
 	buffer_printf(out, "]");
 }
 
@@ -318,7 +317,7 @@ static struct output *open_page(const char *path, const struct output_context *c
 
 	*html = (struct html){ { begin, write_records, finish, release, .path = path },
 			       context->model,
-			       context->summary,
+			       context->tables,
 			       .fd = fd };
 	digest_start(&html->digest, &html->model->timeline.layout, context->prepass);
 	return &html->output;

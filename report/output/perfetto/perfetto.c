@@ -276,7 +276,8 @@ static void write_annotation(struct perfetto *p, const struct record *r)
 		end_slices(p, strip, r->time, 0);
 	strip->outermost_by_value &= strip->open.n > 0;
 	if (r->what != ANNOTATION_REGION_END && r->what != ANNOTATION_TASK_END)
-		begin_slice(p, strip, r->time, annotation_name(r) ?: intern("Unknown"));
+		begin_slice(p, strip, r->time,
+			    timeline_name(&p->model->timeline, r->value) ?: intern("Unknown"));
 	else if (strip->open.n > strip->outermost_by_value)
 		end_slices(p, strip, r->time, strip->open.n - 1);
 }

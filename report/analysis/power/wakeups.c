@@ -1,0 +1,148 @@
+/* Wake-ups: how long the program's threads took from being woken to running, by what the CPU did.
+ */
+#include "report/analysis/analysis.h"
+#include "report/analysis/power/measures.h"
+#include "report/analysis/spread.h"
+
+enum cpu_was {
+	WAS_UNKNOWN,
+	WAS_BUSY,
+	WAS_IDLE, /* in no known C-state */
+	WAS_ASLEEP,
+};
+
+union wakeup_key {
+	u64 packed;
+	struct {
+		u32 cstate; /* with WAS_ASLEEP, a value of the measure's type */
+		u16 measure;
+		u16 cpu_was;
+	};
+};
+
+struct cstate {
+	u64 now;
+	u64 latest; /* that was not 0, since the CPU became idle */
+};
+
+struct cpu_sleep {
+	struct cstate requested, entered;
+	enum measure requests;
+};
+
+struct wakeups {
+	struct cpu_sleep *by_row;
+	struct sketches delays;
+};
+
+static void start(void *state, const struct trace *trace)
+{
+	struct wakeups *wakeups = state;
+
+	wakeups->by_row = trace_array_by_cpu(trace, sizeof(*wakeups->by_row));
+	vec_each(cpu, &trace->rows.cpus)
+		wakeups->by_row[cpu->row].requests = measure_of_requests(cpu->node);
+}
+
+static void take_cstate(void *state, const struct row_value *value)
+{
+	struct wakeups *wakeups = state;
+	struct cpu_sleep *sleep = &wakeups->by_row[value->row];
+	struct cstate *cstate =
+		value->type == TYPE_CSTATE_ENTERED ? &sleep->entered : &sleep->requested;
+
+	cstate->latest = value->value ?: cstate->now;
+	cstate->now = value->value;
+}
+
+static void forget_cstates(void *state, const struct cpu_state_change *change)
+{
+	struct wakeups *wakeups = state;
+	struct cpu_sleep *sleep = &wakeups->by_row[change->cpu->row];
+
+	if (change->state == STATE_IDLE)
+		sleep->requested.latest = sleep->entered.latest = 0;
+}
+
+static union wakeup_key key_of(const struct cpu_sleep *sleep, enum state before)
+{
+	if (before == STATE_RUNNING)
+		return (union wakeup_key){ .cpu_was = WAS_BUSY };
+	if (before != STATE_IDLE)
+		return (union wakeup_key){ .cpu_was = WAS_UNKNOWN };
+	if (sleep->entered.latest)
+		return (union wakeup_key){ .cstate = sleep->entered.latest, ENTERED, WAS_ASLEEP };
+	if (sleep->requested.latest)
+		return (union wakeup_key){ .cstate = sleep->requested.latest,
+					   sleep->requests,
+					   WAS_ASLEEP };
+	return (union wakeup_key){ .cpu_was = WAS_IDLE };
+}
+
+static void count_wakeup(void *state, const struct wakeup_end *wakeup)
+{
+	struct wakeups *wakeups = state;
+	const struct tracked_cpu *cpu = wakeup->cpu;
+	/* The switch to the woken thread may already have changed the CPU's state. */
+	enum state before = cpu->state_since == wakeup->time ? cpu->previous_state : cpu->state;
+
+	if (wakeup->thread->of_program)
+		sketch_add(sketches_at(&wakeups->delays,
+				       key_of(&wakeups->by_row[cpu->row], before).packed),
+			   wakeup->time - wakeup->woken_at);
+}
+
+static void finish(void *state, const struct trace *trace, struct results *results)
+{
+	static const char *const awake[] = {
+		[WAS_UNKNOWN] = "unknown",
+		[WAS_BUSY] = "busy",
+		[WAS_IDLE] = "idle",
+	};
+	const struct wakeups *wakeups = state;
+	const char *if_empty = trace_meets(trace, NEED_WAKEUPS)
+				       ? "No thread of the program was woken."
+				       : "Not known. Record with -a, which takes privilege.";
+	struct table *table =
+		tables_add(results->tables, (struct table){ "wakeups", "What does a wake-up cost?",
+							    "From waking to running", .shown = 10,
+							    .if_empty = if_empty });
+
+	table_add_columns(table, { "from", "The CPU was", UNIT_TEXT },
+			  { "source", "By", UNIT_TEXT });
+	table_add_spread_columns(table);
+	vec_each(each, &wakeups->delays.all) {
+		union wakeup_key key = { (*each)->key };
+		const struct measure_info *measure = &measures[key.measure];
+
+		if (key.cpu_was == WAS_ASLEEP)
+			table_add(table, cell_text(trace_label(trace, measure->type, key.cstate)),
+				  cell_text(measure->source));
+		else
+			table_add(table, cell_text(awake[key.cpu_was]), cell_text(NULL));
+		table_add_spread(table, &(*each)->sketch);
+	}
+	table_sort(table, "total_ns");
+}
+
+static void release(void *state)
+{
+	struct wakeups *wakeups = state;
+
+	sketches_free(&wakeups->delays);
+	free(wakeups->by_row);
+}
+
+const struct analysis analysis_wakeups = {
+	.name = "wakeups",
+	.gives = GIVES_TABLES,
+	.state_size = sizeof(struct wakeups),
+	.open = start,
+	.on = {
+		.cpu_state_change = forget_cstates,
+		.wakeup_end = count_wakeup,
+		VALUES({ TYPE_CSTATE_REQUESTED, take_cstate }, { TYPE_CSTATE_ENTERED, take_cstate }),
+	},
+	.finish = finish,
+	.close = release,
+};

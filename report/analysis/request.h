@@ -1,0 +1,21 @@
+/* What a conversion asks of the analyses. */
+#pragma once
+
+#include "lib/base.h"
+
+enum {
+	GIVES_TABLES = 1 << 0, /* for --summary and the page */
+	GIVES_FINDING = 1 << 1,
+	GIVES_SLOWEST = 1 << 2, /* when the slowest instances were */
+	GIVES_MATCH = 1 << 3, /* when an instance that --region names was */
+};
+
+#define EVERY_INSTANCE 0
+#define SLOWEST_INSTANCE U64_MAX
+
+struct analysis_request {
+	unsigned wants; /* GIVES_*. What was not asked for may be missing from the results. */
+	/* For GIVES_MATCH: a region or task, and an instance from 1 or one of the two above. */
+	const char *region;
+	u64 region_nth;
+};

@@ -1,0 +1,74 @@
+#include "report/analysis/slow/comparison.h"
+
+/* The slowest instance is not typical, and nor is any other kept one that is above the median. */
+static size_t count_slow(const struct comparison *c)
+{
+	const struct slow_instance *slowest = c->region->slowest.at;
+	size_t count = 1;
+
+	while (count < c->region->slowest.n && interval_length(slowest[count].span) > c->median)
+		count++;
+	return count;
+}
+
+static double typical_amount(const struct comparison *c, u64 key)
+{
+	if (!c->n_typical)
+		return 0;
+
+	u64 sum = map_get(&c->region->ledger, key);
+
+	for (size_t i = 0; i < c->region->durations.count - c->n_typical; i++)
+		sum -= map_get(&c->region->slowest.at[i].ledger, key);
+	return (double)sum / (double)c->n_typical;
+}
+
+void comparison_fill(struct comparison *c)
+{
+	c->n_typical = c->region->durations.count - count_slow(c);
+	ledger_totals(&c->instance->ledger, c->totals);
+	map_each(slot, &c->region->ledger)
+		c->typical[item_of(slot->key)] += typical_amount(c, slot->key);
+}
+
+static int by_excess(const void *pa, const void *pb)
+{
+	const struct share *a = pa, *b = pb;
+
+	return COMPARE((double)b->amount - b->typical, (double)a->amount - a->typical)
+		       ?: strcmp(a->who, b->who);
+}
+
+share_list comparison_shares(const struct trace *trace, const struct comparison *c, enum item item)
+{
+	share_list list = { 0 };
+
+	map_each(slot, &c->instance->ledger) {
+		const char *who =
+			item_of(slot->key) == item ? trace_who_name(trace, slot->key) : NULL;
+
+		if (who)
+			vec_push(&list,
+				 (struct share){ who, slot->value, typical_amount(c, slot->key) });
+	}
+	vec_sort(&list, by_excess);
+	return list;
+}
+
+const char *comparison_top_who(const struct trace *trace, const struct comparison *c,
+			       enum item item)
+{
+	share_list list = comparison_shares(trace, c, item);
+	const char *who = list.n ? list.at->who : NULL;
+
+	vec_free(&list);
+	return who;
+}
+
+const char *ledger_top_who(const struct trace *trace, const struct map *ledger, enum item item)
+{
+	/* With nothing typical to compare with, shares are ranked by their amounts. */
+	const struct slow_instance whole = { .ledger = *ledger };
+
+	return comparison_top_who(trace, &(struct comparison){ .instance = &whole }, item);
+}

@@ -1,0 +1,35 @@
+/* What is kept of all instances of a region or task that have one name. */
+#pragma once
+
+#include "lib/sketch.h"
+#include "report/analysis/table.h"
+#include "report/analysis/tracker/facts.h"
+
+#define SLOWEST_KEPT 5
+
+struct slow_instance {
+	struct interval span;
+	struct map ledger;
+};
+
+struct region_stats {
+	u32 name; /* an id for timeline_name() */
+	enum instance_kind kind;
+	bool is_wait;
+	struct sketch durations;
+	struct map ledger; /* of all instances together */
+	VEC(struct slow_instance) slowest; /* the slowest first */
+};
+
+/* All zeros is an empty set. */
+struct region_set {
+	struct map by_name;
+	VEC(struct region_stats *) all; /* in the order in which their first instances ended */
+};
+
+/* Counts an instance that has ended. */
+void region_set_add(struct region_set *set, const struct instance *instance);
+void region_set_free(struct region_set *set);
+
+/* "region", "task" or "waiting". */
+const char *region_kind_name(const struct region_stats *region);

@@ -1,0 +1,169 @@
+#include "report/analysis/slow/slowest.h"
+
+#include "report/analysis/slow/causes.h"
+#include "report/analysis/slow/ledger_columns.h"
+
+#define LISTED 100 /* instances */
+#define SHOWN 5 /* in the text */
+#define EXPLAINED 3 /* part by part, in the text */
+#define NOTABLE_NS 100000
+
+struct slow_tables {
+	struct table *slowest, *parts, *shares;
+};
+
+static struct slow_tables add_tables(struct tables *tables)
+{
+	struct slow_tables t;
+
+	t.slowest = tables_add(tables, (struct table){ "slowest", QUESTION_SLOW,
+						       "The slowest instances", .shown = SHOWN });
+	table_add_columns(t.slowest, { "instance", "#", UNIT_COUNT }, { "name", "Name", UNIT_TEXT },
+			  { "kind", NULL, UNIT_TEXT }, { "thread", "Thread", UNIT_TEXT },
+			  { "begin_ns", "At", UNIT_NS }, { "duration_ns", "Took", UNIT_NS },
+			  { "median_ns", "Median", UNIT_NS }, { "cause", NULL, UNIT_TEXT },
+			  { "cause_who", NULL, UNIT_TEXT }, { "cause_ns", "More", UNIT_NS },
+			  { "cause_text", "Because of", UNIT_TEXT });
+	table_add_ledger_columns(t.slowest, false);
+	table_add_columns(t.slowest, { "typical_page_faults", NULL, UNIT_NUMBER },
+			  { "typical_mhz", NULL, UNIT_NUMBER });
+
+	t.parts = tables_add(tables, (struct table){ "slowest_parts", QUESTION_SLOW,
+						     "Where their time went", .hides_rest = true });
+	table_add_columns(t.parts, { "instance", "#", UNIT_COUNT }, { "part", NULL, UNIT_TEXT },
+			  { "title", "Part", UNIT_TEXT }, { "ns", "Time", UNIT_NS },
+			  { "typical_ns", "Typical", UNIT_NS },
+			  { "details", "Details", UNIT_TEXT });
+
+	t.shares = tables_add(
+		tables, (struct table){ "slowest_shares", QUESTION_SLOW, "Who had a hand in it" });
+	table_add_columns(t.shares, { "instance", "#", UNIT_COUNT }, { "part", "Part", UNIT_TEXT },
+			  { "who", "Who", UNIT_TEXT }, { "amount", "Amount", UNIT_COUNT },
+			  { "typical", "Typical", UNIT_NUMBER });
+	return t;
+}
+
+static const char *name_of(const struct trace *trace, const struct comparison *c)
+{
+	return timeline_name(&trace->model->timeline, c->region->name);
+}
+
+static void add_instance(struct table *table, const struct trace *trace, u64 number,
+			 const struct comparison *c, struct cause cause)
+{
+	struct interval span = c->instance->span;
+
+	table_add(table, cell_whole(number), cell_text(name_of(trace, c)),
+		  cell_text(region_kind_name(c->region)),
+		  cell_text(trace_row_name(trace, span.row)), cell_whole(span.begin),
+		  cell_whole(interval_length(span)), cell_whole(c->median), cell_text(cause.key),
+		  cell_text(cause.who), cell_whole_if(cause.key, cause.ns), cell_text(cause.text));
+	table_add_ledger(table, trace, &c->instance->ledger);
+	table_add(table,
+		  cell_ratio(c->typical[ITEM_FAULTS],
+			     c->n_typical && trace_meets(trace, NEED_FAULTS)),
+		  cell_ratio(c->typical[ITEM_MHZ_NS], c->typical[ITEM_CLOCKED_NS]));
+}
+
+static void add_parts(struct table *table, const struct trace *trace, u64 number,
+		      const struct comparison *c)
+{
+	for (enum item part = 0; part < PARTS; part++)
+		if (c->totals[part])
+			table_add(table, cell_whole(number), cell_text(item_info(part).key),
+				  cell_text(item_info(part).title), cell_whole(c->totals[part]),
+				  cell_whole_if(c->n_typical, (u64)(c->typical[part] + 0.5)),
+				  cell_text(details_of(trace, c, part)));
+	if (number <= EXPLAINED)
+		table->shown = table_rows(table);
+}
+
+static void add_shares(struct table *table, const struct trace *trace, u64 number,
+		       const struct comparison *c)
+{
+	for (enum item item = 0; item < ITEMS; item++) {
+		share_list list = comparison_shares(trace, c, item);
+
+		vec_each(share, &list)
+			table_add(table, cell_whole(number), cell_text(item_info(item).key),
+				  cell_text(share->who), cell_whole(share->amount),
+				  cell_ratio(share->typical, !!c->n_typical));
+		vec_free(&list);
+	}
+}
+
+static void add_finding(struct findings *findings, const struct trace *trace,
+			const struct comparison *c, struct cause cause)
+{
+	struct interval span = c->instance->span;
+
+	if (c->excess < MAX(c->median / 2, NOTABLE_NS) || c->region->is_wait)
+		return;
+
+	const char *text =
+		intern_format("\"%s\" took %s at %s, against a median of %s: %s", name_of(trace, c),
+			      NS(interval_length(span)), NS(span.begin), NS(c->median), cause.text);
+
+	findings_add(findings, (struct finding){ FINDING_SLOW_INSTANCE, c->excess, text });
+}
+
+/* A long wait is the effect of another thread's slowness, so waits come after the other instances.
+ */
+static int by_interest(const void *pa, const void *pb)
+{
+	const struct comparison *a = pa, *b = pb;
+
+	if (!a->excess != !b->excess)
+		return COMPARE(!a->excess, !b->excess);
+	if (a->region->is_wait != b->region->is_wait)
+		return COMPARE(a->region->is_wait, b->region->is_wait);
+	if (a->excess != b->excess)
+		return COMPARE(b->excess, a->excess);
+	return COMPARE(a->instance->span.begin, b->instance->span.begin)
+		       ?: COMPARE(a->instance->span.row, b->instance->span.row);
+}
+
+typedef VEC(struct comparison) comparison_list;
+
+/* Lists the slowest instance of each name, and any other that is above its median. */
+static comparison_list rank_instances(const struct region_set *regions)
+{
+	comparison_list list = { 0 };
+
+	vec_each(region, &regions->all) {
+		u64 median = sketch_quantile(&(*region)->durations, 50);
+
+		vec_each(instance, &(*region)->slowest) {
+			u64 length = interval_length(instance->span);
+
+			if (length > median || instance == (*region)->slowest.at)
+				vec_push(&list,
+					 (struct comparison){ *region, instance, median,
+							      length - MIN(length, median) });
+		}
+	}
+	vec_sort(&list, by_interest);
+	return list;
+}
+
+void slowest_tabulate(const struct region_set *regions, const struct trace *trace,
+		      struct results *results)
+{
+	struct slow_tables tables = add_tables(results->tables);
+	comparison_list ranked = rank_instances(regions);
+
+	for (size_t number = 1; number <= MIN(ranked.n, LISTED); number++) {
+		struct comparison *c = &ranked.at[number - 1];
+
+		comparison_fill(c);
+
+		struct cause cause = c->excess ? cause_of(trace, c) : (struct cause){ 0 };
+
+		vec_push(&results->tables->slowest, c->instance->span);
+		add_instance(tables.slowest, trace, number, c, cause);
+		add_parts(tables.parts, trace, number, c);
+		add_shares(tables.shares, trace, number, c);
+		add_finding(&results->findings, trace, c, cause);
+	}
+	vec_free(&ranked);
+}

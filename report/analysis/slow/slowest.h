@@ -1,0 +1,12 @@
+/* The slowest instances of all regions and tasks, each compared with a typical one of its name. */
+#pragma once
+
+#include "report/analysis/analysis.h"
+#include "report/analysis/slow/region_stats.h"
+
+/*
+ * Adds the tables "slowest", "slowest_parts" and "slowest_shares", the instances' intervals, and a
+ * finding for each instance that stands out.
+ */
+void slowest_tabulate(const struct region_set *regions, const struct trace *trace,
+		      struct results *results);

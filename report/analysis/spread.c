@@ -1,0 +1,15 @@
+#include "report/analysis/spread.h"
+
+void table_add_spread_columns(struct table *table)
+{
+	table_add_columns(table, { "count", "Count", UNIT_COUNT }, { "total_ns", "Total", UNIT_NS },
+			  { "median_ns", "Median", UNIT_NS }, { "p99_ns", "p99", UNIT_NS },
+			  { "max_ns", "Max", UNIT_NS });
+}
+
+void table_add_spread(struct table *table, const struct sketch *durations)
+{
+	table_add(table, cell_whole(durations->count), cell_whole(durations->total),
+		  cell_whole(sketch_quantile(durations, 50)),
+		  cell_whole(sketch_quantile(durations, 99)), cell_whole(durations->most));
+}

@@ -1,0 +1,10 @@
+/* The spread of some durations, as the columns of a table: count, total, median, p99 and maximum.
+ */
+#pragma once
+
+#include "lib/sketch.h"
+#include "report/analysis/table.h"
+
+void table_add_spread_columns(struct table *table);
+/* Appends the cells for those columns. */
+void table_add_spread(struct table *table, const struct sketch *durations);

@@ -1,0 +1,86 @@
+#include "report/analysis/trace.h"
+
+#include "lib/intern.h"
+
+void *trace_array_by_row(const struct trace *trace, size_t size)
+{
+	return xcalloc_apart(1 + trace->rows.cpus.n + trace->rows.threads.n, size);
+}
+
+void *trace_array_by_cpu(const struct trace *trace, size_t size)
+{
+	return xcalloc_apart(1 + trace->rows.cpus.n, size);
+}
+
+static const struct label *find_label(const struct trace *trace, u32 type, u64 value)
+{
+	vec_each(track, &trace->model->timeline.tracks)
+		if ((*track)->spec.type == type && value < (*track)->labels.n)
+			return &(*track)->labels.at[value];
+	return NULL;
+}
+
+const char *trace_label(const struct trace *trace, u32 type, u64 value)
+{
+	const struct label *label = find_label(trace, type, value);
+
+	return label ? label->text : "unknown";
+}
+
+unsigned trace_value_kind(const struct trace *trace, u32 type, u64 value)
+{
+	const struct label *label = find_label(trace, type, value);
+
+	return label ? label->kind : 0;
+}
+
+const char *trace_row_name(const struct trace *trace, u32 row)
+{
+	return trace->model->timeline.layout.rows.at[row - 1].name;
+}
+
+const char *trace_cpu_name(const struct trace *trace, u32 row)
+{
+	const char *name = trace_row_name(trace, row), *details = strstr(name, " (");
+
+	return details ? intern_n(name, details - name) : name;
+}
+
+static const char *thread_name(const struct thread *thread)
+{
+	if (thread->idle)
+		return "the idle task";
+	return intern_format("%s %d", thread->name ?: "thread", thread->tid);
+}
+
+const char *trace_who_name(const struct trace *trace, u64 key)
+{
+	enum item item = item_of(key);
+	u32 type = item_info(item).who_type;
+	u64 who = who_of(key);
+
+	if (!who)
+		return NULL;
+	if (item == PART_BLOCKED && (who & WHO_IS_THREAD))
+		return thread_name(model_thread(trace->model, who & ~WHO_IS_THREAD));
+	if (item == PART_PREEMPTED && who == OWNER_PROGRAM)
+		return "the program's other threads";
+	if (item == ITEM_WAITING)
+		return trace_row_name(trace, who);
+	return type ? trace_label(trace, type, who) : NULL;
+}
+
+const char *trace_subject(const struct trace *trace)
+{
+	return trace->program ? "the program" : "the threads shown";
+}
+
+u64 trace_running_ns(const struct trace *trace)
+{
+	u64 total = 0;
+
+	vec_each(thread, &trace->rows.threads)
+		if (thread->of_program && thread->thread)
+			total += thread->in_state[STATE_RUNNING];
+	return total;
+}

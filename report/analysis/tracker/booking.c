@@ -1,0 +1,119 @@
+#include "report/analysis/tracker/booking.h"
+
+static inline void add_to_frames(struct tracked_thread *thread, u64 key, u64 amount)
+{
+	struct frame_stack *regions = &thread->open[INSTANCE_REGION];
+	struct frame_stack *tasks = &thread->open[INSTANCE_TASK];
+
+	map_add(&regions->frames.at[regions->depth].ledger, key, amount);
+	if (tasks->depth)
+		map_add(&tasks->frames.at[tasks->depth].ledger, key, amount);
+}
+
+void book_amount(struct tracked_thread *thread, u64 key, u64 amount)
+{
+	if (unlikely(!amount))
+		return;
+	add_to_frames(thread, key, amount);
+	if (unlikely(thread->fiber))
+		add_to_frames(thread->fiber, key, amount);
+}
+
+static inline u64 part_on_cpu(const struct tracked_thread *thread)
+{
+	const struct tracked_cpu *cpu = thread->cpu;
+
+	/* On a CPU that was left out, interrupts would pass for the thread's own code. */
+	if (unlikely(!cpu && thread->on_hidden_cpu))
+		return item_key(PART_UNKNOWN, 0);
+	if (cpu && cpu->serving)
+		return item_key(cpu->serving == OWNER_IRQ ? PART_IRQ : PART_SOFT_IRQ,
+				innermost_interrupt(cpu));
+	return item_key(thread->syscall ? PART_SYSCALL : PART_OWN, thread->syscall);
+}
+
+static u64 part_off_cpu(const struct tracked_thread *thread)
+{
+	u64 owner = thread->preempted_from ? thread->preempted_from->owner : OWNER_UNKNOWN;
+
+	/* If the CPU that it was preempted from is idle, it has moved to another CPU's queue. */
+	if (thread->state == STATE_RUNNABLE && thread->preempted && owner != OWNER_IDLE)
+		return item_key(PART_PREEMPTED, owner == OWNER_UNKNOWN ? 0 : owner);
+	if (thread->state == STATE_RUNNABLE)
+		return item_key(PART_QUEUED, 0);
+	if (thread->state == STATE_BLOCKED || thread->state == STATE_UNINTERRUPTIBLE)
+		return item_key(PART_BLOCKED, thread->waker);
+	return item_key(PART_UNKNOWN, 0);
+}
+
+static bool has_open_instance(const struct tracked_thread *thread)
+{
+	return thread->open[INSTANCE_REGION].depth || thread->open[INSTANCE_TASK].depth;
+}
+
+static void book_interval(const struct subscribers *to, struct tracked_thread *thread, u64 now)
+{
+	u64 begin = thread->booked_until, ns = now - begin, key;
+
+	thread->booked_until = now;
+	if (unlikely(thread->fiber))
+		thread->fiber->booked_until = now;
+	for (size_t kind = 0; kind < STALL_KINDS; kind++)
+		if (unlikely(thread->stalls[kind]))
+			book_amount(thread, item_key(ITEM_STALL + kind, thread->stalls[kind]), ns);
+
+	if (likely(thread->state == STATE_RUNNING)) {
+		key = part_on_cpu(thread);
+		book_amount(thread, key, ns);
+		if (thread->cpu && thread->cpu->mhz) {
+			book_amount(thread, item_key(ITEM_MHZ_NS, 0), thread->cpu->mhz * ns);
+			book_amount(thread, item_key(ITEM_CLOCKED_NS, 0), ns);
+		}
+	} else if (thread->state != STATE_NOT_ALIVE || has_open_instance(thread)) {
+		key = part_off_cpu(thread);
+		book_amount(thread, key, ns);
+		if (thread->syscall && item_of(key) == PART_BLOCKED)
+			book_amount(thread, item_key(ITEM_BLOCKED_IN, thread->syscall), ns);
+	} else {
+		return;
+	}
+	tell_list(&to->time_spent[item_of(key)], time_spent,
+		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key) });
+}
+
+void book_thread(const struct subscribers *to, struct tracked_thread *thread, u64 now)
+{
+	thread = thread->host ?: thread;
+	if (thread->booked_until != now)
+		book_interval(to, thread, now);
+}
+
+static void tell_preempted_time(const struct subscribers *to, const struct tracked_cpu *cpu,
+				u64 begin, u64 end)
+{
+	bool any_of_program = false, all_waiting = true;
+
+	for (size_t i = 0; i < cpu->preempted.n && all_waiting; i++) {
+		const struct tracked_thread *thread = cpu->preempted.at[i];
+
+		any_of_program |= thread->of_program;
+		all_waiting = !thread->of_program || thread->waiting;
+	}
+	if (any_of_program)
+		tell(to, preempted_time, &(struct preempted_time){ cpu, begin, end, all_waiting });
+}
+
+void book_cpu(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)
+{
+	u64 begin = cpu->booked_until;
+
+	if (begin == now)
+		return;
+	cpu->booked_until = now;
+	if (cpu->current)
+		book_thread(to, cpu->current, now);
+	if (cpu->depth)
+		tell(to, interrupt_time, &(struct interrupt_time){ cpu, begin, now });
+	if (cpu->preempted.n)
+		tell_preempted_time(to, cpu, begin, now);
+}

@@ -1,0 +1,45 @@
+#include "report/analysis/tracker/subscribers.h"
+
+/* Every callback that has one plain list. */
+#define EACH_LIST(apply)            \
+	apply(thread_state_change); \
+	apply(wakeup);              \
+	apply(wakeup_end);          \
+	apply(wait_change);         \
+	apply(instance_begin);      \
+	apply(instance_end);        \
+	apply(instance_unfinished); \
+	apply(cpu_state_change);    \
+	apply(cpu_switch);          \
+	apply(owner_change);        \
+	apply(interrupt_time);      \
+	apply(interrupt_end);       \
+	apply(preempted_time);      \
+	apply(preemption_end)
+
+static void add_if(bool wanted, subscriber_list *list, struct subscriber subscriber)
+{
+	if (wanted)
+		vec_push(list, subscriber);
+}
+
+void subscribers_add(struct subscribers *all, const struct callbacks *on, void *state)
+{
+	struct subscriber subscriber = { on, state };
+
+#define ADD(callback) add_if(on->callback, &all->callback, subscriber)
+	EACH_LIST(ADD);
+	for (enum item part = 0; part < PARTS; part++)
+		add_if(on->parts & BIT(part), &all->time_spent[part], subscriber);
+	for (const struct value_callback *value = on->values; value && value->call; value++)
+		vec_push(&all->values, (struct value_subscriber){ *value, state });
+}
+
+void subscribers_free(struct subscribers *all)
+{
+#define FREE(callback) vec_free(&all->callback)
+	EACH_LIST(FREE);
+	for (enum item part = 0; part < PARTS; part++)
+		vec_free(&all->time_spent[part]);
+	vec_free(&all->values);
+}

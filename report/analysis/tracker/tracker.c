@@ -1,0 +1,402 @@
+#include "report/analysis/tracker/tracker.h"
+
+#include "report/analysis/tracker/booking.h"
+#include "report/analysis/tracker/instances.h"
+
+/* Most values are of types that nobody reads. A table by the type's low bits passes over them. */
+#define TYPE_FILTER_SIZE 1024
+
+enum {
+	MAY_BE_TRACKED = 1,
+	MAY_BE_SUBSCRIBED = 2
+};
+
+/* The bits of tracked_thread's waiting. */
+enum {
+	WAITS_IN_REGION = 1,
+	WAITS_IN_RUNTIME = 2
+};
+
+struct tracker {
+	struct subscribers to;
+	u32 n_cpus, n_rows;
+	struct tracked_cpu *cpus; /* by row */
+	struct tracked_thread *threads; /* by row; the entries for the CPUs' rows are unused */
+	struct waits waits;
+	struct map open_states; /* the row of each state that is still open, by its ticket */
+	u8 type_filter[TYPE_FILTER_SIZE];
+};
+
+/* The types that take_cpu_value() and take_thread_value() read, besides those of stalls. */
+static const u32 tracked_types[] = {
+	TYPE_OWNER, TYPE_INTERRUPT, TYPE_FREQUENCY, TYPE_SYSCALL,	  TYPE_PLACEMENT,
+	TYPE_FAULT, TYPE_SAMPLE,    TYPE_WAITING,   TYPE_RUNTIME_WAITING,
+};
+
+static void set_cpu_state(struct tracker *t, struct tracked_cpu *cpu, enum state state, u64 now)
+{
+	tell(&t->to, cpu_state_change, &(struct cpu_state_change){ cpu, now, state });
+	cpu->in_state[cpu->state] += now - cpu->state_since;
+	cpu->state_since = now;
+	cpu->previous_state = cpu->state;
+	cpu->state = state;
+}
+
+static void set_owner(struct tracker *t, struct tracked_cpu *cpu, u64 owner, u64 now)
+{
+	cpu->serving = owner == OWNER_IRQ || owner == OWNER_SOFT_IRQ ? owner : 0;
+	if (cpu->serving || owner == cpu->owner)
+		return;
+	vec_each(thread, &cpu->preempted)
+		book_thread(&t->to, *thread, now);
+	tell(&t->to, owner_change, &(struct owner_change){ cpu, now, owner });
+	cpu->owner = owner;
+}
+
+/* The view draws only the innermost interrupt. A return to an outer one ends those inside it. */
+static void set_interrupt(struct tracker *t, struct tracked_cpu *cpu, u64 value)
+{
+	unsigned depth = value ? cpu->depth : 0;
+
+	while (depth && cpu->interrupts[depth - 1] != value)
+		depth--;
+	if (value && !depth && cpu->depth < INTERRUPT_DEPTH) {
+		cpu->interrupts[cpu->depth++] = value;
+		return;
+	}
+	for (; cpu->depth > depth; cpu->depth--)
+		tell(&t->to, interrupt_end, &(struct interrupt_end){ cpu, cpu->depth - 1 });
+}
+
+static void set_current(struct tracker *t, struct tracked_cpu *cpu, struct tracked_thread *next,
+			u64 now)
+{
+	tell(&t->to, cpu_switch, &(struct cpu_switch){ cpu, now, next });
+	cpu->current = next;
+}
+
+static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
+				  const struct record *r)
+{
+	switch (r->what) {
+	case TYPE_OWNER:
+		book_cpu(&t->to, cpu, r->time);
+		set_owner(t, cpu, r->value, r->time);
+		break;
+	case TYPE_INTERRUPT:
+		book_cpu(&t->to, cpu, r->time);
+		set_interrupt(t, cpu, r->value);
+		break;
+	case TYPE_FREQUENCY:
+		book_cpu(&t->to, cpu, r->time);
+		cpu->mhz = r->value;
+		break;
+	}
+}
+
+static void end_preemption(struct tracker *t, struct tracked_thread *thread)
+{
+	struct tracked_cpu *cpu = thread->preempted_from;
+
+	vec_each(each, &cpu->preempted)
+		if (*each == thread)
+			*each = cpu->preempted.at[--cpu->preempted.n];
+	thread->preempted_from = NULL;
+	if (!cpu->preempted.n)
+		tell(&t->to, preemption_end, cpu);
+}
+
+static void set_thread_state(struct tracker *t, struct tracked_thread *thread, enum state state,
+			     u64 now)
+{
+	book_thread_and_cpu(&t->to, thread, now);
+	tell(&t->to, thread_state_change, &(struct thread_state_change){ thread, now, state });
+	if (thread->preempted_from)
+		end_preemption(t, thread);
+	/* A thread that was woken before it left its CPU is runnable, but nobody preempted it. */
+	thread->preempted =
+		thread->state == STATE_RUNNING && state == STATE_RUNNABLE && !thread->woken;
+	if (thread->preempted && thread->cpu) {
+		thread->preempted_from = thread->cpu;
+		vec_push(&thread->cpu->preempted, thread);
+	}
+	thread->in_state[thread->state] += now - thread->state_since;
+	thread->state_since = now;
+	thread->state = state;
+	if (state == STATE_UNKNOWN)
+		thread->last_cpu = NULL;
+	if (state == STATE_NOT_ALIVE)
+		waits_set(&t->waits, &t->to, thread, 0, now);
+}
+
+static void forget_wakeup(struct tracked_thread *thread)
+{
+	thread->woken = false;
+	thread->waker = 0;
+}
+
+/* @cpu_row is 0 when the thread leaves its CPU. */
+static void place_thread(struct tracker *t, struct tracked_thread *thread, u64 cpu_row, u64 now)
+{
+	struct tracked_cpu *cpu = cpu_row && cpu_row <= t->n_cpus ? &t->cpus[cpu_row] : NULL;
+
+	book_thread_and_cpu(&t->to, thread, now);
+	if (thread->cpu && thread->cpu->current == thread)
+		set_current(t, thread->cpu, NULL, now);
+	thread->cpu = cpu;
+	thread->on_hidden_cpu = cpu_row && !cpu;
+	if (!cpu)
+		return;
+	book_cpu(&t->to, cpu, now);
+	set_current(t, cpu, thread, now);
+	thread->last_cpu = cpu;
+	if (thread->woken)
+		tell(&t->to, wakeup_end,
+		     &(struct wakeup_end){ thread, cpu, thread->woken_at, now });
+	forget_wakeup(thread);
+}
+
+static void set_waiting(struct tracker *t, struct tracked_thread *thread, unsigned bit,
+			const struct record *r)
+{
+	book_thread_and_cpu(&t->to, thread, r->time);
+	waits_set(&t->waits, &t->to, thread,
+		  r->value ? thread->waiting | bit : thread->waiting & ~bit, r->time);
+}
+
+static void take_if_stall(struct tracker *t, struct tracked_thread *thread, const struct record *r)
+{
+	for (size_t kind = 0; kind < STALL_KINDS; kind++) {
+		if (r->what != stall_kinds[kind].type)
+			continue;
+		book_thread(&t->to, thread, r->time);
+		thread->stalls[kind] = r->value;
+	}
+}
+
+static inline void take_thread_value(struct tracker *t, struct tracked_thread *thread,
+				     const struct record *r)
+{
+	switch (r->what) {
+	case TYPE_SYSCALL:
+		book_thread(&t->to, thread, r->time);
+		thread->syscall = r->value >= FIRST_SYSCALL ? r->value : 0;
+		break;
+	case TYPE_PLACEMENT:
+		place_thread(t, thread, r->value, r->time);
+		break;
+	case TYPE_FAULT:
+		book_amount(thread, item_key(ITEM_FAULTS, 0), r->value);
+		break;
+	case TYPE_SAMPLE:
+		book_amount(thread, item_key(ITEM_SAMPLES, r->value), 1);
+		break;
+	case TYPE_WAITING:
+		set_waiting(t, thread, WAITS_IN_REGION, r);
+		break;
+	case TYPE_RUNTIME_WAITING:
+		set_waiting(t, thread, WAITS_IN_RUNTIME, r);
+		break;
+	default:
+		take_if_stall(t, thread, r);
+	}
+}
+
+static void tell_value(const struct tracker *t, const struct record *r)
+{
+	struct row_value fact = { r->what, r->row, r->time, r->value };
+
+	vec_each(subscriber, &t->to.values)
+		if (subscriber->on.type == fact.type)
+			subscriber->on.call(subscriber->state, &fact);
+}
+
+static inline void take_value(struct tracker *t, const struct record *r)
+{
+	u8 filter = t->type_filter[r->what % TYPE_FILTER_SIZE];
+
+	if (filter & MAY_BE_TRACKED) {
+		if (r->row <= t->n_cpus)
+			take_cpu_value(t, &t->cpus[r->row], r);
+		else
+			take_thread_value(t, &t->threads[r->row], r);
+	}
+	if (filter & MAY_BE_SUBSCRIBED)
+		tell_value(t, r);
+}
+
+static void switch_fiber(struct tracker *t, struct tracked_thread *thread, u32 fiber_row, u64 now)
+{
+	book_thread(&t->to, thread, now);
+	waits_book(&t->waits, thread, now);
+	if (thread->fiber)
+		thread->fiber->host = NULL;
+	thread->fiber = fiber_row ? &t->threads[fiber_row] : NULL;
+	if (thread->fiber) {
+		book_thread(&t->to, thread->fiber, now);
+		thread->fiber->host = thread;
+	}
+}
+
+static void wake(struct tracker *t, struct tracked_thread *thread, const struct record *r)
+{
+	const struct tracked_cpu *cpu = r->to_row ? &t->cpus[r->to_row] : NULL;
+
+	thread->woken = true;
+	thread->woken_at = r->time;
+	if (r->value)
+		thread->waker = WHO_IS_THREAD | r->value;
+	else
+		thread->waker = cpu ? innermost_interrupt(cpu) : 0;
+	tell(&t->to, wakeup, &(struct wakeup){ thread, cpu });
+}
+
+static void take_annotation(struct tracker *t, struct tracked_thread *thread,
+			    const struct record *r)
+{
+	switch ((enum annotation)r->what) {
+	case ANNOTATION_REGION_BEGIN:
+	case ANNOTATION_WAITING_BEGIN:
+		instances_begin(&t->to, &t->waits, thread, INSTANCE_REGION, r);
+		break;
+	case ANNOTATION_REGION_END:
+		instances_end(&t->to, &t->waits, thread, INSTANCE_REGION, r);
+		break;
+	case ANNOTATION_TASK_BEGIN:
+		instances_begin(&t->to, &t->waits, thread, INSTANCE_TASK, r);
+		break;
+	case ANNOTATION_TASK_END:
+		instances_end(&t->to, &t->waits, thread, INSTANCE_TASK, r);
+		break;
+	case ANNOTATION_FIBER:
+		switch_fiber(t, thread, r->to_row, r->time);
+		break;
+	case ANNOTATION_WOKEN:
+		wake(t, thread, r);
+		break;
+	case ANNOTATION_UNWOKEN:
+		forget_wakeup(thread);
+		break;
+	}
+}
+
+/* A state that was still open when it went by may have turned out to be another state. */
+static void amend_state(struct tracker *t, const struct record *closing)
+{
+	ticket open = closing->time;
+	u64 row = map_get(&t->open_states, open);
+
+	if (row && closing->kind == RECORD_STATE)
+		t->threads[row].state = closing->what;
+	map_remove(&t->open_states, open);
+}
+
+void tracker_follow(struct tracker *t, const struct record *records, size_t count, ticket first)
+{
+	for (const struct record *r = records; r < records + count; r++) {
+		__builtin_prefetch((const char *)r + RING_AHEAD);
+		if (likely(r->kind == RECORD_EVENT)) {
+			take_value(t, r);
+		} else if (unlikely(r->phase == RECORD_CLOSE)) {
+			amend_state(t, r);
+		} else if (r->kind == RECORD_ANNOTATION) {
+			take_annotation(t, &t->threads[r->row], r);
+		} else if (r->kind == RECORD_STATE && r->row <= t->n_cpus) {
+			set_cpu_state(t, &t->cpus[r->row], r->what, r->time);
+		} else if (r->kind == RECORD_STATE) {
+			set_thread_state(t, &t->threads[r->row], r->what, r->time);
+			if (r->phase == RECORD_OPEN)
+				map_put(&t->open_states, first + (r - records), r->row);
+		}
+	}
+}
+
+void tracker_finish(struct tracker *t, u64 end)
+{
+	for (u32 row = 1; row <= t->n_cpus; row++) {
+		struct tracked_cpu *cpu = &t->cpus[row];
+
+		book_cpu(&t->to, cpu, end);
+		set_interrupt(t, cpu, 0);
+		tell(&t->to, preemption_end, cpu);
+		set_current(t, cpu, NULL, end);
+		set_cpu_state(t, cpu, STATE_UNKNOWN, end);
+	}
+	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
+		set_thread_state(t, &t->threads[row], STATE_NOT_ALIVE, end);
+	/* Only now has every thread booked its last interval to the instances of its fiber. */
+	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
+		for (enum instance_kind kind = 0; kind < INSTANCE_KINDS; kind++)
+			instances_abandon(&t->to, &t->threads[row], kind, 0, end);
+}
+
+static void add_node(struct tracker *t, const struct node *node)
+{
+	vec_each(each, &node->cpus) {
+		const struct cpu *cpu = *each;
+
+		if (cpu && cpu->lane.row)
+			t->cpus[cpu->lane.row] = (struct tracked_cpu){ cpu->lane.row, node, cpu,
+								       .state = STATE_UNKNOWN,
+								       .owner = OWNER_UNKNOWN };
+	}
+	vec_each(each, &node->threads) {
+		const struct thread *thread = *each;
+
+		if (!thread->lane.row)
+			continue;
+		t->threads[thread->lane.row].thread = thread;
+		t->threads[thread->lane.row].of_program =
+			thread_in_program(thread) || !node->program.name;
+	}
+}
+
+struct tracker *tracker_new(const struct model *model)
+{
+	struct tracker *t = xcalloc_apart(1, sizeof(*t));
+
+	t->n_cpus = layout_cpus(&model->timeline.layout);
+	t->n_rows = model->timeline.layout.rows.n;
+	t->cpus = xcalloc_apart(t->n_cpus + 1, sizeof(*t->cpus));
+	t->threads = xcalloc_apart(t->n_rows + 1, sizeof(*t->threads));
+	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++) {
+		t->threads[row] =
+			(struct tracked_thread){ row, .of_program = true, .state = STATE_UNKNOWN };
+		instances_init(&t->threads[row]);
+	}
+	vec_each(node, &model->nodes)
+		add_node(t, *node);
+	for (size_t i = 0; i < COUNT(tracked_types); i++)
+		t->type_filter[tracked_types[i] % TYPE_FILTER_SIZE] = MAY_BE_TRACKED;
+	for (size_t kind = 0; kind < STALL_KINDS; kind++)
+		t->type_filter[stall_kinds[kind].type % TYPE_FILTER_SIZE] = MAY_BE_TRACKED;
+	return t;
+}
+
+void tracker_free(struct tracker *t)
+{
+	for (u32 row = 1; row <= t->n_cpus; row++)
+		vec_free(&t->cpus[row].preempted);
+	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
+		instances_free(&t->threads[row]);
+	subscribers_free(&t->to);
+	map_free(&t->open_states);
+	free(t->cpus);
+	free(t->threads);
+	free(t);
+}
+
+struct tracked_rows tracker_rows(const struct tracker *t)
+{
+	return (struct tracked_rows){
+		.cpus = { t->cpus + 1, t->n_cpus },
+		.threads = { t->threads + t->n_cpus + 1, t->n_rows - t->n_cpus },
+	};
+}
+
+void tracker_subscribe(struct tracker *t, const struct callbacks *on, void *state)
+{
+	subscribers_add(&t->to, on, state);
+	vec_each(subscriber, &t->to.values)
+		t->type_filter[subscriber->on.type % TYPE_FILTER_SIZE] |= MAY_BE_SUBSCRIBED;
+}

@@ -1,0 +1,126 @@
+#include "report/output/summary/text.h"
+
+#include "lib/escape.h"
+#include "lib/intern.h"
+#include "lib/sys.h"
+
+#define GAP 2
+#define TEXT_WIDTH_LIMIT 40 /* a longer cell pushes the rest of its own line along */
+
+static const char *escaped(const char *name)
+{
+	buffer text = { 0 };
+
+	buffer_add_name(&text, name);
+
+	const char *interned = intern(buffer_text(&text));
+
+	vec_free(&text);
+	return interned;
+}
+
+static const char *text_of(struct cell cell, enum unit unit)
+{
+	if (!cell.known)
+		return "-";
+	switch (unit) {
+	case UNIT_TEXT:
+		return escaped(cell.text);
+	case UNIT_COUNT:
+		return intern_format("%llu", cell.whole);
+	case UNIT_NS:
+		return cell.whole ? intern(amount_ns(cell.whole).text) : "0";
+	case UNIT_SHARE:
+		return intern_format("%.1f%%", 100 * cell.number);
+	case UNIT_NUMBER:
+		break;
+	}
+	return intern_format(cell.number < 100 ? "%.3g" : "%.0f", cell.number);
+}
+
+static size_t characters_in(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += ((u8)*text & 0xc0) != 0x80;
+	return count;
+}
+
+/* Returns 0 for a column that is left out, because it has no title or nothing in it. */
+static size_t width_of(const struct table *table, size_t column, size_t rows)
+{
+	const struct column *c = &table->columns.at[column];
+	size_t width = c->title ? strlen(c->title) : 0;
+	bool empty = true;
+
+	for (size_t row = 0; c->title && row < rows; row++) {
+		struct cell cell = table_row(table, row)[column];
+
+		empty &= !cell.known || !cell.whole;
+		width = MAX(width, MIN(characters_in(text_of(cell, c->unit)), TEXT_WIDTH_LIMIT));
+	}
+	return empty ? 0 : width;
+}
+
+/* @cells is NULL for the titles. */
+static void add_line(buffer *out, const struct table *table, const size_t *widths,
+		     const struct cell *cells)
+{
+	int owed = 0; /* the padding after a text, which the last column does not get */
+
+	for (size_t i = 0; i < table->columns.n; i++) {
+		const struct column *column = &table->columns.at[i];
+
+		if (!widths[i])
+			continue;
+
+		const char *text = cells ? text_of(cells[i], column->unit) : column->title;
+		int padding = (int)(widths[i] - MIN(widths[i], characters_in(text)));
+
+		buffer_printf(out, "%*s%s", owed + GAP + (column->unit == UNIT_TEXT ? 0 : padding),
+			      "", text);
+		owed = column->unit == UNIT_TEXT ? padding : 0;
+	}
+	buffer_printf(out, "\n");
+}
+
+static void add_table(buffer *out, const struct table *table)
+{
+	size_t rows = MIN(table_rows(table), table->shown);
+	size_t *widths = xcalloc(table->columns.n, sizeof(*widths));
+
+	for (size_t i = 0; i < table->columns.n; i++)
+		widths[i] = width_of(table, i, rows);
+	buffer_printf(out, "\n%s\n", table->title);
+	add_line(out, table, widths, NULL);
+	for (size_t row = 0; row < rows; row++)
+		add_line(out, table, widths, table_row(table, row));
+	if (rows < table_rows(table) && !table->hides_rest)
+		buffer_printf(out, "  and %zu more\n", table_rows(table) - rows);
+	free(widths);
+}
+
+void tables_as_text(const struct tables *tables, buffer *out)
+{
+	const char *question = "";
+
+	buffer_add_name(out, tables->program ?: "The recording");
+	buffer_printf(out, ", %s\n", amount_ns(tables->duration).text);
+	if (tables->finding) {
+		buffer_add_name(out, tables->finding);
+		buffer_printf(out, "\n");
+	}
+	vec_each(each, &tables->all) {
+		const struct table *table = *each;
+
+		if (!table->shown || (!table->cells.n && !table->if_empty))
+			continue;
+		if (!streq(question, table->question))
+			buffer_printf(out, "\n== %s\n", question = table->question);
+		if (table->cells.n)
+			add_table(out, table);
+		else
+			buffer_printf(out, "\n%s\n  %s\n", table->title, table->if_empty);
+	}
+}
