@@ -19,7 +19,7 @@
 #include "model/model.h"
 
 struct source {
-	/* Returns the next event, which is valid until the next call, or NULL at the end. */
+	/* Returns the next event, or NULL at the end. It and its data last until the next call. */
 	const struct event *(*next)(struct source *self);
 	void (*close)(struct source *self);
 

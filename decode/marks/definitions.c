@@ -17,9 +17,11 @@ static void read_color(struct mark_reader *reader, const u64 *numbers)
 
 static void read_fiber(struct node *node, struct mark_name *fiber, const u64 *numbers)
 {
-	fiber->text = numbers[1] ? intern_format("rank %lld", (s64)numbers[0])
-				 : intern_format("%s %llu", *fiber->text ? fiber->text : "fiber",
-						 numbers[0]);
+	if (numbers[1])
+		fiber->text = intern_format("rank %lld", (s64)numbers[0]);
+	else
+		fiber->text =
+			intern_format("%s %llu", *fiber->text ? fiber->text : "fiber", numbers[0]);
 	fiber->pid = (s32)numbers[2];
 	vec_push(&node->marks.fibers, fiber);
 }

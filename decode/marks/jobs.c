@@ -30,7 +30,6 @@ struct job_edge {
 
 void jobs_add(struct jobs *j, s32 pid, const struct definition *d)
 {
-
 	if (d->kind == DEFINE_JOB)
 		vec_push(&j->jobs, (struct job){ pid, d->id, d->numbers[0], d->numbers[1],
 						 d->numbers[2], d->numbers[3] });
@@ -205,7 +204,6 @@ const struct event *jobs_take(struct jobs *j)
 
 void jobs_free(struct jobs *j)
 {
-
 	vec_free(&j->jobs);
 	vec_free(&j->dependences);
 	vec_free(&j->edges);

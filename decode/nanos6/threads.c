@@ -38,6 +38,13 @@ static int likeness(const struct rank *rank, const struct thread *thread)
 	return thread->tid >= rank->pid;
 }
 
+static bool fits_better(const struct rank *rank, const struct thread *a, const struct thread *b)
+{
+	if (likeness(rank, a) != likeness(rank, b))
+		return likeness(rank, a) > likeness(rank, b);
+	return a->born > b->born;
+}
+
 static struct thread *match(const struct rank *rank, const struct runtime_thread *own,
 			    const struct map *taken)
 {
@@ -50,8 +57,7 @@ static struct thread *match(const struct rank *rank, const struct runtime_thread
 		if ((u16)thread->tid != own->short_tid || !is_alive(thread, time) ||
 		    !likeness(rank, thread) || map_get(taken, (uintptr_t)thread))
 			continue;
-		if (!best || (COMPARE(likeness(rank, thread), likeness(rank, best))
-				      ?: COMPARE(thread->born, best->born)) > 0)
+		if (!best || fits_better(rank, thread, best))
 			best = thread;
 	}
 	return best;

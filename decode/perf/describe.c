@@ -43,7 +43,8 @@ static void read_numa(struct node *node, struct bytes section)
 
 static void read_topology(struct node *node, struct bytes section, u32 possible)
 {
-	for (int siblings = 0; siblings < 2; siblings++)
+	/* The lists of core siblings and of thread siblings come first. */
+	for (int list = 0; list < 2; list++)
 		for (u32 count = take32(&section); count && !section.overrun; count--)
 			take(&section, take32(&section));
 	for (u32 number = 0; number < possible && section.size >= 2 * sizeof(u32); number++) {

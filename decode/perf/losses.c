@@ -9,8 +9,8 @@ struct ring {
 	u64 last_time;
 	bool sampled; /* perf records forks and the like even on CPUs that -C leaves out */
 	size_t gap_end; /* if the last record was a LOST, 1 + the index of its gap's end; else 0 */
-	u64 reported,
-		counted; /* lost records, by LOST records and by the events' totals at the end */
+	u64 reported; /* lost records, as LOST records count them */
+	u64 counted; /* the same by the events' totals at the end */
 };
 
 struct gap_edge {
@@ -38,7 +38,6 @@ static inline struct ring *ring_of(struct losses *l, s32 cpu)
 
 void losses_add(struct losses *l, s32 cpu, u64 from, u64 to, struct loss_payload what)
 {
-
 	if (cpu >= CPUS_LIMIT)
 		cpu = NO_ID;
 	if (cpu >= 0)
@@ -60,10 +59,7 @@ static void note_lost_samples(struct losses *l, const struct parser *parser, con
 
 	if (record_misc(record) & LOST_BY_FILTER)
 		return;
-	/*
-	 * The kernel's records have a time. Those without are perf's totals, whose id gives the
-	 * CPU.
-	 */
+	/* One without a time is not the kernel's, but a total of perf's. Its id gives the CPU. */
 	if (parsed->event.time)
 		l->dropped_samples += count;
 	else
@@ -109,7 +105,6 @@ void losses_note(struct losses *l, const struct parser *parser, const u8 *record
 
 void losses_end_round(struct losses *l)
 {
-
 	l->safe_time = l->round_time;
 	l->round_time = l->source->last_time;
 }

@@ -35,7 +35,6 @@ static enum side_status find_in_folder(struct perf_side *side, const char *path)
  */
 static enum side_status find_remains(struct perf_side *side, struct bytes tail)
 {
-
 	if (!tail.size || memcmp(tail.at, SIDE_MAGIC, MIN(tail.size, strlen(SIDE_MAGIC))) != 0)
 		return SIDE_ABSENT;
 

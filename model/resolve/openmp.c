@@ -307,7 +307,6 @@ static u64 process_key(const struct event *like)
 bool openmp_take_mark(struct openmp *openmp, const struct event *like, const u64 *words,
 		      struct event_queue *queue)
 {
-
 	u64 what = words[0] & MARK_ID_MASK;
 
 	if (what >= OPENMP_MARKS || !readers[what])

@@ -260,7 +260,6 @@ static void probe(struct aux *aux, const struct queue *queue)
 static void prepare_queue(struct aux *aux, struct queue *queue, struct event_class *start,
 			  bool cut_short)
 {
-
 	if (aux->sampled || aux->info[INFO_SNAPSHOT])
 		join_windows(aux, queue);
 	else
@@ -331,7 +330,6 @@ bool aux_finish(struct aux *aux, const struct perf_event_attr *attr, struct even
 
 void aux_free(struct aux *aux)
 {
-
 	if (!aux)
 		return;
 	vec_each(queue, &aux->queues) {

@@ -8,7 +8,7 @@
 
 struct cpu_thread {
 	s32 pid, tid; /* NO_ID after a gap */
-	bool known; /* a record has told, and so the trace's own ids no longer count */
+	bool known; /* from a record, which overrides the trace's own ids */
 };
 
 struct cpu_threads {

@@ -83,7 +83,6 @@ static void correct_lone_pwre(const struct aux *aux, struct line *line, struct w
 
 void decoded_add(struct decoded *d, struct wire_record *record)
 {
-
 	/* perf makes up a ratio of 0 until a trace gives one. */
 	if (record->kind >= PT_PAYLOAD_KINDS ||
 	    (record->kind == PT_CBR && !(u8)record->payload.flags))
@@ -170,7 +169,6 @@ bool decoded_replaces(struct decoded *d, const struct pt_event *own)
 
 void decoded_compare(const struct decoded *d)
 {
-
 	/* perf may rightly give more: it also finds the PTWRITEs that are emulated by branches. */
 	for (enum pt_kind kind = 0; kind < PT_PAYLOAD_KINDS; kind++) {
 		const struct checksum *theirs = &d->from_perf[kind], *own = &d->own[kind];
@@ -196,7 +194,6 @@ void decoded_compare(const struct decoded *d)
 
 void decoded_free(struct decoded *d)
 {
-
 	if (!d)
 		return;
 	map_each(slot, &d->lines)

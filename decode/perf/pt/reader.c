@@ -77,7 +77,7 @@ void pt_reader_start(struct aux *aux, struct decoded *decoded, struct loss_class
 		*c = (struct pt_cursor){
 			.cursor = { advance, &c->event, .from_pt = true },
 			.event = { .data = (const u8 *)&c->payload,
-				   .size = sizeof(c->payload.pt),
+				   .size = sizeof(c->payload),
 				   .cpu = (*queue)->cpu,
 				   .kernel_tid = NO_ID },
 			.aux = aux,
