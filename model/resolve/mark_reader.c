@@ -76,8 +76,8 @@ void mark_reader_free(struct mark_reader *reader)
 }
 
 /* Queues the events of a whole mark, with the time and the thread of @like. */
-static void interpret(struct mark_reader *reader, const struct event *like, const u64 *words,
-		      struct event_queue *queue)
+static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct event *like,
+				    const u64 *words, struct event_queue *queue)
 {
 	enum mark_op op = mark_op(words[0]);
 	u64 id = words[0] & MARK_ID_MASK;

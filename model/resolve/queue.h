@@ -22,14 +22,18 @@ struct event_queue {
 static inline struct queued_event *event_queue_copy(struct event_queue *queue,
 						    const struct event *event)
 {
-	vec_push(&queue->events, (struct queued_event){ *event });
-	vec_last(&queue->events)->event.unresolved = 0;
-	return vec_last(&queue->events);
+	vec_reserve(&queue->events, 1);
+
+	struct queued_event *added = &queue->events.at[queue->events.n++];
+
+	added->event = *event;
+	added->event.unresolved = 0;
+	return added;
 }
 
 /*
- * Adds an event of @class with the time and the thread of @like. Its payload is all zeros, and may
- * be filled in until the next event is added.
+ * Adds an event of @class with the time and the thread of @like. The caller fills in what the class
+ * has of a payload, before the next event is added.
  */
 static inline struct queued_event *
 event_queue_add(struct event_queue *queue, const struct event *like, struct event_class *class)
