@@ -86,6 +86,8 @@ finds("a bare number: $_", qr{views/new.h:\d: .* not given as a number}, 'views/
 	for '7, "c"', '.name = "c", .type = 7';
 finds('a number in a macro', qr/not given as a number/, 'views/new.h' => "#define MINE 75000999\n");
 finds("a view's own enumerator", qr/TYPE_MINE is not in/, 'views/new.h' => track('TYPE_MINE, "c"'));
+finds('two views with one range', qr{views/a.c also takes types from the range TYPE_R},
+	map { ("views/$_.c" => "#define OURS TYPE_RANGE(TYPE_R)\n") } qw(a b));
 finds("a neighbour's number", qr/TYPE_A is no range/, 'views/first.h' => track('TYPE_A + 1, "a"'));
 
 for my $case (
