@@ -63,7 +63,7 @@ u64 clock_convert(const struct node_clock *clock, enum host_clock from, enum hos
 	const u64 *b = inside ? clock->readings.at[after].at : vec_last(&clock->readings)->at;
 	s64 since = (s64)(time - base[from]);
 
-	/* The calendar may have been set in between, and all others but the ticks count ns. */
+	/* CLOCK_REALTIME may have been set in between. All other clocks but the ticks count ns. */
 	if (b[from] == a[from] || (!inside && from != HOST_TICKS && to != HOST_TICKS))
 		return base[to] + since;
 
@@ -99,7 +99,7 @@ static u64 tolerable_error(const struct node_clock *clock)
 	return MAX(NOISY * usual, HARMLESS_ERROR_NS);
 }
 
-/* NTP steers CLOCK_MONOTONIC and the calendar alike, so only a step changes their difference. */
+/* NTP steers CLOCK_MONOTONIC and CLOCK_REALTIME alike, so only a step changes their difference. */
 static u64 epoch_of(const struct reading *reading)
 {
 	return reading->at[HOST_REALTIME] - reading->at[HOST_MONOTONIC];

@@ -26,7 +26,7 @@ struct barrier {
 	u64 serial, rank, before, after, job_size;
 };
 
-/* What the kernel said of its calendar when the recording began. */
+/* What the kernel said of CLOCK_REALTIME when the recording began. */
 struct ntp_status {
 	bool known, synchronized;
 	u64 max_error, estimated_error; /* ns */
@@ -35,7 +35,7 @@ struct ntp_status {
 struct node_clock {
 	enum host_clock id;
 	VEC(struct reading) readings; /* in order */
-	struct knot dated; /* perf's one reading of this clock and the calendar, or zeros */
+	struct knot dated; /* perf's one reading of this clock and CLOCK_REALTIME, or zeros */
 	struct ntp_status ntp;
 	VEC(struct barrier) barriers;
 };
@@ -54,11 +54,11 @@ struct alignment {
 	u64 bound; /* ns, or 0 if unknown: two nodes are off by at most the sum of theirs */
 	u64 correction; /* the most that MPI moved it by */
 	s64 offset; /* as given by hand */
-	struct curve common; /* to the calendar that all nodes share */
+	struct curve common; /* to the real time that all nodes share */
 };
 
 /*
- * Keeps a reading if it has the node's own clock, and no clock but the calendar steps back.
+ * Keeps a reading if it has the node's own clock, and no clock but CLOCK_REALTIME steps back.
  * Another recording's readings may extend the series, or fill its holes.
  */
 void clock_add_reading(struct node_clock *clock, struct reading reading);
@@ -67,8 +67,9 @@ void clock_add_reading(struct node_clock *clock, struct reading reading);
 bool clock_is_tied(const struct node_clock *clock, enum host_clock other);
 
 /*
- * The calendar by the node's clock, as if nobody had set it since the first reading; no knots if
- * nothing ties the two. @step is the most that it was set by, or 0.
+ * CLOCK_REALTIME as a function of the node's clock, as if nobody had set it since the first
+ * reading. It has no knots if nothing ties the two clocks. @step is the most that it was set by, or
+ * 0.
  */
 struct curve clock_realtime(const struct node_clock *clock, u64 *step);
 

@@ -62,7 +62,7 @@ subtest 'requests that overlap' => sub {
 	same_list table('--anonymize'), \@table, 'which --anonymize leaves as it is';
 	same_list table('--time', '600ns,700ns'), ['8:0 read 1 4096 450 450'],
 		'a part has the requests that complete in it, with their whole latency';
-	like report('--summary')->{out}, qr/nvme0n1 +read +1 /, 'it is in the text';
+	like report('--summary')->{out}, qr/nvme0n1 +read +4096 +1 /, 'it is in the text';
 	is report(qw(-o out.html))->{status}, 0, 'a page is written';
 	like slurp('out.html'), qr/"key":"disks".*"Block request"/s, 'with the table and the view';
 };
@@ -85,7 +85,8 @@ subtest 'what kernels really do' => sub {
 	requests(recording(), $SDA, '200 issue FF 0 0', '900 issue FF 0 0', '920 complete FF -1 0')->save('perf.data');
 	same_list drawn(convert(), $LATENCY), ['920 20'], 'a completion that is missing spoils no later one';
 
-	requests(recording(), $SDA, '200 issue R 8 8', '900000000 issue R 16 8')->calls(1_000_001_000, 0, 1)->save('perf.data');
+	requests(recording(), $SDA, '200 issue R 8 8', '300 issue W 0 8', '400 complete W 0 8', '1000001000 issue R 16 8')
+		->save('perf.data');
 	like convert()->{err}, qr/8:0: 1 block request still in flight at the end/, 'one that is overdue gets a warning';
 };
 

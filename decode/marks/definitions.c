@@ -90,7 +90,7 @@ void definitions_read(struct definitions *d, const struct marks_chunk *chunk, st
 			jobs_add(d->jobs, chunk->pid, &definition);
 		else if (definition.kind == DEFINE_RANK)
 			read_rank(node, chunk, numbers[0]);
-		else if (definition.kind == DEFINE_MEETING)
+		else if (definition.kind == DEFINE_BARRIER)
 			vec_push(&node->clock.barriers,
 				 (struct barrier){ definition.id, numbers[0], numbers[1],
 						   numbers[2], definition.numbers[3] });

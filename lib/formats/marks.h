@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #define MARKS_VARIABLE "PTMARK_DIR" /* names the folder with these two files */
-#define MEETINGS_VARIABLE "PTMARK_MPI_BARRIERS" /* 1 if every rank may add them */
+#define BARRIERS_VARIABLE "PTMARK_MPI_BARRIERS" /* 1 if every rank may add them */
 #define MARKS_CONTROL "control"
 #define MARKS_FILE "marks"
 #define MARKS_SOCKET_PATH "/proc/self/fd/%d/requests" /* since the folder's own may be too long */
@@ -168,7 +168,7 @@ enum definition_kind {
 	 * id: its serial number in the job, from 1. The rank; CLOCK_MONOTONIC_RAW before and after
 	 * a barrier; the job's size. The intervals of all ranks have an instant in common.
 	 */
-	DEFINE_MEETING,
+	DEFINE_BARRIER,
 	DEFINE_RANK, /* the process's own in MPI_COMM_WORLD; its pid */
 };
 

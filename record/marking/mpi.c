@@ -25,8 +25,8 @@ int mpi_prepare(strings *environment, bool is_rank)
 	 * The extra barriers need the library in every rank. If pt-record runs the launcher, the
 	 * ranks on other nodes may lack it.
 	 */
-	if (is_rank && !getenv(MEETINGS_VARIABLE))
-		strings_add(environment, MEETINGS_VARIABLE "=1");
+	if (is_rank && !getenv(BARRIERS_VARIABLE))
+		strings_add(environment, BARRIERS_VARIABLE "=1");
 	free(library);
 	return err;
 }

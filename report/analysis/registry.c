@@ -13,6 +13,7 @@
 	ANALYSIS(analysis_cstates) \
 	ANALYSIS(analysis_cpus) \
 	ANALYSIS(analysis_energy) \
+	ANALYSIS(analysis_disks) \
 	ANALYSIS(analysis_quality)
 /* clang-format on */
 

@@ -100,7 +100,7 @@ static void time_barriers(void)
 	while (barrier && held < BARRIERS && barrier(world) == 0)
 		times[++held] = raw_time();
 	for (int i = 0; i < held; i++)
-		ptmark_private_define_as(++serial, DEFINE_MEETING,
+		ptmark_private_define_as(++serial, DEFINE_BARRIER,
 					 (uint64_t[]){ rank, times[i], times[i + 1], size });
 }
 
@@ -109,7 +109,7 @@ void library_after_init(void)
 	int (*get_rank)(word, int *) = library_find("PMPI_Comm_rank");
 	int (*get_size)(word, int *) = library_find("PMPI_Comm_size");
 	int (*is_started)(int *) = library_find("PMPI_Initialized");
-	const char *allowed = getenv(MEETINGS_VARIABLE);
+	const char *allowed = getenv(BARRIERS_VARIABLE);
 	int started = 0;
 
 	if (!get_rank || !get_size || !is_started || is_started(&started) || !started)

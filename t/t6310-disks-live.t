@@ -1,0 +1,70 @@
+# On a live recording, the disk table has the counts and the bytes of /proc/diskstats. The disk is a
+# loop device that only this test uses, so the load on the machine does not matter.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use List::Util qw(sum0);
+use Test::More;
+
+use Ptprv::Live;
+use Ptprv::Summary;
+use Ptprv::Test;
+
+plan skip_all => $_ for grep { $_ } why_not_live();
+
+my ($SECTOR, $NS_PER_MS, $FLUSHES) = (512, 1_000_000, 7);
+
+# Where the count, the sectors and the milliseconds of each operation are, among a disk's figures.
+my %COLUMNS = (read => [0, 2, 3], write => [4, 6, 7], discard => [11, 13, 14], flush => [15, undef, 16]);
+
+run(qw(truncate -s 64M disk.img));
+my ($device) = run(qw(losetup --find --show disk.img))->{out} =~ m{\A(/dev/\w+)};
+plan skip_all => 'no loop device can be made here' if !$device;
+END { local $? = $?; system qw(losetup --detach), $device if $device }
+my $name = $device =~ s{.*/}{}r;
+
+# udev reads a new device, and again when a writer closes it, unless somebody holds a lock on it. The
+# kernel counts a request just after it has woken the thread that waits for it.
+spew 'load', <<"END";
+exec 9<$device && flock 9 || exit
+grep -w $name /proc/diskstats >before
+for i in 0 1 2 3; do
+	dd if=/dev/zero of=$device bs=16k count=100 seek=\${i}00 oflag=direct conv=notrunc status=none &
+	dd if=$device of=/dev/null bs=4k count=150 iflag=direct status=none &
+done
+wait
+dd if=/dev/zero of=$device bs=1M count=8 seek=32 conv=notrunc,fsync status=none
+for i in \$(seq 2 $FLUSHES); do sync $device; done
+blkdiscard --force --offset 16M --length 4M $device
+until grep -q '^ *0 *0\$' /sys/block/$name/inflight; do sleep 0.01; done
+grep -w $name /proc/diskstats >after
+END
+run(qw(udevadm settle));
+is record(qw(-a --only io -m 16M -- sh load))->{status}, 0, 'the load is recorded';
+
+my ($before, $after) = map { [(split ' ', slurp($_))[3 .. 19]] } qw(before after);
+my $summary = summary();
+my $table = by([grep { $_->{device} eq $name } @{ $summary->{disks} }], 'operation');
+sub grown ($column) { return defined $column ? $after->[$column] - $before->[$column] : 0 }
+
+for my $operation (sort keys %COLUMNS) {
+	my ($count, $sectors, $ms) = map { grown($_) } @{ $COLUMNS{$operation} };
+	my $row = $table->{$operation} // { count => 0, bytes => 0, total_ns => 0 };
+	# The kernel counts an empty write for each sync.
+	$count -= $FLUSHES if $operation eq 'write';
+	is "$row->{count} $row->{bytes}", "$count " . $sectors * $SECTOR, "${operation}s and their bytes";
+	note "$operation: $row->{count} requests, $row->{bytes} bytes, $row->{total_ns} ns against $ms ms";
+}
+cmp_ok $table->{read}{count}, '>=', 150, 'there were reads';
+cmp_ok $table->{write}{bytes}, '==', 400 * 16_384 + (8 << 20), 'and all that dd wrote';
+is $table->{flush}{count}, $FLUSHES, 'and a flush for each sync';
+
+my $trace = convert();
+my @in_flight = map { $_->[1] } $trace->changes($trace->row($name), 75_000_071);
+is $in_flight[-1], 0, 'no request is left in flight';
+is sum0(map { $_->[1] } $trace->changes($trace->row($name), 75_000_073)),
+	sum0(map { $_->{bytes} } values %$table), 'the trace has the bytes of the table';
+
+done_testing;
