@@ -38,8 +38,13 @@ for my $page (@pages) {
 is_deeply [grep { index(slurp($pages[0]), s{.*/(?=docs/)}{}r) < 0 } @pages[1 .. $#pages]], [],
 	'the README lists every page';
 
-spew 'view.c', slurp(source('docs/architecture.md')) =~ /^```c$(.*?)^```$/ms;
-is_deeply [run(qw(cc -c -Wall -Werror -D_GNU_SOURCE view.c -I), source('.'))->@{qw(status err)}],
-	[0, ''], 'the view that architecture.md adds compiles';
+my $code = join '', map { slurp(source($_)) }
+	qw(lib/formats/groups.c lib/formats/needs.c views/list.h views/kernel/disks.c report/analysis/disks.c);
+my $architecture = slurp(source('docs/architecture.md'));
+my @excerpts = map { split /\n\n/ } $architecture =~ /^```c\n(.*?)\n```$/msg;
+ok @excerpts > 5, 'architecture.md has a worked example';
+is_deeply [grep { index($code, $_) < 0 } @excerpts], [], 'which quotes the code that is built';
+is_deeply [grep { !-e source($_) } $architecture =~ m{`((?:lib|decode|model|views|report|record|t)/[\w/.-]*)`}g], [],
+	'and names only files that exist';
 
 done_testing;

@@ -47,6 +47,24 @@ is record(qw(-a --only io -m 16M -- sh load))->{status}, 0, 'the load is recorde
 my ($before, $after) = map { [(split ' ', slurp($_))[3 .. 19]] } qw(before after);
 my $summary = summary();
 my $table = by([grep { $_->{device} eq $name } @{ $summary->{disks} }], 'operation');
+
+# Some kernels record nothing while certain threads run, not even an interrupt. perf tells which
+# requests lack their completion for that reason, if any. Gives their sectors, by operation.
+sub unrecorded () {
+	my %LETTERS = (R => 'read', W => 'write', D => 'discard', F => 'flush');
+	my $number = slurp("/sys/block/$name/dev") =~ s/(\d+):(\d+)\n/$1,$2/r;
+	my (%open, %sectors);
+	for my $line (split /\n/, run(qw(perf script -F), 'trace:event,trace')->{out}) {
+		my ($event, $letter, $size) = $line =~ /block_rq_(\w+): $number (\w)\w* .* \+ (\d+) / or next;
+		$open{$letter}{$size} += $event eq 'issue' ? 1 : -1 if $size || $letter eq 'F';
+	}
+	for my $letter (keys %open) {
+		$sectors{ $LETTERS{$letter} } = [map { ($_) x $open{$letter}{$_} } keys %{ $open{$letter} }];
+	}
+	return \%sectors;
+}
+
+my $unrecorded = unrecorded();
 sub grown ($column) { return defined $column ? $after->[$column] - $before->[$column] : 0 }
 
 for my $operation (sort keys %COLUMNS) {
@@ -54,16 +72,18 @@ for my $operation (sort keys %COLUMNS) {
 	my $row = $table->{$operation} // { count => 0, bytes => 0, total_ns => 0 };
 	# The kernel counts an empty write for each sync.
 	$count -= $FLUSHES if $operation eq 'write';
-	is "$row->{count} $row->{bytes}", "$count " . $sectors * $SECTOR, "${operation}s and their bytes";
+	my @missed = @{ $unrecorded->{$operation} // [] };
+	is "$row->{count} $row->{bytes}", $count - @missed . ' ' . ($sectors - sum0 @missed) * $SECTOR,
+		"${operation}s and their bytes";
 	note "$operation: $row->{count} requests, $row->{bytes} bytes, $row->{total_ns} ns against $ms ms";
 }
-cmp_ok $table->{read}{count}, '>=', 150, 'there were reads';
-cmp_ok $table->{write}{bytes}, '==', 400 * 16_384 + (8 << 20), 'and all that dd wrote';
-is $table->{flush}{count}, $FLUSHES, 'and a flush for each sync';
+is_deeply [map { grown($_) } $COLUMNS{write}[1], $COLUMNS{flush}[0]], [(400 * 16_384 + (8 << 20)) / $SECTOR, $FLUSHES],
+	'the kernel counted the load, and nothing else';
+ok $table->{read} && $table->{write}, 'and the table has its reads and writes';
 
 my $trace = convert();
 my @in_flight = map { $_->[1] } $trace->changes($trace->row($name), 75_000_071);
-is $in_flight[-1], 0, 'no request is left in flight';
+is $in_flight[-1], scalar(map { @$_ } values %$unrecorded), 'no request that completed is left in flight';
 is sum0(map { $_->[1] } $trace->changes($trace->row($name), 75_000_073)),
 	sum0(map { $_->{bytes} } values %$table), 'the trace has the bytes of the table';
 
