@@ -30,6 +30,20 @@ static int take_records(struct output *reader, const struct record *records, siz
 	return 0;
 }
 
+static bool meets(const struct model *model, need_set any_of)
+{
+	for (enum need need = 0; need < NEEDS; need++)
+		if ((any_of & BIT(need)) && nodes_meeting(model, need))
+			return true;
+	return !any_of;
+}
+
+/* Whether switches were recorded is settled only after the analyses have been opened. */
+static bool may_meet(const struct model *model, need_set any_of)
+{
+	return (any_of & (NEED(SWITCHES) | NEED(OTHER_PROCESSES))) || meets(model, any_of);
+}
+
 static void start(struct analyses *a, const struct analysis *analysis)
 {
 	void *state = analysis->state_size ? xcalloc_apart(1, analysis->state_size) : NULL;
@@ -47,12 +61,9 @@ struct analyses *analyses_open(struct model *model, struct analysis_request requ
 	a->reader = (struct output){ .begin = take_origin, .write = take_records };
 	a->tracker = tracker_new(model);
 	a->trace = (struct trace){ model, request, tracker_rows(a->tracker) };
-	for (const struct analysis *const *each = all_analyses; *each; each++) {
-		need_set any_of = (*each)->needs;
-
-		if (((*each)->gives & request.wants) && (!any_of || model_opens_for(model, any_of)))
+	for (const struct analysis *const *each = all_analyses; *each; each++)
+		if (((*each)->gives & request.wants) && may_meet(model, (*each)->needs))
 			start(a, *each);
-	}
 	model->timeline.takes_annotations = true;
 	vec_push(&model->timeline.stream.outputs, &a->reader);
 	return a;
@@ -75,15 +86,6 @@ static void complete_trace(struct trace *trace)
 		trace->nodes_meeting[need] = nodes_meeting(model, need);
 }
 
-/* Some needs cannot be judged until the conversion is under way, so they are checked again. */
-static bool needs_are_met(const struct trace *trace, need_set any_of)
-{
-	for (enum need need = 0; need < NEEDS; need++)
-		if ((any_of & BIT(need)) && trace->nodes_meeting[need])
-			return true;
-	return !any_of;
-}
-
 struct tables analyses_finish(struct analyses *a)
 {
 	struct tables tables = { .origin = a->origin };
@@ -92,7 +94,7 @@ struct tables analyses_finish(struct analyses *a)
 	complete_trace(&a->trace);
 	tracker_finish(a->tracker, a->trace.duration);
 	vec_each(each, &a->running)
-		if (needs_are_met(&a->trace, each->analysis->needs))
+		if (meets(a->trace.model, each->analysis->needs))
 			each->analysis->finish(each->state, &a->trace, &results);
 	tables.program = a->trace.program;
 	tables.duration = a->trace.duration;
