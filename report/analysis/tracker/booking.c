@@ -1,13 +1,15 @@
 #include "report/analysis/tracker/booking.h"
 
-static inline void add_to_frames(struct tracked_thread *thread, u64 key, u64 amount)
+static inline struct map *innermost_ledger(struct tracked_thread *thread, enum instance_kind kind)
 {
-	struct frame_stack *regions = &thread->open[INSTANCE_REGION];
-	struct frame_stack *tasks = &thread->open[INSTANCE_TASK];
+	return &thread->open[kind].frames.at[thread->open[kind].depth].ledger;
+}
 
-	map_add(&regions->frames.at[regions->depth].ledger, key, amount);
-	if (tasks->depth)
-		map_add(&tasks->frames.at[tasks->depth].ledger, key, amount);
+static void add_to_frames(struct tracked_thread *thread, u64 key, u64 amount)
+{
+	map_add(innermost_ledger(thread, INSTANCE_REGION), key, amount);
+	if (thread->open[INSTANCE_TASK].depth)
+		map_add(innermost_ledger(thread, INSTANCE_TASK), key, amount);
 }
 
 void book_amount(struct tracked_thread *thread, u64 key, u64 amount)
@@ -17,6 +19,16 @@ void book_amount(struct tracked_thread *thread, u64 key, u64 amount)
 	add_to_frames(thread, key, amount);
 	if (unlikely(thread->fiber))
 		add_to_frames(thread->fiber, key, amount);
+}
+
+/* Every interval is booked to a part, and most are in no task and no fiber. That case saves a call.
+ */
+static inline void book_part(struct tracked_thread *thread, u64 key, u64 ns)
+{
+	if (likely(!thread->open[INSTANCE_TASK].depth && !thread->fiber))
+		map_add(innermost_ledger(thread, INSTANCE_REGION), key, ns);
+	else
+		book_amount(thread, key, ns);
 }
 
 static inline u64 part_on_cpu(const struct tracked_thread *thread)
@@ -64,14 +76,14 @@ static void book_interval(const struct subscribers *to, struct tracked_thread *t
 
 	if (likely(thread->state == STATE_RUNNING)) {
 		key = part_on_cpu(thread);
-		book_amount(thread, key, ns);
+		book_part(thread, key, ns);
 		if (thread->cpu && thread->cpu->mhz) {
 			book_amount(thread, item_key(ITEM_MHZ_NS, 0), thread->cpu->mhz * ns);
 			book_amount(thread, item_key(ITEM_CLOCKED_NS, 0), ns);
 		}
 	} else if (thread->state != STATE_NOT_ALIVE || has_open_instance(thread)) {
 		key = part_off_cpu(thread);
-		book_amount(thread, key, ns);
+		book_part(thread, key, ns);
 		if (thread->syscall && item_of(key) == PART_BLOCKED)
 			book_amount(thread, item_key(ITEM_BLOCKED_IN, thread->syscall), ns);
 	} else {

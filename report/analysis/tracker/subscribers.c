@@ -32,7 +32,8 @@ void subscribers_add(struct subscribers *all, const struct callbacks *on, void *
 	for (enum item part = 0; part < PARTS; part++)
 		add_if(on->parts & BIT(part), &all->time_spent[part], subscriber);
 	for (const struct value_callback *value = on->values; value && value->call; value++)
-		vec_push(&all->values, (struct value_subscriber){ *value, state });
+		vec_push(&all->values[value->type % TYPE_SLOTS],
+			 (struct value_subscriber){ *value, state });
 }
 
 void subscribers_free(struct subscribers *all)
@@ -41,5 +42,6 @@ void subscribers_free(struct subscribers *all)
 	EACH_LIST(FREE);
 	for (enum item part = 0; part < PARTS; part++)
 		vec_free(&all->time_spent[part]);
-	vec_free(&all->values);
+	for (size_t slot = 0; slot < TYPE_SLOTS; slot++)
+		vec_free(&all->values[slot]);
 }

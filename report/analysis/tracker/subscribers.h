@@ -15,13 +15,16 @@ struct value_subscriber {
 	void *state;
 };
 
+/* Tables by Paraver type are indexed by its low bits, so a slot may be shared by several types. */
+#define TYPE_SLOTS 512
+
 /* A list for each member of struct callbacks. */
 struct subscribers {
 	subscriber_list time_spent[PARTS], thread_state_change, wakeup, wakeup_end, wait_change;
 	subscriber_list instance_begin, instance_end, instance_unfinished;
 	subscriber_list cpu_state_change, cpu_switch, owner_change;
 	subscriber_list interrupt_time, interrupt_end, preempted_time, preemption_end;
-	VEC(struct value_subscriber) values;
+	VEC(struct value_subscriber) values[TYPE_SLOTS];
 };
 
 /* Adds an analysis to the list of each fact that it has a callback for. */
@@ -29,8 +32,12 @@ void subscribers_add(struct subscribers *all, const struct callbacks *on, void *
 void subscribers_free(struct subscribers *all);
 
 /* Calls @callback of everyone in @list with the fact, which follows. */
-#define tell_list(list, callback, ...)            \
-	for (size_t i_ = 0; i_ < (list)->n; i_++) \
-	(list)->at[i_].on->callback((list)->at[i_].state, __VA_ARGS__)
+#define tell_list(list, callback, ...)                                  \
+	do {                                                            \
+		const struct subscriber *each_ = (list)->at;            \
+                                                                        \
+		for (size_t left_ = (list)->n; left_; left_--, each_++) \
+			each_->on->callback(each_->state, __VA_ARGS__); \
+	} while (0)
 
 #define tell(all, callback, ...) tell_list(&(all)->callback, callback, __VA_ARGS__)

@@ -3,12 +3,11 @@
 #include "report/analysis/tracker/booking.h"
 #include "report/analysis/tracker/instances.h"
 
-/* Most values are of types that nobody reads. A table by the type's low bits passes over them. */
-#define TYPE_FILTER_SIZE 1024
-
+/* Most values are of types that nobody reads. These bits, for each slot of types, say who may. */
 enum {
-	MAY_BE_TRACKED = 1,
-	MAY_BE_SUBSCRIBED = 2
+	TRACKED_ON_CPUS = 1,
+	TRACKED_ON_THREADS = 2,
+	SUBSCRIBED = 4
 };
 
 /* The bits of tracked_thread's waiting. */
@@ -24,14 +23,13 @@ struct tracker {
 	struct tracked_thread *threads; /* by row; the entries for the CPUs' rows are unused */
 	struct waits waits;
 	struct map open_states; /* the row of each state that is still open, by its ticket */
-	u8 type_filter[TYPE_FILTER_SIZE];
+	u8 readers[TYPE_SLOTS];
 };
 
 /* The types that take_cpu_value() and take_thread_value() read, besides those of stalls. */
-static const u32 tracked_types[] = {
-	TYPE_OWNER, TYPE_INTERRUPT, TYPE_FREQUENCY, TYPE_SYSCALL,	  TYPE_PLACEMENT,
-	TYPE_FAULT, TYPE_SAMPLE,    TYPE_WAITING,   TYPE_RUNTIME_WAITING,
-};
+static const u32 cpu_types[] = { TYPE_OWNER, TYPE_INTERRUPT, TYPE_FREQUENCY };
+static const u32 thread_types[] = { TYPE_SYSCALL, TYPE_PLACEMENT, TYPE_FAULT,
+				    TYPE_SAMPLE,  TYPE_WAITING,	  TYPE_RUNTIME_WAITING };
 
 static void set_cpu_state(struct tracker *t, struct tracked_cpu *cpu, enum state state, u64 now)
 {
@@ -206,22 +204,22 @@ static void tell_value(const struct tracker *t, const struct record *r)
 {
 	struct row_value fact = { r->what, r->row, r->time, r->value };
 
-	vec_each(subscriber, &t->to.values)
+	vec_each(subscriber, &t->to.values[fact.type % TYPE_SLOTS])
 		if (subscriber->on.type == fact.type)
 			subscriber->on.call(subscriber->state, &fact);
 }
 
 static inline void take_value(struct tracker *t, const struct record *r)
 {
-	u8 filter = t->type_filter[r->what % TYPE_FILTER_SIZE];
+	u8 readers = t->readers[r->what % TYPE_SLOTS];
 
-	if (filter & MAY_BE_TRACKED) {
-		if (r->row <= t->n_cpus)
+	if (r->row <= t->n_cpus) {
+		if (readers & TRACKED_ON_CPUS)
 			take_cpu_value(t, &t->cpus[r->row], r);
-		else
-			take_thread_value(t, &t->threads[r->row], r);
+	} else if (readers & TRACKED_ON_THREADS) {
+		take_thread_value(t, &t->threads[r->row], r);
 	}
-	if (filter & MAY_BE_SUBSCRIBED)
+	if (readers & SUBSCRIBED)
 		tell_value(t, r);
 }
 
@@ -366,10 +364,12 @@ struct tracker *tracker_new(const struct model *model)
 	}
 	vec_each(node, &model->nodes)
 		add_node(t, *node);
-	for (size_t i = 0; i < COUNT(tracked_types); i++)
-		t->type_filter[tracked_types[i] % TYPE_FILTER_SIZE] = MAY_BE_TRACKED;
+	for (size_t i = 0; i < COUNT(cpu_types); i++)
+		t->readers[cpu_types[i] % TYPE_SLOTS] |= TRACKED_ON_CPUS;
+	for (size_t i = 0; i < COUNT(thread_types); i++)
+		t->readers[thread_types[i] % TYPE_SLOTS] |= TRACKED_ON_THREADS;
 	for (size_t kind = 0; kind < STALL_KINDS; kind++)
-		t->type_filter[stall_kinds[kind].type % TYPE_FILTER_SIZE] = MAY_BE_TRACKED;
+		t->readers[stall_kinds[kind].type % TYPE_SLOTS] |= TRACKED_ON_THREADS;
 	return t;
 }
 
@@ -397,6 +397,7 @@ struct tracked_rows tracker_rows(const struct tracker *t)
 void tracker_subscribe(struct tracker *t, const struct callbacks *on, void *state)
 {
 	subscribers_add(&t->to, on, state);
-	vec_each(subscriber, &t->to.values)
-		t->type_filter[subscriber->on.type % TYPE_FILTER_SIZE] |= MAY_BE_SUBSCRIBED;
+	for (size_t slot = 0; slot < TYPE_SLOTS; slot++)
+		if (t->to.values[slot].n)
+			t->readers[slot] |= SUBSCRIBED;
 }
