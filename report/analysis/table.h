@@ -78,10 +78,8 @@ struct tables {
 	u64 origin, duration;
 	VEC(struct interval) slowest; /* the instances in the table "slowest", in its order */
 
-	/* For --region: how many instances have that name, and the one asked for, if its end is not
-	 * 0. */
-	u64 n_matches;
-	struct interval match;
+	u64 n_matches; /* how many instances have the name that --region gives */
+	struct interval match; /* the time that --region asks for; its end is 0 if there is none */
 };
 
 /* Adds a table, which has no columns yet. */

@@ -183,8 +183,7 @@ struct cause cause_of(const struct trace *trace, const struct comparison *c)
 	if (growth_ns(c, ITEM_WAITING) > c->excess / 2)
 		return explain_wait(trace, c);
 
-	/* A stalled thread runs, sleeps and queues by turns, and the stall is why it does all
-	 * three. */
+	/* A stalled thread runs, sleeps and queues by turns, all because of the stall. */
 	for (enum item stall = ITEM_STALL; item_is_stall(stall); stall++) {
 		const char *who = comparison_top_who(trace, c, stall);
 
