@@ -7,8 +7,7 @@
 
 struct analyses;
 
-/* Attaches them to the model's stream. Call it once rows are assigned, before the timeline opens.
- */
+/* Attaches them to the stream. Call it once rows are assigned, before the timeline opens. */
 struct analyses *analyses_open(struct model *model, struct analysis_request request);
 
 /* Tells them, before they finish, that an input was damaged or cut short. */

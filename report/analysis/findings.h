@@ -16,8 +16,7 @@ struct finding {
 	enum finding_kind kind;
 	u64 cost_ns;
 	const char *text; /* interned */
-	/* It is too small to be the headline, but a later kind must still cost more to be chosen.
-	 */
+	/* It is too small to be chosen, but a later kind must still cost more than it. */
 	bool minor;
 };
 

@@ -1,5 +1,4 @@
-/* The spread of some durations, as the columns of a table: count, total, median, p99 and maximum.
- */
+/* The spread of some durations, as columns: count, total, median, p99 and maximum. */
 #pragma once
 
 #include "lib/sketch.h"

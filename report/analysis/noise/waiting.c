@@ -56,8 +56,7 @@ static void share_blame(void *state, const struct wait_change *change)
 struct stragglers {
 	size_t count;
 	u64 blame; /* of them all */
-	u64 lead; /* how far the least of their blames exceeds the next thread's, times their count
-		   */
+	u64 lead; /* the gap in blame below the last of them, times their count */
 };
 
 /* The stragglers are the threads above the widest gap in the upper half of the sorted table. */

@@ -19,8 +19,7 @@ struct cstates {
 	struct sketches sleeps;
 };
 
-/* Keys sort as the tables do: by the CPU's row, which is 0 for all CPUs, by measure, and by value.
- */
+/* Keys sort as the tables do: by the CPU's row (0 for all CPUs), by measure, and by value. */
 static u64 key_of(u32 row, enum measure measure, u32 value)
 {
 	return key_pair(row * MEASURES + measure, value);

@@ -1,5 +1,4 @@
-/* Wake-ups: how long the program's threads took from being woken to running, by what the CPU did.
- */
+/* Wake-ups: the time from waking to running, by the state that the CPU was in. */
 #include "report/analysis/analysis.h"
 #include "report/analysis/power/measures.h"
 #include "report/analysis/spread.h"

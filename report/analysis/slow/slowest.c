@@ -107,8 +107,7 @@ static void add_finding(struct findings *findings, const struct trace *trace,
 	findings_add(findings, (struct finding){ FINDING_SLOW_INSTANCE, c->excess, text });
 }
 
-/* A long wait is the effect of another thread's slowness, so waits come after the other instances.
- */
+/* A long wait is the effect of another thread's slowness, so waits are listed last. */
 static int by_interest(const void *pa, const void *pb)
 {
 	const struct comparison *a = pa, *b = pb;

@@ -21,8 +21,7 @@ void book_amount(struct tracked_thread *thread, u64 key, u64 amount)
 		add_to_frames(thread->fiber, key, amount);
 }
 
-/* Every interval is booked to a part, and most are in no task and no fiber. That case saves a call.
- */
+/* Saves a call for the usual interval, which is in no task and no fiber. */
 static inline void book_part(struct tracked_thread *thread, u64 key, u64 ns)
 {
 	if (likely(!thread->open[INSTANCE_TASK].depth && !thread->fiber))

@@ -11,8 +11,7 @@
 
 #include "report/analysis/tracker/rows.h"
 
-/* A thread spent an interval in one way. A fiber's time is told as that of the thread that ran it.
- */
+/* A thread spent an interval in one way. A fiber's time is told as its host's. */
 struct time_spent {
 	const struct tracked_thread *thread;
 	u64 begin, end;

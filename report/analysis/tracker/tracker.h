@@ -23,8 +23,7 @@ void tracker_free(struct tracker *tracker);
 
 struct tracked_rows tracker_rows(const struct tracker *tracker);
 
-/* Call before the first record. Subscribers hear of a fact in the order in which they subscribed.
- */
+/* Call it before the first record. Subscribers are told in the order in which they came. */
 void tracker_subscribe(struct tracker *tracker, const struct callbacks *on, void *state);
 
 /* Takes the next records of the stream. @first is the ticket of the first. */

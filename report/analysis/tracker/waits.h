@@ -10,8 +10,7 @@ struct waits {
 	u64 last_arrival;
 };
 
-/* Books a thread's wait up to @now. It is not booked as it goes, since whom it is for shows late.
- */
+/* Books a thread's wait up to @now. Whom a wait is for shows only near its end. */
 void waits_book(const struct waits *waits, struct tracked_thread *thread, u64 now);
 
 /* Gives thread->waiting a new value. Call it with 0 once a thread has exited. */
