@@ -28,6 +28,8 @@ static const int fatal_signals[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE };
 
 void atomic_files_abandon(void)
 {
+	if (!context_current())
+		return;
 	for (struct atomic_file *file = all_files()->first; file; file = file->next)
 		if (file->named)
 			unlink(file->hidden);

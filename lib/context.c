@@ -1,5 +1,7 @@
 #include "lib/context.h"
 
+#include <signal.h>
+
 static _Thread_local struct context *current;
 
 void context_init(struct context *context, const char *program, FILE *messages)
@@ -48,11 +50,18 @@ static void *start_thread(void *arg)
 int context_start_thread(pthread_t *thread, void (*run)(void *arg), void *arg)
 {
 	struct thread_start *start = NEW(struct thread_start);
+	sigset_t fatal, before;
 
 	*start = (struct thread_start){ current, run, arg };
+	sigemptyset(&fatal);
+	sigaddset(&fatal, SIGHUP);
+	sigaddset(&fatal, SIGINT);
+	sigaddset(&fatal, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &fatal, &before);
 
 	int err = pthread_create(thread, NULL, start_thread, start);
 
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (err)
 		free(start);
 	return err;

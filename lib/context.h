@@ -29,5 +29,9 @@ void context_free(struct context *context);
 struct context *context_enter(struct context *context);
 struct context *context_current(void);
 
-/* Like pthread_create(), for a thread that works for the current context. */
+/*
+ * Like pthread_create(), for a thread that works for the current context. The thread takes no
+ * signal that asks the process to end, so that its starter can put those off while it publishes
+ * files.
+ */
 int context_start_thread(pthread_t *thread, void (*run)(void *arg), void *arg);

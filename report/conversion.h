@@ -1,6 +1,9 @@
 /*
  * A conversion does all that one command line asks for. It owns its tracks, strings, mappings,
  * output files, threads and messages, so several can run at once, each on a thread of its own.
+ *
+ * A fatal signal removes the unfinished files of only the conversion on whose thread it lands.
+ * On a file system without O_TMPFILE, the others then leave hidden files behind.
  */
 #pragma once
 

@@ -21,11 +21,12 @@ sub recording (%options) {
 	return $data->process(app => 10)->process(other => 20)->run(100, 0, 10)->run(100, 1, 20);
 }
 
-# Each step is "time event rwbs sector sectors". Requests are issued on CPU 0 and complete on CPU 1.
+# Each step is "time event rwbs sector sectors CPU". By default, requests are issued on CPU 0 and
+# complete on CPU 1.
 sub requests ($data, $disk, @steps) {
 	for my $step (@steps) {
-		my ($ns, $event, $rwbs, $sector, $sectors) = split ' ', $step;
-		$data->trace($data->at($ns, $event eq 'issue' ? 0 : 1), "block:block_rq_$event",
+		my ($ns, $event, $rwbs, $sector, $sectors, $cpu) = split ' ', $step;
+		$data->trace($data->at($ns, $cpu // ($event eq 'issue' ? 0 : 1)), "block:block_rq_$event",
 			dev => $disk, rwbs => $rwbs, sector => $sector, nr_sector => $sectors);
 	}
 	return $data;
@@ -88,6 +89,20 @@ subtest 'what kernels really do' => sub {
 	requests(recording(), $SDA, '200 issue R 8 8', '300 issue W 0 8', '400 complete W 0 8', '1000001000 issue R 16 8')
 		->save('perf.data');
 	like convert()->{err}, qr/8:0: 1 block request still in flight at the end/, 'one that is overdue gets a warning';
+};
+
+subtest 'requests that look alike' => sub {
+	my $data = requests(recording(), $SDA,
+		'200 issue R 0 8', '210 issue R 0 128', '300 complete R 0 8', '400 complete R 0 128',
+		'500 issue FF 0 0 0', '600 issue FF 0 0 1', '800 complete FF -1 0 0', '900 complete FF -1 0 1',
+		'1000 issue N 4096 8', '1010 issue N 4096 16', '1050 complete N 4112 8', '1100 complete N 4096 16',
+		'1200 issue WZS 64 8', '1220 complete WZS 64 8');
+	my $trace = convert(requests($data, 0, '1300 issue N 0 0')->save('perf.data'));
+	same_list drawn($trace, $LATENCY), ['300 100', '400 190', '800 300', '900 300', '1050 50', '1100 90', '1220 20'],
+		'are told apart by their size, and by their CPU';
+	is drawn($trace, $IN_FLIGHT)->[-1][1], 0, 'so that none stays in flight';
+	like table()->[-1], qr/^8:0 other 3 16384 /, 'appending to a zone and writing zeros are "other"';
+	is $trace->rows(3), 1, 'a queue that takes only commands gets no row';
 };
 
 subtest 'a gap' => sub {

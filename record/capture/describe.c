@@ -26,22 +26,21 @@ static void add_clock_quality(struct output *output)
 	add_fact(output, "ntp-esterror-us", intern_format("%ld", (long)ntp.esterror));
 }
 
-/* The block tracepoints know a disk only by its number. */
+/* The block tracepoints know a disk only by its number. sysfs hides the paths to an NVMe disk. */
 static void add_disk_names(struct output *output)
 {
-	glob_t found;
+	char *text = read_text("/proc/diskstats");
 
-	if (glob(intern_format("%s/block/*", sysfs()), 0, NULL, &found))
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *number = read_text("%s/dev", found.gl_pathv[i]);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		strings words = { 0 };
 
-		if (number)
-			add_fact(output, intern_format("disk-%s", number),
-				 base_name(found.gl_pathv[i]));
-		free(number);
+		strings_split(&words, line, " ");
+		if (words.n > 2)
+			add_fact(output, intern_format("disk-%s:%s", words.at[0], words.at[1]),
+				 words.at[2]);
+		strings_free(&words);
 	}
-	globfree(&found);
+	free(text);
 }
 
 static void add_facts(struct output *output, const struct plan *plan)

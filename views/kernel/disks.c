@@ -5,6 +5,7 @@
 
 #define SECTOR_BYTES 512
 #define OVERDUE_NS NS_PER_S
+#define MATCHES_TRIED 1024 /* bounds the time for an event, however many requests share a key */
 #define MINOR_BITS 20 /* in the kernel's own form of a device number */
 
 enum {
@@ -34,6 +35,7 @@ static const struct track_spec tracks[] = {
 /* A request that a device has been given. */
 struct request {
 	u64 issued_at, sectors;
+	s32 cpu; /* that issued it */
 	struct request *earlier; /* in flight too, with the same key */
 };
 
@@ -57,11 +59,49 @@ static u64 disk_key(const struct step *step)
 	return key_pair(step->node->serial, step_number(step, 0));
 }
 
+/* The field is an F if the cache is flushed first, then the operation's letter, then flags. */
+static enum disk_operation operation_of(const struct step *step)
+{
+	const char *rwbs = step_name(step, 3);
+
+	if (rwbs[0] == 'F' && rwbs[1] && strchr("RWDFN", rwbs[1]))
+		rwbs++;
+	switch (rwbs[0]) {
+	case 'R':
+		return DISK_READ;
+	case 'W':
+		return rwbs[1] == 'Z' ? DISK_OTHER : DISK_WRITE; /* older kernels write N for WZ */
+	case 'D':
+		return DISK_DISCARD;
+	case 'F':
+		return DISK_FLUSH;
+	default:
+		return DISK_OTHER;
+	}
+}
+
+/* An empty request other than a flush is a command to the device, or only stands for a flush. */
+static bool is_counted(const struct step *step)
+{
+	return step_number(step, 2) || operation_of(step) == DISK_FLUSH;
+}
+
+/*
+ * The tracepoints give a request no id, so it is known by its operation and its sector. A flush has
+ * no sector, and an append to a zone, which is an "other", learns its sector only as it completes.
+ */
+static u64 request_key(enum disk_operation operation, u64 sector)
+{
+	bool has_sector = operation != DISK_FLUSH && operation != DISK_OTHER;
+
+	return (has_sector ? sector : 0) * DISK_OPERATIONS + operation;
+}
+
 static void find_disk(const struct step *step)
 {
 	struct disks *disks = view_state(step);
 
-	if (map_get(&disks->by_number, disk_key(step)))
+	if (map_get(&disks->by_number, disk_key(step)) || !is_counted(step))
 		return;
 
 	struct disk *disk = NEW(struct disk);
@@ -117,32 +157,6 @@ static struct disk *disk_of(const struct step *step)
 	return disk && disk->lane && !step->node->open_gaps.in_records ? disk : NULL;
 }
 
-/* The field is an F if the cache is flushed first, then the operation's letter, then flags. */
-static enum disk_operation operation_of(const struct step *step)
-{
-	const char *rwbs = step_name(step, 3);
-
-	switch (rwbs[0] == 'F' && rwbs[1] && strchr("RWDFN", rwbs[1]) ? rwbs[1] : rwbs[0]) {
-	case 'R':
-		return DISK_READ;
-	case 'W':
-		return DISK_WRITE;
-	case 'D':
-		return DISK_DISCARD;
-	case 'F':
-		return DISK_FLUSH;
-	default:
-		return DISK_OTHER;
-	}
-}
-
-/* The tracepoints give a request no id. It is known by what it does and where; a flush has no
- * place. */
-static u64 request_key(enum disk_operation operation, u64 sector)
-{
-	return (operation == DISK_FLUSH ? 0 : sector) * DISK_OPERATIONS + operation;
-}
-
 static void count_in_flight(const struct step *step, struct disk *disk, int change)
 {
 	struct track *track = view_track(step, IN_FLIGHT_TRACK);
@@ -154,26 +168,48 @@ static void begin_request(const struct step *step, struct disk *disk, u64 key, s
 {
 	struct request *request = NEW(struct request);
 
-	*request = (struct request){ from.issued_at, from.sectors, map_ptr(&disk->in_flight, key) };
+	*request = from;
+	request->earlier = map_ptr(&disk->in_flight, key);
 	map_put_ptr(&disk->in_flight, key, request);
 	chan_begin(view_track(step, REQUEST_TRACK), disk->lane, key % DISK_OPERATIONS, key);
 	count_in_flight(step, disk, 1);
 }
 
 /*
- * Of several requests with one key, the latest ends. So a request whose completion went unrecorded
- * does not lend its age to later ones. Returns false if none is in flight.
+ * Finds the link to the request that an event is about, among those with one key; or NULL. The best
+ * has the event's size, and then its CPU, since a device with a queue for each CPU answers there.
+ * Of equals the latest is taken, so that an unrecorded completion spoils no later request.
  */
+static struct request **best_match(const struct step *step, struct request **link)
+{
+	u64 sectors = step_number(step, 2);
+	struct request **best = NULL;
+	int best_score = -1;
+
+	for (int tried = 0; *link && tried < MATCHES_TRIED; link = &(*link)->earlier, tried++) {
+		int score = 2 * ((*link)->sectors == sectors) + ((*link)->cpu == step->event->cpu);
+
+		if ((*link)->sectors >= sectors && score > best_score) {
+			best = link;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+/* Returns false if no such request is in flight. */
 static bool end_request(const struct step *step, struct disk *disk, u64 key, struct request *ended)
 {
-	struct request *request = map_ptr(&disk->in_flight, key);
+	struct request *latest = map_ptr(&disk->in_flight, key);
+	struct request **link = best_match(step, &latest);
 
-	if (!request)
+	if (!link)
 		return false;
-	*ended = *request;
-	free(request);
-	if (ended->earlier)
-		map_put_ptr(&disk->in_flight, key, ended->earlier);
+	*ended = **link;
+	free(*link);
+	*link = ended->earlier;
+	if (latest)
+		map_put_ptr(&disk->in_flight, key, latest);
 	else
 		map_remove(&disk->in_flight, key);
 	chan_end(view_track(step, REQUEST_TRACK), disk->lane, key);
@@ -181,19 +217,14 @@ static bool end_request(const struct step *step, struct disk *disk, u64 key, str
 	return true;
 }
 
-/* An empty request other than a flush is a driver's own command, or only stands for a flush. */
-static bool is_for_device(const struct step *step)
-{
-	return step_number(step, 2) || operation_of(step) == DISK_FLUSH;
-}
-
 static void issue(const struct step *step)
 {
 	struct disk *disk = disk_of(step);
 
-	if (disk && is_for_device(step))
+	if (disk && is_counted(step))
 		begin_request(step, disk, request_key(operation_of(step), step_number(step, 1)),
-			      (struct request){ step->event->time, step_number(step, 2) });
+			      (struct request){ step->event->time, step_number(step, 2),
+						step->event->cpu });
 }
 
 /* The device had no room for it. It will be issued again. */
@@ -202,7 +233,7 @@ static void requeue(const struct step *step)
 	struct disk *disk = disk_of(step);
 	struct request request;
 
-	if (disk && is_for_device(step))
+	if (disk && is_counted(step))
 		end_request(step, disk, request_key(operation_of(step), step_number(step, 1)),
 			    &request);
 }
@@ -214,7 +245,7 @@ static void complete(const struct step *step)
 	u64 sector = step_number(step, 1), sectors = step_number(step, 2);
 	struct request request;
 
-	if (!disk || !is_for_device(step) ||
+	if (!disk || !is_counted(step) ||
 	    !end_request(step, disk, request_key(operation, sector), &request))
 		return;
 	chan_point(view_track(step, COMPLETED_TRACK), disk->lane, operation);
@@ -224,7 +255,8 @@ static void complete(const struct step *step)
 	/* A device may complete the start of a request, and go on with the rest. */
 	if (sectors < request.sectors)
 		begin_request(step, disk, request_key(operation, sector + sectors),
-			      (struct request){ request.issued_at, request.sectors - sectors });
+			      (struct request){ request.issued_at, request.sectors - sectors,
+						request.cpu });
 }
 
 static void forget_requests(struct disk *disk)
