@@ -70,7 +70,7 @@ static inline struct timeline *step_timeline(const struct step *step)
 	return &step->node->model->timeline;
 }
 
-/* A point on the rows of both its CPU and its thread. */
+/* A point on the rows of the event's CPU and thread, as far as the track's flags allow. */
 static inline void step_point(const struct step *step, struct track *track, u64 value)
 {
 	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);

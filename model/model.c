@@ -11,10 +11,15 @@
 #include "model/view.h"
 
 static const char *const model_event_names[MODEL_EVENTS] = {
-	[MODEL_SWITCH] = ON_SWITCH,	    [MODEL_FORGET] = ON_FORGET,
-	[MODEL_AWAKE] = ON_AWAKE,	    [MODEL_WORKER_IN] = ON_WORKER_IN,
-	[MODEL_WORKER_OUT] = ON_WORKER_OUT, [MODEL_FIBER] = ON_FIBER,
-	[MODEL_MARKS_LOST] = ON_MARKS_LOST, [MODEL_END] = ON_END,
+	[MODEL_SWITCH] = ON_SWITCH,
+	[MODEL_FORGET] = ON_FORGET,
+	[MODEL_AWAKE] = ON_AWAKE,
+	[MODEL_WORKER_IN] = ON_WORKER_IN,
+	[MODEL_WORKER_OUT] = ON_WORKER_OUT,
+	[MODEL_FIBER] = ON_FIBER,
+	[MODEL_MARKS_LOST] = ON_MARKS_LOST,
+	[MODEL_MISSED_SWITCH] = ON_MISSED_SWITCH,
+	[MODEL_END] = ON_END,
 };
 
 struct node *model_new_node(struct model *model, const char *host, const char *boot)

@@ -96,6 +96,8 @@ struct program_root {
 #define ON_WORKER_OUT "model:worker_out"
 #define ON_FIBER "model:fiber" /* a thread runs another fiber, or none */
 #define ON_MARKS_LOST "model:marks_lost" /* some of a thread's marks may be missing */
+#define ON_MISSED_SWITCH \
+	"model:missed_switch" /* the kernel recorded nothing on a CPU for a while */
 #define ON_END "model:end" /* there are no more events; it comes once for each node */
 enum model_event {
 	MODEL_SWITCH,
@@ -105,6 +107,7 @@ enum model_event {
 	MODEL_WORKER_OUT,
 	MODEL_FIBER,
 	MODEL_MARKS_LOST,
+	MODEL_MISSED_SWITCH,
 	MODEL_END,
 	MODEL_EVENTS
 };

@@ -137,10 +137,10 @@ static void correct_current(struct node *node, struct cpu *cpu, struct thread *t
 	 * When a thread other than the leader calls exec, it takes the leader's id without a
 	 * switch.
 	 */
-	if ((wrong->process != thread->process || thread != thread->process->leader) &&
-	    !node->model->timeline.muted) {
-		node->sched.missed_switches++;
-		node->sched.missed_lately++;
+	if (wrong->process != thread->process || thread != thread->process->leader) {
+		node->sched.missed_switches += !node->model->timeline.muted;
+		node->sched.missed_lately += !node->model->timeline.muted;
+		dispatch_model_event(node, MODEL_MISSED_SWITCH, cpu, thread);
 	}
 	if (!wrong->idle)
 		forget_thread(node, wrong);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/formats/needs.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 static void print_item(const char *name, bool yes, const char *detail)
@@ -33,6 +34,10 @@ static void print_groups(const struct plan *plan)
 	for (enum group group = 0; group < GROUPS; group++) {
 		if (plan->groups & BIT(group))
 			print_item(groups[group].name, true, groups[group].about);
+		else if (groups[group].off_by_default && !plan->reasons[group].cause)
+			print_item(groups[group].name, false,
+				   intern_format("off by default; give --with %s",
+						 groups[group].name));
 		else
 			print_reason(groups[group].name, plan->reasons[group], &said);
 	}

@@ -72,4 +72,28 @@ symlink 'out.prv', 'to/link.prv';
 report(qw(large.data -o to/link.prv));
 ok(-l 'to/link.prv' && -s 'to/out.prv' > 100_000, 'success writes through a link');
 
+# The library sends the process a signal at the first rename, and gives any thread time to take it.
+spew 'signal.c', <<'END';
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int rename(const char *from, const char *to)
+{
+	static int renames;
+
+	if (!renames++ && kill(getpid(), SIGTERM) == 0)
+		usleep(200000);
+	return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+END
+run(qw(cc -shared -fPIC signal.c -o signal.so));
+mkdir $_ for qw(whole ended);
+report(qw(large.data -j 2 -o whole/out.prv.gz));
+my %preload = (LD_PRELOAD => './signal.so', ASAN_OPTIONS => 'verify_asan_link_order=0');
+is(report({ env => \%preload }, qw(large.data -j 2 -o ended/out.prv.gz))->{signal}, 15, 'a signal ends it');
+same_list([sort map { s/^ended//r } keys %{ contents('ended') }], [sort map { s/^whole//r } keys %{ contents('whole') }],
+	'but only once all of the outputs have their names');
+
 done_testing;

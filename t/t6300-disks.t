@@ -63,7 +63,7 @@ subtest 'requests that overlap' => sub {
 	same_list table('--anonymize'), \@table, 'which --anonymize leaves as it is';
 	same_list table('--time', '600ns,700ns'), ['8:0 read 1 4096 450 450'],
 		'a part has the requests that complete in it, with their whole latency';
-	like report('--summary')->{out}, qr/nvme0n1 +read +4096 +1 /, 'it is in the text';
+	like report('--summary')->{out}, qr/nvme0n1 +read +1 +40\b.* 0 +4096 /, 'it is in the text';
 	is report(qw(-o out.html))->{status}, 0, 'a page is written';
 	like slurp('out.html'), qr/"key":"disks".*"Block request"/s, 'with the table and the view';
 };
@@ -77,18 +77,19 @@ subtest 'what kernels really do' => sub {
 		'600 issue N 0 0', '610 complete N -1 1',
 		'700 issue R 0 24', '710 complete R 0 8', '760 complete R 8 16')->save('perf.data');
 	my $trace = convert();
-	same_list drawn($trace, $COMPLETED), ['330 Write', '420 Flush', '540 Write', '710 Read', '760 Read'],
-		'no request from before the recording, no requeue, no empty write and no command counts';
+	same_list drawn($trace, $COMPLETED), ['150 Read', '330 Write', '420 Flush', '540 Write', '710 Read', '760 Read'],
+		'no requeue, no empty write and no command counts';
 	same_list drawn($trace, $LATENCY), ['330 30', '420 20', '540 40', '710 10', '760 60'],
 		'latency counts from the last issue';
-	same_list table(), ['8:0 read 2 12288 70 60', '8:0 write 2 8192 70 40', '8:0 flush 1 0 20 20'], 'the table';
+	same_list table(), ['8:0 read 2 16384 70 60', '8:0 write 2 8192 70 40', '8:0 flush 1 0 20 20'], 'the table';
+	same_list columns(summary()->{disks}, 'untimed'), [1, 0, 0], 'which counts apart what was issued unseen';
 
 	requests(recording(), $SDA, '200 issue FF 0 0', '900 issue FF 0 0', '920 complete FF -1 0')->save('perf.data');
 	same_list drawn(convert(), $LATENCY), ['920 20'], 'a completion that is missing spoils no later one';
 
 	requests(recording(), $SDA, '200 issue R 8 8', '300 issue W 0 8', '400 complete W 0 8', '1000001000 issue R 16 8')
 		->save('perf.data');
-	like convert()->{err}, qr/8:0: 1 block request still in flight at the end/, 'one that is overdue gets a warning';
+	like convert()->{err}, qr/8:0: no completion was recorded for 1 block request,/, 'one that is overdue gets a warning';
 };
 
 subtest 'requests that look alike' => sub {
@@ -113,6 +114,18 @@ subtest 'a gap' => sub {
 	my $trace = convert($data->save('perf.data'));
 	same_list [map { $_->[1] } @{ drawn($trace, $REQUEST) }], [qw(Read Unknown None Write None)], 'is unknown';
 	same_list drawn($trace, $LATENCY), ['650 50'], 'and no request that it touches is timed';
+	same_list table(), ['8:0 read 0 8192 0 null', '8:0 write 1 4096 50 50'], 'though its bytes count';
+};
+
+subtest 'a kernel that records nothing for a while' => sub {
+	my $data = requests(recording(), $SDA, '200 issue W 8 8', '210 issue R 64 8');
+	$data->trace([300, 1, 10], 'raw_syscalls:sys_enter', id => 0)->trace([310, 1, 10], 'raw_syscalls:sys_exit', id => 0);
+	$data->{running} = [0, 10];
+	my $trace = convert(requests($data, $SDA, '400 issue R 0 8 1', '450 complete R 64 8', '500 complete R 0 8')->save('perf.data'));
+	same_list drawn($trace, $IN_FLIGHT), ['200 1', '210 2', '300 0', '400 1', '500 0'],
+		'a request is not drawn past a missing switch';
+	same_list drawn($trace, $LATENCY), ['450 240', '500 100'], 'but is timed if it completes';
+	like $trace->{err}, qr/no completion was recorded for 1 block request,/, 'and is warned of if not';
 };
 
 subtest 'recordings that cannot tell' => sub {

@@ -84,6 +84,7 @@ ok $table->{read} && $table->{write}, 'and the table has its reads and writes';
 my $trace = convert();
 my @in_flight = map { $_->[1] } $trace->changes($trace->row($name), 75_000_071);
 is $in_flight[-1], scalar(map { @$_ } values %$unrecorded), 'no request that completed is left in flight';
+is sum0(map { $_->{untimed} } values %$table), 0, 'and each was timed';
 is sum0(map { $_->[1] } $trace->changes($trace->row($name), 75_000_073)),
 	sum0(map { $_->{bytes} } values %$table), 'the trace has the bytes of the table';
 

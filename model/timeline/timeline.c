@@ -387,7 +387,7 @@ static void count_covered(struct track *track, struct lane *lane)
 
 void chan_point(struct track *track, struct lane *lane, u64 value)
 {
-	if (!lane || !lane->row || track->timeline->muted)
+	if (!lane || !lane->row || !(track->spec.flags & BIT(lane->kind)) || track->timeline->muted)
 		return;
 	if (track->spec.flags & TRACK_MAIN)
 		count_covered(track, lane);

@@ -135,8 +135,9 @@ enum {
 };
 
 /*
- * The values of TYPE_DISK_REQUEST and TYPE_DISK_COMPLETED. A completion is three points on its
- * disk's row, in this order: TYPE_DISK_COMPLETED, TYPE_DISK_BYTES and TYPE_DISK_LATENCY.
+ * The values of TYPE_DISK_REQUEST and TYPE_DISK_COMPLETED. A completion has these points on its
+ * disk's row, in this order: TYPE_DISK_COMPLETED, TYPE_DISK_BYTES and, if its issue was recorded,
+ * TYPE_DISK_LATENCY.
  */
 enum disk_operation {
 	DISK_NONE,

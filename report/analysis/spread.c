@@ -9,7 +9,10 @@ void table_add_spread_columns(struct table *table)
 
 void table_add_spread(struct table *table, const struct sketch *durations)
 {
+	bool any = durations->count;
+
 	table_add(table, cell_whole(durations->count), cell_whole(durations->total),
-		  cell_whole(sketch_quantile(durations, 50)),
-		  cell_whole(sketch_quantile(durations, 99)), cell_whole(durations->most));
+		  cell_whole_if(any, sketch_quantile(durations, 50)),
+		  cell_whole_if(any, sketch_quantile(durations, 99)),
+		  cell_whole_if(any, durations->most));
 }

@@ -4,6 +4,7 @@
 #include "model/view.h"
 
 #define SECTOR_BYTES 512
+#define NO_SECTOR U64_MAX
 #define OVERDUE_NS NS_PER_S
 #define MATCHES_TRIED 1024 /* bounds the time for an event, however many requests share a key */
 #define MINOR_BITS 20 /* in the kernel's own form of a device number */
@@ -36,6 +37,7 @@ static const struct track_spec tracks[] = {
 struct request {
 	u64 issued_at, sectors;
 	s32 cpu; /* that issued it */
+	u32 epoch; /* its disk's at the time; it is drawn only while that lasts */
 	struct request *earlier; /* in flight too, with the same key */
 };
 
@@ -43,6 +45,7 @@ struct disk {
 	struct node *node;
 	u32 number;
 	struct lane *lane; /* NULL if it has no row */
+	u32 epoch; /* counts the switches that were missed */
 	struct map in_flight; /* the latest request, by key */
 };
 
@@ -145,7 +148,7 @@ static void open_disks(void *state, struct model *model)
 	if (!complete)
 		diag_warn(
 			"block requests are not drawn: their completions were not recorded on every CPU\n"
-			"  Record with pt-record -a --with io.");
+			"  Record with pt-record -a --with io, and without -C.");
 }
 
 /* The step's disk, or NULL if it is not drawn now. In a gap, any completion may be missing. */
@@ -169,6 +172,7 @@ static void begin_request(const struct step *step, struct disk *disk, u64 key, s
 	struct request *request = NEW(struct request);
 
 	*request = from;
+	request->epoch = disk->epoch;
 	request->earlier = map_ptr(&disk->in_flight, key);
 	map_put_ptr(&disk->in_flight, key, request);
 	chan_begin(view_track(step, REQUEST_TRACK), disk->lane, key % DISK_OPERATIONS, key);
@@ -212,8 +216,10 @@ static bool end_request(const struct step *step, struct disk *disk, u64 key, str
 		map_put_ptr(&disk->in_flight, key, latest);
 	else
 		map_remove(&disk->in_flight, key);
-	chan_end(view_track(step, REQUEST_TRACK), disk->lane, key);
-	count_in_flight(step, disk, -1);
+	if (ended->epoch == disk->epoch) {
+		chan_end(view_track(step, REQUEST_TRACK), disk->lane, key);
+		count_in_flight(step, disk, -1);
+	}
 	return true;
 }
 
@@ -245,11 +251,13 @@ static void complete(const struct step *step)
 	u64 sector = step_number(step, 1), sectors = step_number(step, 2);
 	struct request request;
 
-	if (!disk || !is_counted(step) ||
-	    !end_request(step, disk, request_key(operation, sector), &request))
+	/* A command to the device is issued empty, but may complete with data. */
+	if (!disk || !is_counted(step) || (sector == NO_SECTOR && operation != DISK_FLUSH))
 		return;
 	chan_point(view_track(step, COMPLETED_TRACK), disk->lane, operation);
 	chan_point(view_track(step, BYTES_TRACK), disk->lane, sectors * SECTOR_BYTES);
+	if (!end_request(step, disk, request_key(operation, sector), &request))
+		return;
 	chan_point(view_track(step, LATENCY_TRACK), disk->lane,
 		   step->event->time - request.issued_at);
 	/* A device may complete the start of a request, and go on with the rest. */
@@ -270,47 +278,73 @@ static void forget_requests(struct disk *disk)
 	map_free(&disk->in_flight);
 }
 
+static void draw_none_in_flight(const struct step *step, struct disk *disk)
+{
+	bool in_gap = step->node->open_gaps.in_records;
+
+	chan_reset(view_track(step, REQUEST_TRACK), disk->lane, in_gap ? DISK_UNKNOWN : DISK_NONE);
+	chan_reset(view_track(step, IN_FLIGHT_TRACK), disk->lane, 0);
+}
+
 static void follow_gap(const struct step *step)
 {
 	struct disks *disks = view_state(step);
-	u64 value = step->node->open_gaps.in_records ? DISK_UNKNOWN : DISK_NONE;
 
-	vec_each(each, &disks->all) {
-		struct disk *disk = *each;
-
-		if (disk->node != step->node || !disk->lane || !step_lost_records(step))
+	vec_each(disk, &disks->all) {
+		if ((*disk)->node != step->node || !(*disk)->lane || !step_lost_records(step))
 			continue;
-		forget_requests(disk);
-		chan_reset(view_track(step, REQUEST_TRACK), disk->lane, value);
-		chan_reset(view_track(step, IN_FLIGHT_TRACK), disk->lane, 0);
+		forget_requests(*disk);
+		draw_none_in_flight(step, *disk);
 	}
 }
 
-static u64 count_overdue(const struct disk *disk, u64 now)
+/*
+ * Where a switch is missing, a completion may be too, and its request would be drawn for ever. So
+ * the requests in flight are no longer drawn. They are kept, to be timed if they do complete.
+ */
+static void doubt_requests(const struct step *step)
+{
+	struct disks *disks = view_state(step);
+
+	vec_each(disk, &disks->all) {
+		if ((*disk)->node != step->node || !(*disk)->lane)
+			continue;
+		(*disk)->epoch++;
+		draw_none_in_flight(step, *disk);
+	}
+}
+
+/* A few young requests are always in flight at the end, and are no news. */
+static u64 count_unfinished(const struct disk *disk, u64 now)
 {
 	u64 count = 0;
 
 	map_each(slot, &disk->in_flight)
 		for (const struct request *request = slot->ptr; request; request = request->earlier)
-			count += now >= request->issued_at + OVERDUE_NS;
+			count += request->epoch != disk->epoch ||
+				 now >= request->issued_at + OVERDUE_NS;
 	return count;
 }
 
-/* A few requests are always in flight at the end. An old one would hide the worst latency. */
-static void warn_of_overdue(const struct step *step)
+static void warn_of_unfinished(const struct step *step)
 {
 	struct disks *disks = view_state(step);
 	const struct timeline *timeline = step_timeline(step);
 
+	/* With --time, the events that follow are not read. */
+	if (timeline->ended)
+		return;
 	vec_each(each, &disks->all) {
 		const struct disk *disk = *each;
-		u64 count =
-			disk->node == step->node ? count_overdue(disk, step->node->model->now) : 0;
+		u64 count = disk->node == step->node
+				    ? count_unfinished(disk, step->node->model->now)
+				    : 0;
 
 		if (count && disk->lane->row)
 			diag_warn(
-				"%s: %llu block request%s still in flight at the end, after a second or more\n"
-				"  The summary leaves them out. The disk stalled, or the kernel did not record their completion.",
+				"%s: no completion was recorded for %llu block request%s, which the summary leaves out\n"
+				"  Either the disk stalled, or the kernel recorded nothing at that moment. Such a request\n"
+				"  is drawn in flight until the next missing context switch, or else to the end.",
 				timeline->layout.rows.at[disk->lane->row - 1].name, count,
 				plural(count));
 	}
@@ -336,7 +370,8 @@ static const struct hook hooks[] = {
 	{ "block:block_rq_complete", complete, REQUEST_FIELDS },
 	{ "lost", follow_gap },
 	{ "resumed", follow_gap },
-	{ ON_END, warn_of_overdue },
+	{ ON_MISSED_SWITCH, doubt_requests },
+	{ ON_END, warn_of_unfinished },
 };
 
 const struct view view_disks = {
