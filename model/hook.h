@@ -36,10 +36,10 @@ struct hook {
 	const char *if_recorded; /* only where a class that fits this pattern was recorded */
 	const char *when; /* only where a class that fits this pattern has events */
 	const char *unless; /* only where no class that fits this pattern has events */
-	bool paired; /* only where the exit that goes with this entry was recorded */
 	bool (*suits)(const struct event_class *class); /* a further condition */
-	u64 value; /* what the memo starts as */
+	bool paired; /* only where the exit that goes with this entry was recorded */
 	unsigned track; /* what step_track() gives: a place in the view's TRACKS(), by default 0 */
+	u64 value; /* what the memo starts as */
 };
 
 /* The hook's fields, by their place in FIELDS(). */

@@ -63,7 +63,7 @@ subtest 'requests that overlap' => sub {
 	same_list table('--anonymize'), \@table, 'which --anonymize leaves as it is';
 	same_list table('--time', '600ns,700ns'), ['8:0 read 1 4096 450 450'],
 		'a part has the requests that complete in it, with their whole latency';
-	like report('--summary')->{out}, qr/nvme0n1 +read +1 +40\b.* 0 +4096 /, 'it is in the text';
+	like report('--summary')->{out}, qr/nvme0n1 +read +1 +40 ns .* 4096 /, 'it is in the text';
 	is report(qw(-o out.html))->{status}, 0, 'a page is written';
 	like slurp('out.html'), qr/"key":"disks".*"Block request"/s, 'with the table and the view';
 };

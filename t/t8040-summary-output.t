@@ -46,6 +46,12 @@ for my $case (["\e[2J\n\t\x7f", '\x1b[2J\n\t\x7f'], ["\xff\xc2\x9b\xe2\x80\xa8",
 	is(noted()->{slowest}[0]{cause}, 'preempted', 'and the JSON parses');
 }
 
+my $disk = Ptprv::Script->new(formats => {
+	map { ("block:block_rq_$_" => ['dev u32 sector long nr_sector u32 rwbs comm', '""']) } qw(issue complete) });
+$disk->trace([100, 0, 0], 'block:block_rq_issue', nr_sector => 8, rwbs => 'R');
+$disk->trace([200, 0, 0], 'block:block_rq_complete', nr_sector => 8, rwbs => 'R');
+is(noted($disk->save('disk.data'))->{disks}[0]{count}, 1, 'block requests add a table');
+
 subtest 'loss and damage' => sub {
 	my $summary = summary(recording('app')->save('perf.data'));
 	is(fact($summary, 'loss') . fact($summary, 'damage'), 'none', 'a sound recording');
