@@ -5,4 +5,4 @@
 #include "record/perf/plan.h"
 
 /* Prints to standard output. The @counters must have been opened. */
-void probe_print(const struct plan *plan, const struct counter_requests *counters);
+void probe_print(const struct plan *plan, const struct counter_requests *requests);

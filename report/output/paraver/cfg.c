@@ -219,7 +219,7 @@ static window_list choose_main(const struct timeline *timeline, const window_lis
 		if ((flags_of(*w) & TRACK_MAIN) && !twin && !blank)
 			vec_push(&chosen, *w);
 	}
-	if (!chosen.n)
+	if (!chosen.n && all->n)
 		vec_push(&chosen, *vec_last(all));
 	return chosen;
 }
