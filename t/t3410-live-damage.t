@@ -62,6 +62,8 @@ for my $options (['-a'], ['-z']) {
 			'--', $^X, '-e', $TICKER);
 		wait_until(sub { (-s 'ticks' // 0) >= $TICKS });
 		my $ticks = -s 'ticks';
+		# Stopped, pt-record cannot finish the file when it sees the program die.
+		kill STOP => $job->{pid};
 		kill KILL => children($job->{pid}), $job->{pid};
 		finish($job);
 
