@@ -53,10 +53,10 @@ sub cpu_runs_ptwrite () {
 	return $result->{out} !~ /^word/m;
 }
 
-# A run by PTWRITE, saved with its PT.
+# A run by PTWRITE, saved with its PT. The page faults of the machine's other work would only bloat it.
 sub trapped ($class, $path, @options) {
 	my $self = $class->recorded({ env => { PTPRV_TRAP_MARKS => 1 } },
-		qw(-a --without pt -o trapped.data), @options);
+		'--without=pt,memory', qw(-a -o trapped.data), @options);
 	$self->{graft} = Ptprv::Graft->load('trapped.data', $self->{words});
 	$self->save($path);
 	return $self;
