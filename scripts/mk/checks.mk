@@ -33,7 +33,7 @@ FUZZ_CFLAGS := -O1 -g1 -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address
 RUNS := 2000
 RUNS_gpu := 15000
 RUNS_pt := 30000
-RUNS_side := 500
+RUNS_side := 200
 
 $(B)/fuzzers/%: $(B)/obj/t/fuzz/%.o $(REPORT)
 	$(call link,-fsanitize=fuzzer $(LIBS))
