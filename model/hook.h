@@ -73,8 +73,10 @@ static inline struct timeline *step_timeline(const struct step *step)
 /* A point on the rows of the event's CPU and thread, as far as the track's flags allow. */
 static inline void step_point(const struct step *step, struct track *track, u64 value)
 {
-	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);
-	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
+	if (step->cpu && (track->spec.flags & ON_CPUS))
+		chan_point(track, &step->cpu->lane, value);
+	if (step->thread && (track->spec.flags & ON_THREADS))
+		chan_point(track, &step->thread->lane, value);
 }
 
 /* For a hook on "lost": whether the gap is in the kernel's records. */

@@ -12,31 +12,31 @@ static const struct thread *pt_thread(struct node *node, const struct event *eve
 	return event->unresolved & UNRESOLVED_PID ? node_thread(node, NULL, event->tid) : NULL;
 }
 
-static void resolve_pt(struct node *node, struct event event, struct event_queue *queue)
+/* Gives @resolved, a copy of @event, the ids that perf would give it. */
+static void set_pt_ids(struct event *resolved, const struct event *event)
 {
-	const struct thread *thread = pt_thread(node, &event);
+	const struct thread *thread = pt_thread(event->class->node, event);
 
-	/* These are the ids that perf would give the event. */
 	if (thread) {
-		event.pid = thread->idle || thread->outside ? 0 : thread->process->pid;
-		event.tid = thread->outside ? 0 : thread->tid;
+		resolved->pid = thread->idle || thread->outside ? 0 : thread->process->pid;
+		resolved->tid = thread->outside ? 0 : thread->tid;
 	}
-	if (event.unresolved & UNRESOLVED_PTWRITE)
-		mark_reader_take_ptwrite(event.class->mark_reader, &event, queue);
-	else
-		event_queue_copy(queue, &event);
 }
 
 const struct event *resolve_event(const struct event *event, struct event_queue *queue)
 {
-	struct node *node = event->class->node;
-
 	queue->next = queue->events.n = 0;
 	/* Which thread has a tid depends on the time. */
-	node->model->now = event->time;
-	if (event->unresolved & UNRESOLVED_MARK)
+	event->class->node->model->now = event->time;
+	if (event->unresolved & UNRESOLVED_MARK) {
 		mark_reader_take_words(event->class->mark_reader, event, queue);
-	else
-		resolve_pt(node, *event, queue);
+	} else if (event->unresolved & UNRESOLVED_PTWRITE) {
+		struct event ptwrite = *event;
+
+		set_pt_ids(&ptwrite, event);
+		mark_reader_take_ptwrite(event->class->mark_reader, &ptwrite, queue);
+	} else {
+		set_pt_ids(&event_queue_copy(queue, event)->event, event);
+	}
 	return event_queue_next(queue);
 }

@@ -283,9 +283,24 @@ static ALWAYS_INLINE void show(struct track *track, struct lane *lane, struct ch
 		show_on_hosts(track, lane, value);
 }
 
+static NOINLINE void make_room_and_set(struct track *track, struct lane *lane, u64 value)
+{
+	chan_of(track, lane);
+	vec_reserve(&track->timeline->changes, 1);
+	chan_set(track, lane, value);
+}
+
 void chan_set(struct track *track, struct lane *lane, u64 value)
 {
-	struct chan *chan = chan_of(track, lane);
+	const struct timeline *t = track->timeline;
+
+	/* With all that may allocate out of the way, the usual case saves no registers. */
+	if (unlikely(!has_chan(track, lane) || t->changes.n + 1 > t->changes.room)) {
+		make_room_and_set(track, lane, value);
+		return;
+	}
+
+	struct chan *chan = chan_at(track, lane);
 
 	chan->base = value;
 	show(track, lane, chan);
@@ -387,7 +402,7 @@ static void count_covered(struct track *track, struct lane *lane)
 
 void chan_point(struct track *track, struct lane *lane, u64 value)
 {
-	if (!lane || !lane->row || !(track->spec.flags & BIT(lane->kind)) || track->timeline->muted)
+	if (!lane || !lane->row || track->timeline->muted)
 		return;
 	if (track->spec.flags & TRACK_MAIN)
 		count_covered(track, lane);

@@ -20,8 +20,7 @@ static void show(const struct step *step, struct track *track, const char *text)
 {
 	u64 value = track_value(track, text);
 
-	chan_point(track, step->cpu ? &step->cpu->lane : NULL, value);
-	chan_point(track, step->thread ? &step->thread->lane : NULL, value);
+	step_point(step, track, value);
 	chan_point(track, step->thread && step->thread->fiber ? step->thread->fiber->lane : NULL,
 		   value);
 }

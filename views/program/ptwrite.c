@@ -37,15 +37,17 @@ static void write_payload(const struct step *step)
 	bool exact = step_number(step, 1) & 1;
 	const char *function = exact ? space_function(step->thread, step->event->ip).symbol : NULL;
 	const char *global = space_variable(step->thread, payload);
-	u64 site_value = value_of(view_track(step, SITE_TRACK), function ?: "unknown");
+	struct track *low = view_track(step, LOW_TRACK), *high = view_track(step, HIGH_TRACK);
+	struct track *site = view_track(step, SITE_TRACK),
+		     *variable = view_track(step, VARIABLE_TRACK);
+	u64 site_value = value_of(site, function ?: "unknown");
 
 	for (size_t i = 0; i < COUNT(lanes); i++) {
-		chan_point(view_track(step, LOW_TRACK), lanes[i], (u32)payload);
-		chan_point(view_track(step, HIGH_TRACK), lanes[i], payload >> 32);
-		chan_point(view_track(step, SITE_TRACK), lanes[i], site_value);
+		chan_point(low, lanes[i], (u32)payload);
+		chan_point(high, lanes[i], payload >> 32);
+		chan_point(site, lanes[i], site_value);
 		if (global)
-			chan_point(view_track(step, VARIABLE_TRACK), lanes[i],
-				   value_of(view_track(step, VARIABLE_TRACK), global));
+			chan_point(variable, lanes[i], value_of(variable, global));
 	}
 }
 

@@ -21,15 +21,6 @@ void book_amount(struct tracked_thread *thread, u64 key, u64 amount)
 		add_to_frames(thread->fiber, key, amount);
 }
 
-/* Saves a call for the usual interval, which is in no task and no fiber. */
-static inline void book_part(struct tracked_thread *thread, u64 key, u64 ns)
-{
-	if (likely(!thread->open[INSTANCE_TASK].depth && !thread->fiber))
-		map_add(innermost_ledger(thread, INSTANCE_REGION), key, ns);
-	else
-		book_amount(thread, key, ns);
-}
-
 static inline u64 part_on_cpu(const struct tracked_thread *thread)
 {
 	const struct tracked_cpu *cpu = thread->cpu;
@@ -62,7 +53,9 @@ static bool has_open_instance(const struct tracked_thread *thread)
 	return thread->open[INSTANCE_REGION].depth || thread->open[INSTANCE_TASK].depth;
 }
 
-static void book_interval(const struct subscribers *to, struct tracked_thread *thread, u64 now)
+/* Any interval, however the thread spent it. */
+static NOINLINE void book_any_interval(const struct subscribers *to, struct tracked_thread *thread,
+				       u64 now)
 {
 	u64 begin = thread->booked_until, ns = now - begin, key;
 
@@ -75,14 +68,14 @@ static void book_interval(const struct subscribers *to, struct tracked_thread *t
 
 	if (likely(thread->state == STATE_RUNNING)) {
 		key = part_on_cpu(thread);
-		book_part(thread, key, ns);
+		book_amount(thread, key, ns);
 		if (thread->cpu && thread->cpu->mhz) {
 			book_amount(thread, item_key(ITEM_MHZ_NS, 0), thread->cpu->mhz * ns);
 			book_amount(thread, item_key(ITEM_CLOCKED_NS, 0), ns);
 		}
 	} else if (thread->state != STATE_NOT_ALIVE || has_open_instance(thread)) {
 		key = part_off_cpu(thread);
-		book_part(thread, key, ns);
+		book_amount(thread, key, ns);
 		if (thread->syscall && item_of(key) == PART_BLOCKED)
 			book_amount(thread, item_key(ITEM_BLOCKED_IN, thread->syscall), ns);
 	} else {
@@ -90,6 +83,33 @@ static void book_interval(const struct subscribers *to, struct tracked_thread *t
 	}
 	tell_list(&to->time_spent[item_of(key)], time_spent,
 		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key) });
+}
+
+static inline bool is_stalled(const struct tracked_thread *thread)
+{
+	for (size_t kind = 0; kind < STALL_KINDS; kind++)
+		if (thread->stalls[kind])
+			return true;
+	return false;
+}
+
+/* In most intervals a thread just runs, and only one amount in one ledger grows. */
+static void book_interval(const struct subscribers *to, struct tracked_thread *thread, u64 now)
+{
+	if (unlikely(thread->state != STATE_RUNNING || thread->fiber || is_stalled(thread) ||
+		     thread->open[INSTANCE_TASK].depth || (thread->cpu && thread->cpu->mhz))) {
+		book_any_interval(to, thread, now);
+		return;
+	}
+
+	u64 key = part_on_cpu(thread), ns = now - thread->booked_until;
+
+	if (unlikely(to->time_spent[item_of(key)].n)) {
+		book_any_interval(to, thread, now);
+		return;
+	}
+	thread->booked_until = now;
+	map_add(innermost_ledger(thread, INSTANCE_REGION), key, ns);
 }
 
 void book_thread(const struct subscribers *to, struct tracked_thread *thread, u64 now)
