@@ -62,9 +62,10 @@ for my $options (['-a'], ['-z']) {
 			'--', $^X, '-e', $TICKER);
 		wait_until(sub { (-s 'ticks' // 0) >= $TICKS });
 		my $ticks = -s 'ticks';
-		# Stopped, pt-record cannot finish the file when it sees the program die.
-		kill STOP => $job->{pid};
-		kill KILL => children($job->{pid}), $job->{pid};
+		# Both pt-record and perf finish the file if they see the program die, so all stop first.
+		my @all = ($job->{pid}, children($job->{pid}));
+		kill STOP => @all;
+		kill KILL => reverse @all;
 		finish($job);
 
 		my $trace = convert($path);
