@@ -88,4 +88,8 @@ is sum0(map { $_->{untimed} } values %$table), 0, 'and each was timed';
 is sum0(map { $_->[1] } $trace->changes($trace->row($name), 75_000_073)),
 	sum0(map { $_->{bytes} } values %$table), 'the trace has the bytes of the table';
 
+like record(qw(-C 0 --with io -- true))->{err}, qr/not recording io: .*any CPU\n  Give -a without -C/,
+	'with -C, pt-record says at once that it leaves the group out';
+unlike run(qw(perf evlist))->{out}, qr/block:/, 'and does';
+
 done_testing;

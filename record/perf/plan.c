@@ -242,6 +242,10 @@ struct plan plan_make(const struct plan_settings *settings, const struct target 
 						      : "Give -a, which needs privilege." });
 	else if (!host_allows(host, TO_WATCH_CPUS))
 		plan_drop_cpus(&plan, paranoid_reason(host, TO_WATCH_CPUS));
+	if (target->cpus)
+		plan_drop(&plan, BIT(GROUP_IO),
+			  (struct unavailable_reason){ "a request may complete on any CPU",
+						       "Give -a without -C." });
 	plan_buffers(&plan);
 	return plan;
 }
