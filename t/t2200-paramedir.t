@@ -206,6 +206,20 @@ subtest 'faults, stalls, samples and counters' => sub {
 		for qw(page-faults memory-stalls-table sampled-function-table counter-PAPI_TOT_INS);
 };
 
+subtest 'disks' => sub {
+	my $format = ['dev u32 sector long nr_sector u32 rwbs comm', '"%s", @rwbs'];
+	my $data = Ptprv::Script->new(formats => { map { ("block:block_rq_$_" => $format) } qw(issue complete) });
+	$data->process(app => 10)->run(100, 0, 10);
+	for my $step ('200 issue W 64 16', '300 issue R 800 8', '500 complete W 64 16', '750 complete R 800 8') {
+		my ($ns, $event, $rwbs, $sector, $sectors) = split ' ', $step;
+		$data->trace($data->at($ns, 0), "block:block_rq_$event",
+			dev => 8 << 20, rwbs => $rwbs, sector => $sector, nr_sector => $sectors);
+	}
+	my $computed = check_views(convert($data->run(900, 0, 0)->save('perf.data')));
+	is_deeply(cells($computed->{'disk-request-table'}), { '8:0' => { Write => 100, Read => 450 } },
+		'the time for which each request is the latest');
+};
+
 subtest 'an OpenMP program' => sub {
 	plan skip_all => $_ for grep { $_ } why_no_openmp();
 	record_openmp('--only=sched', build_with(qw(gcc -g)), qw(chain waits));
