@@ -53,4 +53,23 @@ for my $format ('"%d", ?', '"%s", __get_bitmask(s)', '"%s", __get_str(s)') {
 # The parser itself dies of these.
 printed($_, 7) for '"%s", __print_symbolic(@n, { 1 / 0, "x" })', '"%d", ' . '(' x 100_000;
 
+# The first child that tries the formats sleeps, as on a lock that another thread held at the fork.
+spew 'stuck.c', <<'END';
+#include <fcntl.h>
+#include <unistd.h>
+
+void trace_seq_reset(void *seq)
+{
+	if (open("slept", O_CREAT | O_EXCL, 0600) >= 0)
+		for (;;)
+			pause();
+}
+END
+run(qw(cc -shared -fPIC stuck.c -o stuck.so));
+{
+	local @ENV{qw(LD_PRELOAD ASAN_OPTIONS)} = ('./stuck.so', 'verify_asan_link_order=0');
+	is_deeply [printed('"n is %d", @n', 3)], ['n is 3'], 'a child that is stuck fails no format';
+}
+ok -e 'slept', 'and one was stuck';
+
 done_testing;

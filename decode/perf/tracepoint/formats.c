@@ -260,16 +260,21 @@ static bool parse(struct format *format)
 	       fields_fit(event->format.fields);
 }
 
-static _Noreturn void check_in_child(struct formats *f, const format_list *formats)
+static _Noreturn void check_in_child(struct formats *f, const format_list *formats,
+				     unsigned seconds)
 {
 	static const u8 fillings[] = { 0x00, 0x01, 0xff };
 	int null = open("/dev/null", O_WRONLY);
+	sigset_t none;
 
 	dup2(null, STDOUT_FILENO);
 	dup2(null, STDERR_FILENO);
 	for (int number = 1; number < SIGRTMIN; number++)
 		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	alarm(seconds);
 	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = CHECK_US }, NULL);
 	if (!f->scratch)
 		prepare_printing(f);
@@ -285,11 +290,8 @@ static _Noreturn void check_in_child(struct formats *f, const format_list *forma
 	_exit(EXIT_SUCCESS);
 }
 
-/*
- * libtraceevent can crash or spin on a damaged format, so a child process tries the formats first.
- * Returns the child's wait status.
- */
-static int check_formats(struct formats *f, const format_list *formats)
+/* Returns the child's wait status. SIGALRM ends the child after so many @seconds. */
+static int run_child(struct formats *f, const format_list *formats, unsigned seconds)
 {
 	int status = 0;
 
@@ -301,10 +303,27 @@ static int check_formats(struct formats *f, const format_list *formats)
 	pthread_mutex_unlock(&parser_lock);
 
 	if (child == 0)
-		check_in_child(f, formats);
+		check_in_child(f, formats, seconds);
 	if (child > 0)
 		waitpid(child, &status, 0);
 	return status;
+}
+
+/*
+ * libtraceevent can crash or spin on a damaged format, so a child process tries the formats first.
+ * Returns the child's wait status.
+ *
+ * A child sleeps for ever on any lock that another thread held at the fork, and not every allocator
+ * guards against that. Such a child says nothing about the formats, so another one is forked.
+ */
+static int check_formats(struct formats *f, const format_list *formats)
+{
+	for (unsigned seconds = 1;; seconds *= 2) {
+		int status = run_child(f, formats, seconds);
+
+		if (!WIFSIGNALED(status) || WTERMSIG(status) != SIGALRM)
+			return status;
+	}
 }
 
 enum {
