@@ -50,7 +50,8 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1))))
 LIB := $(call objects,lib/*.c lib/*/*.c)
 INTELPT := $(call objects,intelpt/*.c)
 REPORT := $(call objects,$(shell find decode model views report -name "*.c")) $(INTELPT) $(LIB)
-RECORD := $(call objects,$(shell find record -name "*.c" -not -path "record/mark/*") views/catalog.c) $(LIB)
+RECORD := $(call objects,$(shell find record -name "*.c" \
+	-not -path "record/mark/*" -not -path "record/perf/online/*") views/catalog.c) $(LIB)
 
 # Laid out as perf's own folder, so that it can be PERF_EXEC_PATH.
 PERF_EXEC := $(B)/libexec/ptprv
@@ -76,6 +77,8 @@ OPENMP := $(if $(OMP_TOOLS_H),$(B)/lib/ptprv/libptomp.so) \
 PMPI_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/mpi/*.c))
 PMPI := $(B)/lib/ptprv/libptmpi.so
 
+ONLINE := $(B)/lib/ptprv/libptonline.so
+
 EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
 TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 
@@ -83,7 +86,8 @@ TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) $(PMPI) $(EXAMPLES)
+all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) $(PMPI) $(ONLINE) \
+	$(EXAMPLES)
 
 prerequisites:
 	@scripts/deps check build
@@ -174,6 +178,11 @@ $(B)/lib/ptprv/libptomp.so $(PMPI): $(B)/lib/libptmark.so
 	@echo "  LINK  $@"
 	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-rpath,'$$ORIGIN/..' \
 		$(filter %.o,$^) -L$(B)/lib -lptmark -ldl -o $@
+
+$(ONLINE): $(B)/guest/record/perf/online/online.o
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs $^ -ldl -o $@
 
 $(B)/lib/ptprv/gomp/libgomp.so.1:
 	@mkdir -p $(@D)

@@ -59,7 +59,6 @@ struct source_settings {
 	const char *perf; /* the perf that is to decode PT, or NULL for our own decoder */
 	const char *decoded_by_perf; /* the input whose PT payloads come on stdin, or NULL */
 	bool needs_program; /* a trace is to be drawn, and the user has not named the program */
-	bool quiet;
 };
 
 /* What a format needs to open its inputs. */

@@ -76,4 +76,4 @@ static PRINTF(2, 0) void say(const char *level, const char *format, va_list args
 
 DEFINE_LEVEL(diag_error, "", true)
 DEFINE_LEVEL(diag_warn, "warning: ", !current_diag()->muted)
-DEFINE_LEVEL(diag_note, "", !current_diag()->muted)
+DEFINE_LEVEL(diag_note, "", !current_diag()->muted && !current_diag()->quiet)

@@ -18,6 +18,7 @@ struct diag {
 	const char *program; /* begins each message */
 	FILE *stream;
 	bool muted; /* only errors are shown */
+	bool quiet; /* notes are not */
 	atomic_bool bar_shown;
 	u64 bar_due; /* when the progress bar is next drawn; 0 before its first call */
 };

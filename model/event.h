@@ -69,7 +69,8 @@ struct event_class {
 #define COUNTER_FIELD "counter."
 
 /* In a tracepoint's common_flags: the CPU is serving a hard or a soft interrupt. */
-#define IN_INTERRUPT (0x08 | 0x10)
+#define IN_SOFT_IRQ 0x10
+#define IN_INTERRUPT (0x08 | IN_SOFT_IRQ)
 
 #define NO_ID (-1)
 

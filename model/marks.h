@@ -71,3 +71,9 @@ void marks_each_lost(const struct step *step,
  * the same title already.
  */
 struct track *marks_track(const struct step *step, struct type_range types, struct track_spec spec);
+
+/* Whether a flight recorder wrote over the marks that the step's thread makes at this time. */
+static inline bool marks_were_written_over(const struct step *step)
+{
+	return step->node->model->now < step->thread->marks_from;
+}

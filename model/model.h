@@ -45,11 +45,13 @@ struct thread {
 	bool outside; /* it is outside the recorder's PID namespace, so tid is the kernel's */
 	struct thread *successor; /* the thread that got its tid later, or NULL */
 
+	u32 softirq; /* that it was serving when it was preempted, as for a CPU */
 	u64 woken_at;
 	struct arrow from_thread, from_cpu;
 
 	const char *name; /* the last name that it had, or NULL */
 	u64 born; /* 0 if before the recording */
+	u64 marks_from; /* a flight recorder wrote over its marks up to this time; or 0 */
 };
 
 struct loss_total {
@@ -62,6 +64,7 @@ struct cpu {
 	struct thread *worker; /* that a task runtime has put here, or NULL */
 	struct lane lane;
 	s32 number, socket, core, numa; /* NO_ID where unknown */
+	u32 softirq; /* 1 + the number of the one that it serves, or 0 */
 	bool active; /* has events */
 	bool halting; /* from MWAIT, PWRE or EXSTOP until it is seen running */
 	u64 asleep_since; /* the time of its PWRE, or 0 */
@@ -126,6 +129,7 @@ struct coverage {
 	bool some_cpus_only;
 	bool sees_switches, sees_all_switches;
 	bool sees_returns; /* when a thread comes back to a CPU, and not only when it leaves */
+	bool sees_last_switches; /* which come after a thread's exit, even without all switches */
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
 	bool pt_follows_program;
 	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */

@@ -117,6 +117,43 @@ static void mark_descendants(struct node *node)
 	free(settled);
 }
 
+static bool was_started_by_recorder(const struct process *process)
+{
+	const struct node *node = process->node;
+
+	/* Damaged input may form a circle. */
+	for (size_t left = node->processes.n; process && left; left--, process = process->parent)
+		vec_each(root, &node->program.roots)
+			if (root->pid == process->pid)
+				return true;
+	return false;
+}
+
+/* Under --program-calls, the time that another process spends in calls would pass for its own code.
+ */
+static void warn_of_missing_calls(const struct node *node, bool is_chosen_by_user)
+{
+	if (node_fact(node, "calls-missing"))
+		diag_warn(
+			"some ranks of %s lack their system calls and faults, which count as own code\n"
+			"  Record again without --program-calls.",
+			node->host ?: "a node");
+	if (!is_chosen_by_user || !node_fact(node, "program-calls"))
+		return;
+	vec_each(each, &node->processes) {
+		const struct process *p = *each;
+
+		if (!p->in_program || (p->parent && p->parent->in_program) ||
+		    was_started_by_recorder(p))
+			continue;
+		diag_warn(
+			"pid %d's system calls and faults were not recorded, and count as own code\n"
+			"  Record again without --program-calls.",
+			p->pid);
+		return;
+	}
+}
+
 int program_choose(struct model *model, const strings *wanted)
 {
 	vec_each(name, wanted) {
@@ -139,6 +176,7 @@ int program_choose(struct model *model, const strings *wanted)
 		if (!wanted->n && !node->program.roots.n && node->program.command)
 			mark_command(node);
 		mark_descendants(node);
+		warn_of_missing_calls(node, wanted->n);
 	}
 	return 0;
 }

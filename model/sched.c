@@ -45,6 +45,7 @@ static bool may_miss_switches(const struct node *node, const struct cpu *cpu)
 static void forget_thread(struct node *node, struct thread *thread)
 {
 	end_arrows(node, thread, NULL);
+	thread->softirq = 0;
 	set_state(node, thread, STATE_UNKNOWN);
 	dispatch_model_event(node, MODEL_FORGET, NULL, thread);
 }
@@ -70,8 +71,11 @@ static void set_current(struct node *node, struct cpu *cpu, struct thread *next)
 	cpu->current = next;
 	lane_host(timeline, BY_KERNEL, &cpu->lane, next ? &next->lane : NULL);
 	lane_set_state(timeline, &cpu->lane, cpu_state(next));
-	if (next)
+	cpu->softirq = next ? next->softirq : 0;
+	if (next) {
 		next->cpu = cpu;
+		next->softirq = 0;
+	}
 	dispatch_model_event(node, MODEL_SWITCH, cpu, next);
 }
 
@@ -347,7 +351,7 @@ static void exit_thread(const struct step *step)
 		return;
 	step->thread->exiting = true;
 	/* A process's own events end here, before its last switch. */
-	if (!step->node->coverage.sees_all_switches ||
+	if (!(step->node->coverage.sees_all_switches || step->node->coverage.sees_last_switches) ||
 	    step->node->model->now < step->node->coverage.late_start ||
 	    (step->cpu && step->cpu->gaps[LOSS_PAUSED]))
 		end_thread(step->node, step->thread);
@@ -386,6 +390,28 @@ static void traced_exec(const struct step *step)
 		end_thread(step->node, old);
 }
 
+static void enter_softirq(const struct step *step)
+{
+	if (step->cpu)
+		step->cpu->softirq = 1 + (u32)step_number(step, 0);
+}
+
+static void leave_softirq(const struct step *step)
+{
+	if (step->cpu)
+		step->cpu->softirq = 0;
+}
+
+/* Under PREEMPT_RT a soft IRQ can be preempted, and goes on when its thread runs again. */
+static void preempt_softirq(const struct step *step)
+{
+	const struct cpu *cpu = step->cpu;
+
+	if (cpu && unlikely(cpu->softirq) && step->thread && step->thread == cpu->current &&
+	    step_field(step, 0) && (step_number(step, 0) & IN_SOFT_IRQ))
+		step->thread->softirq = cpu->softirq;
+}
+
 /* Takes back the arrows that never arrived. */
 static void finish(const struct step *step)
 {
@@ -400,6 +426,8 @@ static void finish(const struct step *step)
 }
 
 static const struct hook hooks[] = {
+	{ "sched:sched_switch", preempt_softirq, FIELDS("common_flags?"),
+	  .when = "irq:softirq_entry" },
 	{ "sched:sched_switch", traced_switch,
 	  FIELDS("prev_pid", "prev_state", "next_pid", "next_comm?") },
 	{ "task:switch", recorded_switch },
@@ -416,7 +444,11 @@ static const struct hook hooks[] = {
 	/* None of these can fire in the middle of a switch. */
 	{ "*syscalls:sys_*", confirm_current },
 	{ "irq*_entry", confirm_current },
+	{ "powerpc:timer_interrupt_entry", confirm_current },
+	{ "powerpc:doorbell_entry", confirm_current },
 	{ "power:cpu_idle", confirm_current },
+	{ "irq:softirq_entry", enter_softirq, FIELDS("vec"), .paired = true },
+	{ "irq:softirq_exit", leave_softirq },
 };
 
 const struct view model_sched = { HOOKS(hooks) };

@@ -9,6 +9,8 @@
 #include "lib/usage.h"
 #include "record/job/names.h"
 #include "record/perf/command.h"
+#include "record/perf/planner.h"
+#include "record/perf/shortfall.h"
 #include "record/probe.h"
 #include "record/session.h"
 
@@ -46,7 +48,7 @@ static void print_dry_run(const struct record_options *options, const struct pla
 	strings argv = command_build(plan, output.path, "PID");
 
 	if (!options->probe)
-		plan_report(plan);
+		shortfall_report(plan);
 	command_print(&argv);
 	strings_free(&argv);
 }
@@ -59,8 +61,10 @@ static int explain_plan(const struct record_options *options, const struct host 
 	if (probes && probe(options, &plan))
 		return -1;
 	/* --probe has shown what is missing, which is an error only with --require. */
-	if ((!probes || options->plan.required) && plan_check(&plan))
+	if ((!probes || options->plan.required) && shortfall_check(&plan))
 		return -1;
+	if (probes)
+		shortfall_warn(&plan);
 	if (options->dry_run)
 		print_dry_run(options, &plan);
 	return 0;
@@ -106,6 +110,7 @@ int main(int argc, char **argv)
 
 	int status = options_parse(&options, argv);
 
+	context.diag.quiet = options.quiet;
 	if (status == OPTIONS_OK && (options.probe || options.dry_run))
 		status = explain(&options);
 	else if (status == OPTIONS_OK)

@@ -36,6 +36,7 @@ static const char help[] =
 	"      --without GROUPS  leave these groups out\n"
 	"      --only GROUPS     leave the others out\n"
 	"      --with GROUPS     record these even where they are off by default\n"
+	"      --program-calls   with -a, only the program's system calls and faults\n"
 	"      --require[=GROUPS]\n"
 	"                        fail if a group is missing, in place of recording less\n"
 	"  -D, --delay TIME      begin this long after the command does, as in 1.5s or 10m\n"
@@ -220,6 +221,7 @@ static bool *flag_named(struct record_options *o, const char *name)
 		      { "signals", &o->takes_signals },
 		      { "paused", &o->paused },
 		      { "flight", &o->plan.flight },
+		      { "program-calls", &o->plan.program_calls },
 		      { "openmp", &o->openmp },
 		      { "mpi", &o->mpi },
 		      { "probe", &o->probe },
@@ -402,6 +404,10 @@ static int settle_target(struct record_options *o)
 		return usage_error("%s needs the program's marks\n"
 				   "  Give a command, and leave --no-marks out.",
 				   option_needing_marks(o));
+	if (o->plan.program_calls && !o->target.command)
+		return usage_error(
+			"--program-calls needs a program\n"
+			"  Give a command, as in: pt-record -a --program-calls -- ./app");
 	if (o->target.perf_words.n && target_is_cpus(&o->target)) {
 		diag_warn("as in perf, %s overrides %s\n"
 			  "  To see both, record CPUs and give pt-report --program.",
@@ -427,6 +433,15 @@ static void share_settings(struct record_options *o)
 	o->counters.flight = o->plan.flight;
 }
 
+static struct binding own_binding(void)
+{
+	struct perf_cpu_map *online = online_cpus();
+	struct binding binding = binding_among(online);
+
+	perf_cpu_map__put(online);
+	return binding;
+}
+
 int options_parse(struct record_options *o, char **argv)
 {
 	struct parser p = { o, { (const char *const *)argv + 1 } };
@@ -440,6 +455,7 @@ int options_parse(struct record_options *o, char **argv)
 	while (status == OPTIONS_OK && perf_option_next(&p.words, &option))
 		status = take_option(&p, &option);
 	o->target.command = *p.words.at ? p.words.at : NULL;
+	o->target.binding = own_binding();
 	o->takes_signals |= o->paused || o->plan.flight || !o->target.command;
 	if (status == OPTIONS_OK)
 		status = settle_groups(&p);

@@ -18,6 +18,8 @@
 #include "record/marking/openmp.h"
 #include "record/marking/region_counters.h"
 #include "record/marking/requests.h"
+#include "record/perf/planner.h"
+#include "record/perf/shortfall.h"
 #include "record/process/program.h"
 #include "record/process/signals.h"
 #include "record/process/spawn.h"
@@ -95,13 +97,18 @@ static void take_request(struct session *s)
 	enum marks_request request;
 	int connection = requests_take(s->requests, &request);
 
-	apply_request(s, request);
+	if (request == MARKS_RECYCLE)
+		marks_recycle(&s->capture.marks);
+	else
+		apply_request(s, request);
 	close(connection);
 }
 
 static void serve_ranks(struct session *s)
 {
-	for (int signal; (signal = job_node_serve(s->node, &s->capture.output, &s->environment));)
+	const struct job_reception reception = { capture_add_rank, &s->capture, &s->environment };
+
+	for (int signal; (signal = job_node_serve(s->node, &reception));)
 		apply_request(s, request_in(s, signal));
 }
 
@@ -156,6 +163,7 @@ static void watch(struct session *s)
 		poll(ready, COUNT(ready), timeout);
 		if (ready[1].revents)
 			perf_read_acks(perf);
+		capture_follow_perf(&s->capture);
 		if (ready[2].revents)
 			take_request(s);
 		if (ready[3].revents)
@@ -190,7 +198,7 @@ static int record(struct session *s)
 	struct capture *c = &s->capture;
 
 	if (s->node || s->options->job.rank <= 0)
-		plan_report(&c->plan);
+		shortfall_report(&c->plan);
 	s->began = true;
 	vec_each(pid, &s->options->target.pids)
 		output_add_program(&c->output, *pid, NO_RANK);
@@ -223,10 +231,10 @@ static int start_and_record(struct session *s)
 			    .all_paths = names.all_paths,
 			    .tmpdir = options->tmpdir,
 			    .prefers_memory = options->plan.flight,
+			    .with_marks = options->target.command && !options->no_marks,
 			    .perf_names_files = options->perf_names_files },
 		.paused = options->paused,
 		.delayed = options->delay_ns,
-		.with_marks = options->target.command && !options->no_marks,
 		.openmp = options->openmp,
 		.quiet = s->quiet,
 	};
@@ -316,7 +324,7 @@ static int prepare_and_record(struct session *s)
 	    host_examine(&s->host, options->perf, options->sudo, options->target.cpus))
 		return -1;
 	c->plan = plan_make(&options->plan, &options->target, &options->job, &s->host);
-	if (plan_check(&c->plan) || prepare_marks(s))
+	if (shortfall_check(&c->plan) || prepare_marks(s))
 		return -1;
 	s->signals = signals_catch();
 	/* When each rank records itself, only rank 0 prints notes. */

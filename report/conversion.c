@@ -25,6 +25,7 @@ struct conversion *conversion_new(const struct report_options *options, int out,
 	struct conversion *c = NEW(struct conversion);
 
 	context_init(&c->context, "pt-report", messages);
+	c->context.diag.quiet = options->quiet;
 	c->options = *options;
 	c->options.inputs = (strings){ 0 };
 	vec_each(input, &options->inputs)

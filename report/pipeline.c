@@ -48,7 +48,6 @@ static int open_sources(struct pipeline *p)
 		.perf = o->perf_engine ? o->perf : NULL,
 		.decoded_by_perf = o->decoded_by_perf,
 		.needs_program = o->outputs.n && !o->programs.n,
-		.quiet = o->quiet,
 	};
 
 	if (sources_open(&(struct opening){ &o->inputs, settings, &p->model, &p->sources }))
@@ -64,8 +63,7 @@ static int open_sources(struct pipeline *p)
 		anonymous_start(&p->model);
 	return selection_check(&p->model)
 		       ?: align_nodes(&p->aligner, &p->model, &p->sources,
-				      (struct align_settings){ o->inputs.at[0], &o->offsets,
-							       o->quiet });
+				      (struct align_settings){ o->inputs.at[0], &o->offsets });
 }
 
 /* A prepass is run for the analyses, which need every view. */

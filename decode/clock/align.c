@@ -193,13 +193,13 @@ static int check_extents(struct aligning *s)
 	return 0;
 }
 
-static int tie_clocks(struct aligning *s, bool quiet)
+static int tie_clocks(struct aligning *s)
 {
 	if (tie_by_hand(s, tie_by_realtime(s)))
 		return -1;
 	barrier_sync_apply(s->model);
 	s->aligner->to_trace = curve_inverse(&s->aligner->reference->timed_by->alignment.common);
-	sync_error_report(s->model, quiet);
+	sync_error_report(s->model);
 	return 0;
 }
 
@@ -219,7 +219,7 @@ int align_nodes(struct aligner *a, struct model *model, const source_list *sourc
 		if (!err)
 			err = take_offset(&s, sources, *offset);
 	if (!err && has_many_clocks(&s))
-		err = tie_clocks(&s, settings.quiet);
+		err = tie_clocks(&s);
 	vec_each(node, &model->nodes)
 		if ((*node)->timed_by != *node)
 			(*node)->alignment.method = ALIGN_RUNTIME;

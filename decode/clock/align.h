@@ -14,7 +14,6 @@ typedef VEC(struct host_offset) host_offsets;
 struct align_settings {
 	const char *first_input; /* the path of the source whose clock times the trace */
 	const host_offsets *offsets;
-	bool quiet;
 };
 
 struct aligner {

@@ -84,7 +84,7 @@ static void state_bound(const struct node_groups *g)
 					: "");
 }
 
-void sync_error_report(const struct model *model, bool quiet)
+void sync_error_report(const struct model *model)
 {
 	struct node_groups g = { 0 };
 
@@ -94,8 +94,6 @@ void sync_error_report(const struct model *model, bool quiet)
 		diag_warn(
 			"the calendar of %s was not synchronized, so times on different nodes may be far apart\n" TIGHTEN,
 			names_of(g.unsynchronized));
-	if (quiet)
-		return;
 	state_bound(&g);
 	if (g.unknown.count)
 		diag_note("the calendar aligns %s, with an error that was not recorded\n" TIGHTEN,

@@ -3,5 +3,5 @@
 
 #include "model/model.h"
 
-/* States the error on stderr, once the nodes are aligned. @quiet leaves only the warnings. */
-void sync_error_report(const struct model *model, bool quiet);
+/* States the error on stderr, once the nodes are aligned. */
+void sync_error_report(const struct model *model);

@@ -19,6 +19,9 @@ struct piece {
 struct writer {
 	u64 pid_namespace;
 	bool wrapped; /* it has written over its oldest marks */
+	bool wrapped_names; /* and over its oldest recent definitions */
+	u64 names_from; /* when its oldest chunk of those was begun, or 0 */
+	u64 from; /* its earlier marks are left out */
 	struct event event; /* its next mark */
 	VEC(struct piece) pieces;
 	size_t next_piece;
@@ -73,6 +76,20 @@ static u64 node_time(const struct buffers *b, const struct piece *piece, u64 tim
 	return clock_convert(clock, piece->clock, clock->id, time);
 }
 
+void buffers_note_recent(struct buffers *b, const struct marks_chunk *chunk)
+{
+	const struct piece piece = { .clock = chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW };
+
+	if (!clock_is_tied(&b->source->node->clock, piece.clock))
+		return;
+
+	struct writer *writer = writer_of(b, chunk);
+	u64 begun = node_time(b, &piece, chunk->dropped_at);
+
+	writer->wrapped_names |= chunk->flags & CHUNK_REUSED;
+	writer->names_from = MIN(writer->names_from ?: begun, begun);
+}
+
 void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct bytes words,
 		 struct mapping *mapping)
 {
@@ -83,6 +100,8 @@ void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct byte
 
 	if (!take_mark(&words, first, &time))
 		time = piece.dropped_at;
+	if (!chunk->tid && (chunk->flags & CHUNK_REUSED))
+		b->recycled_until = node_time(b, &piece, chunk->dropped_at);
 	if (!time || chunk->tid <= 0)
 		return;
 	if (!clock_is_tied(&source->node->clock, piece.clock)) {
@@ -107,11 +126,10 @@ void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct byte
 		writer->pieces.n = 0;
 }
 
-/* Moves to the next mark. Returns false after the last. */
-static bool advance(struct buffers *b, struct writer *writer)
+static ALWAYS_INLINE bool step(struct buffers *b, struct writer *writer)
 {
 	const struct piece *piece =
-		&writer->pieces.at[writer->next_piece ? writer->next_piece - 1 : 0];
+		writer->next_piece ? &writer->pieces.at[writer->next_piece - 1] : NULL;
 	u64 time;
 
 	while (unlikely(!take_mark(&writer->rest, writer->words, &time))) {
@@ -133,6 +151,15 @@ static bool advance(struct buffers *b, struct writer *writer)
 	 */
 	writer->event.time = MAX(writer->event.time + 1, node_time(b, piece, time));
 	return true;
+}
+
+/* Moves to the next mark that is to be drawn. Returns false after the last. */
+static bool advance(struct buffers *b, struct writer *writer)
+{
+	while (step(b, writer))
+		if (likely(writer->event.time >= writer->from))
+			return true;
+	return false;
 }
 
 /* In another PID namespace a thread's ids are not those that perf saw, so it gets a new thread. */
@@ -161,35 +188,66 @@ static int by_first(const void *a, const void *b)
 	return COMPARE(((const struct piece *)a)->first, ((const struct piece *)b)->first);
 }
 
+/* The time of a writer's oldest mark that can be drawn, or a little less; U64_MAX if it has none.
+ */
+static u64 oldest_mark(const struct buffers *b, const struct writer *writer)
+{
+	const struct piece *oldest = writer->pieces.at;
+
+	return writer->pieces.n ? MAX(writer->from, node_time(b, oldest, oldest->first)) : U64_MAX;
+}
+
 /*
  * Moves to a writer's first mark in the recording, or to the gap before it. Returns false if there
  * is neither.
  */
 static bool begin(struct buffers *b, struct writer *writer)
 {
-	const struct node *node = b->source->node;
-	const struct thread *thread = map_ptr(&node->by_tid, writer->event.tid);
+	struct thread *thread =
+		writer->event.thread ?: map_ptr(&b->source->node->by_tid, writer->event.tid);
 
+	writer->from = MAX(b->source->late_start, writer->wrapped_names ? writer->names_from : 0);
 	if (writer->wrapped)
 		vec_sort(&writer->pieces, by_first);
-	if (writer->wrapped && thread && thread->born > b->source->late_start) {
-		writer->event.time = thread->born + 1;
-		return true;
+	if (!thread || !(writer->wrapped || writer->wrapped_names))
+		return advance(b, writer);
+	thread->marks_from = oldest_mark(b, writer);
+	writer->event.time = MIN(MAX(thread->born + 1, b->start), thread->marks_from - 1);
+	writer->event.time = MAX(writer->event.time, b->source->late_start);
+	return writer->event.time < U64_MAX - 1;
+}
+
+/* A thread without marks may be one whose chunks a flight recorder has given to others. */
+static void add_recycled_threads(struct buffers *b)
+{
+	struct map known = { 0 };
+
+	vec_each(writer, &b->writer_list)
+		map_put(&known, (u32)(*writer)->event.tid, true);
+	vec_each(each, &b->source->node->threads) {
+		const struct thread *thread = *each;
+		const struct marks_chunk like = { .pid = thread->process->pid, .tid = thread->tid };
+
+		if (thread_in_program(thread) && thread->born < b->recycled_until &&
+		    !map_get(&known, (u32)thread->tid))
+			writer_of(b, &like)->wrapped = true;
 	}
-	while (advance(b, writer))
-		if (writer->event.time >= b->source->late_start)
-			return true;
-	return false;
+	map_free(&known);
 }
 
 void buffers_settle(struct buffers *b)
 {
 	struct map contained = { 0 };
 
+	if (b->recycled_until)
+		add_recycled_threads(b);
+	b->jobs_from = b->recycled_until;
 	for (size_t i = 0; i < b->writer_list.n; i++) {
 		struct writer *writer = b->writer_list.at[i];
 
-		if (writer->pid_namespace)
+		if (writer->wrapped_names)
+			b->jobs_from = MAX(b->jobs_from, writer->names_from);
+		if (writer->pid_namespace && writer->pieces.n)
 			add_contained_thread(b, writer, &contained);
 		if (begin(b, writer))
 			heap_push(&b->order, (struct heap_entry){ writer->event.time, i, writer });

@@ -10,16 +10,24 @@ struct buffers {
 	struct source *source; /* whose times and progress are kept up to date */
 	struct event_class *words_class; /* of the events that are yielded */
 	struct event_class *scan_class; /* under which the writers are shown to the thread scan */
+	u64 start; /* of the recording */
 
 	struct map writers; /* by their ids */
 	VEC(struct writer *) writer_list;
 	heap order; /* of the writers that have marks left */
 	bool first_taken; /* the mark of the first writer in that order has been handed out */
+
+	/* Under a flight recorder; 0 if it wrote over none. */
+	u64 recycled_until; /* a thread that ended before this may have lost all its marks */
+	u64 jobs_from; /* a job that was reported before this may be missing; known once settled */
 };
 
 /* In the first pass, takes the @words of a chunk, which lie in @mapping. */
 void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct bytes words,
 		 struct mapping *mapping);
+
+/* In the first pass, takes the header of a chunk that has CHUNK_RECENT. */
+void buffers_note_recent(struct buffers *b, const struct marks_chunk *chunk);
 
 /* Call once the node's threads are known. Adds those of other PID namespaces. */
 void buffers_settle(struct buffers *b);

@@ -138,7 +138,11 @@ static void add_edges(struct jobs *j, const struct source *source)
 			add_edge(j, job->begin, CLASS_DEPENDENCE_END, job, &d->arrow);
 		}
 	}
-	if (loose)
+	if (j->jobs.n && j->whole_from > source->late_start)
+		diag_warn(
+			"%s: the flight recorder wrote over the oldest jobs, so their rows begin late",
+			source->name);
+	if (loose && !j->whole_from)
 		diag_warn("%s: %llu of the dependences name a job that is not in the recording",
 			  source->name, loose);
 	map_free(&by_id);

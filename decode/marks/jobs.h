@@ -13,6 +13,7 @@ struct jobs {
 	VEC(struct job) jobs;
 	VEC(struct dependence) dependences;
 	VEC(struct job_edge) edges; /* in time order */
+	u64 whole_from; /* a job that was reported before this may be missing, or 0 */
 	size_t next;
 	struct event_class *const *classes; /* by enum mark_class */
 	struct event event;

@@ -37,6 +37,7 @@ static void settle(struct source *source)
 	buffers_settle(&marks->buffers);
 	ptwrites_settle(&marks->reader.ptwrites, source->node);
 	extra_rows_add_fibers(source->node);
+	marks->jobs.whole_from = marks->buffers.jobs_from;
 	jobs_settle(&marks->jobs, source, &marks->reader);
 	if (!source->late_start)
 		return;
@@ -55,8 +56,10 @@ static void warn_of_faults(struct source *source)
 
 	if (marks->dropped)
 		diag_warn(
-			"%s: %llu mark%s dropped for lack of disk space; the regions that follow are drawn as unknown",
-			source->name, marks->dropped, marks->dropped == 1 ? " was" : "s were");
+			"%s: %llu mark%s dropped %s; the regions that follow are drawn as unknown",
+			source->name, marks->dropped, marks->dropped == 1 ? " was" : "s were",
+			node_fact(source->node, "marks-dropped")
+				?: "since the program got no space for them");
 	if (undefined)
 		diag_warn("%s: %llu of the marks' names %s lost", source->name, undefined,
 			  undefined == 1 ? "is" : "are");
@@ -87,8 +90,9 @@ struct marks *marks_new(source_list *sources, const struct source *beside)
 	vec_push(sources, &marks->source);
 	beside->node->needs_symbols = true;
 	mark_reader_init(&marks->reader, beside->node);
-	marks->buffers = (struct buffers){ &marks->source, marks->reader.classes[CLASS_WORDS],
-					   marks->reader.classes[CLASS_MARKS_LOST] };
+	marks->buffers =
+		(struct buffers){ &marks->source, marks->reader.classes[CLASS_WORDS],
+				  marks->reader.classes[CLASS_MARKS_LOST], beside->first_time };
 	marks->definitions = (struct definitions){ &marks->reader, &marks->jobs };
 	return marks;
 }
@@ -100,6 +104,8 @@ void marks_add_chunk(struct marks *marks, struct bytes payload, struct mapping *
 
 	marks->reader.damaged += words.overrun;
 	marks->dropped += chunk.dropped;
+	if (chunk.flags & CHUNK_RECENT)
+		buffers_note_recent(&marks->buffers, &chunk);
 	if (chunk.flags & CHUNK_DEFINITIONS)
 		definitions_read(&marks->definitions, &chunk, words);
 	else

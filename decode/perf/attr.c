@@ -49,24 +49,20 @@ static int bad_attrs(const char *input)
 
 int attrs_read(struct attrs *attrs, const struct perfdata *file)
 {
-	const u64 section = 2 * WORD;
+	struct header_event event;
 	u64 id_bytes = 0;
 
 	if (file->is_pipe)
 		return 0;
-	if (file->attr_size < PERF_ATTR_SIZE_VER0 + section || file->attrs.size < file->attr_size)
-		return bad_attrs(file->name);
-	for (struct bytes list = file->attrs; list.size >= file->attr_size;) {
-		struct bytes attr = take(&list, file->attr_size - section);
-		u64 offset = take64(&list), size = take64(&list);
-		struct bytes ids = bytes_slice(file->file, offset, size);
-
-		id_bytes += ids.size;
-		if (ids.overrun || id_bytes > file->file.size)
+	for (struct bytes list = file->attrs; header_event_next(file, &list, &event);) {
+		id_bytes += event.ids.size;
+		if (event.ids.overrun || id_bytes > file->file.size)
 			return bad_attrs(file->name);
-		if (add_attr(attrs, attr, ids, file->name))
+		if (add_attr(attrs, event.attr, event.ids, file->name))
 			return -1;
 	}
+	if (!attrs->all.n)
+		return bad_attrs(file->name);
 	renew_plain_ids(attrs);
 	return 0;
 }

@@ -122,7 +122,7 @@ static void read_command_line(struct description *d, const struct perfdata *file
 		 * pt-record knew the program: this is its --control, or perf inject has replaced
 		 * its command line.
 		 */
-		was_rewritten |= streq(word, recording ? "fd:0,1" : "inject");
+		was_rewritten |= streq(word, recording ? OWN_CONTROL : "inject");
 	}
 	vec_push(&words, NULL);
 
@@ -199,7 +199,8 @@ struct description perf_describe(const struct perfdata *file, const struct perf_
 	struct knot date = date_of(file);
 	struct description d = {
 		.clock = clock_of(first),
-		.per_task = first && first->enable_on_exec,
+		.per_task =
+			(first && first->enable_on_exec) || perf_side_fact(side, "follows-cgroup"),
 		.cpus_chosen = perf_side_fact(side, "cpus"),
 	};
 	struct node *node =

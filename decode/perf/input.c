@@ -88,7 +88,7 @@ static int open_inputs(const struct opening *opening, const strings *paths)
 		err = open_input(opening, in);
 	}
 	if (!err)
-		err = same_node_compare(&inputs, opening->sources, opening->settings.quiet);
+		err = same_node_compare(&inputs, opening->sources);
 	checked_formats_free(&checked);
 	vec_free(&inputs);
 	return err;

@@ -296,7 +296,7 @@ static struct event_class *parse_switch(struct parser *p, const u8 *record, stru
 		.other_pid = NO_ID,
 		.other_tid = NO_ID,
 	};
-	if (record_type(record) == PERF_RECORD_SWITCH_CPU_WIDE) {
+	if (record_type(record) == PERF_RECORD_SWITCH_CPU_WIDE && !p->in_cgroup) {
 		if (!p->classes_final)
 			p->classes.sw->flags |= CLASS_EVERY_THREAD;
 		sw->other_pid = (s32)take32(body);

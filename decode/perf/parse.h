@@ -22,6 +22,7 @@ struct parser {
 	struct event_class *payloads[PT_PAYLOAD_KINDS]; /* NULL until the recording needs them */
 	const char *formatless; /* the first tracepoint that has samples and no format, or NULL */
 	bool per_task; /* the events follow some processes, not CPUs */
+	bool in_cgroup; /* they do so on whole CPUs, for the processes of one cgroup */
 	bool classes_final; /* the first pass is over, so no class may change */
 };
 

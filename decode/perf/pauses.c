@@ -75,6 +75,20 @@ static u64 rings_start(const struct pauses *p)
 	return start;
 }
 
+/* This is no late start, since the program had yet to begin. */
+static void skip_early_switches(struct pauses *p, struct source *source)
+{
+	const struct node_clock *clock = &source->node->clock;
+	u64 begin = p->begin && clock_is_tied(clock, HOST_RAW)
+			    ? clock_convert(clock, HOST_RAW, clock->id, p->begin)
+			    : 0;
+
+	if (begin <= source->first_time || begin >= source->last_time)
+		return;
+	begin_at(p, begin);
+	source->first_time = begin;
+}
+
 void pauses_finish(struct pauses *p, struct source *source, struct losses *losses)
 {
 	u64 start = rings_start(p);
@@ -101,6 +115,8 @@ void pauses_finish(struct pauses *p, struct source *source, struct losses *losse
 			losses_add(losses, NO_ID, pause->from, pause->to,
 				   (struct loss_payload){ LOSS_PAUSED });
 	}
+	if (!source->late_start)
+		skip_early_switches(p, source);
 	if (source->node->inputs == 1 || source->late_start < source->node->coverage.late_start)
 		source->node->coverage.late_start = source->late_start;
 }

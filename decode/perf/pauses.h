@@ -16,6 +16,7 @@ struct pause {
 struct pauses {
 	VEC(struct pause) list; /* in order, once they are finished */
 	VEC(struct side_edge) edges; /* when pt-record switched the recording on or off */
+	u64 begin; /* by CLOCK_MONOTONIC_RAW: when it was about to start perf's events, or 0 */
 	VEC(struct ring_contents) rings; /* by CPU number + 1 */
 };
 

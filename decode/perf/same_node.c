@@ -148,8 +148,7 @@ static u64 find_edges(struct gaps *g, struct perf_input **first, struct perf_inp
 	return total + last_time - seen_until;
 }
 
-static void add_gaps(source_list *sources, bool quiet, struct perf_input **first,
-		     struct perf_input **end)
+static void add_gaps(source_list *sources, struct perf_input **first, struct perf_input **end)
 {
 	static const struct loss_payload unrecorded = { LOSS_PAUSED };
 	const struct source *like = &(*first)->source;
@@ -165,12 +164,10 @@ static void add_gaps(source_list *sources, bool quiet, struct perf_input **first
 	g->classes = (*first)->parser.classes.loss;
 	g->event = loss_event(&unrecorded);
 	vec_push(sources, &g->source);
-	if (!quiet)
-		diag_note(
-			"the recordings of %s%s leave out %s of its switches, which is drawn as not recorded",
-			like->node->host ?: like->name,
-			like->node->boot ? "" : ", taken to be of one boot,",
-			amount_ns(total).text);
+	diag_note(
+		"the recordings of %s%s leave out %s of its switches, which is drawn as not recorded",
+		like->node->host ?: like->name,
+		like->node->boot ? "" : ", taken to be of one boot,", amount_ns(total).text);
 }
 
 static int by_node_and_time(const void *pa, const void *pb)
@@ -180,7 +177,7 @@ static int by_node_and_time(const void *pa, const void *pb)
 	return COMPARE(a->source.node->number, b->source.node->number) ?: COMPARE(a->from, b->from);
 }
 
-int same_node_compare(const perf_input_list *all, source_list *sources, bool quiet)
+int same_node_compare(const perf_input_list *all, source_list *sources)
 {
 	perf_input_list inputs = { 0 };
 	int err = 0;
@@ -194,7 +191,7 @@ int same_node_compare(const perf_input_list *all, source_list *sources, bool qui
 			to++;
 		err = check_overlaps(inputs.at + from, inputs.at + to);
 		if (!err)
-			add_gaps(sources, quiet, inputs.at + from, inputs.at + to);
+			add_gaps(sources, inputs.at + from, inputs.at + to);
 	}
 	vec_free(&inputs);
 	return err;

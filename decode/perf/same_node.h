@@ -7,6 +7,6 @@ typedef VEC(struct perf_input *) perf_input_list;
 
 /*
  * Adds to @sources the gaps between the recordings of each node. Returns -1 after reporting that
- * two of them repeat each other's events. @quiet leaves out the note on the gaps.
+ * two of them repeat each other's events.
  */
-int same_node_compare(const perf_input_list *all, source_list *sources, bool quiet);
+int same_node_compare(const perf_input_list *all, source_list *sources);

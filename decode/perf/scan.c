@@ -34,6 +34,8 @@ static NOINLINE void describe(struct scan *scan)
 		perf_describe(&in->file, first ? &first->perf : NULL, &in->side, scan->opening);
 	in->source.node = scan->description.node;
 	parser->per_task |= scan->description.per_task;
+	parser->in_cgroup = perf_side_fact(&in->side, "follows-cgroup");
+	in->source.node->coverage.sees_last_switches |= parser->in_cgroup;
 	attrs_name(&parser->attrs, features[FEATURE_EVENT_DESC]);
 	if (features[FEATURE_TRACING_DATA].size)
 		formats_add_tracing_data(parser->formats, features[FEATURE_TRACING_DATA]);
@@ -304,6 +306,17 @@ static void finish_pt(struct perf_input *in, bool cut_short)
 	in->to = MAX(in->to, in->aux->end_time);
 }
 
+/* A buffer that has gone round lacks what came before its first snapshot. */
+static void add_gaps_before_snapshots(struct perf_input *in)
+{
+	u64 start = in->source.first_time;
+
+	vec_each(queue, &in->aux->queues)
+		if (start != U64_MAX && (*queue)->wrapped && (*queue)->first_time > start)
+			losses_add(&in->losses, (*queue)->cpu, start, (*queue)->first_time,
+				   (struct loss_payload){ LOSS_UNSAMPLED });
+}
+
 static void finish_times(struct perf_input *in, bool cut_short)
 {
 	pauses_finish(&in->pauses, &in->source, &in->losses);
@@ -314,7 +327,21 @@ static void finish_times(struct perf_input *in, bool cut_short)
 	}
 	in->from = MIN(in->from, in->source.first_time);
 	in->to = MAX(in->to, in->source.last_time);
+	if (in->aux)
+		add_gaps_before_snapshots(in);
 	losses_finish(&in->losses, cut_short);
+}
+
+static void check_binding(struct perf_input *in)
+{
+	const char *cpus = perf_side_fact(&in->side, "binding");
+
+	if (!cpus || perf_side_says_at_end(&in->side, "kept-binding"))
+		return;
+	diag_warn("%s has only the CPUs %s, and the program may have run on others\n"
+		  "  So whenever a thread is not seen running, its state is unknown.",
+		  in->source.name, cpus);
+	in->source.node->coverage.some_cpus_only = in->source.damaged = true;
 }
 
 static int check_clock(const struct source *source, enum host_clock own)
@@ -352,6 +379,7 @@ int perf_scan(struct perf_input *in, const struct opening *opening)
 	source->node->coverage.some_cpus_only |=
 		(scan.description.cpus_chosen || in->file.missing_parts) &&
 		has_idle_cpus(source->node);
+	check_binding(in);
 	if (scan.untimed && !source->untimed)
 		source->untimed = "its samples were recorded without timestamps\n"
 				  "  Record again with perf record -T.";

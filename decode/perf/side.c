@@ -1,19 +1,28 @@
 #include "decode/perf/side.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "decode/marks/marks.h"
 #include "lib/diag.h"
 #include "lib/formats/marks.h"
+#include "lib/formats/perfattr.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "model/space.h"
 
-/* If pt-record was killed, its side data is still in the folder where it was being written. */
-static bool map_in_folder(struct mapping *mapping, const char *path, const char *name)
+static const char *path_in_folder(const struct perf_side *side, const char *name)
 {
-	const char *file = intern_format("%s" SIDE_FOLDER_SUFFIX "/%s", path, name);
+	return intern_format("%s" SIDE_FOLDER_SUFFIX "/%s", side->source->path, name);
+}
+
+/* If pt-record was killed, its side data is still in the folder where it was being written. */
+static bool map_in_folder(struct perf_side *side, struct mapping *mapping, const char *name)
+{
+	const char *file = path_in_folder(side, name);
 	int fd = open(file, O_RDONLY | O_CLOEXEC);
 	bool mapped = fd >= 0 && mapping_open(mapping, fd, file) == 0;
 
@@ -22,11 +31,72 @@ static bool map_in_folder(struct mapping *mapping, const char *path, const char 
 	return mapped;
 }
 
-static enum side_status find_in_folder(struct perf_side *side, const char *path)
+/* Under --tmpdir the folder has only links, whose targets a batch system may have removed. */
+static void warn_of_missing(const struct perf_side *side, const char *name, const char *what)
 {
-	return map_in_folder(&side->file, path, SIDE_FILE)
-		       ? side_in_file(side->file.bytes, &side->records)
-		       : SIDE_ABSENT;
+	const char *file = path_in_folder(side, name), *cause = strerror(errno);
+	char target[PATH_MAX] = "";
+
+	if (readlink(file, target, sizeof(target) - 1) > 0)
+		cause = intern_format("it is a link to %s: %s", target, cause);
+	diag_warn("%s lacks %s: cannot read %s: %s\n"
+		  "  Copy the folder from where it was recorded, by cp -rL.",
+		  side->source->name, what, file, cause);
+	side->source->damaged = true;
+}
+
+static bool has_event_id(const struct perfdata *file, u64 id)
+{
+	struct header_event event;
+
+	for (struct bytes list = file->attrs; header_event_next(file, &list, &event);)
+		while (event.ids.size >= sizeof(u64))
+			if (take64(&event.ids) == id)
+				return true;
+	return false;
+}
+
+/* The command line is known only once perf has finished. */
+static bool was_started_by_hand(const struct perfdata *file)
+{
+	struct bytes words = file->features[FEATURE_CMDLINE];
+
+	return words.size && !memmem(words.at, words.size, OWN_CONTROL, sizeof(OWN_CONTROL));
+}
+
+/* Plain perf knows nothing of the folder, and leaves an earlier recording's beside its own file. */
+static bool is_of_other_recording(const struct perf_side *side, const struct perfdata *file)
+{
+	u64 id = perf_side_number(side, "event-id");
+
+	return (id && !has_event_id(file, id)) || was_started_by_hand(file);
+}
+
+static enum side_status find_in_folder(struct perf_side *side, const struct perfdata *file)
+{
+	struct stat st;
+
+	if (!map_in_folder(side, &side->file, SIDE_FILE)) {
+		int cause = errno;
+		bool is_there = lstat(path_in_folder(side, SIDE_FILE), &st) == 0;
+
+		errno = cause;
+		if (is_there && !was_started_by_hand(file))
+			warn_of_missing(side, SIDE_FILE, "its side data, with any marks");
+		return SIDE_ABSENT;
+	}
+
+	enum side_status status = side_in_file(side->file.bytes, &side->records);
+
+	if (status != SIDE_FOUND || !is_of_other_recording(side, file))
+		return status;
+	diag_note("%s" SIDE_FOLDER_SUFFIX " is left from another recording, and is not used\n"
+		  "  If that one is now %s.old, give the folder the name %s.old" SIDE_FOLDER_SUFFIX
+		  ".",
+		  side->source->name, side->source->name, side->source->name);
+	mapping_close(&side->file);
+	side->file = (struct mapping){ 0 };
+	return SIDE_ABSENT;
 }
 
 /*
@@ -65,7 +135,7 @@ int perf_side_find(struct perf_side *side, struct source *source, struct perfdat
 	side->source = source;
 	side->open_ended = status == SIDE_ABSENT;
 	if (status == SIDE_ABSENT)
-		status = find_in_folder(side, source->path);
+		status = find_in_folder(side, file);
 	if (status == SIDE_ABSENT)
 		status = find_remains(side, file->tail);
 	if (status == SIDE_TOO_NEW)
@@ -80,15 +150,32 @@ int perf_side_find(struct perf_side *side, struct source *source, struct perfdat
 	return 0;
 }
 
-const char *perf_side_fact(const struct perf_side *side, const char *key)
+static const char *find_fact(const struct perf_side *side, const char *key, u32 before_type)
 {
 	struct bytes records = side->records, payload;
 
-	/* Facts stand before everything that is written as the recording runs. */
-	for (u32 type; side_next(&records, &type, &payload) && type != SIDE_CLOCKS;)
+	for (u32 type; side_next(&records, &type, &payload) && type != before_type;)
 		if (type == SIDE_FACT && streq(take_string(&payload), key))
 			return intern(take_string(&payload));
 	return NULL;
+}
+
+/* These facts stand before everything that is written as the recording runs. */
+const char *perf_side_fact(const struct perf_side *side, const char *key)
+{
+	return find_fact(side, key, SIDE_CLOCKS);
+}
+
+bool perf_side_says_at_end(const struct perf_side *side, const char *key)
+{
+	return find_fact(side, key, UINT32_MAX);
+}
+
+u64 perf_side_number(const struct perf_side *side, const char *key)
+{
+	u64 number;
+
+	return parse_number(perf_side_fact(side, key) ?: "", INT64_MAX, &number) ? number : 0;
 }
 
 #define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))
@@ -183,9 +270,7 @@ static void read_edge(struct pauses *pauses, struct bytes *payload)
 
 static u64 microseconds_in(const struct perf_side *side, const char *key)
 {
-	u64 us;
-
-	return parse_number(perf_side_fact(side, key) ?: "", UINT32_MAX, &us) ? us * 1000 : 0;
+	return MIN(perf_side_number(side, key), UINT32_MAX) * 1000;
 }
 
 static void read_ntp(const struct perf_side *side)
@@ -206,6 +291,7 @@ void perf_side_apply(const struct perf_side *side, struct formats *formats, stru
 	bool damaged = false;
 
 	read_ntp(side);
+	pauses->begin = perf_side_number(side, "begin");
 	for (u32 type; side_next(&records, &type, &payload);) {
 		if (type == SIDE_FACT)
 			read_fact(node, &payload);
@@ -250,8 +336,11 @@ struct mark_reader *perf_side_open_marks(struct perf_side *side, source_list *so
 	bool in_folder = side->file.bytes.size;
 	struct marks *marks = NULL;
 
-	if (in_folder && !map_in_folder(&side->marks_file, side->source->path, MARKS_FILE))
+	if (in_folder && !map_in_folder(side, &side->marks_file, MARKS_FILE)) {
+		if (perf_side_fact(side, "marks"))
+			warn_of_missing(side, MARKS_FILE, "its marks");
 		return NULL;
+	}
 	add_marks(&marks, side->source, sources, side->records, side->mapping);
 	if (in_folder)
 		add_marks(&marks, side->source, sources, side->marks_file.bytes, &side->marks_file);

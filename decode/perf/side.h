@@ -15,8 +15,13 @@ struct perf_side {
 /* Looks in @file, and then in pt-record's folder. Returns -1 after reporting an error. */
 int perf_side_find(struct perf_side *side, struct source *source, struct perfdata *file);
 
-/* Returns the interned value of a SIDE_FACT, or NULL. */
+/* Returns the interned value of a SIDE_FACT that was known from the start, or NULL. */
 const char *perf_side_fact(const struct perf_side *side, const char *key);
+
+/* The same as a number, or 0. */
+u64 perf_side_number(const struct perf_side *side, const char *key);
+/* Whether there is such a fact anywhere, which takes a pass over all records. */
+bool perf_side_says_at_end(const struct perf_side *side, const char *key);
 
 /* Gives the source's node its program, clocks, CPUs and symbols, and fills @formats and @pauses. */
 void perf_side_apply(const struct perf_side *side, struct formats *formats, struct pauses *pauses);

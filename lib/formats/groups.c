@@ -9,7 +9,8 @@ const struct group_info groups[GROUPS] = {
 	[GROUP_IRQ] = { "irq", "device interrupts", "irq:irq_handler_entry irq:irq_handler_exit" },
 	[GROUP_SOFTIRQ] = { "softirq", "soft IRQs", "irq:softirq_entry irq:softirq_exit" },
 	[GROUP_VECTORS] = { "vectors", "timer ticks and interrupts between CPUs",
-			    "irq_vectors:*_entry irq_vectors:*_exit ipi:ipi_entry ipi:ipi_exit" },
+			    "irq_vectors:*_entry irq_vectors:*_exit ipi:ipi_entry ipi:ipi_exit "
+			    "powerpc:timer_interrupt_* powerpc:doorbell_*" },
 	[GROUP_SYSCALLS] = { "syscalls", "system calls",
 			     "raw_syscalls:sys_enter raw_syscalls:sys_exit" },
 	[GROUP_MEMORY] = { "memory", "page faults, direct reclaim and compaction",

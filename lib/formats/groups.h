@@ -22,6 +22,8 @@ typedef u32 group_set; /* a bit for each */
 
 #define ALL_GROUPS ((group_set)BIT(GROUPS) - 1)
 #define PT_GROUPS ((group_set)(BIT(GROUP_PT) | BIT(GROUP_PTWRITE) | BIT(GROUP_PT_POWER)))
+/* What --program-calls records for the program alone. */
+#define CALL_GROUPS ((group_set)(BIT(GROUP_SYSCALLS) | BIT(GROUP_MEMORY)))
 
 struct group_info {
 	const char *name, *about;

@@ -5,13 +5,15 @@
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define MARKS_VARIABLE "PTMARK_DIR" /* names the folder with these two files */
 #define BARRIERS_VARIABLE "PTMARK_MPI_BARRIERS" /* 1 if every rank may add them */
 #define MARKS_CONTROL "control"
 #define MARKS_FILE "marks"
-#define MARKS_SOCKET_PATH "/proc/self/fd/%d/requests" /* since the folder's own may be too long */
+#define MARKS_SOCKET "requests"
+#define MARKS_SOCKET_PATH "/proc/self/fd/%d/" MARKS_SOCKET /* if the folder's own is too long */
 #define MARKS_MAGIC 0x316b72616d7470ULL /* "ptmark1" */
 
 enum marks_route {
@@ -44,10 +46,36 @@ struct marks_counters {
 enum marks_request {
 	MARKS_PAUSE = 1,
 	MARKS_RESUME,
-	MARKS_FINISH
+	MARKS_FINISH,
+	MARKS_RECYCLE /* the chunks of threads that have ended */
 };
 
-/* One page that the recorder and every marked process share. */
+#define CHUNK_MIN 8192 /* holds the longest definition */
+#define RING_CHUNK                                                                    \
+	(256 * 1024) /* under a flight recorder, the size of all but a thread's first \
+		      */
+#define MARKS_RECYCLE_STEP (1024 * 1024)
+#define MARKS_SPARES 1024
+#define MARKS_UNLOADED_SLOTS 64
+
+static inline uint32_t marks_first_size(long page_size)
+{
+	return page_size > CHUNK_MIN ? (uint32_t)page_size : CHUNK_MIN;
+}
+
+enum spare_kind {
+	SPARE_SMALL,
+	SPARE_LARGE,
+	SPARE_KINDS
+};
+
+/* A queue of chunks of one size, which the recorder gives and any thread may take. */
+struct marks_spares {
+	uint64_t given, taken;
+	uint64_t offsets[MARKS_SPARES];
+};
+
+/* The "control page", which the recorder and every marked process share. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct marks_control {
 	uint64_t magic;
@@ -56,14 +84,26 @@ struct marks_control {
 	uint32_t uses_ticks; /* times are marks_ticks(), not CLOCK_MONOTONIC_RAW */
 	uint32_t openmp_started;
 	uint32_t keeps_latest; /* each thread writes over its oldest marks */
+	uint32_t recycles; /* the recorder takes MARKS_RECYCLE, and the file has the spares */
+	int32_t recorder; /* its pid, if it holds a lock on this file; else 0 */
 
 	/* Away from what every mark reads. */
 	_Alignas(128) uint64_t end; /* of the chunks that have been claimed */
 	uint64_t dropped;
+	uint64_t handed_out; /* bytes of chunks, whether new or spare */
+	uint64_t serial; /* the latest number that a process has taken to be told apart by */
+	int32_t drop_errno; /* why a thread last got no chunk */
 
 	/* An older recorder's file ends here, and the rest of the page reads as zeros. */
 	_Alignas(128) struct marks_counters counters;
+	uint64_t
+		unloaded_in[MARKS_UNLOADED_SLOTS]; /* pids that have unloaded a copy of libptmark */
+
+	/* Past an older recorder's page. */
+	struct marks_spares spares[SPARE_KINDS];
 };
+
+_Static_assert(offsetof(struct marks_control, spares) <= 4096, "the rest fits the smallest page");
 
 /* The CPU's own counter, or 0 where there is none to read. */
 static inline uint64_t marks_ticks(void)
@@ -89,7 +129,9 @@ static inline uint64_t marks_ticks(void)
 enum chunk_flags {
 	CHUNK_DEFINITIONS = 1,
 	CHUNK_TICKS = 2,
-	CHUNK_REUSED = 4
+	CHUNK_REUSED = 4,
+	CHUNK_RECENT = 8, /* definitions that are written over; dropped_at is when it was begun */
+	CHUNK_SIGNED = 16, /* see record/mark/leftovers.h */
 };
 
 /* The flags from this bit on tell apart the copies of libptmark that one process may hold. */

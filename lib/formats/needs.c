@@ -44,7 +44,7 @@ const struct need_info needs[NEEDS] = {
 	},
 	[NEED_TICKS] = {
 		.name = "ticks and IPIs",
-		.classes = { "irq_vectors:*", "ipi:*" },
+		.classes = { "irq_vectors:*", "ipi:*", "powerpc:timer_interrupt_*" },
 		.providers = { FROM(VECTORS, INTERRUPT_TRACEPOINTS) },
 	},
 	[NEED_FAULTS] = {

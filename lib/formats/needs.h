@@ -57,7 +57,7 @@ typedef u64 need_set; /* a bit for each */
 #define POLLED_BEGIN "counter:begin"
 #define POLLED_FREQUENCY_BEGIN "frequency:begin"
 
-#define NEED_CLASSES 2
+#define NEED_CLASSES 3
 #define NEED_PROVIDERS 2
 
 struct need_info {

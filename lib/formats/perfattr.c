@@ -49,6 +49,20 @@ struct places trailer_places(u64 sample_type)
 	return p;
 }
 
+bool header_event_next(const struct perfdata *file, struct bytes *list, struct header_event *event)
+{
+	const u64 section = 2 * sizeof(u64);
+
+	if (file->attr_size < PERF_ATTR_SIZE_VER0 + section || list->size < file->attr_size)
+		return false;
+	event->attr = take(list, file->attr_size - section);
+
+	u64 offset = take64(list), size = take64(list);
+
+	event->ids = bytes_slice(file->file, offset, size);
+	return true;
+}
+
 const char *take_feature_string(struct bytes *b)
 {
 	struct bytes text = take(b, take32(b));

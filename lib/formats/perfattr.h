@@ -14,6 +14,14 @@ struct places sample_places(u64 sample_type);
 /* The offsets back from the end of any other record, for an event that sets sample_id_all. */
 struct places trailer_places(u64 sample_type);
 
+/* An event as a file's header lists it. perf writes that list before it records. */
+struct header_event {
+	struct bytes attr, ids; /* the ids are overrun if they lie outside the file */
+};
+
+/* Takes the next event from @list, which begins as the file's attrs. Returns false at the end. */
+bool header_event_next(const struct perfdata *file, struct bytes *list, struct header_event *event);
+
 /* Takes a string that is stored with its length, as in feature sections, and interns it. */
 const char *take_feature_string(struct bytes *b);
 

@@ -12,6 +12,7 @@
 #define SIDE_VERSION 1
 #define SIDE_FOLDER_SUFFIX ".side" /* where it grows while perf runs */
 #define SIDE_FILE "records"
+#define OWN_CONTROL "fd:0,1" /* perf's --control, by which its command line shows pt-record */
 
 /* Stands before the records, and again after them with their size. */
 struct side_mark {

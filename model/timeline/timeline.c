@@ -336,12 +336,20 @@ void chan_reset(struct track *track, struct lane *lane, u64 value)
 	chan_set(track, lane, value);
 }
 
+/* One event may push the same level on several tracks. */
+static NOINLINE void count_too_deep(struct timeline *t, struct deep_level level)
+{
+	t->too_deep += memcmp(&level, &t->last_too_deep, sizeof(level)) != 0;
+	t->last_too_deep = level;
+}
+
 void chan_push(struct track *track, struct lane *lane, u64 value, u64 key)
 {
 	struct chan *chan = chan_of(track, lane);
 
 	if (unlikely(chan->depth >= NESTING_LIMIT)) {
-		track->timeline->too_deep++;
+		count_too_deep(track->timeline,
+			       (struct deep_level){ lane, track->timeline->now, chan->depth });
 		chan->depth += chan->depth < UINT32_MAX;
 		return;
 	}

@@ -66,7 +66,11 @@ struct timeline {
 	VEC(struct change) changes, repeating;
 	VEC(struct lane *) retired;
 	u64 next_repeat;
-	u64 too_deep; /* pushes beyond NESTING_LIMIT */
+	u64 too_deep; /* levels beyond NESTING_LIMIT */
+	struct deep_level {
+		const struct lane *lane;
+		u64 time, depth;
+	} last_too_deep;
 };
 
 /* Adds a track, which the timeline owns. That may be done at any time. */

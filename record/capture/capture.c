@@ -3,13 +3,17 @@
 #include <sys/stat.h>
 
 #include "lib/diag.h"
-#include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/capture/describe.h"
-#include "record/files/postscan.h"
+#include "record/capture/outcome.h"
 #include "record/marking/openmp.h"
 #include "record/perf/launch.h"
+#include "record/perf/shortfall.h"
+
+/* How long to wait for perf. After that, the session goes on and takes the answer when it comes. */
+#define BEGIN_WAIT_NS (30 * NS_PER_S)
+#define ANSWER_WAIT_NS (2 * NS_PER_S)
 
 static void note_clocks(struct capture *c)
 {
@@ -44,6 +48,8 @@ int capture_open(struct capture *c, pid_t program)
 	    launch(&c->perf, plan, &c->output, program))
 		return -1;
 	c->started = true;
+	if (plan->is_bound)
+		binding_watch_open(&c->binding_watch, &plan->target->binding, program);
 
 	const struct counter_scope scope = { plan->host, plan->target, program,
 					     plan->groups & BIT(GROUP_PT) };
@@ -51,52 +57,94 @@ int capture_open(struct capture *c, pid_t program)
 	polling_open(&c->polling, &c->counters, &c->output);
 	counter_requests_open(&c->counters, &scope);
 	/* The plan is checked again, since perf may have refused a required group. */
-	if (plan_check(plan) || counter_requests_report(&c->counters) || output_claim(&c->output)) {
+	if (shortfall_check(plan) || counter_requests_report(&c->counters) ||
+	    output_claim(&c->output)) {
 		perf_stop(&c->perf);
 		return -1;
 	}
 	return 0;
 }
 
-void capture_begin(struct capture *c, strings *environment)
+static void add_number(struct capture *c, const char *key, u64 value)
 {
-	describe_recording(&c->output, &c->plan);
-	polling_begin(&c->polling);
-	if (c->settings.with_marks)
-		marks_open(&c->marks, &c->plan, c->output.scratch, environment);
-	output_add(&c->output, SIDE_CLOCKS, &c->first_clocks, sizeof(c->first_clocks));
-	note_clocks(c);
-	c->was_paused = c->settings.paused || c->settings.delayed;
-	if (!c->was_paused)
-		capture_resume(c);
+	output_add_fact(&c->output, key, value ? intern_format("%llu", value) : NULL);
+}
+
+void capture_follow_perf(struct capture *c)
+{
+	if (c->on || c->over || !perf_is_on(&c->perf))
+		return;
+	/* Marks resume before the edge is noted, so that none is missing where the trace is on. */
+	marks_set_state(&c->marks, MARKS_RECORDING);
+	note_edge(c, true, clocks_now());
+	polling_resume(&c->polling);
+}
+
+static void resume(struct capture *c, u64 wait_ns)
+{
+	if (c->on || c->over)
+		return;
+	perf_resume(&c->perf);
+	perf_await(&c->perf, wait_ns);
+	capture_follow_perf(c);
 }
 
 void capture_resume(struct capture *c)
 {
-	if (c->on || c->over || !perf_command(&c->perf, "enable"))
-		return;
-	/* Marks resume before the edge is noted, so that none is missing where the trace is on. */
-	marks_set_state(&c->marks, MARKS_RECORDING);
-	note_edge(c, true, clock_ns(CLOCK_MONOTONIC_RAW));
-	polling_resume(&c->polling);
+	resume(c, ANSWER_WAIT_NS);
 }
 
-/* Pauses everything but perf. Returns whether the recording was on. */
-static bool switch_off(struct capture *c)
+void capture_begin(struct capture *c, strings *environment)
+{
+	add_number(c, "event-id", c->perf.events.first_id);
+	if (c->settings.output.with_marks)
+		marks_open(&c->marks, &c->plan, c->output.scratch, environment);
+	add_number(c, "marks", !!c->marks.control);
+	/* Switch records begin as soon as perf has opened its events, which can be seconds earlier.
+	 */
+	add_number(c, "begin", clocks_now());
+	describe_recording(&c->output, &c->plan);
+	polling_begin(&c->polling);
+	output_add(&c->output, SIDE_CLOCKS, &c->first_clocks, sizeof(c->first_clocks));
+	note_clocks(c);
+	c->was_paused = c->settings.paused || c->settings.delayed;
+	if (c->was_paused)
+		return;
+	resume(c, BEGIN_WAIT_NS);
+	c->was_paused = !c->on && c->perf.pid;
+}
+
+/* Pauses everything but perf. */
+static void switch_off(struct capture *c)
 {
 	if (!c->on || c->over)
-		return false;
+		return;
 	polling_pause(&c->polling);
 	c->was_paused = true;
-	note_edge(c, false, clock_ns(CLOCK_MONOTONIC_RAW));
+	note_edge(c, false, clocks_now());
 	marks_set_state(&c->marks, MARKS_PAUSED);
-	return true;
 }
 
 void capture_pause(struct capture *c)
 {
-	if (switch_off(c))
+	switch_off(c);
+	if (!c->over)
 		perf_pause(&c->perf);
+}
+
+void capture_add_rank(void *capture, s32 pid, s32 rank)
+{
+	struct capture *c = capture;
+	const char *cause =
+		plan_has_cgroup(&c->plan) && !c->over ? cgroup_add(&c->plan.cgroup, pid) : NULL;
+
+	output_add_program(&c->output, pid, rank);
+	if (!cause)
+		return;
+	diag_warn("rank %d's system calls and faults are not recorded: %s\n"
+		  "  Leave --program-calls out.",
+		  rank, cause);
+	output_add_fact(&c->output, "calls-missing", "1");
 }
 
 static u64 size_so_far(const struct capture *c)
@@ -117,28 +165,55 @@ void capture_tick(struct capture *c)
 		return;
 	note_clocks(c);
 	perf_flush(&c->perf);
+	if (c->warned_of_late_pause || !perf_is_late_to_pause(&c->perf) ||
+	    clocks_now() - c->on_since < ANSWER_WAIT_NS)
+		return;
+	c->warned_of_late_pause = true;
+	diag_warn(
+		"perf is too busy to pause, so the file still grows; the trace will show the pause\n"
+		"  Run pt-record itself as root, or give --max-size or --without syscalls.");
+}
+
+/* Unless the side data says that the program kept to its CPUs, pt-report assumes that it did not.
+ */
+static void check_binding(struct capture *c)
+{
+	u64 strayed = c->plan.is_bound ? binding_watch_strayed_ns(&c->binding_watch) : U64_MAX;
+
+	add_number(c, "kept-binding", !strayed);
+	if (strayed && strayed != U64_MAX)
+		diag_warn(
+			"the program left the CPUs that it was bound to, and ran unrecorded for %s\n"
+			"  Start pt-record with a binding that has all of the program's CPUs.",
+			amount_ns(strayed).text);
+}
+
+/* A perf that follows processes ends when they do, so only a perf on CPUs can end early. */
+static bool ended_early(const struct capture *c)
+{
+	return !c->perf.pid && (c->plan.on_cpus || c->plan.follows_cgroup);
 }
 
 static bool stop_perf(struct capture *c)
 {
-	/* A perf that follows processes ends when they do, so only a perf on CPUs can end early. */
-	bool early = !c->perf.pid && c->plan.on_cpus, full = capture_is_full(c);
+	bool early = ended_early(c), full = capture_is_full(c);
 
 	/*
 	 * Events are disabled first, or perf would count as lost all that comes while it writes out
 	 * its rings.
 	 */
 	if (c->plan.settings->flight) {
-		switch_off(c);
-		perf_command(&c->perf, "disable");
+		capture_pause(c);
+		perf_await(&c->perf, ANSWER_WAIT_NS);
 	}
 	if (c->on)
-		c->on_for += clock_ns(CLOCK_MONOTONIC_RAW) - c->on_since;
+		c->on_for += clocks_now() - c->on_since;
 	/* perf writes switch records even while disabled, and they alone would pass for a trace. */
 	if (!c->was_on)
 		output_add(&c->output, SIDE_EDGE, &(struct side_edge){ 0, false },
 			   sizeof(struct side_edge));
-	marks_finish(&c->marks);
+	marks_finish(&c->marks, &c->output);
+	check_binding(c);
 	polling_finish(&c->polling);
 
 	bool finished = perf_stop(&c->perf);
@@ -149,7 +224,7 @@ static bool stop_perf(struct capture *c)
 	if (!finished)
 		diag_error(
 			"perf failed after %s%s\n  pt-report converts what is in %s, with the help of %s.",
-			time.text, messages, c->output.path, c->output.folder);
+			time.text, messages, c->output.path, output_place_of_side_data(&c->output));
 	else if (*messages)
 		diag_warn("perf says:%s", messages);
 	if (finished && full)
@@ -158,37 +233,6 @@ static bool stop_perf(struct capture *c)
 		diag_warn("perf stopped early, after %s; the rest is not recorded", time.text);
 	free(messages);
 	return finished;
-}
-
-/* The files as they would be typed to a shell. Names that perf chose end in the date. */
-static const char *files_to_convert(const struct capture *c, const strings *files)
-{
-	const char *all = c->output.all_paths;
-	bool dated = !streq(*vec_last(files), c->output.path);
-
-	if (!all && files->n == 1)
-		return intern_quoted(files->at[0]);
-	return intern_format("%s%s", all ?: intern_quoted(c->output.path), dated ? ".2*" : "");
-}
-
-static void report(const struct capture *c, const struct postscan *scan, const strings *files)
-{
-	u64 bytes = scan->bytes + c->output.appended;
-	buffer text = { 0 };
-
-	buffer_printf(&text, "wrote %s%s (%s in %s", files->at[0], files->n > 1 ? " and more" : "",
-		      amount_bytes(bytes).text, amount_ns(c->on_for).text);
-	if (c->on_for && !c->plan.settings->flight)
-		buffer_printf(
-			&text, ", %s/s",
-			amount_bytes((u64)((double)bytes * NS_PER_S / (double)c->on_for)).text);
-	buffer_printf(&text, "; %llu event%s, %s lost)", scan->sizes.events,
-		      plural(scan->sizes.events),
-		      postscan_has_loss(scan) || marks_dropped(&c->marks) ? "some" : "none");
-	event_sizes_print_largest(&scan->sizes, &text);
-	diag_note("%s\n  Convert it with: pt-report %s -o out.prv", buffer_text(&text),
-		  files_to_convert(c, files));
-	vec_free(&text);
 }
 
 static void complete(struct capture *c)
@@ -214,15 +258,19 @@ static void complete(struct capture *c)
 		diag_warn("no event was recorded\n"
 			  "  Nothing ran that was followed, or an option for perf left all out.");
 	postscan_warn_of_loss(&scan);
+	if (c->plan.target->command && !c->cut_short)
+		outcome_warn_of_survivors(&scan, &c->output);
 	if (!c->settings.quiet && files.n && c->was_on)
-		report(c, &scan, &files);
+		outcome_report(&scan, &c->output, &files, &c->plan, c->on_for,
+			       marks_dropped(&c->marks));
 	postscan_free(&scan);
 	strings_free(&files);
 }
 
 void capture_cut_short(struct capture *c)
 {
-	switch_off(c);
+	c->cut_short = true;
+	capture_pause(c);
 	capture_finish(c);
 }
 
@@ -230,8 +278,10 @@ void capture_finish(struct capture *c)
 {
 	if (c->over)
 		return;
+	c->cut_short |= ended_early(c) || capture_is_full(c);
 	c->failed = c->keep_folder = !stop_perf(c);
 	c->over = true;
+	cgroup_remove(&c->plan.cgroup);
 	if (!c->failed)
 		complete(c);
 }
@@ -242,6 +292,8 @@ void capture_close(struct capture *c)
 		perf_close(&c->perf);
 		polling_close(&c->polling);
 	}
+	cgroup_remove(&c->plan.cgroup);
+	binding_watch_close(&c->binding_watch);
 	output_close(&c->output, c->keep_folder);
 	marks_close(&c->marks);
 	clocks_close(&c->clocks);

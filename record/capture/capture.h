@@ -10,7 +10,7 @@
 struct capture_settings {
 	struct output_settings output;
 	bool paused, delayed; /* either one begins the recording paused */
-	bool with_marks, openmp, quiet;
+	bool openmp, quiet;
 };
 
 struct capture {
@@ -26,11 +26,13 @@ struct capture {
 	struct side_clocks first_clocks;
 	struct marks marks;
 	struct polling polling;
+	struct binding_watch binding_watch;
 
 	bool started; /* perf has started */
 	bool on, was_on, was_paused;
 	u64 on_since, on_for; /* ns */
-	bool over, failed, keep_folder;
+	bool cut_short; /* the recording ends while the program runs on */
+	bool over, failed, keep_folder, warned_of_late_pause;
 };
 
 /*
@@ -42,9 +44,18 @@ int capture_open(struct capture *c, pid_t program);
 /* Begins to record, unless the settings say to wait. Adds to the program's @environment. */
 void capture_begin(struct capture *c, strings *environment);
 
-/* Each does nothing if the recording is already in that state, or is over. */
+/*
+ * Each does nothing if the recording is already in that state, or is over. A pause does not wait
+ * for perf, and a resumption only for a while.
+ */
 void capture_resume(struct capture *c);
 void capture_pause(struct capture *c);
+
+/* Call it after perf has answered, which may complete a resumption. */
+void capture_follow_perf(struct capture *c);
+
+/* Adds the held program of a rank to a node's recording. @capture is a struct capture. */
+void capture_add_rank(void *capture, s32 pid, s32 rank);
 
 /* Has perf write its buffers. Call it twice a second, which is all that a crash may then lose. */
 void capture_tick(struct capture *c);

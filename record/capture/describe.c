@@ -9,21 +9,15 @@
 
 #define CPUS "%s/devices/system/cpu"
 
-static void add_fact(struct output *output, const char *key, const char *value)
-{
-	if (value)
-		output_add_named(output, SIDE_FACT, key, value, strlen(value) + 1);
-}
-
 static void add_clock_quality(struct output *output)
 {
 	struct timex ntp = { 0 };
 
 	if (adjtimex(&ntp) < 0)
 		return;
-	add_fact(output, "ntp-synchronized", ntp.status & STA_UNSYNC ? "0" : "1");
-	add_fact(output, "ntp-maxerror-us", intern_format("%ld", (long)ntp.maxerror));
-	add_fact(output, "ntp-esterror-us", intern_format("%ld", (long)ntp.esterror));
+	output_add_fact(output, "ntp-synchronized", ntp.status & STA_UNSYNC ? "0" : "1");
+	output_add_fact(output, "ntp-maxerror-us", intern_format("%ld", (long)ntp.maxerror));
+	output_add_fact(output, "ntp-esterror-us", intern_format("%ld", (long)ntp.esterror));
 }
 
 /* The block tracepoints know a disk only by its number. sysfs hides the paths to an NVMe disk. */
@@ -36,8 +30,9 @@ static void add_disk_names(struct output *output)
 
 		strings_split(&words, line, " ");
 		if (words.n > 2)
-			add_fact(output, intern_format("disk-%s:%s", words.at[0], words.at[1]),
-				 words.at[2]);
+			output_add_fact(output,
+					intern_format("disk-%s:%s", words.at[0], words.at[1]),
+					words.at[2]);
 		strings_free(&words);
 	}
 	free(text);
@@ -49,11 +44,14 @@ static void add_facts(struct output *output, const struct plan *plan)
 	struct utsname host;
 
 	uname(&host);
-	add_fact(output, "host", host.nodename);
-	add_fact(output, "arch", host.machine);
-	add_fact(output, "boot", boot);
-	add_fact(output, "cpus", plan->on_cpus ? plan->target->cpus : NULL);
-	add_fact(output, "job", plan->job->key);
+	output_add_fact(output, "host", host.nodename);
+	output_add_fact(output, "arch", host.machine);
+	output_add_fact(output, "boot", boot);
+	output_add_fact(output, "cpus", plan->on_cpus ? plan->target->cpus : NULL);
+	output_add_fact(output, "job", plan->job->key);
+	output_add_fact(output, "program-calls", plan->has_program_calls ? "1" : NULL);
+	output_add_fact(output, "follows-cgroup", plan->follows_cgroup ? "1" : NULL);
+	output_add_fact(output, "binding", plan->is_bound ? plan->target->binding.cpus : NULL);
 	add_clock_quality(output);
 	if (plan->groups & BIT(GROUP_IO))
 		add_disk_names(output);

@@ -214,6 +214,7 @@ void counter_requests_open(struct counter_requests *requests, const struct count
 int counter_requests_report(const struct counter_requests *requests)
 {
 	bool is_error = requests->settings->required;
+	void (*say)(const char *format, ...) PRINTF(1, 2) = is_error ? diag_error : diag_note;
 	int err = 0;
 
 	vec_each(request, &requests->all) {
@@ -222,12 +223,11 @@ int counter_requests_report(const struct counter_requests *requests)
 		if (request->by_default || !reason->cause)
 			continue;
 		if (request->place)
-			diag_note("%s %s only %s: %s\n  %s", is_error ? "can count" : "counting",
-				  request->counter.name, request->place, reason->cause,
-				  reason->way_out);
+			say("%s %s only %s: %s\n  %s", is_error ? "can count" : "counting",
+			    request->counter.name, request->place, reason->cause, reason->way_out);
 		else
-			diag_note("%s %s: %s\n  %s", is_error ? "cannot count" : "not counting",
-				  request->counter.name, reason->cause, reason->way_out);
+			say("%s %s: %s\n  %s", is_error ? "cannot count" : "not counting",
+			    request->counter.name, reason->cause, reason->way_out);
 		err = is_error ? -1 : 0;
 	}
 	return err;

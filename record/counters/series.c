@@ -1,6 +1,6 @@
 #include "record/counters/series.h"
 
-#include "lib/sys.h"
+#include "record/host/clocks.h"
 
 #define TRIES 3
 #define KHZ_PER_GHZ 1e6
@@ -21,10 +21,10 @@ static u64 read_events(struct series *series, u64 max_read_ns)
 	vec_each(event, &series->events)
 		event->last = event->now;
 	do {
-		before = clock_ns(CLOCK_MONOTONIC_RAW);
+		before = clocks_now();
 		vec_each(event, &series->events)
 			perf_evsel__read(event->evsel, 0, 0, &event->now);
-		took = clock_ns(CLOCK_MONOTONIC_RAW) - before;
+		took = clocks_now() - before;
 	} while (took > max_read_ns && ++tries < TRIES);
 	return before + took / 2;
 }

@@ -10,7 +10,25 @@
 struct event_size {
 	const char *name;
 	u64 bytes;
+	bool is_call; /* of one of the CALL_GROUPS */
 };
+
+/* The group that records @event, or GROUPS if the user asked for it. */
+static enum group group_of(const char *event)
+{
+	strings offered = { 0 }, chosen = { 0 };
+	enum group group = 0;
+
+	strings_add(&offered, "%s", event);
+	for (; group < GROUPS; group++) {
+		group_select(group, &offered, &chosen);
+		if (chosen.n || streq(event, groups[group].fallback_event ?: ""))
+			break;
+	}
+	strings_free(&offered);
+	strings_free(&chosen);
+	return group;
+}
 
 static struct event_size *entry_named(struct event_sizes *sizes, const char *name)
 {
@@ -37,6 +55,8 @@ void event_sizes_read_events(struct event_sizes *sizes, const struct perfdata *f
 	for (struct event_desc event; event_desc_next(&reader, &event);) {
 		struct event_size *entry = entry_named(sizes, short_name(&event));
 
+		entry->is_call = CALL_GROUPS & BIT(group_of(entry->name));
+		sizes->pid_at = sample_places(event.attr.sample_type).tid;
 		sizes->id_at = sample_places(event.attr.sample_type).id;
 		if (!map_ptr(&sizes->by_id, 0))
 			map_put_ptr(&sizes->by_id, 0, entry);
@@ -62,6 +82,8 @@ void event_sizes_add_record(struct event_sizes *sizes, const u8 *record, u64 ext
 
 		if (entry)
 			entry->bytes += size;
+		if (entry && entry->is_call && sizes->pid_at + sizeof(u32) <= size)
+			map_add(&sizes->calls_by_pid, load32(record + sizes->pid_at), size);
 		sizes->bytes += size;
 		sizes->events++;
 	} else if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) {
@@ -75,8 +97,7 @@ void event_sizes_add_record(struct event_sizes *sizes, const u8 *record, u64 ext
 /* The option that leaves @event out, or NULL if the user asked for the event. */
 static const char *option_to_drop(const char *event)
 {
-	strings offered = { 0 }, chosen = { 0 };
-	const char *option = NULL;
+	enum group group = group_of(event);
 
 	if (streq(event, EVENT_SIZES_PT))
 		return "--without pt";
@@ -84,16 +105,7 @@ static const char *option_to_drop(const char *event)
 		return "--without sched";
 	if (streq(event, EVENT_SIZES_MARKS))
 		return "--no-marks";
-
-	strings_add(&offered, "%s", event);
-	for (enum group group = 0; !option && group < GROUPS; group++) {
-		group_select(group, &offered, &chosen);
-		if (chosen.n || streq(event, groups[group].fallback_event ?: ""))
-			option = intern_format("--without %s", groups[group].name);
-	}
-	strings_free(&offered);
-	strings_free(&chosen);
-	return option;
+	return group < GROUPS ? intern_format("--without %s", groups[group].name) : NULL;
 }
 
 void event_sizes_print_largest(const struct event_sizes *sizes, buffer *out)
@@ -119,4 +131,5 @@ void event_sizes_free(struct event_sizes *sizes)
 		free(*entry);
 	vec_free(&sizes->entries);
 	map_free(&sizes->by_id);
+	map_free(&sizes->calls_by_pid);
 }

@@ -9,7 +9,8 @@
 struct event_sizes {
 	VEC(struct event_size *) entries;
 	struct map by_id; /* the key 0 gives the first event, for samples without an id */
-	u32 id_at; /* the offset of the id in a sample, or 0 */
+	struct map calls_by_pid; /* the bytes of the CALL_GROUPS */
+	u32 id_at, pid_at; /* offsets in a sample, or 0 */
 	u64 events, bytes; /* totals */
 };
 

@@ -104,7 +104,7 @@ static int link_to_scratch(const struct output *output, const char *name)
 		       intern_format("%s/%s", output->folder, name));
 }
 
-static int make_scratch(struct output *output, const char *tmpdir)
+static int make_scratch(struct output *output, const char *tmpdir, bool with_marks)
 {
 	char *place = realpath(tmpdir, NULL),
 	     *scratch = xformat("%s/pt-record-XXXXXX", place ?: tmpdir);
@@ -117,7 +117,8 @@ static int make_scratch(struct output *output, const char *tmpdir)
 	}
 	free(output->scratch);
 	output->scratch = scratch;
-	if (link_to_scratch(output, SIDE_FILE) || link_to_scratch(output, MARKS_FILE))
+	if (link_to_scratch(output, SIDE_FILE) ||
+	    (with_marks && link_to_scratch(output, MARKS_FILE)))
 		return cannot_write(output->folder);
 	return 0;
 }
@@ -148,7 +149,7 @@ int output_open(struct output *output, const struct output_settings *settings)
 	output->perf_path =
 		settings->perf_names_files ? xstrdup(path) : xformat("%s/perf.data", folder);
 
-	if (tmpdir && make_scratch(output, tmpdir))
+	if (tmpdir && make_scratch(output, tmpdir, settings->with_marks))
 		return -1;
 
 	char *side = xformat("%s/" SIDE_FILE, output->scratch);
@@ -267,6 +268,12 @@ void output_add_named(struct output *output, enum side_type type, const char *na
 	vec_free(&payload);
 }
 
+void output_add_fact(struct output *output, const char *key, const char *value)
+{
+	if (value)
+		output_add_named(output, SIDE_FACT, key, value, strlen(value) + 1);
+}
+
 void output_add_program(struct output *output, s32 pid, s32 rank)
 {
 	vec_push(&output->programs, pid);
@@ -323,6 +330,18 @@ static int append(int fd, struct mapping *side, const char *folder)
 	return write_all(fd, &mark, sizeof(mark));
 }
 
+static bool is_elsewhere(const struct output *output)
+{
+	return !streq(output->scratch, output->folder);
+}
+
+const char *output_place_of_side_data(const struct output *output)
+{
+	if (!is_elsewhere(output))
+		return output->folder;
+	return intern_format("%s (only links to %s)", output->folder, output->scratch);
+}
+
 int output_complete(struct output *output, const char *path)
 {
 	char *file = xformat(has_file(path, "data") ? "%s/data" : "%s", path);
@@ -335,8 +354,9 @@ int output_complete(struct output *output, const char *path)
 		err = append(fd, &side, output->scratch);
 	if (err) {
 		diag_warn("cannot add the side data to %s: %s\n"
-			  "  It stays in %s, where pt-report finds it. Copy the two together.",
-			  file, strerror(errno), output->folder);
+			  "  It stays in %s, where pt-report finds it. Copy the two together%s",
+			  file, strerror(errno), output_place_of_side_data(output),
+			  is_elsewhere(output) ? " soon, by cp -rL." : ".");
 		if (fd >= 0 && ftruncate(fd, size))
 			diag_warn("%s ends in a part of it", file);
 	} else {

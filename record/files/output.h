@@ -15,6 +15,7 @@ struct output_settings {
 	const char *all_paths; /* a shell pattern for the files of the whole job, or NULL */
 	const char *tmpdir; /* for the side data, or NULL */
 	bool prefers_memory; /* without a @tmpdir, keep the side data off the disk if possible */
+	bool with_marks;
 	bool perf_names_files; /* perf adds the time to @path, and may write several files */
 };
 
@@ -43,11 +44,15 @@ void output_add(struct output *output, enum side_type type, const void *data, si
 /* Adds a record that holds the string @name, and then @data. */
 void output_add_named(struct output *output, enum side_type type, const char *name,
 		      const void *data, size_t size);
+/* Adds one of the facts in docs/side-data.md, unless @value is NULL. */
+void output_add_fact(struct output *output, const char *key, const char *value);
 /* Notes a process of the user's program. @rank is -1 outside a parallel job. */
 void output_add_program(struct output *output, s32 pid, s32 rank);
 
 /* The files that perf has written: one, unless perf names them itself. The caller frees. */
 strings output_files(const struct output *output);
+/* Names the folder of an unfinished recording, for a message. */
+const char *output_place_of_side_data(const struct output *output);
 /* Appends the side data to one of those files. Returns -1 after warning that it could not. */
 int output_complete(struct output *output, const char *path);
 /* Removes the folder, unless an unfinished recording needs it. */

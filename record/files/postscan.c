@@ -17,6 +17,17 @@ static void note_mapping(struct postscan *scan, struct bytes body, size_t name_o
 			 (struct process_file){ (s32)take32(&body), intern_n(name.at, name.size) });
 }
 
+/* The records are not in time order, so a count may be below zero for a while. */
+static void count_threads(struct postscan *scan, u32 pid, s64 change)
+{
+	u64 count = map_get(&scan->threads, pid) + change;
+
+	if (count)
+		map_put(&scan->threads, pid, count);
+	else
+		map_remove(&scan->threads, pid);
+}
+
 static int visit(void *context, struct segment *segment, const u8 *record,
 		 const struct bytes *extra)
 {
@@ -43,6 +54,10 @@ static int visit(void *context, struct segment *segment, const u8 *record,
 		record_copy(&fork, record);
 		if (fork.pid != fork.ppid)
 			map_put(&scan->parents, fork.pid, fork.ppid ?: fork.pid);
+		count_threads(scan, fork.pid, 1);
+		break;
+	case PERF_RECORD_EXIT:
+		count_threads(scan, take32(&body), -1);
 		break;
 	case PERF_RECORD_MMAP:
 		note_mapping(scan, body, offsetof(struct perf_record_mmap, filename));
@@ -68,11 +83,11 @@ void postscan_file(struct postscan *scan, const char *path)
 	perfdata_close(&file);
 }
 
-static bool descends(const struct postscan *scan, s32 pid, const s32 *roots, size_t count)
+bool postscan_is_in_program(const struct postscan *scan, const struct output *output, s32 pid)
 {
 	for (int generation = 0; pid > 0 && generation < GENERATIONS_LIMIT; generation++) {
-		for (size_t i = 0; i < count; i++)
-			if (pid == roots[i])
+		vec_each(root, &output->programs)
+			if (pid == *root)
 				return true;
 		pid = (s32)map_get(&scan->parents, pid);
 	}
@@ -98,7 +113,7 @@ void postscan_store_symbols(const struct postscan *scan, struct output *output)
 
 	vec_each(file, &scan->files) {
 		if (map_get(&stored, (uintptr_t)file->path) ||
-		    !descends(scan, file->pid, output->programs.at, output->programs.n))
+		    !postscan_is_in_program(scan, output, file->pid))
 			continue;
 		map_put(&stored, (uintptr_t)file->path, true);
 		store_symbols(output, file->path);
@@ -123,6 +138,7 @@ void postscan_warn_of_loss(const struct postscan *scan)
 void postscan_free(struct postscan *scan)
 {
 	map_free(&scan->parents);
+	map_free(&scan->threads);
 	event_sizes_free(&scan->sizes);
 	vec_free(&scan->files);
 }

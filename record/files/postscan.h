@@ -18,11 +18,14 @@ struct postscan {
 	u64 lost_by_totals; /* the same losses, as the LOST_SAMPLES totals count them */
 	u64 full_aux_buffers;
 	struct map parents; /* from a pid to its parent's */
+	struct map threads; /* by pid: how many have begun, less how many have ended */
 	VEC(struct process_file) files;
 };
 
 /* Adds one of perf's files to the scan. */
 void postscan_file(struct postscan *scan, const char *path);
+/* Whether a process is one of the output's programs, or descends from one. */
+bool postscan_is_in_program(const struct postscan *scan, const struct output *output, s32 pid);
 /* Stores the symbols of the files that the output's programs and their descendants mapped. */
 void postscan_store_symbols(const struct postscan *scan, struct output *output);
 

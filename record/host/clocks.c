@@ -3,6 +3,7 @@
 #include <perf/evsel.h>
 #include <sys/mman.h>
 
+#include "lib/formats/time_offset.h"
 #include "lib/sys.h"
 
 #define TRIES 8
@@ -60,6 +61,23 @@ static u64 time_of_ticks(const struct perf_event_mmap_page *page, u64 ticks)
 	       (u64)((unsigned __int128)ticks * page->time_mult >> page->time_shift);
 }
 
+/* A process never leaves its time namespace. */
+static u64 own_offset(void)
+{
+	static u64 offset;
+	static bool known;
+
+	if (!known)
+		offset = time_offset();
+	known = true;
+	return offset;
+}
+
+u64 clocks_now(void)
+{
+	return clock_ns(CLOCK_MONOTONIC_RAW) - own_offset();
+}
+
 static struct side_clocks read_once(struct clocks *clocks)
 {
 	struct side_clocks now;
@@ -107,6 +125,8 @@ struct side_clocks clocks_read(struct clocks *clocks)
 	}
 	if (clocks->page)
 		perf_evsel__disable(clocks->faults.evsel);
+	best.raw -= own_offset();
+	best.monotonic -= own_offset();
 	return best;
 }
 

@@ -20,3 +20,6 @@ void clocks_close(struct clocks *clocks);
 
 /* Whether marks_ticks() is steady, and the same on every CPU. */
 bool clocks_have_ticks(void);
+
+/* The kernel's own CLOCK_MONOTONIC_RAW, by which side data is timed, in any time namespace. */
+u64 clocks_now(void);

@@ -13,6 +13,7 @@
 
 #include "lib/diag.h"
 #include "lib/formats/groups.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 #include "record/host/probe_event.h"
 #include "record/process/spawn.h"
@@ -37,6 +38,15 @@ struct perf_cpu_map *online_cpus(void)
 
 	free(list);
 	return online;
+}
+
+static u32 count_cpus(void)
+{
+	struct perf_cpu_map *online = online_cpus();
+	u32 count = online ? perf_cpu_map__nr(online) : sysconf(_SC_NPROCESSORS_ONLN);
+
+	perf_cpu_map__put(online);
+	return count;
 }
 
 /* perf's own error for an offline CPU does not mention CPUs. */
@@ -194,8 +204,7 @@ int host_examine(struct host *host, const char *perf, bool through_sudo, const c
 	struct stat ns;
 	int err = 0;
 
-	*host = (struct host){ .through_sudo = through_sudo,
-			       .cpus = sysconf(_SC_NPROCESSORS_ONLN) };
+	*host = (struct host){ .through_sudo = through_sudo, .cpus = count_cpus() };
 	if (cpus && check_online(cpus))
 		return -1;
 
@@ -210,6 +219,7 @@ int host_examine(struct host *host, const char *perf, bool through_sudo, const c
 
 	u64 perf_caps = through_sudo ? U64_MAX : capabilities_of(path);
 
+	host->perf_gains_privilege = through_sudo || (perf_caps && geteuid() != 0);
 	examine_privilege(host, perf_caps);
 	host->in_pid_namespace = stat("/proc/self/ns/pid", &ns) || ns.st_ino != ROOT_PID_NAMESPACE;
 	host->tracefs = find_tracefs();
@@ -224,6 +234,14 @@ int host_examine(struct host *host, const char *perf, bool through_sudo, const c
 	}
 	free(path);
 	return err;
+}
+
+struct unavailable_reason host_paranoid_reason(const struct host *host, enum privilege wanted)
+{
+	return (struct unavailable_reason){
+		intern_format("kernel.perf_event_paranoid is %d", host->paranoid),
+		intern_format(USE_SUDO "sysctl kernel.perf_event_paranoid=%d", (int)wanted - 1)
+	};
 }
 
 void host_free(struct host *host)

@@ -3,6 +3,7 @@
 
 #include "lib/cpulist.h"
 #include "lib/mem.h"
+#include "record/host/reason.h"
 
 #define CPU_NUMBERS 65536 /* every CPU's number is below this */
 
@@ -16,6 +17,7 @@ enum privilege {
 struct host {
 	strings perf; /* the start of a command that runs perf */
 	bool through_sudo;
+	bool perf_gains_privilege; /* through sudo, or by the capabilities of its file */
 	int paranoid;
 	bool privileged; /* perf may ignore perf_event_paranoid */
 	int open_errno; /* not 0 if a process cannot even open events on itself */
@@ -39,6 +41,11 @@ static inline bool host_allows(const struct host *host, enum privilege what)
 {
 	return host->privileged || host->paranoid < (int)what;
 }
+
+#define USE_SUDO "Run with --sudo, or ask for: " /* begins a way out */
+
+/* Why perf_event_paranoid forbids what is @wanted. */
+struct unavailable_reason host_paranoid_reason(const struct host *host, enum privilege wanted);
 
 /* Where sysfs is mounted. SYSFS_PATH overrides it, as it does for perf. */
 const char *sysfs(void);

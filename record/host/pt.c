@@ -18,22 +18,38 @@ static u32 capability(const char *name)
 	return read_number(16, 0, PMU "/caps/%s", sysfs(), name);
 }
 
-/* Only one event can use the PMU, so this event is closed before perf starts. */
-static void try_out(struct pt_caps *caps)
+static struct perf_event_attr own_event(u32 type, u64 config)
 {
-	struct probe_event event;
-
-	caps->open_errno =
-		probe_event_open(&event, (struct perf_event_attr){ .type = caps->type,
-								   .disabled = true,
-								   .exclude_kernel = true,
-								   .exclude_hv = true });
-	if (!caps->open_errno && probe_event_map(&event) == 0)
-		caps->lacks_time = !event.page->cap_user_time_zero;
-	probe_event_close(&event);
+	return (struct perf_event_attr){ type, .config = config, .disabled = true,
+					 .exclude_kernel = true, .exclude_hv = true };
 }
 
-struct pt_caps pt_examine(void)
+/* The page of any event says so. */
+static bool clock_lacks_tsc(void)
+{
+	struct probe_event event;
+	bool lacks =
+		!probe_event_open(&event, own_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY)) &&
+		!probe_event_map(&event) && !event.page->cap_user_time_zero;
+
+	probe_event_close(&event);
+	return lacks;
+}
+
+/*
+ * While a PT event is open on a thread, no perf can open one on a CPU. So PT is tried only where
+ * there will be no recording with it anyway.
+ */
+static void try_out(struct pt_caps *caps, bool probing)
+{
+	bool lacks_time = clock_lacks_tsc();
+
+	if (probing || lacks_time)
+		caps->open_errno = probe_event_try(own_event(caps->type, 0));
+	caps->lacks_time = lacks_time && !caps->open_errno;
+}
+
+struct pt_caps pt_examine(bool probing)
 {
 	struct pt_caps caps = { .type = read_number(10, -1, PMU "/type", sysfs()) };
 
@@ -46,7 +62,7 @@ struct pt_caps pt_examine(void)
 	caps.mtc_periods = capability("mtc_periods");
 	caps.cyc_thresholds = capability("cycle_thresholds");
 	caps.psb_periods = capability("psb_periods");
-	try_out(&caps);
+	try_out(&caps, probing);
 	return caps;
 }
 

@@ -10,13 +10,12 @@ struct pt_caps {
 	bool has_cyc;
 	u32 mtc_periods, cyc_thresholds, psb_periods; /* a bit for each allowed value */
 
-	/* Found by opening a PT event. */
-	int open_errno; /* 0 if it opened */
+	int open_errno; /* not 0 if a PT event was tried, and did not open */
 	bool lacks_time; /* the TSC cannot be converted to perf's clock */
 };
 
-/* Reads the capabilities from sysfs, and tries to open an event. */
-struct pt_caps pt_examine(void);
+/* Reads the capabilities from sysfs. When @probing, also tries to open an event. */
+struct pt_caps pt_examine(bool probing);
 
 /* The event for perf's -e, with the terms for the @chosen groups. The caller frees. */
 char *pt_event(const struct pt_caps *caps, group_set chosen, bool user_only);

@@ -70,16 +70,16 @@ static void accept_links(struct job_node *node)
 	}
 }
 
-static void join(struct job_node *node, int link, const char *text, struct output *output,
-		 const strings *environment)
+static void join(struct job_node *node, int link, const char *text,
+		 const struct job_reception *reception)
 {
 	char *rank;
 	s32 pid = (s32)strtol(text, &rank, 10);
 
 	node->joined++;
-	output_add_program(output, pid, (s32)strtol(rank, NULL, 10));
+	reception->add_rank(reception->recording, pid, (s32)strtol(rank, NULL, 10));
 	forward_messages(node, link);
-	vec_each(variable, environment)
+	vec_each(variable, reception->environment)
 		link_send(link, LINK_VARIABLE, *variable);
 	link_send(link, LINK_DONE, "");
 }
@@ -128,7 +128,7 @@ int job_node_own_signal(struct job_node *node, int signal)
 				(struct received_signal){ -1, clock_ns(CLOCK_MONOTONIC) });
 }
 
-int job_node_serve(struct job_node *node, struct output *output, const strings *environment)
+int job_node_serve(struct job_node *node, const struct job_reception *reception)
 {
 	struct epoll_event ready;
 	int signal = 0;
@@ -144,7 +144,7 @@ int job_node_serve(struct job_node *node, struct output *output, const strings *
 		enum link_packet kind = link_receive(ready.data.fd, &text);
 
 		if (kind == LINK_JOIN)
-			join(node, ready.data.fd, text, output, environment);
+			join(node, ready.data.fd, text, reception);
 		else if (kind == LINK_SIGNAL)
 			signal = receive_signal(node, ready.data.fd, text);
 		else

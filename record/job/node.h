@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "record/files/output.h"
+#include "lib/mem.h"
 
 struct job_node {
 	int events; /* readable when job_node_serve() has work */
@@ -26,11 +26,16 @@ struct job_node {
  */
 void job_node_open(struct job_node *node, int listener, u32 local_size);
 
-/*
- * Lets ranks join and leave. A rank that joins is noted in @output, and is sent the @environment.
- * Returns a signal that a rank passed on, or 0 when there is no more work.
+/* What is done for a rank that joins, while its program is still held. */
+struct job_reception {
+	void (*add_rank)(void *recording, s32 pid, s32 rank);
+	void *recording;
+	const strings *environment; /* to send to the rank */
+};
+
+/* Lets ranks join and leave. Returns a signal that a rank passed on, or 0 if there is no more work.
  */
-int job_node_serve(struct job_node *node, struct output *output, const strings *environment);
+int job_node_serve(struct job_node *node, const struct job_reception *reception);
 
 /* Takes a SIGUSR1 or SIGUSR2 that the recorder got. Returns it, or 0 if a rank just sent it too. */
 int job_node_own_signal(struct job_node *node, int signal);

@@ -1,42 +1,27 @@
 // SPDX-License-Identifier: MIT
-/*
- * Chunks are mapped from the file, so what is written outlives any crash. No descriptor is kept,
- * since programs close and reuse them. System calls are made raw, so that none cancels a thread.
- */
+/* Chunks are mapped from the recorder's file, so what is written outlives any crash. */
 #include "record/mark/chunks.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-#include <string.h>
 
+#include "record/mark/leftovers.h"
 #include "record/mark/readings.h"
+#include "record/mark/request.h"
 
-#define CHUNK_MIN 8192 /* holds the longest definition */
 #define CHUNK_MAX (512 * 1024)
-#define RING_CHUNK (256 * 1024)
-#define ZEROS_SIZE (64 * 1024) /* larger writes need large folios, which can be slow to get */
 #define RETRY_DELAY (1 << 22) /* ticks or ns: some milliseconds */
 #define STATIC_KEYS 32 /* glibc allocates for any later key, which a signal handler must not */
-#define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
 
 __thread struct thread_state this_thread;
-struct marks_control *control;
-char chunks_folder[PATH_MAX];
 
-static char path[PATH_MAX];
-static ino_t inode;
 static uint32_t first_size;
 static pthread_key_t at_exit = STATIC_KEYS;
 
@@ -47,67 +32,44 @@ uint64_t chunks_time(void)
 	if (control->uses_ticks)
 		return marks_ticks();
 	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+	return now.tv_sec * 1000000000ULL + now.tv_nsec - clock_offset;
 }
 
-static int open_raw(const char *file)
+/* Takes the offset of a chunk that an ended thread has left. Returns false if there is none. */
+static bool take_spare(uint32_t size, uint64_t *at)
 {
-	return (int)syscall(SYS_openat, AT_FDCWD, file, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-}
+	struct marks_spares *spares =
+		&control->spares[size == RING_CHUNK ? SPARE_LARGE : SPARE_SMALL];
+	uint64_t taken = __atomic_load_n(&spares->taken, __ATOMIC_ACQUIRE);
 
-/*
- * Allocates disk space before it is mapped: a store to a page without any would be SIGBUS, and a
- * file past its limit SIGXFSZ. Unlike fallocate(), a write works on every file system, and leaves
- * the pages in the cache in large pieces.
- */
-static bool reserve_disk(int fd, uint64_t at, uint32_t size)
-{
-	static char zeros[ZEROS_SIZE];
-	struct rlimit limit;
-	size_t piece = MIN(size, sizeof(zeros));
-
-	if (getrlimit(RLIMIT_FSIZE, &limit) || at + size > limit.rlim_cur)
-		return false;
-	for (uint64_t done = 0; done < size; done += piece)
-		if (syscall(SYS_pwrite64, fd, zeros, piece, at + done) != (long)piece)
-			return false;
-	return true;
-}
-
-/* A program that outlives its recorder may find a later recording under the same name. */
-static bool is_our_file(int fd)
-{
-	struct stat st;
-
-	return fstat(fd, &st) == 0 && st.st_ino == inode;
-}
-
-static void *map_at(uint64_t at, uint32_t size)
-{
-	int fd = open_raw(path);
-	void *space = MAP_FAILED;
-
-	if (fd >= 0 && is_our_file(fd) && reserve_disk(fd, at, size))
-		space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)at);
-	if (fd >= 0)
-		syscall(SYS_close, fd);
-	/*
-	 * Faulting all pages in at once is cheaper, and the faults are not counted as the
-	 * program's.
-	 */
-	if (space != MAP_FAILED && madvise(space, size, POPULATE_WRITE) && errno != EINVAL) {
-		munmap(space, size);
-		space = MAP_FAILED;
+	while (taken < __atomic_load_n(&spares->given, __ATOMIC_ACQUIRE)) {
+		*at = spares->offsets[taken % MARKS_SPARES];
+		if (__atomic_compare_exchange_n(&spares->taken, &taken, taken + 1, false,
+						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+			return true;
 	}
-	return space == MAP_FAILED ? NULL : space;
+	return false;
+}
+
+static void ask_for_spares(uint32_t size)
+{
+	uint64_t before = __atomic_fetch_add(&control->handed_out, size, __ATOMIC_RELAXED);
+
+	if (before / MARKS_RECYCLE_STEP != (before + size) / MARKS_RECYCLE_STEP)
+		request(MARKS_RECYCLE);
 }
 
 static void *map_new(uint32_t size, uint64_t *at)
 {
+	if (control->recycles) {
+		ask_for_spares(size);
+		if (take_spare(size, at))
+			return recorder_map(*at, size);
+	}
 	*at = __atomic_fetch_add(&control->end, size, __ATOMIC_RELAXED);
 
 	uint64_t end = *at + size;
-	void *space = map_at(*at, size);
+	void *space = recorder_map(*at, size);
 
 	if (!space)
 		__atomic_compare_exchange_n(&control->end, &end, *at, false, __ATOMIC_RELAXED,
@@ -115,49 +77,61 @@ static void *map_new(uint32_t size, uint64_t *at)
 	return space;
 }
 
-static bool is_ring(const struct writer *writer)
+static uint32_t size_of(const struct marks_chunk *chunk)
 {
-	return control->keeps_latest && writer == &this_thread.writers[FOR_MARKS];
+	return chunk->size + offsetof(struct marks_chunk, pid);
 }
 
-static struct marks_chunk *map_space(const struct writer *writer, uint32_t size)
+/* A ring begins with a small chunk, which is all that most threads need. */
+static struct marks_chunk *map_in_ring(struct ring *ring, uint32_t *size)
 {
-	uint64_t anywhere = 0, *at = &anywhere;
-	bool again = is_ring(writer) && this_thread.ring_turns >= RING_CHUNKS;
+	uint32_t *place = &ring->places[ring->turns % RING_CHUNKS];
+	uint64_t at = (uint64_t)*place * CHUNK_MIN;
+	bool again = ring->turns >= RING_CHUNKS;
 
-	if (is_ring(writer))
-		at = &this_thread.ring[this_thread.ring_turns % RING_CHUNKS];
+	*size = place == ring->places ? first_size : RING_CHUNK;
 
-	struct marks_chunk *chunk = again ? map_at(*at, size) : map_new(size, at);
-
-	this_thread.ring_turns += chunk && is_ring(writer);
-	if (chunk && again) {
-		chunk->type = 0;
-		barrier();
-		memset(&chunk->pid, 0, size - offsetof(struct marks_chunk, pid));
-		chunk->flags = CHUNK_REUSED;
-	}
-	return chunk;
-}
-
-/* The inode of this process's PID namespace, or 0 if that is the recorder's. */
-static uint64_t foreign_namespace(void)
-{
-	struct stat ns;
-
-	if (!control->pid_namespace || stat("/proc/self/ns/pid", &ns) ||
-	    ns.st_ino == control->pid_namespace)
-		return 0;
-	return ns.st_ino;
-}
-
-static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
-{
-	struct marks_chunk *chunk = map_space(writer, size);
-	uint64_t namespace = foreign_namespace();
+	struct marks_chunk *chunk = again ? recorder_map(at, *size) : map_new(*size, &at);
 
 	if (!chunk)
 		return NULL;
+	*place = at / CHUNK_MIN;
+	ring->turns++;
+	chunk->flags = again ? CHUNK_REUSED : 0;
+	return chunk;
+}
+
+static struct marks_chunk *map_space(enum writer_kind kind, uint32_t *size)
+{
+	const struct marks_chunk *last = this_thread.writers[kind].chunk;
+	uint64_t anywhere;
+
+	if (control->keeps_latest && kind != FOR_DEFINITIONS)
+		return map_in_ring(&this_thread.rings[kind], size);
+	*size = last ? MIN(2 * size_of(last), CHUNK_MAX) : first_size;
+	/* The recorder recycles only the sizes that rings have. */
+	if (control->recycles && last)
+		*size = RING_CHUNK;
+	return map_new(*size, &anywhere);
+}
+
+static uint32_t flags_of(enum writer_kind kind)
+{
+	return CHUNK_SIGNED | (kind == FOR_MARKS ? 0 : CHUNK_DEFINITIONS) |
+	       (kind == FOR_RECENT ? CHUNK_RECENT : 0) | (control->uses_ticks ? CHUNK_TICKS : 0) |
+	       (uint32_t)((uintptr_t)&control / 4096 << CHUNK_COPY_SHIFT);
+}
+
+static struct marks_chunk *new_chunk(enum writer_kind kind)
+{
+	static uint64_t recent_chunks;
+	uint32_t size;
+	struct marks_chunk *chunk = map_space(kind, &size);
+
+	if (!chunk) {
+		control->drop_errno = errno;
+		return NULL;
+	}
 	/*
 	 * The size is stored first, so that a kill at any point leaves a record that can be
 	 * skipped.
@@ -166,19 +140,16 @@ static struct marks_chunk *new_chunk(const struct writer *writer, uint32_t size)
 	barrier();
 	chunk->pid = getpid();
 	chunk->tid = (int32_t)syscall(SYS_gettid);
-	chunk->pid_namespace = namespace;
-	chunk->flags |= (writer == &this_thread.writers[FOR_DEFINITIONS] ? CHUNK_DEFINITIONS : 0) |
-			(control->uses_ticks ? CHUNK_TICKS : 0) |
-			(uint32_t)((uintptr_t)&control / 4096 << CHUNK_COPY_SHIFT);
-	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words);
-	barrier();
-	chunk->type = MARKS_SIDE_TYPE;
+	chunk->pid_namespace = recorder_namespace();
+	chunk->flags |= flags_of(kind);
+	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words) - SIGNATURE_WORDS;
+	leftovers_sign(chunk);
+	if (kind == FOR_RECENT) {
+		chunk->dropped_at = chunks_time();
+		this_thread.recent_chunk = __atomic_add_fetch(&recent_chunks, 1, __ATOMIC_RELAXED);
+	}
+	__atomic_store_n(&chunk->type, MARKS_SIDE_TYPE, __ATOMIC_RELEASE);
 	return chunk;
-}
-
-static uint32_t size_of(const struct marks_chunk *chunk)
-{
-	return chunk->size + offsetof(struct marks_chunk, pid);
 }
 
 /*
@@ -203,8 +174,7 @@ void chunks_watch_thread(void)
 
 static bool renew(struct writer *writer)
 {
-	uint32_t size = writer->chunk ? MIN(2 * size_of(writer->chunk), CHUNK_MAX) : first_size;
-	struct marks_chunk *chunk = new_chunk(writer, is_ring(writer) ? RING_CHUNK : size);
+	struct marks_chunk *chunk = new_chunk(writer - this_thread.writers);
 
 	if (!chunk) {
 		writer->retry_at = chunks_time() + RETRY_DELAY;
@@ -271,7 +241,8 @@ static void release_thread(void)
 		release_chunk(&this_thread.writers[kind]);
 		this_thread.writers[kind].dropped = 0;
 	}
-	this_thread.ring_turns = 0;
+	memset(this_thread.rings, 0, sizeof(this_thread.rings));
+	this_thread.recent_chunk = 0;
 	chunks_done();
 }
 
@@ -291,35 +262,17 @@ __attribute__((destructor(101))) static void unload(void)
 		pthread_key_delete(key);
 }
 
+static void after_fork(void)
+{
+	recorder_after_fork();
+	release_thread();
+}
+
 void chunks_connect(void)
 {
-	const char *folder = secure_getenv(MARKS_VARIABLE);
-	long page = sysconf(_SC_PAGESIZE);
-	struct marks_control *shared = MAP_FAILED;
-	struct stat st;
-
-	if (!folder ||
-	    snprintf(path, sizeof(path), "%s/" MARKS_CONTROL, folder) >= (int)sizeof(path))
-		return;
-
-	int fd = open_raw(path);
-
-	if (fd < 0)
-		return;
-	if (fstat(fd, &st) == 0 && (size_t)st.st_size >= offsetof(struct marks_control, counters))
-		shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	syscall(SYS_close, fd);
-	if (shared == MAP_FAILED)
-		return;
-	snprintf(path, sizeof(path), "%s/" MARKS_FILE, folder);
-	if (shared->magic != MARKS_MAGIC || shared->state == MARKS_CLOSED || stat(path, &st) ||
-	    pthread_key_create(&at_exit, end_thread) ||
-	    pthread_atfork(NULL, NULL, release_thread)) {
-		munmap(shared, sizeof(*shared));
-		return;
-	}
-	snprintf(chunks_folder, sizeof(chunks_folder), "%s", folder);
-	inode = st.st_ino;
-	first_size = MAX(page, CHUNK_MIN);
-	control = shared;
+	first_size = marks_first_size(sysconf(_SC_PAGESIZE));
+	recorder_connect();
+	if (control &&
+	    (pthread_key_create(&at_exit, end_thread) || pthread_atfork(NULL, NULL, after_fork)))
+		control = NULL;
 }

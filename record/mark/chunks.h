@@ -8,14 +8,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "lib/formats/marks.h"
+#include "record/mark/recorder.h"
 
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
-#define RING_CHUNKS 16
+#define RING_CHUNKS 17
 
 enum writer_kind {
 	FOR_MARKS,
+	FOR_RECENT, /* under a flight recorder, the definitions that only this thread needs */
 	FOR_DEFINITIONS,
 	WRITERS
 };
@@ -26,18 +27,19 @@ struct thread_state {
 		uint64_t retry_at; /* when to ask for space again */
 		uint64_t dropped, dropped_at; /* drops that came before its first chunk */
 	} writers[WRITERS];
-	/* Under a flight recorder: the file offsets of the ring, and the chunks taken so far. */
-	uint64_t ring[RING_CHUNKS], ring_turns;
+	/* Under a flight recorder, the writers before FOR_DEFINITIONS write over their oldest
+	 * chunk. */
+	struct ring {
+		uint32_t places[RING_CHUNKS]; /* offsets in the file, divided by CHUNK_MIN */
+		uint32_t turns; /* how many chunks it has filled or begun */
+	} rings[FOR_DEFINITIONS];
+	uint64_t recent_chunk; /* a number that only its latest FOR_RECENT chunk has, or 0 */
 	unsigned writing; /* calls in progress: more than one in a signal handler */
 	unsigned depth; /* of open regions */
 };
 
 /* Other models of TLS may allocate on first use, which a signal handler must not. */
 extern __thread struct thread_state this_thread __attribute__((tls_model("initial-exec")));
-
-/* The page that is shared with the recorder, or NULL if there is no recorder. */
-extern struct marks_control *control;
-extern char chunks_folder[];
 
 /* Finds the recorder, if there is one, and sets @control. */
 void chunks_connect(void);

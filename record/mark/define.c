@@ -6,10 +6,13 @@
 #include "record/mark/chunks.h"
 
 #define KNOWN_SLOTS 65536
+#define KNOWN_LATELY_SLOTS 4096
 #define PROBES 8
 
 /* The ids that have been written. It is only a cache: an evicted id is written again. */
 static uint64_t known[KNOWN_SLOTS];
+/* The same for recent definitions, whose ids are mixed with the numbers of their chunks. */
+static uint64_t known_lately[KNOWN_LATELY_SLOTS];
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -50,7 +53,7 @@ static uint64_t id_of(const struct meaning *meaning)
 	return (mix(hash, 0) & MARK_ID_MASK) ?: 1;
 }
 
-bool define_as(uint64_t id, const struct meaning *meaning)
+static bool write_definition(enum writer_kind kind, uint64_t id, const struct meaning *meaning)
 {
 	size_t text = length_of(meaning->text), detail = length_of(meaning->detail);
 	uint32_t words = (sizeof(struct definition) + text + detail + 2 + 7) / sizeof(uint64_t);
@@ -58,7 +61,7 @@ bool define_as(uint64_t id, const struct meaning *meaning)
 	if (!control || control->state == MARKS_CLOSED)
 		return false;
 
-	struct definition *to = (void *)chunks_claim(FOR_DEFINITIONS, words);
+	struct definition *to = (void *)chunks_claim(kind, words);
 
 	if (to) {
 		to->words = words;
@@ -74,24 +77,59 @@ bool define_as(uint64_t id, const struct meaning *meaning)
 	return to;
 }
 
-uint64_t define(const struct meaning *meaning)
+bool define_as(uint64_t id, const struct meaning *meaning)
 {
-	if (!control)
-		return 0;
+	bool is_job = meaning->kind == DEFINE_JOB || meaning->kind == DEFINE_DEPENDENCE;
 
-	uint64_t id = id_of(meaning), *slot = NULL;
+	return write_definition(
+		is_job && control && control->recycles ? FOR_RECENT : FOR_DEFINITIONS, id, meaning);
+}
+
+/* The slot that has @id, or else the one to put it in. */
+static uint64_t *slot_for(uint64_t id)
+{
+	uint64_t *slot = NULL;
 
 	for (unsigned i = 0; i < PROBES; i++) {
 		slot = &known[(id + i) % KNOWN_SLOTS];
 
 		uint64_t there = __atomic_load_n(slot, __ATOMIC_RELAXED);
 
-		if (there == id)
-			return id;
-		if (!there)
+		if (there == id || !there)
 			break;
 	}
-	if (define_as(id, meaning))
+	return slot;
+}
+
+static bool holds(const uint64_t *slot, uint64_t id)
+{
+	return __atomic_load_n(slot, __ATOMIC_RELAXED) == id;
+}
+
+uint64_t define(const struct meaning *meaning)
+{
+	if (!control)
+		return 0;
+
+	uint64_t id = id_of(meaning), *slot = slot_for(id);
+
+	if (!holds(slot, id) && define_as(id, meaning))
 		__atomic_store_n(slot, id, __ATOMIC_RELAXED);
+	return id;
+}
+
+uint64_t define_name_for_now(const char *text)
+{
+	const struct meaning name = { DEFINE_NAME, text };
+
+	if (!control || !control->recycles)
+		return define(&name);
+
+	uint64_t id = id_of(&name);
+	uint64_t *slot = &known_lately[mix(id, (uintptr_t)&this_thread) % KNOWN_LATELY_SLOTS];
+
+	if (!holds(slot_for(id), id) && !holds(slot, mix(id, this_thread.recent_chunk)) &&
+	    write_definition(FOR_RECENT, id, &name))
+		__atomic_store_n(slot, mix(id, this_thread.recent_chunk), __ATOMIC_RELAXED);
 	return id;
 }

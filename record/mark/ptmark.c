@@ -142,7 +142,7 @@ void ptmark_begin_waiting(ptmark_id name)
 
 void ptmark_begin(const char *name)
 {
-	ptmark_begin_id(ptmark_name(name));
+	ptmark_begin_id(define_name_for_now(name));
 }
 
 void ptmark_end(void)
@@ -157,7 +157,7 @@ ptmark_id ptmark_channel(const char *group, const char *name)
 
 void ptmark_channel_begin(ptmark_id channel, const char *name)
 {
-	ptmark_id id = ptmark_name(name);
+	ptmark_id id = define_name_for_now(name);
 
 	if (channel) {
 		at_boundary();
@@ -185,7 +185,7 @@ void ptmark_color(ptmark_id channel, const char *name, uint32_t rgb)
 
 void ptmark_instant(const char *text)
 {
-	mark_id(MARK_INSTANT, ptmark_name(text));
+	mark_id(MARK_INSTANT, define_name_for_now(text));
 }
 
 void ptmark_address(const void *address)
@@ -240,22 +240,27 @@ ptmark_id ptmark_track(const char *name)
 	return define(&(struct meaning){ DEFINE_TRACK, name });
 }
 
-static void define_while_recording(uint64_t id, const struct meaning *meaning)
+static bool is_recording(void)
 {
-	if (control && control->state == MARKS_RECORDING)
-		define_as(id, meaning);
+	return control && control->state == MARKS_RECORDING;
 }
 
 void ptmark_job(ptmark_id track, uint64_t job, const char *name, uint64_t begin, uint64_t end)
 {
-	define_while_recording(
-		job, &(struct meaning){ DEFINE_JOB,
-					.numbers = { track, ptmark_name(name), begin, end } });
+	if (!is_recording())
+		return;
+	define_as(job, &(struct meaning){ DEFINE_JOB, .numbers = { track, define_name_for_now(name),
+								   begin - clock_offset,
+								   end - clock_offset } });
+	/* The job may have begun a new chunk, which will outlast the one that has its name. */
+	if (control->recycles)
+		define_name_for_now(name);
 }
 
 void ptmark_job_depends(uint64_t job, uint64_t on)
 {
-	define_while_recording(job, &(struct meaning){ DEFINE_DEPENDENCE, .numbers = { on } });
+	if (is_recording())
+		define_as(job, &(struct meaning){ DEFINE_DEPENDENCE, .numbers = { on } });
 }
 
 static void switch_to(uint64_t number, bool is_rank, const char *name)
@@ -313,5 +318,9 @@ void ptmark_private_define_as(uint64_t id, enum definition_kind kind, const uint
 	struct meaning meaning = { kind };
 
 	memcpy(meaning.numbers, numbers, sizeof(meaning.numbers));
+	if (kind == DEFINE_BARRIER) {
+		meaning.numbers[1] -= clock_offset;
+		meaning.numbers[2] -= clock_offset;
+	}
 	define_as(id, &meaning);
 }

@@ -73,8 +73,9 @@ void ptmark_fiber(uint64_t fiber, const char *name);
 void ptmark_thread(void);
 
 /*
- * These steer the whole recording, and return once it is done, which takes milliseconds. The last
- * ends it, and so has a flight recorder write what it holds.
+ * These steer the whole recording, and return once it is done, which takes milliseconds. A pause is
+ * waited for at most 50 ms. ptmark_finish() ends the recording, and so has a flight recorder write
+ * what it holds.
  */
 void ptmark_pause(void);
 void ptmark_resume(void);
@@ -127,11 +128,12 @@ void ptmark_finish(void);
 static __inline__ void ptmark_begin_first_(const char *name, ptmark_id *memory)
 {
 #ifndef PTMARK_DISABLE
-	ptmark_id id = ptmark_name(name);
-
-	if (memory)
-		__atomic_store_n(memory, id, __ATOMIC_RELAXED);
-	ptmark_begin_id(id);
+	if (memory) {
+		__atomic_store_n(memory, ptmark_name(name), __ATOMIC_RELAXED);
+		ptmark_begin_id(__atomic_load_n(memory, __ATOMIC_RELAXED));
+	} else {
+		ptmark_begin(name);
+	}
 #endif
 	(void)name, (void)memory;
 }

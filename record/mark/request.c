@@ -1,46 +1,70 @@
 // SPDX-License-Identifier: MIT
-/* Asks the recorder to pause, to resume or to finish. */
 #pragma GCC visibility push(default)
 #include "record/mark/ptmark.h"
 #pragma GCC visibility pop
 
+#include "record/mark/request.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "record/mark/chunks.h"
+#include "record/mark/recorder.h"
 
-/* The recorder answers by closing the connection, so its death ends the wait too. */
-static void ask(int folder, int fd, char request)
+/* A pause that takes longer begins late, which only makes the trace longer. */
+#define PAUSE_WAIT_NS 50000000
+
+/* The folder's own path may be too long for a socket. The short one needs /proc. */
+static int connect_to_recorder(int fd, int folder)
 {
 	struct sockaddr_un address = { AF_UNIX };
 	int err;
 
-	snprintf(address.sun_path, sizeof(address.sun_path), MARKS_SOCKET_PATH, folder);
+	if (snprintf(address.sun_path, sizeof(address.sun_path), "%s/" MARKS_SOCKET,
+		     recorder_folder) >= (int)sizeof(address.sun_path))
+		snprintf(address.sun_path, sizeof(address.sun_path), MARKS_SOCKET_PATH, folder);
 	while ((err = connect(fd, (struct sockaddr *)&address, sizeof(address))) && errno == EINTR)
 		continue;
-	if (err || send(fd, &request, 1, MSG_NOSIGNAL) != 1)
-		return;
-	while (recv(fd, &request, 1, 0) < 0 && errno == EINTR)
-		continue;
+	return err;
 }
 
-static void request(enum marks_request what)
+/* The recorder answers by closing the connection, so its death ends the wait too. */
+static void await_answer(int fd, enum marks_request what)
+{
+	uint64_t deadline = ptmark_now() + PAUSE_WAIT_NS;
+
+	for (uint64_t now; (now = ptmark_now()) < deadline || what != MARKS_PAUSE;) {
+		const struct timespec left = { .tv_nsec = (long)(deadline - now) };
+
+		if (ppoll(&(struct pollfd){ fd, POLLIN }, 1, what == MARKS_PAUSE ? &left : NULL,
+			  NULL) >= 0 ||
+		    errno != EINTR)
+			return;
+	}
+}
+
+void request(enum marks_request what)
 {
 	int saved_errno = errno, cancellable;
+	char byte = (char)what;
 
 	if (!control || control->state == MARKS_CLOSED)
 		return;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
 
-	int folder = open(chunks_folder, O_PATH | O_CLOEXEC);
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int folder = open(recorder_folder, O_PATH | O_CLOEXEC);
+	int fd =
+		socket(AF_UNIX,
+		       SOCK_STREAM | SOCK_CLOEXEC | (what == MARKS_RECYCLE ? SOCK_NONBLOCK : 0), 0);
 
-	ask(folder, fd, (char)what);
+	if (connect_to_recorder(fd, folder) == 0 && send(fd, &byte, 1, MSG_NOSIGNAL) == 1 &&
+	    what != MARKS_RECYCLE)
+		await_answer(fd, what);
 	close(fd);
 	close(folder);
 	pthread_setcancelstate(cancellable, NULL);

@@ -13,11 +13,13 @@
 #include "record/marking/region_counters.h"
 
 /*
- * Whether PT will see every PTWRITE. Snapshots, filters and the like leave holes, so any perf
- * option but -e and -z sends marks through the buffer.
+ * Whether PT will see every PTWRITE. Snapshots, filters and the like leave holes, so a flight
+ * recorder, and any perf option but -e and -z, sends marks through the buffer.
  */
 static bool pt_is_whole(const struct plan_settings *settings)
 {
+	if (settings->flight)
+		return false;
 	for (size_t i = 0; i < settings->perf_words.n; i++) {
 		const char *word = settings->perf_words.at[i];
 
@@ -31,7 +33,7 @@ static bool pt_is_whole(const struct plan_settings *settings)
 
 static enum marks_route route_of(const struct plan *plan)
 {
-	if (getenv("PTPRV_TRAP_MARKS"))
+	if (getenv("PTPRV_TRAP_MARKS") && !plan->settings->flight)
 		return MARKS_BY_TRAP;
 	if ((plan->groups & BIT(GROUP_PTWRITE)) && plan->on_cpus && !plan->target->cpus &&
 	    pt_is_whole(plan->settings))
@@ -57,6 +59,8 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 		.uses_ticks = clocks_have_ticks(),
 		.counters = marks->counters,
 		.keeps_latest = plan->settings->flight,
+		.recycles = plan->settings->flight,
+		.recorder = getpid(),
 	};
 	int fd = create(folder, MARKS_CONTROL), chunks = create(folder, MARKS_FILE);
 	char *whole_path = realpath(folder, NULL);
@@ -68,13 +72,23 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 		diag_warn(
 			"not recording marks: cannot map a file in %s: %s\n  Name another place with --tmpdir.",
 			folder, strerror(errno));
+		close(fd);
+		close(chunks);
 	} else {
+		/* By this lock, a program without /proc finds out whether it has the same pids. */
+		fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_RDLCK });
 		marks->control = page;
+		marks->control_file = fd;
+		marks->file = chunks;
 		strings_add(environment, MARKS_VARIABLE "=%s", whole_path);
 	}
 	free(whole_path);
-	close(fd);
-	close(chunks);
+}
+
+void marks_recycle(struct marks *marks)
+{
+	if (marks->control && marks->control->recycles)
+		recycler_run(&marks->recycler, marks->control, marks->file);
 }
 
 void marks_set_state(struct marks *marks, enum marks_state state)
@@ -83,21 +97,66 @@ void marks_set_state(struct marks *marks, enum marks_state state)
 		__atomic_store_n(&marks->control->state, state, __ATOMIC_SEQ_CST);
 }
 
-void marks_finish(struct marks *marks)
+static struct unavailable_reason drop_reason(int error)
+{
+	switch (error) {
+	case 0: /* an older libptmark does not say */
+	case ENOSPC:
+	case EDQUOT:
+		return (struct unavailable_reason){
+			"for lack of space", "Free some, or name another place with --tmpdir."
+		};
+	case EFBIG:
+		return (struct unavailable_reason){ "at the program's limit on the size of files",
+						    "Raise its `ulimit -f`." };
+	case EACCES:
+	case EPERM:
+		return (struct unavailable_reason){
+			"because the program could no longer open their file, as after setuid()",
+			"Run pt-record as the user that the program becomes, with --sudo for perf."
+		};
+	case ENOENT:
+		return (struct unavailable_reason){
+			"because the program no longer found their file, as after chroot()",
+			"Give --tmpdir a folder that has the same path for the program."
+		};
+	case EMFILE:
+		return (struct unavailable_reason){
+			"because the program had no file descriptor to spare",
+			"Raise its `ulimit -n`."
+		};
+	default:
+		return (struct unavailable_reason){
+			intern_format("because the program could not map their file (%s)",
+				      strerror(error)),
+			"Name another place with --tmpdir."
+		};
+	}
+}
+
+void marks_finish(struct marks *marks, struct output *output)
 {
 	u64 dropped = marks_dropped(marks);
 
 	marks_set_state(marks, MARKS_CLOSED);
 	if (marks->control)
 		region_counters_warn(&marks->control->counters);
-	if (dropped)
-		diag_warn(
-			"%llu mark%s dropped for lack of space\n  Free some, or name another place with --tmpdir.",
-			dropped, dropped == 1 ? " was" : "s were");
+	if (!dropped)
+		return;
+
+	struct unavailable_reason why = drop_reason(marks->control->drop_errno);
+
+	diag_warn("%llu mark%s dropped %s\n  %s", dropped, dropped == 1 ? " was" : "s were",
+		  why.cause, why.way_out);
+	output_add_fact(output, "marks-dropped", why.cause);
 }
 
 void marks_close(struct marks *marks)
 {
-	if (marks->control)
-		munmap(marks->control, sizeof(*marks->control));
+	if (!marks->control)
+		return;
+	munmap(marks->control, sizeof(*marks->control));
+	close(marks->control_file);
+	close(marks->file);
+	recycler_free(&marks->recycler);
 }

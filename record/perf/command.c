@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/escape.h"
+#include "lib/formats/side.h"
 #include "lib/intern.h"
 
 #define COMM_LENGTH 15
@@ -43,7 +44,8 @@ static const char *overwrite_term(const struct plan *plan)
 	return plan->settings->flight ? ",overwrite" : "";
 }
 
-static void add_tracepoints(strings *argv, const struct plan *plan, enum group group)
+/* Returns how many events it added. */
+static size_t add_tracepoints(strings *argv, const struct plan *plan, enum group group)
 {
 	strings names = { 0 };
 	buffer list = { 0 };
@@ -56,11 +58,30 @@ static void add_tracepoints(strings *argv, const struct plan *plan, enum group g
 		add_option(argv, "-e", buffer_text(&list));
 	if (names.n && group == GROUP_SYSCALLS && plan->on_cpus)
 		hide_recorder(argv, plan->host);
-	if ((plan->groups & BIT(group)) && group_fallback_event(group, &names))
+
+	const char *fallback =
+		plan->groups & BIT(group) ? group_fallback_event(group, &names) : NULL;
+	size_t count = names.n + !!fallback;
+
+	if (fallback)
 		add_option(argv, "-e",
-			   intern_format("%s/period=1%s/u", group_fallback_event(group, &names),
-					 overwrite_term(plan)));
+			   intern_format("%s/period=1%s/u", fallback, overwrite_term(plan)));
 	strings_free(&names);
+	vec_free(&list);
+	return count;
+}
+
+/* -G takes a cgroup for each event from the first on, so the program's events come first. */
+static void add_program_calls(strings *argv, const struct plan *plan)
+{
+	buffer list = { 0 };
+
+	for (enum group group = 0; group < GROUPS; group++)
+		for (size_t n = CALL_GROUPS & BIT(group) ? add_tracepoints(argv, plan, group) : 0;
+		     n; n--)
+			buffer_printf(&list, "%s%s", list.n ? "," : "", plan->cgroup.name);
+	if (list.n)
+		add_option(argv, "-G", buffer_text(&list));
 	vec_free(&list);
 }
 
@@ -75,6 +96,11 @@ static void add_sampling(strings *argv, const struct plan *plan)
 
 static void add_events(strings *argv, const struct plan *plan)
 {
+	/* A dummy that comes first tracks the names. perf's own would be outside the cgroup. */
+	if (plan->follows_cgroup)
+		add_option(argv, "-e", "dummy:u");
+	if (plan->has_program_calls)
+		add_program_calls(argv, plan);
 	if (plan->groups & BIT(GROUP_PT)) {
 		char *event =
 			pt_event(&plan->pt, plan->groups, !host_allows(plan->host, TO_SEE_KERNEL));
@@ -83,13 +109,27 @@ static void add_events(strings *argv, const struct plan *plan)
 		free(event);
 	}
 	for (enum group group = 0; group < GROUPS; group++)
-		add_tracepoints(argv, plan, group);
+		if (!plan->has_program_calls || !(CALL_GROUPS & BIT(group)))
+			add_tracepoints(argv, plan, group);
 	if (plan->settings->sample_hz)
 		add_sampling(argv, plan);
-	else if (!plan->groups) /* without any event, perf would sample cycles */
+	else if (!plan->groups &&
+		 !plan->follows_cgroup) /* without any event, perf would sample cycles */
 		add_option(argv, "-e", "dummy:u");
+}
+
+/*
+ * Beside PT, perf adds switch records unless it is told not to. They would repeat sched_switch, go
+ * on during pauses, and pile up outside a flight recorder's ring.
+ */
+static void add_switch_records(strings *argv, const struct plan *plan)
+{
+	bool needless = (plan->groups & BIT(GROUP_SCHED)) || plan->settings->flight;
+
 	if (plan_has_switch_records(plan))
 		strings_add(argv, "--switch-events");
+	else if ((plan->groups & BIT(GROUP_PT)) && needless)
+		strings_add(argv, "--no-switch-events");
 }
 
 static void add_target(strings *argv, const struct plan *plan, const char *program)
@@ -100,6 +140,8 @@ static void add_target(strings *argv, const struct plan *plan, const char *progr
 		add_option(argv, "-C", target->cpus);
 	else if (plan->on_cpus)
 		strings_add(argv, "-a");
+	else if (plan->follows_cgroup) /* without the names of the processes that run already */
+		strings_split(argv, "-a --synth=no", " ");
 	else if (target->perf_words.n)
 		add_all(argv, &target->perf_words);
 	else
@@ -145,9 +187,6 @@ static void add_limits(strings *argv, const struct plan *plan)
 		strings_add(argv, "--max-size=%lluB", settings->max_size);
 	if (settings->flight && (plan->groups & BIT(GROUP_PT)))
 		strings_add(argv, "-Se");
-	/* PT turns on switch records, which would pile up outside the ring, with the names. */
-	if (settings->flight && (plan->groups & BIT(GROUP_PT)) && !plan_has_switch_records(plan))
-		strings_add(argv, "--no-switch-events");
 }
 
 strings command_build(const struct plan *plan, const char *output, const char *program)
@@ -159,6 +198,7 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	add_option(&argv, "-o", output);
 	add_target(&argv, plan, program);
 	add_events(&argv, plan);
+	add_switch_records(&argv, plan);
 	add_buffers(&argv, plan);
 	add_clock(&argv, plan);
 	add_limits(&argv, plan);
@@ -168,8 +208,11 @@ strings command_build(const struct plan *plan, const char *output, const char *p
 	strings_split(&argv, "-T --sample-cpu -N --no-bpf-event", " ");
 	strings_add(&argv, plan->no_build_ids ? "--no-buildid" : "--buildid-mmap");
 	/* Standard input and output are the only descriptors that sudo lets through. */
-	strings_split(&argv, "-D -1 --control fd:0,1", " ");
+	strings_split(&argv, "-D -1 --control " OWN_CONTROL, " ");
 	add_all(&argv, &plan->settings->perf_words);
+	/* A single cgroup holds for all events before it. */
+	if (plan->follows_cgroup)
+		add_option(&argv, "-G", plan->cgroup.name);
 	return argv;
 }
 

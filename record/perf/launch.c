@@ -1,31 +1,43 @@
 #include "record/perf/launch.h"
 
-#include <stdio.h>
+#include <errno.h>
+#include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "lib/diag.h"
 #include "lib/intern.h"
+#include "record/perf/buffers.h"
 #include "record/perf/command.h"
+#include "record/perf/planner.h"
+#include "record/perf/scope.h"
 #include "record/process/signals.h"
 
 #define PERF_EXIT_USAGE 129
 #define NO_TRACEPOINTS "libtraceevent is necessary" /* in a perf that was built without it */
+#define NO_MAPPING "failed to mmap"
 #define OTHER_PERF "Name another with --perf; it need not match the kernel."
+
+/* Another tool may have opened PT only for a moment, to see whether it can. */
+#define BUSY_TRIES 3
+#define BUSY_PAUSE_US 100000
 
 struct launcher {
 	struct perf *perf;
 	const struct output *output;
-	char program[16];
+	pid_t program;
 	const char *messages; /* what perf said at the latest failed attempt; interned */
 };
 
 static bool start_once(struct launcher *l, const struct plan *plan)
 {
-	strings argv = command_build(plan, l->output->perf_path, l->program);
+	strings argv = command_build(plan, l->output->perf_path, intern_format("%d", l->program));
+	const struct perf_command command = { &argv, l->output->perf_path, plan->host->through_sudo,
+					      scope_confinement(plan) };
 
 	output_prepare(l->output, plan->host->through_sudo);
 
-	bool started = perf_start(l->perf, &argv, plan->host->through_sudo);
+	bool started = perf_start(l->perf, &command);
 
 	if (!started) {
 		char *messages = perf_messages(l->perf);
@@ -38,23 +50,44 @@ static bool start_once(struct launcher *l, const struct plan *plan)
 	return started;
 }
 
+static bool is_worth_retrying(const struct launcher *l)
+{
+	return !signals_pending_stop() && !l->perf->never_answered;
+}
+
+/* perf gives the errno of a mapping that failed, unless it is EPERM. */
+static bool lacks_memory(const char *messages)
+{
+	return strstr(messages, "mapping pages") ||
+	       strstr(messages, intern_format(NO_MAPPING " with %d ", ENOMEM));
+}
+
 /*
- * Retries with smaller buffers, since the user's other processes may hold part of the locked
- * memory. Also retries without build ids on an old kernel.
+ * Changes the plan to meet perf's latest complaint, and returns whether it could. Buffers may have
+ * to shrink because the user's other processes hold part of the locked memory.
  */
+static bool adapt(const struct launcher *l, struct plan *plan, int *busy_tries)
+{
+	if (strstr(l->messages, "record build id in mmap") && !plan->no_build_ids)
+		return plan->no_build_ids = true;
+	if (strstr(l->messages, "Too many events are opened"))
+		return plan_save_descriptors(plan);
+	if (strstr(l->messages, strerror(EBUSY)) && ++*busy_tries < BUSY_TRIES)
+		return usleep(BUSY_PAUSE_US), true;
+	return lacks_memory(l->messages) && !plan->settings->buffers && buffers_shrink(plan);
+}
+
+/* Leaves the plan as it was if perf does not start. */
 static bool start_fitting(struct launcher *l, struct plan *plan)
 {
-	while (!start_once(l, plan)) {
-		bool no_memory = strstr(l->messages, "mapping pages") ||
-				 strstr(l->messages, "failed to mmap");
+	struct plan fitted = *plan;
 
-		if (!plan->no_build_ids && strstr(l->messages, "record build id in mmap")) {
-			plan->no_build_ids = true;
-			continue;
-		}
-		if (!no_memory || plan->settings->buffers || !plan_shrink(plan))
+	for (int busy_tries = 0; !start_once(l, &fitted);) {
+		plan->no_build_ids = fitted.no_build_ids;
+		if (!is_worth_retrying(l) || !adapt(l, &fitted, &busy_tries))
 			return false;
 	}
+	*plan = fitted;
 	return true;
 }
 
@@ -71,6 +104,18 @@ static struct unavailable_reason reason_in(const char *messages)
 		strstr(line, "busy") ? "Someone else is using Intel PT or LBR; try again later."
 				     : "Run the command that --dry-run prints to see all it says."
 	};
+}
+
+/* Before 5.19, perf tries to map PT's buffer beside each ring that is written over, too. */
+static struct unavailable_reason pt_reason_in(const struct plan *plan, const char *messages)
+{
+	if (plan->settings->flight && !lacks_memory(messages) &&
+	    (strstr(messages, NO_MAPPING) || strstr(messages, strsignal(SIGSEGV))))
+		return (struct unavailable_reason){
+			"this perf cannot keep PT in a flight recorder, which takes perf 5.19 or later",
+			OTHER_PERF
+		};
+	return reason_in(messages);
 }
 
 /*
@@ -96,10 +141,11 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 		{ PT_GROUPS }, { BIT(GROUP_VECTORS) }, { PT_GROUPS | BIT(GROUP_VECTORS) },
 		{ kernel },    { ALL_GROUPS },	       { ALL_GROUPS, true },
 	};
-	struct unavailable_reason reason = reason_in(l->messages), pt_reason = reason;
+	struct unavailable_reason reason = reason_in(l->messages);
+	struct unavailable_reason pt_reason = pt_reason_in(plan, l->messages);
 	struct plan tried = *plan;
 
-	for (size_t i = 0; i < COUNT(fallbacks) && !signals_pending_stop(); i++) {
+	for (size_t i = 0; i < COUNT(fallbacks) && is_worth_retrying(l); i++) {
 		struct plan less = *plan;
 
 		plan_drop(&less, fallbacks[i].groups & PT_GROUPS, pt_reason);
@@ -122,17 +168,48 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 		if (fallbacks[i].groups == PT_GROUPS)
 			reason = reason_in(l->messages);
 		else if (!(fallbacks[i].groups & PT_GROUPS))
-			pt_reason = reason_in(l->messages);
+			pt_reason = pt_reason_in(plan, l->messages);
+	}
+	return false;
+}
+
+/* A node's recorder has no program. Its ranks are added as they join. */
+static bool start_in_cgroup(struct launcher *l, struct plan *plan)
+{
+	const char *cause = cgroup_make(&plan->cgroup);
+
+	if (!cause && l->program)
+		cause = cgroup_add(&plan->cgroup, l->program);
+	if (!cause &&
+	    (start_fitting(l, plan) || (plan->has_program_calls && start_with_less(l, plan))))
+		return true;
+	cgroup_remove(&plan->cgroup);
+	plan->cgroup_reason = cause ? (struct unavailable_reason){ cause, "Run as root." }
+				    : reason_in(l->messages);
+	return false;
+}
+
+/* A cgroup and a confinement are given up before any group is. */
+static bool start_in_any_scope(struct launcher *l, struct plan *plan)
+{
+	while (is_worth_retrying(l)) {
+		bool in_cgroup = plan_has_cgroup(plan);
+
+		if (in_cgroup ? start_in_cgroup(l, plan) : start_fitting(l, plan))
+			return true;
+		if (!in_cgroup && !plan->is_bound && !strstr(l->messages, CANNOT_CONFINE))
+			break;
+		plan->cannot_confine |= !in_cgroup;
+		plan_again(plan);
 	}
 	return false;
 }
 
 int launch(struct perf *perf, struct plan *plan, const struct output *output, pid_t program)
 {
-	struct launcher l = { perf, output };
+	struct launcher l = { perf, output, program, "" };
 
-	snprintf(l.program, sizeof(l.program), "%d", program);
-	if (start_fitting(&l, plan))
+	if (start_in_any_scope(&l, plan))
 		return 0;
 
 	const char *messages = l.messages;
@@ -145,6 +222,11 @@ int launch(struct perf *perf, struct plan *plan, const struct output *output, pi
 		return 0;
 	if (signals_pending_stop())
 		return -1;
+	if (perf->never_answered)
+		return fail(
+			"perf is too busy to take commands, as when its own writes to a network\n"
+			"  file system cause the context switches that it records.\n"
+			"  Give -o a file on a local disk.");
 	return fail("perf record did not start%s\n"
 		    "  --dry-run prints the command, and --help the options.",
 		    messages);

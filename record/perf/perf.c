@@ -2,25 +2,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/intern.h"
 #include "lib/sys.h"
+#include "record/perf/messages.h"
 #include "record/process/signals.h"
 #include "record/process/spawn.h"
 
 #define POLL_MS 50
+#define HUSH_AFTER_NS (200 * NS_PER_MS)
+#define START_LIMIT_NS (10 * NS_PER_S) /* for an answer, once perf has opened its events */
 
-/* perf's PT decoder needs switch records, but pt-report's can use sched_switch. */
-#define PT_WARNING \
-	"Warning:\nIntel Processor Trace decoding will not be possible except for kernel tracing!\n"
-
+#define READY "Events disabled" /* what perf prints last before it records */
 #define COMMAND_LIMIT 64 /* the size of perf's buffer for a control command */
 
 /*
@@ -54,41 +54,48 @@ static void send_command(struct perf *perf, const char *command)
 	dprintf(perf->control, "%s\n", command);
 }
 
-/* Watches for Ctrl-C while it waits, since perf is slow to start on a large host. */
-static bool await_start(struct perf *perf)
+/*
+ * Sends the next command that brings perf nearer to the state that is wanted. There is only one
+ * at a time, so that a pause that perf has not got to yet can be called off.
+ */
+static void send_next(struct perf *perf)
 {
-	send_command(perf, "ping");
-	while (perf->pid && !signals_pending_stop()) {
-		if (!perf->pending_acks)
-			return true;
-		if (poll(&(struct pollfd){ perf->acks, POLLIN }, 1, POLL_MS) > 0)
-			perf_read_acks(perf);
+	if (!perf->pid || perf->pending_acks || perf->stopping)
+		return;
+	if (perf->wanted_on && perf->some_are_off) {
+		perf->some_are_off = false;
+		perf->enabling = true;
+		send_command(perf, "enable");
+	} else if (!perf->wanted_on && perf->next_command < perf->last_command) {
+		perf->some_are_off = true;
+		send_command(perf, perf->pause_commands.at[perf->next_command++]);
 	}
-	if (perf->pid)
-		kill(perf->pid, SIGTERM);
-	perf_stop(perf);
-	return false;
 }
 
-bool perf_start(struct perf *perf, const strings *argv, bool through_sudo)
+/*
+ * After a direct switch, perf still needs the command for its first event. That is PT if there is
+ * any, which perf would switch on again whenever it has read some.
+ */
+static void switch_off(struct perf *perf)
 {
-	int control[2] = { -1, -1 }, acks[2] = { -1, -1 };
+	bool direct = perf_events_switch(&perf->events, perf->pid, EVENT_RECORDS, false);
 
-	*perf = (struct perf){ .log = memfd_create("perf's messages", MFD_CLOEXEC),
-			       .watchdog = -1 };
-	if (perf->log >= 0 && pipe2(control, O_CLOEXEC) == 0 && pipe2(acks, O_CLOEXEC) == 0)
-		perf->pid = spawn(argv, (int[]){ control[0], acks[1], perf->log }, true);
-	if (perf->pid <= 0) {
-		dprintf(perf->log, "cannot start a process: %s\n", strerror(errno));
-		perf->pid = 0;
-	}
-	close(control[0]);
-	close(acks[1]);
-	perf->control = control[1];
-	perf->acks = acks[0];
-	if (through_sudo)
-		start_watchdog(perf);
-	return await_start(perf);
+	perf->some_are_off |= direct;
+	perf->next_command = 0;
+	perf->last_command = MIN(perf->pause_commands.n, direct ? 1 : SIZE_MAX);
+	/* A busy perf is left with a command that does no harm if it is read too late. */
+	if (!direct)
+		perf_flush(perf);
+}
+
+static void take_answer(struct perf *perf)
+{
+	if (perf->hushed)
+		perf_events_switch(&perf->events, perf->pid, EVENT_TRACKS_SWITCHES, true);
+	if (perf->enabling && !perf->wanted_on)
+		switch_off(perf);
+	perf->hushed = perf->enabling = false;
+	send_next(perf);
 }
 
 bool perf_read_acks(struct perf *perf)
@@ -97,7 +104,8 @@ bool perf_read_acks(struct perf *perf)
 	ssize_t size = perf->pid ? read(perf->acks, text, sizeof(text)) : 0;
 
 	for (ssize_t i = 0; i < size; i++)
-		perf->pending_acks -= perf->pending_acks && text[i] == '\n';
+		if (text[i] == '\n' && perf->pending_acks && !--perf->pending_acks)
+			take_answer(perf);
 	if (size > 0 || (size < 0 && errno == EINTR))
 		return true;
 	if (perf->pid)
@@ -106,50 +114,161 @@ bool perf_read_acks(struct perf *perf)
 	return false;
 }
 
-bool perf_command(struct perf *perf, const char *command)
+static void read_acks_for_a_moment(struct perf *perf)
 {
-	send_command(perf, command);
-	while (perf->pending_acks)
-		if (!perf_read_acks(perf))
-			return false;
-	return true;
+	if (poll(&(struct pollfd){ perf->acks, POLLIN }, 1, POLL_MS) > 0)
+		perf_read_acks(perf);
 }
 
-/* perf prints the list among its messages, so the list is cut from the log afterwards. */
-static void list_events(struct perf *perf)
+static bool has_unread_command(const struct perf *perf)
 {
-	off_t before = lseek(perf->log, 0, SEEK_END);
+	int bytes = 0;
 
-	if (!perf_command(perf, "evlist") || lseek(perf->log, before, SEEK_SET) < 0)
-		return;
-
-	char *list = read_to_end(perf->log);
-
-	strings_split(&perf->events, list ?: "", "\n");
-	if (list && ftruncate(perf->log, before) == 0)
-		lseek(perf->log, before, SEEK_SET);
-	free(list);
+	return ioctl(perf->control, FIONREAD, &bytes) == 0 && bytes;
 }
 
 /*
- * Disables events by name, since a plain "disable" would stop the dummy event too, and only a plain
- * "enable" brings that back.
+ * Switch records go on during a pause, and can keep perf busy by themselves: on a network file
+ * system, each of its writes causes more of them. They are hushed until perf has answered.
  */
+bool perf_await(struct perf *perf, u64 limit_ns)
+{
+	u64 began = clock_ns(CLOCK_MONOTONIC);
+
+	while (perf->pid && perf->pending_acks && !signals_pending_stop()) {
+		u64 waited = clock_ns(CLOCK_MONOTONIC) - began;
+
+		if (waited >= limit_ns)
+			break;
+		if (waited >= HUSH_AFTER_NS && !perf->hushed && has_unread_command(perf))
+			perf->hushed = perf_events_switch(&perf->events, perf->pid,
+							  EVENT_TRACKS_SWITCHES, false);
+		read_acks_for_a_moment(perf);
+	}
+	return perf->pid && !perf->pending_acks;
+}
+
+/* perf's own offset in the log must stay where it is. The caller frees. */
+static char *read_log(const struct perf *perf, off_t from)
+{
+	off_t end = lseek(perf->log, 0, SEEK_CUR);
+	char *text = xcalloc(MAX(end, from) - from + 1, 1);
+
+	if (pread(perf->log, text, MAX(end, from) - from, from) < 0)
+		*text = '\0';
+	return text;
+}
+
+static bool says_it_is_ready(const struct perf *perf)
+{
+	char *log = read_log(perf, 0);
+	bool ready = strstr(log, READY);
+
+	free(log);
+	return ready;
+}
+
+/*
+ * Events are disabled by name, since a plain "disable" would stop the dummy event too, which tracks
+ * names and mappings. System calls come early, since they make most storms.
+ */
+static void prepare_pause(struct perf *perf, const strings *names)
+{
+	strings *commands = &perf->pause_commands;
+	bool all_fit = names->n;
+
+	for (int round = 0; round < 2; round++) {
+		vec_each(name, names) {
+			bool early = name == names->at || skip_prefix(*name, "raw_syscalls:");
+
+			all_fit &= strlen(*name) < COMMAND_LIMIT - strlen("disable \n");
+			if (early == !round && !skip_prefix(*name, "dummy"))
+				strings_add(commands, "disable %s", *name);
+		}
+	}
+	if (all_fit)
+		return;
+	strings_free(commands);
+	strings_add(commands, "disable");
+}
+
+/* perf prints the list among its messages, so the list is cut from the log afterwards. */
+static bool list_events(struct perf *perf)
+{
+	off_t before = lseek(perf->log, 0, SEEK_CUR);
+	strings names = { 0 };
+
+	send_command(perf, "evlist");
+	if (!perf_await(perf, START_LIMIT_NS))
+		return false;
+
+	char *list = read_log(perf, before);
+
+	if (ftruncate(perf->log, before) == 0)
+		lseek(perf->log, before, SEEK_SET);
+	strings_split(&names, list, "\n");
+	prepare_pause(perf, &names);
+	strings_free(&names);
+	free(list);
+	return true;
+}
+
+/* Opening the events has no time limit, since it is slow on a large host. Ctrl-C ends it. */
+static bool await_start(struct perf *perf, const char *output)
+{
+	send_command(perf, "ping");
+	while (perf->pid && perf->pending_acks && !signals_pending_stop() &&
+	       !says_it_is_ready(perf))
+		read_acks_for_a_moment(perf);
+	if (perf->pid && !signals_pending_stop()) {
+		perf_events_read(&perf->events, output);
+		if (perf_await(perf, START_LIMIT_NS) && list_events(perf))
+			return true;
+		perf->never_answered = perf->pid && !signals_pending_stop();
+	}
+	if (perf->pid)
+		perf->sent_sigterm = kill(perf->pid, SIGTERM) == 0;
+	perf_stop(perf);
+	return false;
+}
+
+bool perf_start(struct perf *perf, const struct perf_command *command)
+{
+	int control[2] = { -1, -1 }, acks[2] = { -1, -1 };
+
+	*perf = (struct perf){ .log = memfd_create("perf's messages", MFD_CLOEXEC),
+			       .watchdog = -1,
+			       .some_are_off = true };
+	if (perf->log >= 0 && pipe2(control, O_CLOEXEC) == 0 && pipe2(acks, O_CLOEXEC) == 0)
+		perf->pid = spawn_in_background(command->argv,
+						(int[]){ control[0], acks[1], perf->log },
+						confine_perf, &command->confinement);
+	if (perf->pid <= 0) {
+		dprintf(perf->log, "cannot start a process: %s\n", strerror(errno));
+		perf->pid = 0;
+	}
+	close(control[0]);
+	close(acks[1]);
+	perf->control = control[1];
+	perf->acks = acks[0];
+	if (command->through_sudo)
+		start_watchdog(perf);
+	return await_start(perf, command->output);
+}
+
+void perf_resume(struct perf *perf)
+{
+	perf->wanted_on = true;
+	send_next(perf);
+}
+
 void perf_pause(struct perf *perf)
 {
-	bool all_fit = true;
-
-	if (!perf->events.n)
-		list_events(perf);
-	vec_each(event, &perf->events)
-		all_fit &= strlen(*event) < COMMAND_LIMIT - strlen("disable \n");
-	if (!all_fit || !perf->events.n) {
-		perf_command(perf, "disable");
+	if (!perf->pid || !perf->wanted_on)
 		return;
-	}
-	vec_each(event, &perf->events)
-		if (!skip_prefix(*event, "dummy"))
-			perf_command(perf, intern_format("disable %s", *event));
+	perf->wanted_on = false;
+	switch_off(perf);
+	send_next(perf);
 }
 
 void perf_flush(struct perf *perf)
@@ -160,12 +279,10 @@ void perf_flush(struct perf *perf)
 
 bool perf_stop(struct perf *perf)
 {
+	perf->stopping = true;
 	if (perf->pid)
 		send_command(perf, "stop");
-	/*
-	 * perf reads commands only when its buffers are empty. Under a storm of events they never
-	 * are, so it gets SIGTERM if it does not answer.
-	 */
+	/* A perf that is too busy for commands still obeys a signal. */
 	while (perf->pid && perf->pending_acks) {
 		if (!poll(&(struct pollfd){ perf->acks, POLLIN }, 1, POLL_MS)) {
 			perf->sent_sigterm = kill(perf->pid, SIGTERM) == 0;
@@ -181,44 +298,12 @@ bool perf_stop(struct perf *perf)
 		(WTERMSIG(perf->status) == SIGINT || WTERMSIG(perf->status) == SIGTERM));
 }
 
-static bool is_routine(const char *line)
-{
-	static const char *const starts[] = { "[ perf record:",
-					      "Events disabled",
-					      "Events enabled",
-					      "Event ",
-					      "libperf: Miscounted nr_mmaps",
-					      "Couldn't record kernel reloc",
-					      "Symbol resolution may",
-					      "Check /proc/kallsyms" };
-
-	for (size_t i = 0; i < COUNT(starts); i++)
-		if (skip_prefix(line, starts[i]))
-			return true;
-	/* These lines are about a tracepoint that perf cannot print, but still records. */
-	if (skip_prefix(line, "libtraceevent: ") || fnmatch("  \\[*:*] *", line, 0) == 0)
-		return true;
-	return !line[strspn(line, " \t")];
-}
-
 char *perf_messages(const struct perf *perf)
 {
-	char *log = lseek(perf->log, 0, SEEK_SET) == 0 ? read_to_end(perf->log) : NULL;
+	char *log = read_log(perf, 0);
 	buffer text = { 0 };
-	bool in_kptr_warning = false;
-	char *needless = log ? strstr(log, PT_WARNING) : NULL;
 
-	if (needless)
-		memset(needless, '\n', strlen(PT_WARNING));
-	for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
-		if (skip_prefix(line, " Usage: perf"))
-			break;
-		/* Skip three paragraphs about the kernel's symbols, which ptprv does not use. */
-		in_kptr_warning |= !!skip_prefix(line, "WARNING: Kernel address maps");
-		if (!in_kptr_warning && !is_routine(line))
-			buffer_printf(&text, "\n  %s", line);
-		in_kptr_warning &= !skip_prefix(line, "even with a suitable vmlinux");
-	}
+	perf_messages_sift(log, &text);
 	if (WIFSIGNALED(perf->status) && !text.n &&
 	    !(perf->sent_sigterm && WTERMSIG(perf->status) == SIGTERM))
 		buffer_printf(&text, "\n  %s", strsignal(WTERMSIG(perf->status)));
@@ -228,7 +313,8 @@ char *perf_messages(const struct perf *perf)
 
 void perf_close(struct perf *perf)
 {
-	strings_free(&perf->events);
+	strings_free(&perf->pause_commands);
+	perf_events_free(&perf->events);
 	close(perf->control);
 	close(perf->acks);
 	close(perf->log);

@@ -5,6 +5,7 @@
 #include "record/host/pt.h"
 #include "record/host/reason.h"
 #include "record/job/job.h"
+#include "record/process/cgroup.h"
 #include "record/process/target.h"
 
 /* What the user asks of perf. */
@@ -16,7 +17,7 @@ struct plan_settings {
 	strings perf_words; /* the options that go to perf unchanged and in order, -e among them */
 	const char *buffers; /* of -m, or NULL */
 	u64 sample_hz, max_size; /* 0 if not given */
-	bool flight, probe;
+	bool flight, program_calls, probe;
 };
 
 struct plan {
@@ -34,29 +35,39 @@ struct plan {
 	bool no_tracepoints; /* a group that remains has only its software event */
 	bool has_cycles; /* --sample can use the cycle counter */
 	bool no_build_ids; /* the kernel puts none in mapping records, as before Linux 5.12 */
-};
+	struct unavailable_reason
+		descriptors_reason; /* once a group was dropped for lack of them */
 
-/* Plans as much as the host allows. The arguments must outlive the plan, which owns no memory. */
-struct plan plan_make(const struct plan_settings *settings, const struct target *target,
-		      const struct job *job, const struct host *host);
+	/* See scope.h. */
+	u32 cpus; /* how many have buffers */
+	bool is_bound; /* they are the CPUs of the target's binding */
+	bool follows_cgroup; /* all events are limited to @cgroup */
+	bool has_program_calls; /* system calls and faults are */
+	bool has_all_switches; /* perf cannot be kept from adding them to PT */
+	struct cgroup cgroup;
+	struct unavailable_reason cgroup_reason; /* why there can be none */
+	bool cannot_confine; /* a confined perf has failed to start */
+};
 
 /* Gives up the groups in @set. */
 void plan_drop(struct plan *plan, group_set set, struct unavailable_reason reason);
 /* Follows processes in place of CPUs, and gives up the groups that need CPUs. */
 void plan_drop_cpus(struct plan *plan, struct unavailable_reason reason);
-/* Halves the buffers. Returns false if they cannot get smaller. */
-bool plan_shrink(struct plan *plan);
-
-/* Returns -1, after saying why, if nothing can be recorded or something required cannot. */
-int plan_check(const struct plan *plan);
-/* Says what is missing, why, and how to get it. */
-void plan_report(const struct plan *plan);
 
 /* The groups that cannot do without tracepoints. */
 group_set tracepoint_groups(void);
 /* Adds the tracepoints of @group that the plan records. */
 void plan_tracepoints(const struct plan *plan, enum group group, strings *names);
+/* How many tracepoints the groups have on each CPU. */
+u64 plan_count_tracepoints(const struct plan *plan);
 
+static inline bool plan_has_cgroup(const struct plan *plan)
+{
+	return plan->follows_cgroup || plan->has_program_calls;
+}
+
+/* Whether the user gave a PT event with -e, which takes the place of pt-record's. */
+bool plan_has_users_pt(const struct plan *plan);
 /* Whether perf is asked for switch records, which need no privilege and show both in and out. */
 bool plan_has_switch_records(const struct plan *plan);
 /* Whether the ranks of a job share one recording on this node. */

@@ -100,17 +100,11 @@ void clear_cpu_affinity(void)
 		sched_setaffinity(0, sizeof(every_cpu), &every_cpu);
 }
 
-pid_t spawn(const strings *argv, const int stdio[3], bool background)
+/* Gives a child what every tool starts with. */
+static void set_up_tool(const int stdio[3])
 {
-	pid_t child = fork();
 	sigset_t none;
 
-	if (child)
-		return child;
-	if (background) {
-		setpgid(0, 0);
-		prctl(PR_SET_PDEATHSIG, SIGTERM);
-	}
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		dup2(stdio[fd], fd);
 	close_others(-1);
@@ -122,9 +116,28 @@ pid_t spawn(const strings *argv, const int stdio[3], bool background)
 	 */
 	setenv("LC_ALL", "C", true);
 	setenv("PERF_PAGER", "cat", true);
+}
+
+static _Noreturn void run_tool(const strings *argv)
+{
 	execvp(argv->at[0], argv->at);
 	diag_error("cannot run %s: %s", argv->at[0], strerror(errno));
 	_exit(EXIT_CANNOT_RUN);
+}
+
+pid_t spawn_in_background(const strings *argv, const int stdio[3], int (*prepare)(const void *how),
+			  const void *how)
+{
+	pid_t child = fork();
+
+	if (child)
+		return child;
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	set_up_tool(stdio);
+	if (prepare(how))
+		_exit(EXIT_CANNOT_RUN);
+	run_tool(argv);
 }
 
 /* Runs a tool to its end. Returns what it printed or NULL, and sets its wait @status. */
@@ -137,9 +150,12 @@ static char *run_piped(const strings *argv, bool with_stderr, int *status)
 		return NULL;
 
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	pid_t child =
-		spawn(argv, (int[]){ null, ends[1], with_stderr ? ends[1] : STDERR_FILENO }, false);
+	pid_t child = fork();
 
+	if (child == 0) {
+		set_up_tool((int[]){ null, ends[1], with_stderr ? ends[1] : STDERR_FILENO });
+		run_tool(argv);
+	}
 	close(null);
 	close(ends[1]);
 

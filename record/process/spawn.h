@@ -23,11 +23,12 @@ int pin_recorder(const char *list);
 void clear_cpu_affinity(void);
 
 /*
- * Starts a tool with these three descriptors and no others, with no signal blocked, and on any CPU
- * unless pt-record is pinned. A tool in the @background has its own process group, and gets SIGTERM
- * if pt-record dies. Returns the pid, or -1.
+ * A tool starts with three descriptors and no others, with no signal blocked, and on any CPU unless
+ * pt-record is pinned. In the background it has its own process group, and gets SIGTERM if
+ * pt-record dies. The child calls @prepare first, and ends if that fails. Returns the pid, or -1.
  */
-pid_t spawn(const strings *argv, const int stdio[3], bool background);
+pid_t spawn_in_background(const strings *argv, const int stdio[3], int (*prepare)(const void *how),
+			  const void *how);
 
 /* What a tool prints, or NULL if it fails. It may use the terminal. The caller frees. */
 char *output_of(const strings *argv);

@@ -1,7 +1,7 @@
 /* What a recording follows: a new command, running processes, or CPUs. */
 #pragma once
 
-#include "lib/mem.h"
+#include "record/process/binding.h"
 
 /* If neither CPUs nor running processes are named, the command is followed. */
 struct target {
@@ -10,6 +10,7 @@ struct target {
 	const char *cpus; /* the list of -C, or NULL */
 	strings perf_words; /* -p, -t and -u with their values, as perf takes them */
 	VEC(s32) pids; /* of -p */
+	struct binding binding; /* that the command starts with */
 };
 
 static inline bool target_is_cpus(const struct target *target)

@@ -25,13 +25,14 @@ static void leave(const struct step *step, enum level_key key)
 		chan_pop(step_track(step), &step->cpu->lane, key);
 }
 
-/* The timer's tick is the vector local_timer on x86, and the handler arch_timer on arm64. */
+/* The timer's tick is local_timer on x86, arch_timer on arm64, and timer_interrupt on POWER. */
 static u64 hard_value(struct track *track, const char *name)
 {
 	size_t known = track->labels.n;
 	u64 value = track_value(track, name);
 
-	if (value >= known && (streq(name, "local_timer") || streq(name, "arch_timer")))
+	if (value >= known && (streq(name, "local_timer") || streq(name, "arch_timer") ||
+			       streq(name, "timer_interrupt")))
 		track_set_kind(track, value, INTERRUPT_TICK);
 	return value;
 }
@@ -74,7 +75,7 @@ static void enter_softirq(const struct step *step)
 /* irq_vectors:local_timer_entry is "local_timer". */
 static void enter_vector(const struct step *step)
 {
-	const char *name = step->event->class->name + strlen("irq_vectors:");
+	const char *name = strchr(step->event->class->name, ':') + 1;
 
 	if (!step->binding->memo)
 		step->binding->memo = hard_value(step_track(step),
@@ -112,6 +113,15 @@ static void clear(const struct step *step)
 	chan_reset(step_track(step), &step->cpu->lane, 0);
 }
 
+static void follow_switch(const struct step *step)
+{
+	clear(step);
+	if (unlikely(step->cpu->softirq))
+		enter(step, SOFT,
+		      track_recall(step_track(step),
+				   key_pair(step->node->number, step->cpu->softirq - 1)));
+}
+
 static void clear_if_records_lost(const struct step *step)
 {
 	if (step_lost_records(step))
@@ -127,7 +137,11 @@ static const struct hook hooks[] = {
 	{ "irq_vectors:*_exit", leave_vector },
 	{ "ipi:ipi_entry", enter_ipi, .paired = true },
 	{ "ipi:ipi_exit", leave_ipi },
-	{ ON_SWITCH, clear },
+	{ "powerpc:timer_interrupt_entry", enter_vector, .paired = true },
+	{ "powerpc:timer_interrupt_exit", leave_vector },
+	{ "powerpc:doorbell_entry", enter_vector, .paired = true },
+	{ "powerpc:doorbell_exit", leave_vector },
+	{ ON_SWITCH, follow_switch },
 	{ "lost", clear_if_records_lost },
 };
 

@@ -25,6 +25,8 @@ static u64 owner(const struct step *step)
 static void show_owner(const struct step *step)
 {
 	chan_reset(step_track(step), &step->cpu->lane, owner(step));
+	if (unlikely(step->cpu->softirq))
+		chan_push(step_track(step), &step->cpu->lane, OWNER_SOFT_IRQ, OWNER_SOFT_IRQ);
 }
 
 static void enter(const struct step *step, u64 kind)
@@ -67,6 +69,10 @@ static const struct hook hooks[] = {
 	{ "irq_vectors:*_exit", leave_irq },
 	{ "ipi:ipi_entry", enter_irq, .paired = true },
 	{ "ipi:ipi_exit", leave_irq },
+	{ "powerpc:timer_interrupt_entry", enter_irq, .paired = true },
+	{ "powerpc:timer_interrupt_exit", leave_irq },
+	{ "powerpc:doorbell_entry", enter_irq, .paired = true },
+	{ "powerpc:doorbell_exit", leave_irq },
 	{ "irq:softirq_entry", enter_softirq, .paired = true },
 	{ "irq:softirq_exit", leave_softirq },
 };

@@ -145,7 +145,7 @@ static void start_at_zero(const struct step *step, struct lane *lane)
 
 static void start_afresh(const struct step *step)
 {
-	if (!step->thread)
+	if (!step->thread || marks_were_written_over(step))
 		return;
 	start_at_zero(step, &step->thread->lane);
 	start_at_zero(step, &step->thread->process->lane);

@@ -185,7 +185,7 @@ static void lose(const struct step *step)
 
 static void start_afresh(const struct step *step)
 {
-	if (step->thread)
+	if (step->thread && !marks_were_written_over(step))
 		reset(step, &step->thread->lane, 0);
 }
 

@@ -206,6 +206,7 @@ static void join_chunks(struct queue *queue)
 /* For snapshots and AUX samples, each of which may repeat part of the one before. */
 static void join_windows(const struct aux *aux, struct queue *queue)
 {
+	queue->wrapped = !aux->sampled && queue->chunks.n && queue->chunks.at->offset;
 	vec_each(chunk, &queue->chunks) {
 		u64 *reference = &chunk->span.reference;
 
@@ -237,7 +238,7 @@ static void look_for_mwait(struct event_class *mwait, const struct queue *queue)
  * Finds out which payloads occur. Views choose between PT and tracepoints by what the trace has,
  * not by what was asked for.
  */
-static void probe(struct aux *aux, const struct queue *queue)
+static void probe(struct aux *aux, struct queue *queue)
 {
 	const struct pt_span *read = queue->spans.at;
 	const struct pt_event *event;
@@ -249,6 +250,8 @@ static void probe(struct aux *aux, const struct queue *queue)
 	     count++) {
 		if (event->kind < PT_PAYLOAD_KINDS && event->tsc)
 			aux->payloads[event->kind]->occurs = true;
+		if (!queue->first_time && event->tsc)
+			queue->first_time = aux_ns(aux, event->tsc);
 		for (; read < decoder.stream.span; read++)
 			note_read(read);
 	}

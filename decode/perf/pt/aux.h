@@ -41,6 +41,8 @@ struct queue {
 	VEC(struct chunk) chunks; /* in the first pass */
 	VEC(u64) cuts; /* offsets at which the buffer was full */
 	VEC(struct pt_span) spans; /* what the chunks have been joined into */
+	bool wrapped; /* its first snapshot does not reach back to the start */
+	u64 first_time; /* of its first event, or 0 */
 	struct ahead *ahead; /* in the second pass */
 };
 
