@@ -13,6 +13,7 @@
 # make check-fuzz      gives the fuzz targets the same inputs each time
 # make fuzz            searches for new ones: FUZZ=name picks a target, SECONDS=n says for how long
 #
+# In scripts/mk/guest.mk: make check-guest records in a QEMU guest that has a stand-in for Intel PT
 # In scripts/mk/release.mk: make release, install, uninstall, dist, static, check-release
 
 B ?= build
@@ -244,6 +245,7 @@ clean:
 	rm -rf $(B)
 
 include scripts/mk/checks.mk
+include scripts/mk/guest.mk
 include scripts/mk/manual.mk
 include scripts/mk/release.mk
 

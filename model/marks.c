@@ -143,7 +143,9 @@ static void lose_in_pt(struct node *node, struct thread *thread)
 static void lose_own(const struct step *step)
 {
 	if (step->thread) {
-		lose_marks(step->node, step->thread);
+		/* Only the program's threads are suspected of marks of which none is left. */
+		if (thread_in_program(step->thread) || step->thread->marks_from != U64_MAX)
+			lose_marks(step->node, step->thread);
 		return;
 	}
 	if (step->cpu && step->cpu->gaps[LOSS_RECORDS])

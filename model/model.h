@@ -51,7 +51,8 @@ struct thread {
 
 	const char *name; /* the last name that it had, or NULL */
 	u64 born; /* 0 if before the recording */
-	u64 marks_from; /* a flight recorder wrote over its marks up to this time; or 0 */
+	u64 marks_from; /* a flight recorder wrote over its marks up to this time, which may be
+			   U64_MAX; or 0 */
 };
 
 struct loss_total {

@@ -61,7 +61,7 @@ subtest 'nesting' => sub {
 	$data->trace([1000 + $_, 0, 10], 'irq:irq_handler_entry', irq => $_, name => "level$_") for 1 .. $deep;
 	$data->trace([5000 - $_, 0, 10], 'irq:irq_handler_exit', irq => $_) for reverse 1 .. $deep;
 	my $trace = convert($data->run(6000, 0, 0)->save('perf.data'));
-	like $trace->{err}, qr/past the nesting limit of $NESTING/, 'is warned of';
+	like $trace->{err}, qr/ 6 levels past the nesting limit of $NESTING/, 'is warned of';
 	same_list [map { $_->[2] } $trace->bursts($trace->cpu(0), $INTERRUPT)],
 		[map { "level$_" } 1 .. $NESTING, reverse 1 .. $NESTING - 1], 'the levels within it are drawn';
 };

@@ -89,7 +89,7 @@ SKIP: {
 	local $ENV{SYSFS_PATH} = 'sys';
 	my $no_pt = qr/pt: this host has no Intel PT\n  It takes /;
 	fails_with(record(qw(--dry-run -a)), 0, qr/not recording $no_pt/, 'a gap is explained');
-	fails_with(record(qw(--dry-run -aq)), 0, qr/not recording $no_pt/, 'also with -q');
+	is(record(qw(--dry-run -aq))->{err}, '', 'but not with -q');
 	is(record(qw(--dry-run -a --without pt))->{err}, '', 'unless it was not wanted');
 	fails_with(record(qw(-a --require touch ran)), 1, qr/cannot record $no_pt/, '--require');
 	fails_with(record(qw(--require power touch ran)), 1, qr/cannot record power: .*Give -a/s,

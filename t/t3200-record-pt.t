@@ -155,4 +155,47 @@ END
 unlike(record(qw(--perf ./fussy -a --only sched true))->{err}, qr/perf says/,
 	"perf's wish for switch records is not passed on, nor its trouble with printing");
 
+like(dry_run($atom, '-a')->{out}, qr/ --no-switch-events /, 'sched_switch makes switch records needless');
+unlike(dry_run($atom, qw(-a --without sched))->{out}, qr/switch-events/, "without it, PT needs perf's");
+like(dry_run($atom, qw(-a --max-size 1M))->{out}, qr/ -m \d+,32 /, "--max-size keeps PT's buffer small");
+
+# It notes each command, and leaves PT out. It fails as asked in the file `failures`, a line each time.
+chmod 0755, spew('moody', "#!$^X\n", <<'END');
+open my $log, '>>', 'commands';
+print {$log} "@ARGV\n";
+close $log;
+my ($failure, @rest) = "@ARGV" =~ /intel_pt/ ? do { local @ARGV = 'failures'; <> } : ();
+open my $left, '>', 'failures' if $failure;
+print {$left} @rest if $failure;
+die $failure if $failure;
+exec 'perf', grep { !/^-S/ } map { s/^intel_pt.*/dummy:u/r =~ s/^(\d+),\d+\z/$1/r } @ARGV;
+END
+
+sub moody ($failure, $times, @options) {
+	spew('failures', "$failure\n" x $times);
+	spew('commands');
+	my $result = record($atom, qw(--perf ./moody -a --only), 'sched,pt', @options, 'true');
+	return { %$result, commands => [split /\n/, slurp('commands')] };
+}
+
+my $busy = moody('returned with 16 (Device or resource busy) for event (intel_pt).', 1);
+like($busy->{commands}[-1], qr/intel_pt/, 'PT that is busy for a moment is tried again');
+unlike($busy->{err}, qr/not recording/, '... in silence');
+like(moody('returned with 16 (Device or resource busy)', 9)->{err}, qr/Someone else is using/, 'but not for ever');
+
+my $old = moody('failed to mmap with 95 (Operation not supported)', 99, '--flight');
+like($old->{err}, qr/not recording pt: .*flight recorder.* 5\.19/, 'an old perf cannot map PT under --flight');
+is(scalar @{ $old->{commands} }, 2, '... which is not taken for a lack of memory');
+my @sizes = map { / -m (\d+)/ } @{ moody('failed to mmap with 12 (Cannot allocate memory)', 99)->{commands} };
+is($sizes[-1], $sizes[0], 'buffers that shrank in vain are whole again without PT');
+
+# This sudo raises nobody.
+mkdir 'bin';
+chmod 0755, spew('bin/sudo', qq{#!/bin/sh\n[ "\$1" != -n ] || shift\nexec "\$@"\n});
+my $sudo = { env => { %{ $atom->{env} }, PATH => "bin:$ENV{PATH}" } };
+like(dry_run($sudo, '--sudo')->{err}, qr/not recording pt: .*every process's context switches/,
+	"under sudo and without -a, PT would bring others' switches");
+like(dry_run($sudo, qw(--sudo --with pt))->{err}, qr/warning: beside PT, perf records the context switches of every/,
+	'... which is said to whoever insists');
+
 done_testing;

@@ -33,7 +33,7 @@ sub route ($cpu, @options) {
 is(route('sapphire_rapids', @WILLING, @$_), 'PTWRITE', "@$_: by PTWRITE")
 	for ['-a'], [qw(-a --only ptwrite)], [qw(-a -z -e sched:sched_process_wait)];
 is(route('sapphire_rapids', @WILLING, @$_), 'buffer', "@$_: by the buffer")
-	for ['-q'], [qw(-C 0)], [qw(-a -C 0)], [qw(-a -S)], [qw(-a --snapshot=e)], [qw(-a --aux-sample)],
+	for ['-q'], [qw(-C 0)], [qw(-a -C 0)], [qw(-a -S)], [qw(-a --snapshot=e)], [qw(-a --aux-sample)], [qw(-a --flight)],
 	[qw(-a --all-kernel)], [qw(-a --without ptwrite)], [qw(-a --without pt)], [qw(-a -e intel_pt//u)];
 is(route($_, @WILLING, '-a'), 'buffer', "$_: by the buffer") for qw(skylake amd);
 is(route('sapphire_rapids', '-a'), 'buffer', 'by the buffer after PT has failed to open');

@@ -228,8 +228,7 @@ static void add_recycled_threads(struct buffers *b)
 		const struct thread *thread = *each;
 		const struct marks_chunk like = { .pid = thread->process->pid, .tid = thread->tid };
 
-		if (thread_in_program(thread) && thread->born < b->recycled_until &&
-		    !map_get(&known, (u32)thread->tid))
+		if (thread->born < b->recycled_until && !map_get(&known, (u32)thread->tid))
 			writer_of(b, &like)->wrapped = true;
 	}
 	map_free(&known);

@@ -58,8 +58,11 @@ static bool is_worth_retrying(const struct launcher *l)
 /* perf gives the errno of a mapping that failed, unless it is EPERM. */
 static bool lacks_memory(const char *messages)
 {
+	bool has_other_cause = strstr(messages, NO_MAPPING " with ") &&
+			       !strstr(messages, intern_format(NO_MAPPING " with %d ", ENOMEM));
+
 	return strstr(messages, "mapping pages") ||
-	       strstr(messages, intern_format(NO_MAPPING " with %d ", ENOMEM));
+	       (strstr(messages, NO_MAPPING) && !has_other_cause);
 }
 
 /*

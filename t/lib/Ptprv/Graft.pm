@@ -107,9 +107,10 @@ sub kernel_records ($self, $losses, $omissions) {
 
 sub pt_records ($self, $words, $overflows) {
 	my @times = sort { $a <=> $b } grep { $_ } map { $_->{ns} } @{ $self->{records} };
+	my ($begin) = $self->{side} =~ /begin\0(\d+)\0/;
 	my $data = Ptprv::PerfData->new(cpus => $self->{cpus}, pt => $PT);
 	@$data{qw(attrs switch_kind)} = ([], $self->{switch_records} ? 3 : 1);
-	$data->auxtrace($_, stream($_, $times[0], $words, $overflows), reference => $times[-1])
+	$data->auxtrace($_, stream($_, max($times[0], $begin // 0), $words, $overflows), reference => $times[-1])
 		for 0 .. $self->{cpus} - 1;
 	return join '', $data->preamble, @{ $data->{records} };
 }

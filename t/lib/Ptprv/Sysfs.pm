@@ -13,7 +13,7 @@ use File::Path qw(make_path);
 
 use Ptprv::Test;
 
-our @EXPORT = qw(sysfs_of);
+our @EXPORT = qw(sysfs_of sysfs_with_cpus);
 
 my %FORMAT = (pt => 0, cyc => 1, pwr_evt => 4, fup_on_ptw => 5, mtc => 9, tsc => 10,
 	noretcomp => 11, ptw => 12, branch => 13, mtc_period => '14-17', cyc_thresh => '19-22',
@@ -48,6 +48,17 @@ sub sysfs_of ($cpu, %changes) {
 	spew("$pmus/intel_pt/max_nonturbo_ratio", "26\n");
 	spew("$pmus/intel_pt/format/$_", "config:$FORMAT{$_}\n") for keys %FORMAT;
 	spew("$pmus/intel_pt/caps/$_", sprintf "%x\n", $caps{$_}) for keys %caps;
+	return $root;
+}
+
+# Gives a folder that lists so many CPUs as online. perf 6.1 still opens events on the real ones.
+sub sysfs_with_cpus ($count, $cpu = 'amd') {
+	my $root = sysfs_of($cpu);
+	unlink "$root/devices";
+	make_path("$root/devices/system/cpu");
+	symlink $_, $root . s{^/sys}{}r for grep { !m{/(?:system|cpu|online)\z} }
+		map { glob "/sys/$_/*" } qw(devices devices/system devices/system/cpu);
+	spew("$root/devices/system/cpu/online", '0-' . ($count - 1) . "\n");
 	return $root;
 }
 
