@@ -13,6 +13,7 @@
 
 #define NAP_US 20000
 #define CHAIN 20
+#define DEPTH 40
 
 static _Atomic int flag, sum;
 
@@ -82,6 +83,91 @@ static void chain(void)
 			sum++;
 		}
 		flag = 1;
+	}
+}
+
+/* Waits for a child by a dependence, in each of the two ways by turns. The child does the same. */
+static void descend(int depth)
+{
+	__attribute__((unused)) int result;
+
+	if (!depth)
+		return;
+#pragma omp task depend(out : result) /* child */
+	descend(depth - 1);
+	if (depth % 2) {
+#pragma omp taskwait depend(in : result)
+	} else {
+#pragma omp task if (0) depend(in : result) /* heir */
+		sum++;
+	}
+}
+
+/* The other thread takes no task, so each child runs within the wait for it. */
+static void descend_on(int thread, int depth)
+{
+	flag = 0;
+#pragma omp parallel num_threads(2) /* descent */
+	if (omp_get_thread_num() == thread) {
+		descend(depth);
+		flag = 1;
+	} else {
+		await(1);
+	}
+}
+
+static void deep(void)
+{
+	descend_on(0, DEPTH);
+}
+
+/* The worker waits for a dependence after it has been through a region's last barrier. */
+static void again(void)
+{
+	descend_on(1, 1);
+	descend_on(1, 1);
+}
+
+/* The worker waits for a dependence within the last barrier. */
+static void late(void)
+{
+#pragma omp parallel num_threads(2) /* late */
+	if (omp_get_thread_num() == 0) {
+#pragma omp task /* stolen */
+		{
+			descend(1);
+			flag = 1;
+		}
+		await(1);
+	}
+}
+
+/* The worker ends the task that an outer wait is for, and only then does an inner wait begin. */
+static void crossed(void)
+{
+	__attribute__((unused)) static int a;
+
+#pragma omp parallel num_threads(2)
+	if (omp_get_thread_num() == 0) {
+#pragma omp task depend(out : a) /* far */
+		{
+			flag = 1;
+			await(2);
+		}
+#pragma omp task depend(in : a)
+		{
+			flag = 3;
+			await(4);
+		}
+		await(1);
+#pragma omp task
+		{
+			flag = 2;
+			await(3);
+			descend(1);
+			flag = 4;
+		}
+#pragma omp taskwait depend(in : a)
 	}
 }
 
@@ -196,7 +282,8 @@ int main(int argc, char **argv)
 	} cases[] = { { "tree", tree },	    { "kinds", kinds },	  { "chain", chain },
 		      { "waits", waits },   { "nested", nested }, { "cancelled", cancelled },
 		      { "forked", forked }, { "many", many },	  { "killer", killer },
-		      { "cpus", cpus },	    { "paused", paused } };
+		      { "cpus", cpus },	    { "paused", paused }, { "deep", deep },
+		      { "again", again },   { "late", late },	  { "crossed", crossed } };
 
 	for (int arg = 1; arg < argc; arg++)
 		for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)

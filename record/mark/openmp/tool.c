@@ -5,6 +5,7 @@
 
 #include "record/mark/openmp/places.h"
 #include "record/mark/openmp/sites.h"
+#include "record/mark/openmp/taskwaits.h"
 #include "record/mark/private.h"
 
 #define NUMBERS_AT_ONCE 256
@@ -13,7 +14,13 @@
 #define TASK_IS_TASKWAIT 0x10
 #define TASKWAIT_COMPLETE 8
 
-/* The runtime keeps a word for each task and region: its number, above these flags. */
+/*
+ * The runtime keeps a word for each task and region: its number, above these flags.
+ *
+ * Two kinds of task must leave their word at 0, and so the thread keeps their numbers. libomp has
+ * one word in each thread for all of its waits for dependences, and aborts if a wait begins while
+ * that word is not 0. It also copies a worker's implicit task there, in a region's last barrier.
+ */
 enum {
 	BEGUN = 1,
 	ON_A_THREAD = 2,
@@ -24,6 +31,8 @@ enum {
 static ompt_get_task_info_t get_task_info;
 static bool replaces_libgomp;
 static __thread const void *barrier_call;
+/* The implicit task that this thread runs as a worker, or 0. Nested ones it runs as the primary. */
+static __thread uint64_t member_task;
 
 static void emit(enum openmp_mark what, uint64_t first, uint64_t second)
 {
@@ -35,16 +44,27 @@ static uint64_t number_of(const ompt_data_t *data)
 	return data ? data->value >> NUMBER_SHIFT : 0;
 }
 
+/* Returns the number of a task that is on this thread, which is 0 for serial code. */
+static uint64_t number_of_running(const ompt_data_t *task)
+{
+	return number_of(task) ?: member_task;
+}
+
 /* Threads take numbers in batches, so that they do not fight over the counter. */
-static uint64_t give_number(ompt_data_t *data, unsigned flags)
+static uint64_t new_number(void)
 {
 	static uint64_t taken;
 	static __thread uint64_t latest;
 
 	if (latest % NUMBERS_AT_ONCE == 0)
 		latest = __atomic_fetch_add(&taken, NUMBERS_AT_ONCE, __ATOMIC_RELAXED);
-	data->value = ++latest << NUMBER_SHIFT | flags;
-	return latest;
+	return ++latest;
+}
+
+static uint64_t give_number(ompt_data_t *data, unsigned flags)
+{
+	data->value = new_number() << NUMBER_SHIFT | flags;
+	return number_of(data);
 }
 
 /*
@@ -77,18 +97,22 @@ static uint64_t code_of(const void *call)
 
 static void on_thread_begin(ompt_thread_t type, ompt_data_t *thread)
 {
+	/* In the child of a fork, the thread that forked begins anew. */
+	member_task = 0;
+	taskwaits_clear();
 	emit(OPENMP_THREAD_BEGIN, type != ompt_thread_initial, 0);
 }
 
 static void on_thread_end(ompt_data_t *thread)
 {
+	taskwaits_clear();
 	emit(OPENMP_THREAD_END, 0, 0);
 }
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *region,
 			      unsigned size, int flags, const void *call)
 {
-	bool outermost = !number_of(task);
+	bool outermost = !number_of_running(task);
 
 	if (outermost)
 		barrier_call = NULL;
@@ -98,7 +122,7 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
 
 static void on_parallel_end(ompt_data_t *region, ompt_data_t *task, int flags, const void *call)
 {
-	emit(OPENMP_PARALLEL_END, number_of(region), number_of(task));
+	emit(OPENMP_PARALLEL_END, number_of(region), number_of_running(task));
 }
 
 /* A thread's initial task is in no region, and keeps the number 0. */
@@ -108,10 +132,18 @@ static void on_implicit_task(ompt_scope_endpoint_t end, ompt_data_t *region, omp
 	if (end == ompt_scope_begin && number_of(region)) {
 		if ((region->value & OUTERMOST) && !(flags & ompt_task_initial))
 			places_rebind(index, size);
-		emit(index ? OPENMP_MEMBER_BEGIN : OPENMP_PRIMARY_BEGIN,
-		     give_number(task, BEGUN | ON_A_THREAD), number_of(region));
+		if (index) {
+			member_task = new_number();
+			emit(OPENMP_MEMBER_BEGIN, member_task, number_of(region));
+		} else {
+			emit(OPENMP_PRIMARY_BEGIN, give_number(task, BEGUN | ON_A_THREAD),
+			     number_of(region));
+		}
 	} else if (end == ompt_scope_end && number_of(task)) {
 		emit(OPENMP_TASK_END, number_of(task), 0);
+	} else if (end == ompt_scope_end && index && member_task) {
+		emit(OPENMP_TASK_END, member_task, 0);
+		member_task = 0;
 	}
 }
 
@@ -119,7 +151,7 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
 			   int flags, int has_dependences, const void *call)
 {
 	if (flags & TASK_IS_TASKWAIT) {
-		give_number(task, 0);
+		taskwaits_push(new_number());
 		emit(OPENMP_WAIT_BEGIN, OPENMP_TASKWAIT, 0);
 	} else if (!(flags & ompt_task_initial)) {
 		give_number(task, 0);
@@ -136,7 +168,7 @@ static void switch_task(ompt_data_t *prior, ompt_data_t *next)
 		emit(OPENMP_TASK_PAUSE, number_of(prior), 0);
 	} else {
 		next->value |= BEGUN | ON_A_THREAD;
-		emit(OPENMP_TASK_BEGIN, number_of(next), number_of(prior));
+		emit(OPENMP_TASK_BEGIN, number_of(next), number_of_running(prior));
 	}
 }
 
@@ -145,7 +177,7 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
 	if (status == ompt_task_switch || status == ompt_task_yield)
 		switch_task(prior, next);
 	else if (status == TASKWAIT_COMPLETE)
-		emit(OPENMP_WAIT_END, OPENMP_TASKWAIT, number_of(prior));
+		emit(OPENMP_WAIT_END, OPENMP_TASKWAIT, taskwaits_pop());
 	else if (status == ompt_task_late_fulfill)
 		emit(OPENMP_TASK_FULFILL, number_of(prior), 0);
 	else if (status != ompt_task_early_fulfill)
@@ -155,7 +187,10 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
 
 static void on_task_dependence(ompt_data_t *predecessor, ompt_data_t *successor)
 {
-	emit(OPENMP_DEPENDENCE, number_of(predecessor), number_of(successor));
+	uint64_t waiter = number_of(successor) ?: taskwaits_innermost();
+
+	if (waiter)
+		emit(OPENMP_DEPENDENCE, number_of(predecessor), waiter);
 }
 
 static enum openmp_wait wait_of(ompt_sync_region_t kind)
