@@ -25,8 +25,19 @@ struct object {
 
 struct cached {
 	uintptr_t address;
-	uint64_t answer;
+	uint64_t id;
 };
+
+/* The runtime's functions that try a lock without waiting. */
+static struct function {
+	const char *name;
+	uintptr_t begin, size;
+} lock_tests[] = { { "__kmpc_test_lock" },
+		   { "__kmpc_test_nest_lock" },
+		   { "omp_test_lock" },
+		   { "omp_test_nest_lock" } };
+
+#define LOCK_TESTS (sizeof(lock_tests) / sizeof(*lock_tests))
 
 static struct object runtime, tool;
 static __thread struct cached cache[1 << CACHE_BITS];
@@ -78,10 +89,37 @@ static struct object object_at(uintptr_t address)
 	return object;
 }
 
+static void locate(struct function *function, void *library)
+{
+	void *address = dlsym(library, function->name), *symbol = NULL;
+	Dl_info info;
+
+	if (address && dladdr1(address, &info, &symbol, RTLD_DL_SYMENT) && symbol) {
+		function->begin = (uintptr_t)address;
+		function->size = ((const ElfW(Sym) *)symbol)->st_size;
+	}
+}
+
+/*
+ * These calls take the loader's lock, so no callback may make them: a library's constructor holds
+ * that lock while it waits for the workers of its parallel region.
+ */
+static void locate_lock_tests(void)
+{
+	void *library = dlopen(runtime.path, RTLD_LAZY | RTLD_NOLOAD);
+
+	if (!library)
+		return;
+	for (size_t i = 0; i < LOCK_TESTS; i++)
+		locate(&lock_tests[i], library);
+	dlclose(library);
+}
+
 const char *sites_prepare(const void *in_runtime)
 {
 	tool = object_at((uintptr_t)sites_prepare);
 	runtime = object_at((uintptr_t)in_runtime);
+	locate_lock_tests();
 	return runtime.path ?: "";
 }
 
@@ -89,19 +127,6 @@ static bool is_in_program(uintptr_t address)
 {
 	return address && (address < runtime.begin || address >= runtime.end) &&
 	       (address < tool.begin || address >= tool.end);
-}
-
-static uint64_t cached_lookup(uintptr_t address, uint64_t (*find)(uintptr_t address))
-{
-	struct cached *slot = &cache[address * 0x9e3779b97f4a7c15ULL >> (64 - CACHE_BITS)];
-
-	if (slot->address != address) {
-		int saved_errno = errno;
-
-		*slot = (struct cached){ address, find(address) };
-		errno = saved_errno;
-	}
-	return slot->answer;
 }
 
 static uint64_t define_call(uintptr_t after)
@@ -121,6 +146,19 @@ static uint64_t define_call(uintptr_t after)
 
 	free(path);
 	return id;
+}
+
+static uint64_t id_of_call(uintptr_t after)
+{
+	struct cached *slot = &cache[after * 0x9e3779b97f4a7c15ULL >> (64 - CACHE_BITS)];
+
+	if (slot->address != after) {
+		int saved_errno = errno;
+
+		*slot = (struct cached){ after, define_call(after) };
+		errno = saved_errno;
+	}
+	return slot->id;
 }
 
 struct search {
@@ -147,18 +185,14 @@ uint64_t site_of(const void *address, const void *(*limit)(void))
 		search = (struct search){ (uintptr_t)limit() };
 		_Unwind_Backtrace(visit_frame, &search);
 	}
-	return search.found ? cached_lookup(search.found, define_call) : 0;
-}
-
-static uint64_t is_in_test(uintptr_t address)
-{
-	Dl_info info;
-
-	return dladdr((void *)address, &info) && info.dli_sname && strstr(info.dli_sname, "_test_");
+	return search.found ? id_of_call(search.found) : 0;
 }
 
 bool site_tries_lock(const void *address)
 {
-	return cached_lookup((uintptr_t)address, is_in_test);
+	for (size_t i = 0; i < LOCK_TESTS; i++)
+		if ((uintptr_t)address - lock_tests[i].begin < lock_tests[i].size)
+			return true;
+	return false;
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
