@@ -237,5 +237,6 @@ clean:
 include scripts/mk/checks.mk
 include scripts/mk/manual.mk
 include scripts/mk/release.mk
+include scripts/mk/slurm.mk
 
 -include $(shell find $(B)/obj $(B)/guest -name '*.d' 2>/dev/null)
