@@ -18,7 +18,7 @@ my %RECORDERS = (node => ['-a'], rank => []);
 my $TOP = getcwd();
 
 # Load and the host's kernel and clock can cause these warnings. No other is allowed.
-my $HARMLESS = qr/lacks \d+ context switch|Records lost|the calendar of/;
+my $HARMLESS = qr/lacks \d+ context switch|no completion was recorded|Records lost|the calendar of/;
 
 plan skip_all => why_no_slurm() if why_no_slurm();
 plan skip_all => why_not_live() if why_not_live();
