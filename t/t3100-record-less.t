@@ -65,6 +65,11 @@ $result = record('--perf', $telling, qw(-a --only sched sh -c),
 	'read -r pid <perf.pid; kill $pid; while [ -e /proc/$pid ]; do sleep 0.1; done');
 fails_with($result, 0, qr/warning: perf stopped early/, 'an orderly end that is early is said');
 
+$result = record({ env => { SLURM_JOB_ID => 1 } }, '--perf', $telling, qw(-aq --only sched sh -c),
+	'read -r pid <perf.pid; kill -USR1 $pid; kill -TERM $pid; sleep 0.2; cp /bin/true checkpoint; ./checkpoint');
+is_deeply([$result->@{qw(status err)}], [0, ''], "perf outlasts a batch system's signals");
+ok(scalar(grep { $_->{text} =~ m{^filename=\./checkpoint} } events()), 'and records what the program does then');
+
 my $hasty = script('hasty', q{exec bash -c 'exec perf "$@" < <(sed -u /enable/Q; kill $$; cat >/dev/null)' - "$@"});
 fails_with(record('--perf', $hasty, qw(-a --only sched sh -c), 'exit 3'), 3,
 	qr/\A(?!.*never resumed).*perf stopped early/s, 'and the program runs even if that was before it');

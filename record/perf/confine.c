@@ -30,10 +30,8 @@ static int keep_to_cpus(scmp_filter_ctx filter, const struct confinement *c)
 	return refuse_events(filter, CPU_ARGUMENT, c->other_cpu, ENODEV);
 }
 
-int confine_perf(const void *confinement)
+int confine_perf(const struct confinement *c)
 {
-	const struct confinement *c = confinement;
-
 	if (!c->no_whole_cpus && !c->cpus)
 		return 0;
 

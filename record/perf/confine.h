@@ -20,7 +20,7 @@ struct confinement {
 };
 
 /*
- * Call it in the child that will run perf, with a struct confinement. Returns -1 after an error. A
+ * Call it in the child that will run perf. Returns -1 after an error. A
  * confined perf cannot gain privilege, through sudo or otherwise.
  */
-int confine_perf(const void *confinement);
+int confine_perf(const struct confinement *c);

@@ -29,11 +29,17 @@ struct launcher {
 	const char *messages; /* what perf said at the latest failed attempt; interned */
 };
 
+/* SIGKILL soon follows Slurm's SIGTERM, and would leave nothing of a flight recording. */
+static bool outlasts_sigterm(const struct plan *plan)
+{
+	return getenv("SLURM_JOB_ID") && !plan->settings->flight;
+}
+
 static bool start_once(struct launcher *l, const struct plan *plan)
 {
 	strings argv = command_build(plan, l->output->perf_path, intern_format("%d", l->program));
 	const struct perf_command command = { &argv, l->output->perf_path, plan->host->through_sudo,
-					      scope_confinement(plan) };
+					      scope_confinement(plan), outlasts_sigterm(plan) };
 
 	output_prepare(l->output, plan->host->through_sudo);
 

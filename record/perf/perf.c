@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +47,34 @@ static void start_watchdog(struct perf *perf)
 	}
 	close(ends[0]);
 	perf->watchdog = ends[1];
+}
+
+/*
+ * A batch system signals every process of a job, to warn the program or to end it. perf must not
+ * die of that, nor stop while the program writes its checkpoint. SIGINT then takes the place of
+ * SIGTERM.
+ */
+static int prepare_child(const void *how)
+{
+	static const int for_program[] = { SIGUSR1, SIGHUP, SIGQUIT, SIGXCPU };
+	const struct perf_command *command = how;
+	sigset_t blocked;
+
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < COUNT(for_program); i++)
+		sigaddset(&blocked, for_program[i]);
+	if (command->outlasts_sigterm) {
+		sigaddset(&blocked, SIGTERM);
+		signal(SIGINT, SIG_DFL);
+		prctl(PR_SET_PDEATHSIG, SIGINT);
+	}
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	return confine_perf(&command->confinement);
+}
+
+static void interrupt(struct perf *perf)
+{
+	perf->interrupted = kill(perf->pid, perf->stop_signal) == 0;
 }
 
 static void send_command(struct perf *perf, const char *command)
@@ -227,7 +256,7 @@ static bool await_start(struct perf *perf, const char *output)
 		perf->never_answered = perf->pid && !signals_pending_stop();
 	}
 	if (perf->pid)
-		perf->sent_sigterm = kill(perf->pid, SIGTERM) == 0;
+		interrupt(perf);
 	perf_stop(perf);
 	return false;
 }
@@ -238,11 +267,12 @@ bool perf_start(struct perf *perf, const struct perf_command *command)
 
 	*perf = (struct perf){ .log = memfd_create("perf's messages", MFD_CLOEXEC),
 			       .watchdog = -1,
+			       .stop_signal = command->outlasts_sigterm ? SIGINT : SIGTERM,
 			       .some_are_off = true };
 	if (perf->log >= 0 && pipe2(control, O_CLOEXEC) == 0 && pipe2(acks, O_CLOEXEC) == 0)
 		perf->pid = spawn_in_background(command->argv,
 						(int[]){ control[0], acks[1], perf->log },
-						confine_perf, &command->confinement);
+						prepare_child, command);
 	if (perf->pid <= 0) {
 		dprintf(perf->log, "cannot start a process: %s\n", strerror(errno));
 		perf->pid = 0;
@@ -285,7 +315,7 @@ bool perf_stop(struct perf *perf)
 	/* A perf that is too busy for commands still obeys a signal. */
 	while (perf->pid && perf->pending_acks) {
 		if (!poll(&(struct pollfd){ perf->acks, POLLIN }, 1, POLL_MS)) {
-			perf->sent_sigterm = kill(perf->pid, SIGTERM) == 0;
+			interrupt(perf);
 			break;
 		}
 		perf_read_acks(perf);
@@ -305,7 +335,7 @@ char *perf_messages(const struct perf *perf)
 
 	perf_messages_sift(log, &text);
 	if (WIFSIGNALED(perf->status) && !text.n &&
-	    !(perf->sent_sigterm && WTERMSIG(perf->status) == SIGTERM))
+	    !(perf->interrupted && WTERMSIG(perf->status) == perf->stop_signal))
 		buffer_printf(&text, "\n  %s", strsignal(WTERMSIG(perf->status)));
 	free(log);
 	return (char *)text.at ?: xstrdup("");

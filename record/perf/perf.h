@@ -11,6 +11,7 @@ struct perf_command {
 	const char *output; /* the value of its -o */
 	bool through_sudo;
 	struct confinement confinement;
+	bool outlasts_sigterm;
 };
 
 struct perf {
@@ -30,7 +31,8 @@ struct perf {
 	strings pause_commands;
 	size_t next_command, last_command; /* those that the latest pause has yet to send */
 
-	bool sent_sigterm;
+	int stop_signal;
+	bool interrupted; /* pt-record has sent it that signal */
 	bool never_answered; /* it opened its events, and then was too busy for commands */
 };
 

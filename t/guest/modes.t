@@ -39,7 +39,7 @@ END
 
 my $runs = in_guest({},
 	default => 'pt-record -a --require -- sleep 0.3',
-	marks => 'PTPRV_TRAP_MARKS=1 pt-record -a --only ptwrite -- speaker',
+	marks => 'PTPRV_TRAP_MARKS=1 pt-record -a --only ptwrite -- env -u PTPRV_TRAP_MARKS speaker',
 	attached => q{mkfifo go; sh -c 'read line <go; exec loads ptwrites 100' &
 		pt-record --only sched,ptwrite --require -p $! -- sh -c "echo >go; tail -s 0.1 --pid=$! -f /dev/null"},
 	unprivileged => 'nobody pt-record --require=ptwrite -- loads ptwrites 100',
@@ -52,11 +52,11 @@ my $runs = in_guest({},
 		loads ptwrites 5000; sleep 1; stat -c %s perf.data; /mnt/ask resume; loads ptwrites 7'},
 	flight => qq{pt-record -a --flight $LITTLE -m 1M,16K -- sh -c 'od -An -tu4 -j16 -N4 \$PTMARK_DIR/control
 		sleep 0.5; taskset 1 loads ptwrites 5000'},
-	full => qq{pt-record -a $LITTLE -m 1M,8K --perf /mnt/telling -- taskset 1 sh -c 'read -r perf <perf.pid
+	full => qq{pt-record -a $LITTLE -m 1M,8K --perf /mnt/telling -- taskset 2 sh -c 'read -r perf <perf.pid
 		kill -STOP \$perf; loads ptwrites 5000; kill -CONT \$perf; sleep 2; loads ptwrites 7'},
 	limited => "pt-record -a --only ptwrite --max-size 1M --dry-run -- true",
 	ranks => q{for rank in 0 1 2 3; do
-			PMI_RANK=$rank MPI_LOCALNRANKS=4 pt-record -a --only sched,ptwrite --require -o node-%h.data -- \
+			PMIX_NAMESPACE=job PMIX_RANK=$rank OMPI_COMM_WORLD_LOCAL_SIZE=4 pt-record -a --only sched,ptwrite --require -o node-%h.data -- \
 				loads ptwrites 10 || touch failed &
 		done; wait; [ ! -e failed ]},
 	own_ranks => q{for rank in 0 1 2 3; do
@@ -121,12 +121,13 @@ subtest 'the flight recorder' => sub {
 	cmp_ok $gap->[1], '<=', $first + 1000, 'up to the snapshot';
 };
 
+# On CPU 1, since this kernel never starts PT again on CPU 0.
 subtest 'a full AUX buffer' => sub {
 	like $runs->{full}{err}, qr/PT's buffer was full/, 'is said';
 	my @kept = @{ payloads('full/perf.data') };
 	same_list \@kept, [1 .. @kept - 7, 1 .. 7], 'what fitted is kept, and what came later';
 	my $trace = convert('full/perf.data');
-	ok scalar(grep { $_->[2] eq 'PT buffer full' } $trace->bursts($trace->cpu(0), $LOST)), 'with a gap between';
+	ok scalar(grep { $_->[2] =~ /^PT buffer full/ } $trace->bursts($trace->cpu(1), $LOST)), 'with a gap between';
 };
 
 like $runs->{limited}{out}, qr/ -m \d+,32 /, "PT's buffers of two CPUs hold a quarter of --max-size";

@@ -15,7 +15,7 @@ use Ptprv::Test;
 
 my $runs = in_guest({},
 	all => q{PTPRV_TRAP_MARKS=1 pt-record -a --require=pt,ptwrite,pt-power --without syscalls,memory -- \
-		sh -c 'speaker; sleep 0.2'},
+		sh -c 'env -u PTPRV_TRAP_MARKS speaker; sleep 0.2'},
 	alone => q{cp /bin/sh bystander
 		./bystander -c 'while :; do sleep 0.05; done' &
 		pt-record --only sched,ptwrite --require -- sh -c 'loads ptwrites 100; sleep 0.2'

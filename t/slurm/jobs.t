@@ -156,7 +156,6 @@ sub check_checkpoint () {
 	check_files($job);
 	check_no_recorder();
 	my @regions = regions_by_rank($job, $result) or return;
-	local our $TODO = 'perf gets the signal too, and stops';
 	ok((all { /held, checkpoint, MPI_Finalize\z/ } @regions), 'the checkpoint is recorded');
 	return ok($result->{err} !~ /perf says|perf stopped early/, 'pt-record does not blame perf');
 }
@@ -164,7 +163,6 @@ sub check_checkpoint () {
 sub check_notified () {
 	my ($job, $result) = with_checkpoint('--signal=USR1');
 	check_no_recorder();
-	local our $TODO = 'perf gets the signal too, and dies';
 	is($result->{status}, 0, 'the job succeeds');
 	return ok(!(any { /\.side\z/ } @{ $job->{files} }), 'its files are complete');
 }

@@ -50,9 +50,10 @@ sub copy_tools () {
 	return rename compile(source('t/marked/loads.c'), libs => [built('lib/libptmark.a')]), 'tools/t/loads';
 }
 
+# With a thread for each CPU, a guest that has more CPUs than the host locks up as it patches its code.
 sub boot ($images, $cpus) {
 	my $shares = 'local,security_model=none';
-	my $result = run(qw(qemu-system-x86_64 -accel tcg -cpu Skylake-Server -m 3G -smp), $cpus,
+	my $result = run(qw(qemu-system-x86_64 -accel), 'tcg,thread=single', qw(-cpu Skylake-Server -m 3G -smp), $cpus,
 		qw(-nic none -display none -monitor none -serial file:console -no-reboot),
 		-kernel => "$images/kernel", -initrd => "$images/initrd",
 		-append => 'console=ttyS0 quiet panic=-1 tsc=reliable mitigations=off',
