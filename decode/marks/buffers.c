@@ -126,7 +126,8 @@ void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct byte
 		writer->pieces.n = 0;
 }
 
-static ALWAYS_INLINE bool step(struct buffers *b, struct writer *writer)
+/* Takes the next mark, and returns its time, or 0 after the last. */
+static inline u64 take_next(struct buffers *b, struct writer *writer)
 {
 	const struct piece *piece =
 		writer->next_piece ? &writer->pieces.at[writer->next_piece - 1] : NULL;
@@ -142,24 +143,25 @@ static ALWAYS_INLINE bool step(struct buffers *b, struct writer *writer)
 				break;
 		}
 		if (writer->next_piece == writer->pieces.n)
-			return false;
+			return 0;
 		piece = &writer->pieces.at[writer->next_piece++];
 		writer->rest = piece->words;
 	}
-	/*
-	 * The CPU's counter may stand still for tens of ns, and a region of no length is not drawn.
-	 */
-	writer->event.time = MAX(writer->event.time + 1, node_time(b, piece, time));
-	return true;
+	return MAX(node_time(b, piece, time), 1);
 }
 
 /* Moves to the next mark that is to be drawn. Returns false after the last. */
 static bool advance(struct buffers *b, struct writer *writer)
 {
-	while (step(b, writer))
-		if (likely(writer->event.time >= writer->from))
-			return true;
-	return false;
+	u64 time;
+
+	do
+		time = take_next(b, writer);
+	while (unlikely(time < writer->from) && time);
+	/* The CPU's counter may stand still for tens of ns, and a region of no length is not drawn.
+	 */
+	writer->event.time = MAX(writer->event.time + 1, time);
+	return time;
 }
 
 /* In another PID namespace a thread's ids are not those that perf saw, so it gets a new thread. */

@@ -1,23 +1,22 @@
 #include "record/perf/confine.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <seccomp.h>
 
 #include "lib/diag.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 
-/* The places of perf_event_open()'s arguments. */
-enum {
-	PID_ARGUMENT = 1,
-	CPU_ARGUMENT
-};
+/* Compares one of perf_event_open()'s arguments, by its place. */
+#define ARGUMENT_IS(place, value) SCMP_CMP(place, SCMP_CMP_MASKED_EQ, UINT32_MAX, (u32)(value))
+#define PID_IS(pid) ARGUMENT_IS(1, pid)
+#define CPU_IS(cpu) ARGUMENT_IS(2, cpu)
+#define HAS_FLAG(flag) SCMP_CMP(4, SCMP_CMP_MASKED_EQ, flag, flag)
 
-static int refuse_events(scmp_filter_ctx filter, unsigned argument, int value, int error)
-{
-	return seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), SCMP_SYS(perf_event_open), 1,
-				SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, (u32)value));
-}
+#define REFUSE(filter, error, count, ...)                                                 \
+	seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), SCMP_SYS(perf_event_open), count, \
+			 __VA_ARGS__)
 
 /* A perf that does not load the library then fails, before it has taken memory on every CPU. */
 static int keep_to_cpus(scmp_filter_ctx filter, const struct confinement *c)
@@ -27,7 +26,9 @@ static int keep_to_cpus(scmp_filter_ctx filter, const struct confinement *c)
 	setenv("LD_PRELOAD", library ?: "", true);
 	setenv(ONLINE_VARIABLE, c->cpus, true);
 	free(library);
-	return refuse_events(filter, CPU_ARGUMENT, c->other_cpu, ENODEV);
+	return REFUSE(filter, ENODEV, 2, CPU_IS(c->other_cpu), PID_IS(c->program))
+		       ?: REFUSE(filter, ENODEV, 2, CPU_IS(c->other_cpu),
+				 HAS_FLAG(PERF_FLAG_PID_CGROUP));
 }
 
 int confine_perf(const struct confinement *c)
@@ -39,7 +40,7 @@ int confine_perf(const struct confinement *c)
 	int err = filter ? 0 : -ENOMEM;
 
 	if (!err && c->no_whole_cpus)
-		err = refuse_events(filter, PID_ARGUMENT, -1, EACCES);
+		err = REFUSE(filter, EACCES, 1, PID_IS(-1));
 	if (!err && c->cpus)
 		err = keep_to_cpus(filter, c);
 	if (!err)

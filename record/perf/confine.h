@@ -17,6 +17,7 @@ struct confinement {
 	/* perf's -C and -p exclude each other, so it has no option for following on some CPUs. */
 	const char *cpus; /* a list, or NULL for all */
 	int other_cpu; /* an online CPU that is not in that list */
+	s32 program;
 };
 
 /*

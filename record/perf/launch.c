@@ -39,7 +39,8 @@ static bool start_once(struct launcher *l, const struct plan *plan)
 {
 	strings argv = command_build(plan, l->output->perf_path, intern_format("%d", l->program));
 	const struct perf_command command = { &argv, l->output->perf_path, plan->host->through_sudo,
-					      scope_confinement(plan), outlasts_sigterm(plan) };
+					      scope_confinement(plan, l->program),
+					      outlasts_sigterm(plan) };
 
 	output_prepare(l->output, plan->host->through_sudo);
 

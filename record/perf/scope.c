@@ -131,10 +131,11 @@ void scope_choose(struct plan *plan)
 	buffers_choose(plan);
 }
 
-struct confinement scope_confinement(const struct plan *plan)
+struct confinement scope_confinement(const struct plan *plan, s32 program)
 {
 	const struct binding *binding = &plan->target->binding;
 
 	return (struct confinement){ pt_adds_all_switches(plan) && can_confine(plan),
-				     plan->is_bound ? binding->cpus : NULL, binding->other_cpu };
+				     plan->is_bound ? binding->cpus : NULL, binding->other_cpu,
+				     program };
 }

@@ -17,5 +17,5 @@ void scope_choose(struct plan *plan);
 /* About how much longer each new thread of the program takes to start. */
 u64 scope_thread_start_ns(const struct plan *plan);
 
-/* What perf must be kept from. */
-struct confinement scope_confinement(const struct plan *plan);
+/* What perf must be kept from, while it follows the process @program. */
+struct confinement scope_confinement(const struct plan *plan, s32 program);

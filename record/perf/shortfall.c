@@ -91,6 +91,9 @@ static void warn_of_thread_starts(const struct plan *plan)
 		"  it inherits %llu events for each of %u CPUs. Give -a, which has no such cost.\n"
 		"  Or bind the program to fewer CPUs, or record fewer groups, as with --only sched.",
 		scope_thread_start_ns(plan) / NS_PER_MS, plan_count_tracepoints(plan), plan->cpus);
+	if (plan->cgroup_reason.cause)
+		diag_note("a cgroup would spare it that, but %s\n  %s", plan->cgroup_reason.cause,
+			  plan->cgroup_reason.way_out);
 }
 
 void shortfall_warn(const struct plan *plan)
