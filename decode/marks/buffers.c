@@ -129,8 +129,11 @@ void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct byte
 /* Takes the next mark, and returns its time, or 0 after the last. */
 static inline u64 take_next(struct buffers *b, struct writer *writer)
 {
+	if (unlikely(!writer->pieces.n))
+		return 0;
+
 	const struct piece *piece =
-		writer->next_piece ? &writer->pieces.at[writer->next_piece - 1] : NULL;
+		&writer->pieces.at[writer->next_piece ? writer->next_piece - 1 : 0];
 	u64 time;
 
 	while (unlikely(!take_mark(&writer->rest, writer->words, &time))) {

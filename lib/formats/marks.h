@@ -54,7 +54,7 @@ enum marks_request {
 #define RING_CHUNK                                                                    \
 	(256 * 1024) /* under a flight recorder, the size of all but a thread's first \
 		      */
-#define MARKS_RECYCLE_STEP (1024 * 1024)
+#define MARKS_RECYCLE_STEP (1ULL << 20)
 #define MARKS_SPARES 1024
 #define MARKS_UNLOADED_SLOTS 64
 

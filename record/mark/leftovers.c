@@ -19,6 +19,11 @@ void leftovers_sign(struct marks_chunk *chunk)
 	chunk->words[chunk->room + 1] = identity;
 }
 
+static void *pointer_to(uint64_t address)
+{
+	return (void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Memory is read through /proc, since another thread may unmap it at any moment. */
 static bool peek(int memory, void *to, size_t size, uint64_t address)
 {
@@ -44,7 +49,7 @@ static void clear_chunks(int memory, uint64_t from, uint64_t to)
 		uint64_t end = from + offsetof(struct marks_chunk, pid) + chunk.size;
 
 		if (end <= to && is_left_over(memory, &chunk, end))
-			munmap((void *)from, end - from);
+			munmap(pointer_to(from), end - from);
 		from = end;
 	}
 }
@@ -81,7 +86,7 @@ static struct marks_control *clear_all(struct marks_control *own, ino_t control_
 			clear_chunks(memory, from, to);
 		else if (maps_file(line, control_inode, "/" MARKS_CONTROL "\n") &&
 			 from != (uintptr_t)own && to - from >= sizeof(*own))
-			earlier = (void *)from;
+			earlier = pointer_to(from);
 	}
 	free(line);
 	if (maps)

@@ -51,7 +51,8 @@ subtest 'a soft IRQ that is preempted' => sub {
 			$truth += $ns - $since{$tid};
 		} elsif ($event->{name} eq 'sched:sched_switch') {
 			my ($next) = $event->{text} =~ /next_pid=(\d+)/;
-			$preempted++, $truth += $ns - $since{$tid} if $serving{$tid};
+			$preempted++ if $serving{$tid};
+			$truth += $ns - $since{$tid} if $serving{$tid};
 			$since{$next} = $ns;
 		}
 	}

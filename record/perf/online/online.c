@@ -30,6 +30,7 @@ static int open_list(const char *path)
 	return fd;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 EXPORTED FILE *fopen64(const char *path, const char *mode)
 {
 	FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen64");
@@ -50,3 +51,4 @@ EXPORTED int open64(const char *path, int flags, ...)
 	va_end(rest);
 	return fd < 0 ? openat(AT_FDCWD, path, flags, mode) : fd;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
