@@ -72,8 +72,15 @@ LIBOMP ?= $(firstword $(filter /%,$(foreach name,libomp.so.5 libomp.so, \
 	$(shell $(CC) -print-file-name=$(name) 2>/dev/null || true))))
 OMPT_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/openmp/*.c))
 OMPT_FLAGS := $(if $(OMP_TOOLS_H),-idirafter $(dir $(OMP_TOOLS_H)))
+# The switch exports what this libgomp does. Its jumps are written for x86-64.
+LIBGOMP ?= $(filter /%,$(shell $(CC) -print-file-name=libgomp.so.1 2>/dev/null || true))
+SWITCH := $(B)/lib/ptprv/switch/libgomp.so.1
+SWITCH_PARTS := $(B)/guest/record/mark/gomp
+SWITCH_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/gomp/*.c)) \
+	$(SWITCH_PARTS)/entries.o
 OPENMP := $(if $(OMP_TOOLS_H),$(B)/lib/ptprv/libptomp.so) \
-	$(if $(LIBOMP),$(B)/lib/ptprv/gomp/libgomp.so.1)
+	$(if $(LIBOMP),$(B)/lib/ptprv/gomp/libgomp.so.1 \
+		$(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(SWITCH)))
 
 PMPI_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/mpi/*.c))
 PMPI := $(B)/lib/ptprv/libptmpi.so
@@ -188,6 +195,31 @@ $(ONLINE): $(B)/guest/record/perf/online/online.o
 $(B)/lib/ptprv/gomp/libgomp.so.1:
 	@mkdir -p $(@D)
 	@ln -sf $(abspath $(LIBOMP)) $@
+
+$(SWITCH_PARTS)/entries.inc $(SWITCH_PARTS)/entries.map: record/mark/gomp/entries.awk Makefile \
+		$(LIBGOMP) $(LIBOMP) $(B)/guest/runtimes
+	@mkdir -p $(@D)
+	@readelf -W --dyn-syms $(LIBGOMP) $(LIBOMP) | awk -v map=$(if $(filter %.map,$@),1,0) -f $< >$@
+	@test -s $@
+
+$(B)/guest/runtimes: prerequisites
+	$(call remember,$(LIBGOMP) $(LIBOMP))
+
+$(SWITCH_PARTS)/entries.o: record/mark/gomp/entries.S $(SWITCH_PARTS)/entries.inc $(B)/obj/flags
+	@echo "  CC    $<"
+	@$(CC) $(GUEST_CFLAGS) -I$(@D) -c $< -o $@
+
+# Linking with this empty library makes the switch need libomp by a path relative to its own.
+$(SWITCH_PARTS)/libomp-name.so: Makefile
+	@mkdir -p $(@D)
+	@$(CC) -shared -nostdlib -Wl,-soname,'$$ORIGIN/../gomp/libgomp.so.1' -x c /dev/null -o $@
+
+$(SWITCH): $(SWITCH_OBJECTS) $(SWITCH_PARTS)/libomp-name.so $(SWITCH_PARTS)/entries.map
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-z,now,--no-as-needed \
+		-Wl,-soname,libgomp.so.1,--version-script=$(filter %.map,$^) \
+		$(filter-out %.map,$^) -ldl -o $@
 
 # It knows nothing of this project, and is built as its user would.
 $(B)/examples/tasks: examples/tasks.c

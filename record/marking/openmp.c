@@ -1,22 +1,29 @@
 #include "record/marking/openmp.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/mapping.h"
 #include "lib/symbols/lines.h"
 #include "lib/sys.h"
+#include "record/mark/gomp/notes.h"
 #include "record/process/program.h"
 
 #define TOOL "lib/ptprv/libptomp.so"
 #define GOMP_FOLDER "lib/ptprv/gomp" /* has only libgomp.so.1, a link to libomp */
+#define SWITCH_FOLDER "lib/ptprv/switch" /* its libgomp.so.1 calls libomp or GCC's libgomp */
+#define NOTES_SHOWN 8
 #define INSTALL_LIBOMP "Install libomp-dev (libomp-devel with dnf), and run make again."
 
 int openmp_prepare(strings *environment)
 {
 	char *tool = installed_file(TOOL), *folder = installed_file(GOMP_FOLDER);
+	char *with_switch = installed_file(SWITCH_FOLDER);
 	int err = 0;
 
 	if (!tool) {
@@ -30,7 +37,8 @@ int openmp_prepare(strings *environment)
 		 * start, and bind the process to one CPU.
 		 */
 		if (folder && access(intern_format("%s/libgomp.so.1", folder), R_OK) == 0)
-			environment_put_first(environment, "LD_LIBRARY_PATH", folder);
+			environment_put_first(environment, "LD_LIBRARY_PATH",
+					      with_switch ?: folder);
 		else
 			diag_warn(
 				"LLVM's libomp is missing, so programs built by gcc report nothing\n"
@@ -38,6 +46,7 @@ int openmp_prepare(strings *environment)
 	}
 	free(tool);
 	free(folder);
+	free(with_switch);
 	return err;
 }
 
@@ -104,10 +113,53 @@ static void name_code(struct output *output)
 	map_free(&namer.named);
 }
 
+/* Removes the notes whose names have @prefix, and warns of them. Returns whether there was any. */
+static bool warn_of_notes(const char *folder, const char *prefix, const char *cause,
+			  const char *way_out)
+{
+	struct dirent **names = NULL;
+	int count = scandir(folder, &names, NULL, alphasort), notes = 0;
+	buffer lines = { 0 };
+
+	for (int i = 0; i < count; i++) {
+		char *path = xformat("%s/%s", folder, names[i]->d_name), text[PATH_MAX] = "";
+
+		if (skip_prefix(names[i]->d_name, prefix) &&
+		    readlink(path, text, sizeof(text) - 1) > 0) {
+			if (notes++ < NOTES_SHOWN) {
+				buffer_add(&lines, "\n  ", 3);
+				buffer_add_name(&lines, text);
+			}
+			unlink(path);
+		}
+		free(path);
+		free(names[i]);
+	}
+	free(names);
+	if (notes)
+		diag_warn("%s%.*s%s\n  %s", cause, (int)lines.n, (const char *)lines.at,
+			  notes > NOTES_SHOWN
+				  ? intern_format("\n  and %d more", notes - NOTES_SHOWN)
+				  : "",
+			  way_out);
+	vec_free(&lines);
+	return notes;
+}
+
 void openmp_finish(const struct marks *marks, struct output *output, bool quiet)
 {
 	u32 started = marks->control ? marks->control->openmp_started : 0;
+	bool kept = warn_of_notes(
+		output->scratch, NOTE_KEPT_LIBGOMP,
+		"OpenMP is not recorded in processes that need what only GCC's libgomp can do",
+		"They ran on libgomp, as in a plain run. To record their OpenMP, build them with clang.");
 
+	warn_of_notes(
+		output->scratch, NOTE_TOO_LATE,
+		"code that needs GCC's libgomp was loaded when LLVM's libomp was already running",
+		"It may not have run as it should. Name its library in LD_PRELOAD, or build it with clang.");
+	if (!started && kept)
+		return;
 	if (!started) {
 		diag_warn(
 			"no OpenMP runtime started the tool, so nothing of OpenMP is recorded\n"

@@ -39,7 +39,7 @@ static struct function {
 
 #define LOCK_TESTS (sizeof(lock_tests) / sizeof(*lock_tests))
 
-static struct object runtime, tool;
+static struct object runtime, tool, gomp_switch;
 static __thread struct cached cache[1 << CACHE_BITS];
 
 static uint64_t build_id_in(const char *notes, size_t size)
@@ -115,18 +115,41 @@ static void locate_lock_tests(void)
 	dlclose(library);
 }
 
+/* The switch has frames of its own around a task whose variables it copies. */
+static void locate_switch(void)
+{
+	void *library = dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
+
+	if (!library)
+		return;
+	gomp_switch = object_at((uintptr_t)dlsym(library, "GOMP_task"));
+	dlclose(library);
+}
+
 const char *sites_prepare(const void *in_runtime)
 {
 	tool = object_at((uintptr_t)sites_prepare);
 	runtime = object_at((uintptr_t)in_runtime);
 	locate_lock_tests();
+	locate_switch();
 	return runtime.path ?: "";
+}
+
+static bool holds(const struct object *object, uintptr_t address)
+{
+	return address >= object->begin && address < object->end;
+}
+
+bool sites_use_switch(void)
+{
+	return holds(&gomp_switch, (uintptr_t)dlsym(RTLD_DEFAULT, "GOMP_task")) &&
+	       strstr(gomp_switch.path, "/switch/");
 }
 
 static bool is_in_program(uintptr_t address)
 {
-	return address && (address < runtime.begin || address >= runtime.end) &&
-	       (address < tool.begin || address >= tool.end);
+	return address && !holds(&runtime, address) && !holds(&tool, address) &&
+	       !holds(&gomp_switch, address);
 }
 
 static uint64_t define_call(uintptr_t after)

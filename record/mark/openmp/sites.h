@@ -8,6 +8,9 @@
 /* Takes any address in the runtime, and returns the path that it was loaded by. */
 const char *sites_prepare(const void *in_runtime);
 
+/* Whether the process's calls to libgomp go through pt-record's switch. */
+bool sites_use_switch(void);
+
 /*
  * The id of the call that returns to @address, or 0. If @address is NULL or inside the runtime, the
  * stack is unwound to the program's innermost call. The search stops at the frame that @limit

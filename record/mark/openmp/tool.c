@@ -280,7 +280,9 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned standard, const char *version
 
 	if (!ptmark_private_control())
 		return NULL;
-	replaces_libgomp = strstr(sites_prepare(__builtin_return_address(0)), "/libgomp.so");
+	/* libomp has its own name if a library that clang built has loaded it first. */
+	replaces_libgomp = strstr(sites_prepare(__builtin_return_address(0)), "/libgomp.so") ||
+			   sites_use_switch();
 	if (replaces_libgomp)
 		places_set_defaults();
 	ptmark_private_define(DEFINE_OPENMP, version, 0, 0);
