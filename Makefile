@@ -74,7 +74,7 @@ OMPT_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/openmp/*.c)
 OMPT_FLAGS := $(if $(OMP_TOOLS_H),-idirafter $(dir $(OMP_TOOLS_H)))
 # The switch exports what this libgomp does. Its jumps are written for x86-64.
 LIBGOMP ?= $(filter /%,$(shell $(CC) -print-file-name=libgomp.so.1 2>/dev/null || true))
-SWITCH := $(B)/lib/ptprv/switch/libgomp.so.1
+SWITCH := $(B)/lib/ptprv/libgomp.so.1
 SWITCH_PARTS := $(B)/guest/record/mark/gomp
 SWITCH_OBJECTS := $(patsubst %.c,$(B)/guest/%.o,$(wildcard record/mark/gomp/*.c)) \
 	$(SWITCH_PARTS)/entries.o
@@ -212,7 +212,7 @@ $(SWITCH_PARTS)/entries.o: record/mark/gomp/entries.S $(SWITCH_PARTS)/entries.in
 # Linking with this empty library makes the switch need libomp by a path relative to its own.
 $(SWITCH_PARTS)/libomp-name.so: Makefile
 	@mkdir -p $(@D)
-	@$(CC) -shared -nostdlib -Wl,-soname,'$$ORIGIN/../gomp/libgomp.so.1' -x c /dev/null -o $@
+	@$(CC) -shared -nostdlib -Wl,-soname,'$$ORIGIN/gomp/libgomp.so.1' -x c /dev/null -o $@
 
 $(SWITCH): $(SWITCH_OBJECTS) $(SWITCH_PARTS)/libomp-name.so $(SWITCH_PARTS)/entries.map
 	@mkdir -p $(@D)

@@ -51,7 +51,7 @@ like(runs_well(1, build('now', qw(-DALLOCATOR -fno-plt), '-Wl,-z,now')), $KEPT, 
 subtest 'each process chooses for itself' => sub {
 	my $said = runs_well(4, qw(sh -c), './scan; ./scan; ' . build('plain') . '; ./target');
 	is(scalar(() = $said =~ / uses /g), 2, 'each program is named once');
-	is(count_bursts(label => 'parallel in feature') > 0, 1, 'the other one is recorded');
+	ok(count_bursts(label => 'parallel in feature'), 'the other one is recorded');
 	is_deeply([glob 'perf.data*/openmp-*'], [], 'no note is left behind');
 	cp('scan', "scan$_") && chmod 0755, "scan$_" for 0 .. 9;
 	like(runs_well(10, qw(sh -c), 'for p in ./scan?; do $p; done'), qr/and 2 more/, 'a long list is cut');
@@ -93,6 +93,13 @@ subtest 'the libgomp is that of a plain run' => sub {
 		my ($plain) = run($how, @command)->{err} =~ /(calling init: \S+libgomp\S+)/;
 		like(runs_well(1, $how, @command), qr/\Q$plain\E/, 'the same file is loaded');
 	}
+};
+
+subtest 'a sanitizer that wraps dlopen() changes nothing' => sub {
+	my $how = { env => { ASAN_OPTIONS => 'detect_leaks=0' } };
+	my $program = eval { build('sanitized', '-fsanitize=address') };
+	plan skip_all => 'AddressSanitizer does not work here' if !$program || run($how, $program)->{status};
+	is(runs_well(1, $how, $program), '', 'the program runs on libomp');
 };
 
 subtest 'an undeferred task gets its copy' => sub {

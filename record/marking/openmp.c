@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -16,14 +17,14 @@
 
 #define TOOL "lib/ptprv/libptomp.so"
 #define GOMP_FOLDER "lib/ptprv/gomp" /* has only libgomp.so.1, a link to libomp */
-#define SWITCH_FOLDER "lib/ptprv/switch" /* its libgomp.so.1 calls libomp or GCC's libgomp */
+#define SWITCH "lib/ptprv/libgomp.so.1" /* calls libomp or GCC's libgomp; only on x86-64 */
 #define NOTES_SHOWN 8
 #define INSTALL_LIBOMP "Install libomp-dev (libomp-devel with dnf), and run make again."
 
 int openmp_prepare(strings *environment)
 {
 	char *tool = installed_file(TOOL), *folder = installed_file(GOMP_FOLDER);
-	char *with_switch = installed_file(SWITCH_FOLDER);
+	char *the_switch = installed_file(SWITCH);
 	int err = 0;
 
 	if (!tool) {
@@ -38,7 +39,7 @@ int openmp_prepare(strings *environment)
 		 */
 		if (folder && access(intern_format("%s/libgomp.so.1", folder), R_OK) == 0)
 			environment_put_first(environment, "LD_LIBRARY_PATH",
-					      with_switch ?: folder);
+					      the_switch ? dirname(the_switch) : folder);
 		else
 			diag_warn(
 				"LLVM's libomp is missing, so programs built by gcc report nothing\n"
@@ -46,7 +47,7 @@ int openmp_prepare(strings *environment)
 	}
 	free(tool);
 	free(folder);
-	free(with_switch);
+	free(the_switch);
 	return err;
 }
 

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@
 #include "record/mark/gomp/notes.h"
 #include "record/mark/gomp/task.h"
 
-#define LIBOMP_NAME "$ORIGIN/../gomp/libgomp.so.1" /* as the Makefile links the switch with it */
+#define LIBOMP "gomp/libgomp.so.1" /* from the switch's folder, as the Makefile links it */
 #define EXIT_NO_SYMBOL 127 /* as the loader's */
 
 /* libomp 14 has these functions, but they do not do all that gcc's code asks of them. */
@@ -58,9 +59,26 @@ static void *find_in_any_version(void *library, const char *name)
 	return dlsym(library, name);
 }
 
+/* $ORIGIN would not do, since it is a sanitizer's folder if the sanitizer wraps dlopen(). */
+static void *open_libomp(void)
+{
+	Dl_info self;
+	const char *slash = dladdr(entries, &self) ? strrchr(self.dli_fname, '/') : NULL;
+	char *path;
+
+	if (!slash ||
+	    asprintf(&path, "%.*s/" LIBOMP, (int)(slash - self.dli_fname), self.dli_fname) < 0)
+		return NULL;
+
+	void *library = dlopen(path, RTLD_LAZY);
+
+	free(path);
+	return library;
+}
+
 static void look_into_libomp(void)
 {
-	void *library = LOAD(libomp) ? NULL : dlopen(LIBOMP_NAME, RTLD_LAZY);
+	void *library = LOAD(libomp) ? NULL : open_libomp();
 
 	if (!library)
 		return;

@@ -143,7 +143,7 @@ static bool holds(const struct object *object, uintptr_t address)
 bool sites_use_switch(void)
 {
 	return holds(&gomp_switch, (uintptr_t)dlsym(RTLD_DEFAULT, "GOMP_task")) &&
-	       strstr(gomp_switch.path, "/switch/");
+	       strstr(gomp_switch.path, "/ptprv/libgomp.so");
 }
 
 static bool is_in_program(uintptr_t address)
