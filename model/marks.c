@@ -144,8 +144,10 @@ static void lose_own(const struct step *step)
 {
 	if (step->thread) {
 		/* Only the program's threads are suspected of marks of which none is left. */
-		if (thread_in_program(step->thread) || step->thread->marks_from != U64_MAX)
-			lose_marks(step->node, step->thread);
+		if (!thread_in_program(step->thread) && step->thread->marks_from == U64_MAX)
+			return;
+		step->node->marks.cut_threads += marks_were_written_over(step);
+		lose_marks(step->node, step->thread);
 		return;
 	}
 	if (step->cpu && step->cpu->gaps[LOSS_RECORDS])

@@ -127,6 +127,8 @@ struct node_program {
 /* How much of what happened on a node its recordings show. It is known before the second pass. */
 struct coverage {
 	u64 late_start; /* the earliest late_start of the node's sources */
+	u64 strays_until; /* up to then, the program may run on CPUs where it is not followed; or 0
+			   */
 	bool some_cpus_only;
 	bool sees_switches, sees_all_switches;
 	bool sees_returns; /* when a thread comes back to a CPU, and not only when it leaves */
@@ -147,6 +149,7 @@ struct node_sched {
 /* Everything that the node's programs have named in their marks. */
 struct node_marks {
 	VEC(struct mark_name *) names, fibers, channels, counters;
+	u64 cut_threads; /* whose marks within the trace a flight recorder may have written over */
 };
 
 /* The rows on which threads take turns when Paraver has too few. */

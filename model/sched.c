@@ -25,11 +25,18 @@ static void end_arrows(struct node *node, struct thread *thread, struct cpu *cpu
 	thread->woken_at = 0;
 }
 
+/* Whether a thread could be running on a CPU whose events are missing. */
+static bool lacks_a_cpu(const struct node *node)
+{
+	return node->open_gaps.in_records || node->coverage.some_cpus_only ||
+	       node->model->now < node->coverage.strays_until;
+}
+
 /* Whether a thread that is off its CPU could start running unseen. */
 static bool can_run_unseen(const struct node *node)
 {
-	return node->open_gaps.in_records || node->coverage.some_cpus_only ||
-	       !node->coverage.sees_returns || node->model->now < node->coverage.late_start;
+	return lacks_a_cpu(node) || !node->coverage.sees_returns ||
+	       node->model->now < node->coverage.late_start;
 }
 
 /*
@@ -116,7 +123,7 @@ static void switch_to(struct node *node, struct cpu *cpu, enum state state, stru
 		return;
 	if (state == STATE_NOT_ALIVE) {
 		end_thread(node, prev);
-	} else if (node->open_gaps.in_records || node->coverage.some_cpus_only) {
+	} else if (lacks_a_cpu(node)) {
 		forget_thread(node, prev);
 	} else {
 		if (state == STATE_RUNNABLE || node->model->now - prev->woken_at > OVERTAKING_NS)
@@ -468,6 +475,7 @@ void sched_start(struct node *node)
 		node->coverage.sees_returns |= everyone || recorded;
 		node->coverage.trusts_tracepoint |= everyone && traced;
 	}
+	node->coverage.sees_last_switches &= node->coverage.sees_switches;
 	vec_each(thread, &node->threads)
 		set_state(node, *thread, (*thread)->state);
 	vec_each(row, &node->shared_rows.free)

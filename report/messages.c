@@ -58,11 +58,12 @@ static bool report_gaps(const struct model *model)
 
 static bool report_model(const struct model *model)
 {
-	u64 missed = 0, rowless = 0, too_deep = model->timeline.too_deep;
+	u64 missed = 0, rowless = 0, cut = 0, too_deep = model->timeline.too_deep;
 
 	vec_each(node, &model->nodes) {
 		missed += (*node)->sched.missed_switches;
 		rowless += (*node)->shared_rows.turned_away;
+		cut += (*node)->marks.cut_threads;
 	}
 	if (missed)
 		diag_warn(
@@ -73,6 +74,11 @@ static bool report_model(const struct model *model)
 	if (rowless)
 		diag_warn("%llu thread%s found every shared row taken, and show only on CPU rows",
 			  rowless, plural(rowless));
+	if (cut)
+		diag_warn(
+			"the flight recorder kept only the latest marks, so %llu thread%s may lack some\n"
+			"  Their regions are drawn as unknown there, and are not counted.",
+			cut, plural(cut));
 	if (too_deep)
 		diag_warn("%llu level%s past the nesting limit of %d are not drawn", too_deep,
 			  plural(too_deep), NESTING_LIMIT);

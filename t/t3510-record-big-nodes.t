@@ -21,6 +21,7 @@ my $loads = compile(source('t/marked/loads.c'));
 my %BIG = (SYSFS_PATH => sysfs_with_cpus(224));
 my %RANK = (%BIG, PMI_RANK => 0, MPI_LOCALNRANKS => 112);
 my $RECORD = built('bin/pt-record');
+my $NOT_ALIVE = 2;
 
 sub on_cpu_0 ($env, @args) { return run({ env => $env }, qw(taskset -c 0), $RECORD, @args) }
 sub header ($path = 'perf.data') { return run(qw(perf report --header-only -i), $path)->{out} }
@@ -31,16 +32,29 @@ subtest 'a bound rank' => sub {
 	is_deeply ids_of_each_event('perf.0.data'), [1], 'on its CPU alone';
 	cmp_ok((header('perf.0.data') =~ / -m (\d+)/)[0], '>=', 1024, 'with a large buffer');
 	my $trace = convert('perf.0.data');
-	unlike $trace->{err}, qr/may have run on others/, 'and nothing is in doubt';
+	is fact(summary('perf.0.data'), 'binding'), '', 'and nothing is in doubt';
 	ok scalar(grep { $_->[2] != 1 && $_->[2] != 14 } $trace->states(($trace->rows(2))[0])), 'so its waits are known';
 };
 
 subtest 'one that leaves its CPUs' => sub {
 	fails_with on_cpu_0(\%RANK, qw(-q --only sched), $loads, stray => 1), 0,
 		qr/left the CPUs that it was bound to, and ran unrecorded for \d/, 'is found out';
-	my $trace = convert('perf.0.data');
-	like $trace->{err}, qr/has only the CPUs 0, and the program may have run on others/, 'pt-report says so too';
-	is summary('perf.0.data')->{threads}[0]{blocked_ns} // 0, 0, 'and does not call that time blocked';
+	my $summary = summary('perf.0.data');
+	like fact($summary, 'binding'), qr/may have run on CPUs that were not recorded/, 'pt-report says so too';
+	is $summary->{threads}[0]{blocked_ns} // 0, 0, 'and does not call that time blocked';
+};
+
+# It waits for two readings of the clocks, between which pt-record looks at the binding.
+subtest 'one that visits other CPUs as it starts' => sub {
+	on_cpu_0(\%RANK, qw(-q --only sched perl -e), <<~'END', $loads);
+		sub readings { local (@ARGV, $/) = 'perf.0.data.side/records'; return scalar(() = <> =~ /\x05\0\0\0\x30\0\0\0/g) }
+		system shift, stray => 1;
+		my $enough = readings() + 2;
+		select undef, undef, undef, 0.05 while readings() < $enough;
+		system qw(sleep 0.1);
+		END
+	my ($sleep) = grep { $_->{thread} =~ /^sleep/ } @{ summary('perf.0.data')->{threads} };
+	cmp_ok $sleep->{blocked_ns}, '>', 0, 'has its later waits';
 };
 
 subtest 'a perf that does not load the library' => sub {
@@ -75,6 +89,11 @@ subtest 'any other program' => sub {
 	my ($sleep) = grep { $_->{thread} =~ /^sleep/ } @{ $summary->{threads} };
 	cmp_ok $sleep->{blocked_ns} + ($sleep->{unknown_ns} // 0), '>=', 190e6, 'with its waits';
 	like fact($summary, 'without other processes'), qr/not known/, 'and the summary knows that the others are missing';
+
+	record($unbound, qw(-q --sudo --without sched sh -c), '/bin/true; sleep 0.1');
+	my $trace = convert('perf.data');
+	my ($true) = grep { $_->{name} =~ /^true/ } $trace->rows(2);
+	is(($trace->states($true))[-1][2], $NOT_ALIVE, 'without switches, a thread still ends');
 };
 
 like record($unbound, qw(--sudo --dry-run -p), $$)->{err},

@@ -53,6 +53,14 @@ unlike convert()->{err}, qr/not recorded/, 'the program lacks nothing';
 like convert(qw(--program bystander))->{err}, qr/system calls and faults were not recorded, and count as own code/,
 	'another process does, which is said';
 
+is record(qw(-q -C 0 --program-calls), @GROUPS, qw(taskset -c 0 ./own count=0 status=none))->{err}, '', '-C will do too';
+ok seen_by_perf()->{'own raw_syscalls:sys_enter:'}, 'and has the calls';
+
+chmod 0755, spew('picky', qq{#!/bin/sh\ncase "\$*" in *" -G "*) echo 'No cgroups.' >&2; exit 255 ;; esac\nexec perf "\$@"\n});
+fails_with record(qw(-aq --program-calls --perf ./picky), @GROUPS, qw(./own count=0 status=none)), 0,
+	qr/faults of every process: perf says: No cgroups/, 'a perf that refuses the cgroup';
+ok seen_by_perf()->{'own raw_syscalls:sys_enter:'}, 'costs no group';
+
 subtest 'ranks that share a node' => sub {
 	my @ranks = map {
 		start({ env => { PMI_RANK => $_, MPI_LOCALNRANKS => 2 } }, $RECORD, qw(-aq --program-calls -o node.data), @GROUPS,

@@ -31,6 +31,7 @@ sub record_and_die (@options) {
 subtest 'a folder that an earlier recording has left' => sub {
 	record_and_die();
 	is_deeply regions('perf.data'), { work => 3 }, 'serves that one';
+	unlike convert('perf.data')->{err}, qr/unfinished/, 'which perf has finished by itself';
 	run(qw(perf record -q -e sched:sched_switch --switch-events sleep 0.01));
 	like convert('perf.data')->{err}, qr/perf.data.side is left from another recording/, 'is named';
 	is_deeply regions('perf.data'), {}, "and does not serve plain perf's";

@@ -9,6 +9,7 @@ use Test::More;
 
 use Ptprv::Live;
 use Ptprv::Marked;
+use Ptprv::Summary;
 use Ptprv::Test;
 
 plan skip_all => why_not_live() if why_not_live();
@@ -33,6 +34,8 @@ for my $load (qw(threads processes)) {
 		is scalar @rows, 3000, 'each has its row';
 		like join('', map { substr +(values_on($trace, $_)->[-1] // '-'), 0, 1 } @rows), qr/\A[Uw]*Uw{300,}\z/,
 			'the latest have their region, and no earlier one seems to have had none';
+		like $trace->{err}, qr/kept only the latest marks, so \d+ threads may lack some/, 'which is said';
+		like fact(summary(), 'flight recorder'), qr/not every instance is counted/, 'in the summary too';
 		unlike $trace->{err}, qr/names .* lost/, 'the name outlives the thread that defined it';
 	};
 }

@@ -332,16 +332,18 @@ static void finish_times(struct perf_input *in, bool cut_short)
 	losses_finish(&in->losses, cut_short);
 }
 
-static void check_binding(struct perf_input *in)
+static void note_binding(struct perf_input *in)
 {
-	const char *cpus = perf_side_fact(&in->side, "binding");
+	struct node *node = in->source.node;
+	u64 kept = perf_side_fact(&in->side, "binding")
+			   ? perf_side_last_number(&in->side, "kept-binding")
+			   : 1;
+	u64 until = kept && clock_is_tied(&node->clock, HOST_RAW)
+			    ? clock_convert(&node->clock, HOST_RAW, node->clock.id, kept)
+			    : U64_MAX;
 
-	if (!cpus || perf_side_says_at_end(&in->side, "kept-binding"))
-		return;
-	diag_warn("%s has only the CPUs %s, and the program may have run on others\n"
-		  "  So whenever a thread is not seen running, its state is unknown.",
-		  in->source.name, cpus);
-	in->source.node->coverage.some_cpus_only = in->source.damaged = true;
+	if (kept != 1)
+		node->coverage.strays_until = MAX(node->coverage.strays_until, until);
 }
 
 static int check_clock(const struct source *source, enum host_clock own)
@@ -379,7 +381,7 @@ int perf_scan(struct perf_input *in, const struct opening *opening)
 	source->node->coverage.some_cpus_only |=
 		(scan.description.cpus_chosen || in->file.missing_parts) &&
 		has_idle_cpus(source->node);
-	check_binding(in);
+	note_binding(in);
 	if (scan.untimed && !source->untimed)
 		source->untimed = "its samples were recorded without timestamps\n"
 				  "  Record again with perf record -T.";

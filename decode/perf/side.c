@@ -166,16 +166,21 @@ const char *perf_side_fact(const struct perf_side *side, const char *key)
 	return find_fact(side, key, SIDE_CLOCKS);
 }
 
-bool perf_side_says_at_end(const struct perf_side *side, const char *key)
+static u64 number_in(const char *fact)
 {
-	return find_fact(side, key, UINT32_MAX);
+	u64 number;
+
+	return fact && parse_number(fact, INT64_MAX, &number) ? number : 0;
 }
 
 u64 perf_side_number(const struct perf_side *side, const char *key)
 {
-	u64 number;
+	return number_in(perf_side_fact(side, key));
+}
 
-	return parse_number(perf_side_fact(side, key) ?: "", INT64_MAX, &number) ? number : 0;
+u64 perf_side_last_number(const struct perf_side *side, const char *key)
+{
+	return number_in(find_fact(side, key, UINT32_MAX));
 }
 
 #define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))

@@ -20,8 +20,8 @@ const char *perf_side_fact(const struct perf_side *side, const char *key);
 
 /* The same as a number, or 0. */
 u64 perf_side_number(const struct perf_side *side, const char *key);
-/* Whether there is such a fact anywhere, which takes a pass over all records. */
-bool perf_side_says_at_end(const struct perf_side *side, const char *key);
+/* The same for a fact that is written at the end, which takes a pass over all records. */
+u64 perf_side_last_number(const struct perf_side *side, const char *key);
 
 /* Gives the source's node its program, clocks, CPUs and symbols, and fills @formats and @pauses. */
 void perf_side_apply(const struct perf_side *side, struct formats *formats, struct pauses *pauses);

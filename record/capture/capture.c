@@ -15,6 +15,8 @@
 #define BEGIN_WAIT_NS (30 * NS_PER_S)
 #define ANSWER_WAIT_NS (2 * NS_PER_S)
 
+#define STRAY_DIVISOR 10 /* a warning comes if more than this part of the time was not recorded */
+
 static void note_clocks(struct capture *c)
 {
 	struct side_clocks now = clocks_read(&c->clocks);
@@ -159,11 +161,18 @@ bool capture_is_full(const struct capture *c)
 	return c->plan.settings->max_size && size_so_far(c) >= c->plan.settings->max_size;
 }
 
+static void look_at_binding(struct capture *c)
+{
+	if (c->plan.is_bound && binding_watch_look(&c->binding_watch))
+		c->strayed_until = clocks_now();
+}
+
 void capture_tick(struct capture *c)
 {
 	if (c->over)
 		return;
 	note_clocks(c);
+	look_at_binding(c);
 	perf_flush(&c->perf);
 	if (c->warned_of_late_pause || !perf_is_late_to_pause(&c->perf) ||
 	    clocks_now() - c->on_since < ANSWER_WAIT_NS)
@@ -174,18 +183,23 @@ void capture_tick(struct capture *c)
 		"  Run pt-record itself as root, or give --max-size or --without syscalls.");
 }
 
-/* Unless the side data says that the program kept to its CPUs, pt-report assumes that it did not.
+/*
+ * Unless the side data says since when the program kept to its CPUs, pt-report assumes that it
+ * never did. A short visit to every CPU is usual: hwloc makes one as MPI starts.
  */
-static void check_binding(struct capture *c)
+static void finish_binding(struct capture *c)
 {
-	u64 strayed = c->plan.is_bound ? binding_watch_strayed_ns(&c->binding_watch) : U64_MAX;
+	const struct binding_watch *watch = &c->binding_watch;
 
-	add_number(c, "kept-binding", !strayed);
-	if (strayed && strayed != U64_MAX)
+	if (!c->plan.is_bound)
+		return;
+	look_at_binding(c);
+	add_number(c, "kept-binding", c->strayed_until ?: 1);
+	if (!watch->failed && watch->strayed_ns > watch->whole_ns / STRAY_DIVISOR)
 		diag_warn(
 			"the program left the CPUs that it was bound to, and ran unrecorded for %s\n"
 			"  Start pt-record with a binding that has all of the program's CPUs.",
-			amount_ns(strayed).text);
+			amount_ns(watch->strayed_ns).text);
 }
 
 /* A perf that follows processes ends when they do, so only a perf on CPUs can end early. */
@@ -213,7 +227,7 @@ static bool stop_perf(struct capture *c)
 		output_add(&c->output, SIDE_EDGE, &(struct side_edge){ 0, false },
 			   sizeof(struct side_edge));
 	marks_finish(&c->marks, &c->output);
-	check_binding(c);
+	finish_binding(c);
 	polling_finish(&c->polling);
 
 	bool finished = perf_stop(&c->perf);

@@ -27,6 +27,7 @@ struct capture {
 	struct marks marks;
 	struct polling polling;
 	struct binding_watch binding_watch;
+	u64 strayed_until; /* the program has kept to its binding since then; or 0 */
 
 	bool started; /* perf has started */
 	bool on, was_on, was_paused;

@@ -1,9 +1,16 @@
 #include "record/capture/outcome.h"
 
+#include <unistd.h>
+
 #include "lib/diag.h"
 #include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
+
+/* A helper, such as that of Python's multiprocessing, may end just after the program. */
+#define GRACE_LOOKS 30
+#define GRACE_LOOK_US 10000
+#define LISTED_PIDS 32
 
 /* Its name if it runs, else NULL. The file is like "PID (NAME) STATE ...". */
 static const char *name_if_running(s32 pid)
@@ -19,30 +26,57 @@ static const char *name_if_running(s32 pid)
 	return name;
 }
 
+typedef VEC(s32) pid_list;
+
+static int by_pid(const void *a, const void *b)
+{
+	return COMPARE(*(const s32 *)a, *(const s32 *)b);
+}
+
+static void keep_running(pid_list *pids)
+{
+	size_t kept = 0;
+
+	vec_each(pid, pids)
+		if (name_if_running(*pid))
+			pids->at[kept++] = *pid;
+	pids->n = kept;
+}
+
+static pid_list find_survivors(const struct postscan *scan, const struct output *output)
+{
+	pid_list pids = { 0 };
+
+	map_each(slot, &scan->parents)
+		if ((s64)map_get(&scan->threads, slot->key) > 0 &&
+		    postscan_is_in_program(scan, output, (s32)slot->key))
+			vec_push(&pids, (s32)slot->key);
+	keep_running(&pids);
+	for (int look = 0; pids.n && look < GRACE_LOOKS; look++) {
+		usleep(GRACE_LOOK_US);
+		keep_running(&pids);
+	}
+	vec_sort(&pids, by_pid);
+	return pids;
+}
+
 void outcome_warn_of_survivors(const struct postscan *scan, const struct output *output)
 {
-	const char *first = NULL;
-	u64 count = 0, lowest = U64_MAX;
+	pid_list pids = find_survivors(scan, output);
+	buffer list = { 0 };
 
-	map_each(slot, &scan->parents) {
-		s32 pid = (s32)slot->key;
-		bool unfinished = (s64)map_get(&scan->threads, pid) > 0;
-		const char *name = unfinished && postscan_is_in_program(scan, output, pid)
-					   ? name_if_running(pid)
-					   : NULL;
-
-		count += !!name;
-		if (name && slot->key < lowest) {
-			lowest = slot->key;
-			first = name;
-		}
-	}
-	if (count)
+	for (size_t i = 0; i < MIN(pids.n, LISTED_PIDS); i++)
+		buffer_printf(&list, "%s%d", i ? "," : "", pids.at[i]);
+	if (pids.n)
 		diag_warn(
-			"the program has ended, but %s (pid %llu)%s that it started still run%s, unrecorded\n"
-			"  Keep a daemon in the foreground, or follow it with: pt-record -p %llu",
-			first, lowest, count > 1 ? intern_format(" and %llu more", count - 1) : "",
-			count > 1 ? "" : "s", lowest);
+			"the program has ended, but %s (pid %d)%s that it started still run%s, unrecorded\n"
+			"  Keep a daemon in the foreground, or follow it with: pt-record -p %s%s",
+			name_if_running(*pids.at) ?: "a process", *pids.at,
+			pids.n > 1 ? intern_format(" and %zu more", pids.n - 1) : "",
+			pids.n > 1 ? "" : "s", buffer_text(&list),
+			pids.n > LISTED_PIDS ? ",..." : "");
+	vec_free(&list);
+	vec_free(&pids);
 }
 
 /* The files as they would be typed to a shell. Names that perf chose end in the date. */
@@ -73,6 +107,8 @@ static bool advise_program_calls(const struct postscan *scan, const struct outpu
 		      "\n  Other processes' system calls and faults are %.0f%% of the bytes; "
 		      "--program-calls leaves them out.",
 		      100.0 * (double)others / (double)scan->sizes.bytes);
+	if (cgroup_choose(&(struct cgroup){ 0 }, plan_is_for_node(plan)))
+		buffer_printf(text, "\n  It needs a cgroup. " CGROUP_WAY_OUT);
 	return true;
 }
 

@@ -19,6 +19,7 @@ struct ended_chunk {
 struct survey {
 	VEC(struct ended_chunk) chunks;
 	struct map ended; /* like the recycler's, but without the threads whose chunks have gone */
+	struct map alive;
 	u64 alive_bytes, ended_bytes;
 };
 
@@ -39,7 +40,9 @@ static void note_chunk(struct recycler *r, struct survey *s, const struct marks_
 {
 	u64 thread = key_pair(chunk->pid, chunk->tid);
 
-	if (!has_ended(chunk)) {
+	/* One answer must hold for all of a thread's chunks. */
+	if (map_get(&s->alive, thread) || (!map_get(&s->ended, thread) && !has_ended(chunk))) {
+		map_put(&s->alive, thread, true);
 		s->alive_bytes += size_of(chunk);
 		return;
 	}
@@ -170,6 +173,7 @@ void recycler_run(struct recycler *r, struct marks_control *control, int fd)
 		hand_out(r, control, kind);
 	map_free(&r->ended);
 	r->ended = s.ended;
+	map_free(&s.alive);
 	vec_free(&s.chunks);
 }
 

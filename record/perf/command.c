@@ -136,6 +136,9 @@ static void add_target(strings *argv, const struct plan *plan, const char *progr
 {
 	const struct target *target = plan->target;
 
+	/* perf takes -G only with -a, which -C then narrows. */
+	if (target->cpus && plan->has_program_calls)
+		strings_add(argv, "-a");
 	if (plan->on_cpus && target->cpus)
 		add_option(argv, "-C", target->cpus);
 	else if (plan->on_cpus)

@@ -87,13 +87,14 @@ static void find_descriptors(struct perf_events *events, pid_t perf, int process
 		closedir(folder);
 }
 
-bool perf_events_switch(struct perf_events *events, pid_t perf, enum event_role role, bool on)
+enum switched perf_events_switch(struct perf_events *events, pid_t perf, enum event_role role,
+				 bool on)
 {
 	int process = (int)syscall(SYS_pidfd_open, perf, 0);
-	size_t switched = 0, failed = 0;
+	size_t tried = 0, failed = 0;
 
 	if (process < 0)
-		return false;
+		return SWITCHED_NONE;
 	if (!events->descriptors.n)
 		find_descriptors(events, perf, process);
 	vec_each(descriptor, &events->descriptors) {
@@ -102,12 +103,14 @@ bool perf_events_switch(struct perf_events *events, pid_t perf, enum event_role 
 
 		int fd = borrow(process, descriptor->number);
 
-		switched++;
+		tried++;
 		failed += !!ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 		close(fd);
 	}
 	close(process);
-	return switched && !failed;
+	if (failed == tried)
+		return SWITCHED_NONE;
+	return failed ? SWITCHED_SOME : SWITCHED_ALL;
 }
 
 void perf_events_free(struct perf_events *events)

@@ -24,10 +24,14 @@ struct perf_events {
 /* Learns the events from the header of the file that perf is writing. */
 void perf_events_read(struct perf_events *events, const char *path);
 
-/*
- * Switches the events that have a @role on or off. Returns false if there is none, or if perf is
- * out of reach, as it is under sudo.
- */
-bool perf_events_switch(struct perf_events *events, pid_t perf, enum event_role role, bool on);
+enum switched {
+	SWITCHED_NONE, /* no event has the role, or perf is out of reach, as it is under sudo */
+	SWITCHED_SOME,
+	SWITCHED_ALL
+};
+
+/* Switches the events that have a @role on or off. */
+enum switched perf_events_switch(struct perf_events *events, pid_t perf, enum event_role role,
+				 bool on);
 
 void perf_events_free(struct perf_events *events);

@@ -38,7 +38,8 @@ static bool outlasts_sigterm(const struct plan *plan)
 static bool start_once(struct launcher *l, const struct plan *plan)
 {
 	strings argv = command_build(plan, l->output->perf_path, intern_format("%d", l->program));
-	const struct perf_command command = { &argv, l->output->perf_path, plan->host->through_sudo,
+	const struct perf_command command = { &argv, l->output->perf_path,
+					      !plan->on_cpus && !plan->follows_cgroup,
 					      scope_confinement(plan, l->program),
 					      outlasts_sigterm(plan) };
 
@@ -158,6 +159,9 @@ static bool start_with_less(struct launcher *l, struct plan *plan)
 	for (size_t i = 0; i < COUNT(fallbacks) && is_worth_retrying(l); i++) {
 		struct plan less = *plan;
 
+		/* The cgroup may be what perf refuses, and it goes before the main groups do. */
+		if (plan_has_cgroup(plan) && (fallbacks[i].groups & CALL_GROUPS))
+			break;
 		plan_drop(&less, fallbacks[i].groups & PT_GROUPS, pt_reason);
 		plan_drop(&less, fallbacks[i].groups, reason);
 		if (fallbacks[i].cpus && less.on_cpus && plan->target->command &&
@@ -190,8 +194,7 @@ static bool start_in_cgroup(struct launcher *l, struct plan *plan)
 
 	if (!cause && l->program)
 		cause = cgroup_add(&plan->cgroup, l->program);
-	if (!cause &&
-	    (start_fitting(l, plan) || (plan->has_program_calls && start_with_less(l, plan))))
+	if (!cause && (start_fitting(l, plan) || start_with_less(l, plan)))
 		return true;
 	cgroup_remove(&plan->cgroup);
 	plan->cgroup_reason = cause ? (struct unavailable_reason){ cause, "Run as root." }
@@ -199,7 +202,7 @@ static bool start_in_cgroup(struct launcher *l, struct plan *plan)
 	return false;
 }
 
-/* A cgroup and a confinement are given up before any group is. */
+/* Gives up a cgroup and a confinement, if perf does not start with them. */
 static bool start_in_any_scope(struct launcher *l, struct plan *plan)
 {
 	while (is_worth_retrying(l)) {

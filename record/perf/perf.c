@@ -26,7 +26,7 @@
 
 /*
  * Forks a process that stops perf if pt-record dies. The kernel sends no parent-death signal to a
- * set-uid program such as sudo.
+ * set-uid program such as sudo. And perf 6.1 leaves its file unfinished if its control pipe closes.
  */
 static void start_watchdog(struct perf *perf)
 {
@@ -107,14 +107,22 @@ static void send_next(struct perf *perf)
  */
 static void switch_off(struct perf *perf)
 {
-	bool direct = perf_events_switch(&perf->events, perf->pid, EVENT_RECORDS, false);
+	enum switched switched = perf_events_switch(&perf->events, perf->pid, EVENT_RECORDS, false);
+	bool direct = switched == SWITCHED_ALL;
 
-	perf->some_are_off |= direct;
+	perf->some_are_off |= switched != SWITCHED_NONE;
 	perf->next_command = 0;
 	perf->last_command = MIN(perf->pause_commands.n, direct ? 1 : SIZE_MAX);
 	/* A busy perf is left with a command that does no harm if it is read too late. */
 	if (!direct)
 		perf_flush(perf);
+}
+
+/* A thread that is born while its parent's events are switched on may inherit them off. */
+static void switch_on_newborns(struct perf *perf)
+{
+	if (perf_events_switch(&perf->events, perf->pid, EVENT_RECORDS, true) != SWITCHED_ALL)
+		send_command(perf, "enable");
 }
 
 static void take_answer(struct perf *perf)
@@ -123,6 +131,8 @@ static void take_answer(struct perf *perf)
 		perf_events_switch(&perf->events, perf->pid, EVENT_TRACKS_SWITCHES, true);
 	if (perf->enabling && !perf->wanted_on)
 		switch_off(perf);
+	else if (perf->enabling && !perf->some_are_off && perf->is_inherited)
+		switch_on_newborns(perf);
 	perf->hushed = perf->enabling = false;
 	send_next(perf);
 }
@@ -170,8 +180,9 @@ bool perf_await(struct perf *perf, u64 limit_ns)
 		if (waited >= limit_ns)
 			break;
 		if (waited >= HUSH_AFTER_NS && !perf->hushed && has_unread_command(perf))
-			perf->hushed = perf_events_switch(&perf->events, perf->pid,
-							  EVENT_TRACKS_SWITCHES, false);
+			perf->hushed =
+				perf_events_switch(&perf->events, perf->pid, EVENT_TRACKS_SWITCHES,
+						   false) != SWITCHED_NONE;
 		read_acks_for_a_moment(perf);
 	}
 	return perf->pid && !perf->pending_acks;
@@ -268,6 +279,7 @@ bool perf_start(struct perf *perf, const struct perf_command *command)
 	*perf = (struct perf){ .log = memfd_create("perf's messages", MFD_CLOEXEC),
 			       .watchdog = -1,
 			       .stop_signal = command->outlasts_sigterm ? SIGINT : SIGTERM,
+			       .is_inherited = command->is_inherited,
 			       .some_are_off = true };
 	if (perf->log >= 0 && pipe2(control, O_CLOEXEC) == 0 && pipe2(acks, O_CLOEXEC) == 0)
 		perf->pid = spawn_in_background(command->argv,
@@ -281,8 +293,7 @@ bool perf_start(struct perf *perf, const struct perf_command *command)
 	close(acks[1]);
 	perf->control = control[1];
 	perf->acks = acks[0];
-	if (command->through_sudo)
-		start_watchdog(perf);
+	start_watchdog(perf);
 	return await_start(perf, command->output);
 }
 

@@ -9,7 +9,7 @@
 struct perf_command {
 	const strings *argv;
 	const char *output; /* the value of its -o */
-	bool through_sudo;
+	bool is_inherited; /* new threads get copies of its events */
 	struct confinement confinement;
 	bool outlasts_sigterm;
 };
@@ -23,6 +23,7 @@ struct perf {
 	int watchdog; /* a pipe to the process that stops perf if pt-record dies, or -1 */
 	unsigned pending_acks;
 	struct perf_events events;
+	bool is_inherited;
 
 	bool wanted_on, stopping;
 	bool some_are_off; /* of the events, as of the commands that were sent */
@@ -52,7 +53,8 @@ void perf_pause(struct perf *perf);
 /* Whether all events are known to be on. */
 static inline bool perf_is_on(const struct perf *perf)
 {
-	return perf->pid && perf->wanted_on && !perf->some_are_off && !perf->enabling;
+	return perf->pid && perf->wanted_on && !perf->some_are_off && !perf->enabling &&
+	       !perf->hushed;
 }
 
 /* Whether a pause has not switched any event off yet. */

@@ -6,8 +6,6 @@
 /* What a new thread takes to inherit one tracepoint on one CPU; measured at 12 to 18 us. */
 #define INHERIT_NS 15000
 
-#define DELEGATE "Run as root, or under: systemd-run --user --scope"
-
 static bool has_word(const strings *words, const char *start)
 {
 	vec_each(word, words)
@@ -73,7 +71,7 @@ static bool choose_cgroup(struct plan *plan)
 			(struct unavailable_reason){ "-G is given too", "Leave one of them out." };
 	if (!plan->cgroup_reason.cause)
 		plan->cgroup_reason = (struct unavailable_reason){
-			cgroup_choose(&plan->cgroup, plan_is_for_node(plan)), DELEGATE
+			cgroup_choose(&plan->cgroup, plan_is_for_node(plan)), CGROUP_WAY_OUT
 		};
 	return !plan->cgroup_reason.cause;
 }
@@ -84,10 +82,22 @@ static bool insists_on_pt(const struct plan *plan)
 	       (plan->groups & (plan->settings->named | plan->settings->required) & PT_GROUPS);
 }
 
-/* Beside PT, perf adds an event that no cgroup limits, with the names of all processes. */
+static bool has_other_aux_event(const struct plan *plan)
+{
+	static const char *const pmus[] = { "intel_bts", "arm_spe", "cs_etm", "hisi_ptt" };
+
+	vec_each(event, &plan->settings->events)
+		for (size_t i = 0; i < COUNT(pmus); i++)
+			if (strstr(*event, pmus[i]))
+				return true;
+	return false;
+}
+
+/* Beside PT and its like, perf adds an event that no cgroup limits, with the names of all
+ * processes. */
 static void follow_cgroup(struct plan *plan)
 {
-	if (!slows_threads(plan) || insists_on_pt(plan) ||
+	if (!slows_threads(plan) || insists_on_pt(plan) || has_other_aux_event(plan) ||
 	    !host_allows(plan->host, TO_WATCH_CPUS) || !choose_cgroup(plan) ||
 	    cgroup_home_has_limit(&plan->cgroup))
 		return;

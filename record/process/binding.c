@@ -8,9 +8,7 @@
 #include "lib/cpulist.h"
 #include "lib/intern.h"
 
-/* The counters start and stop a moment apart at each switch. */
 #define SLACK_NS (NS_PER_MS / 10)
-#define SLACK_DIVISOR 1000
 
 struct binding binding_among(const struct perf_cpu_map *online)
 {
@@ -48,29 +46,42 @@ void binding_watch_open(struct binding_watch *watch, const struct binding *bindi
 	struct perf_cpu_map *cpus = cpulist_parse(binding->cpus, CPU_SETSIZE);
 
 	for (int i = 0; cpus && i < perf_cpu_map__nr(cpus); i++)
-		vec_push(&watch->events, open_clock(pid, perf_cpu_map__cpu(cpus, i).cpu));
-	vec_push(&watch->events, open_clock(pid, -1));
+		vec_push(&watch->parts, open_clock(pid, perf_cpu_map__cpu(cpus, i).cpu));
+	watch->whole = open_clock(pid, -1);
 	perf_cpu_map__put(cpus);
 }
 
-/* The total is read first, so that it cannot gain on its parts while the program runs. */
-u64 binding_watch_strayed_ns(const struct binding_watch *watch)
+static u64 read_clock(struct binding_watch *watch, int fd)
 {
-	u64 total = 0, parts = 0;
+	u64 ns = 0;
 
-	for (size_t i = watch->events.n; i--;) {
-		u64 ns;
+	watch->failed |= read(fd, &ns, sizeof(ns)) != sizeof(ns);
+	return ns;
+}
 
-		if (read(watch->events.at[i], &ns, sizeof(ns)) != sizeof(ns))
-			return U64_MAX;
-		*(i + 1 == watch->events.n ? &total : &parts) += ns;
-	}
-	return total > parts + SLACK_NS + total / SLACK_DIVISOR ? total - parts : 0;
+/* The program runs on meanwhile, so the whole is read before and after its parts, for two bounds.
+ */
+bool binding_watch_look(struct binding_watch *watch)
+{
+	u64 before = read_clock(watch, watch->whole), parts = 0;
+
+	vec_each(fd, &watch->parts)
+		parts += read_clock(watch, *fd);
+
+	u64 after = read_clock(watch, watch->whole);
+
+	watch->whole_ns = after;
+	if (!watch->failed && before <= parts + watch->strayed_ns + SLACK_NS)
+		return false;
+	watch->strayed_ns = after - MIN(after, parts);
+	return true;
 }
 
 void binding_watch_close(struct binding_watch *watch)
 {
-	vec_each(fd, &watch->events)
+	if (watch->parts.n)
+		close(watch->whole);
+	vec_each(fd, &watch->parts)
 		close(*fd);
-	vec_free(&watch->events);
+	vec_free(&watch->parts);
 }

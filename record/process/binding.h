@@ -17,11 +17,15 @@ struct binding binding_among(const struct perf_cpu_map *online);
 
 /* Counts the time that a process and its descendants run, on each of some CPUs and in all. */
 struct binding_watch {
-	VEC(int) events; /* the last counts on any CPU */
+	VEC(int) parts;
+	int whole;
+	bool failed; /* a counter could not be read */
+	u64 whole_ns; /* as of the last look */
+	u64 strayed_ns; /* at most so much of it was on other CPUs */
 };
 
 /* Call it while the process is held. */
 void binding_watch_open(struct binding_watch *watch, const struct binding *binding, pid_t pid);
-/* How long they have run on other CPUs: 0 if not at all, and U64_MAX if that is unknown. */
-u64 binding_watch_strayed_ns(const struct binding_watch *watch);
+/* Returns whether they have run on other CPUs since the last look, or that is unknown. */
+bool binding_watch_look(struct binding_watch *watch);
 void binding_watch_close(struct binding_watch *watch);

@@ -9,6 +9,8 @@
 
 #include "lib/base.h"
 
+#define CGROUP_WAY_OUT "Run as root, or under: systemd-run --user --scope"
+
 /* The strings are interned. Names are paths from the mount point. */
 struct cgroup {
 	const char *mount; /* of the hierarchy that perf's -G uses */

@@ -52,7 +52,7 @@ subtest 'a bound rank without privilege' => sub {
 	cmp_ok $pages, '>=', 256, 'which are large';
 	same_list [map { $_->{payload} } Ptprv::Speaker::payloads(events('rank/perf.0.data'))], [1 .. 100],
 		'and hold its PTWRITEs';
-	unlike convert('rank/perf.0.data')->{err}, qr/warning/, 'and all that it did';
+	is fact(summary('rank/perf.0.data'), 'binding'), '', 'and all that it did';
 };
 
 like $runs->{descriptors}{err}, qr/not recording .*vectors.*file descriptors.*\n.*ulimit -Hn.* -C/,

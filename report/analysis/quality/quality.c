@@ -141,6 +141,29 @@ static void tabulate_clocks(struct tables *tables, struct table *answers, const 
 					    table_at(table, 1, "bound_ns")->whole)));
 }
 
+/* What is missing by the recorder's own choice. Returns whether anything is. */
+static bool explain_limits(struct table *answers, const struct model *model)
+{
+	u64 cut = 0;
+	bool strayed = false;
+
+	vec_each(node, &model->nodes) {
+		cut += (*node)->marks.cut_threads;
+		strayed |= (*node)->coverage.strays_until;
+	}
+	if (cut)
+		add_answer(
+			answers, "flight recorder",
+			intern_format(
+				"older marks of %llu thread%s may be gone, so not every instance is counted",
+				cut, plural(cut)));
+	if (strayed)
+		add_answer(
+			answers, "binding",
+			"the program may have run on CPUs that were not recorded. Until it kept to its own, its waits are unknown");
+	return cut || strayed;
+}
+
 static void tabulate_loss(struct tables *tables, struct table *answers, const struct trace *trace)
 {
 	struct table *table =
@@ -169,9 +192,12 @@ static void tabulate_loss(struct tables *tables, struct table *answers, const st
 	if (model->damaged)
 		add_answer(answers, "damage",
 			   "some events contradict each other; see the warnings");
+
+	bool is_limited = explain_limits(answers, model);
+
 	if (table_rows(table))
 		add_answer(answers, "loss", "see the table");
-	else if (trace->damaged_inputs.n || model->damaged)
+	else if (trace->damaged_inputs.n || model->damaged || is_limited)
 		add_answer(answers, "loss", "none besides");
 	else
 		add_answer(answers, "loss", "none");
