@@ -53,7 +53,7 @@ subtest 'one that visits other CPUs as it starts' => sub {
 		select undef, undef, undef, 0.05 while readings() < $enough;
 		system qw(sleep 0.1);
 		END
-	my ($sleep) = grep { $_->{thread} =~ /^sleep/ } @{ summary('perf.0.data')->{threads} };
+	my ($sleep) = grep { $_->{thread} =~ /\bsleep/ } @{ summary('perf.0.data')->{threads} };
 	cmp_ok $sleep->{blocked_ns}, '>', 0, 'has its later waits';
 };
 
