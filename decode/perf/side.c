@@ -64,12 +64,16 @@ static bool was_started_by_hand(const struct perfdata *file)
 	return words.size && !memmem(words.at, words.size, OWN_CONTROL, sizeof(OWN_CONTROL));
 }
 
-/* Plain perf knows nothing of the folder, and leaves an earlier recording's beside its own file. */
+/*
+ * Plain perf knows nothing of the folder, and leaves an earlier recording's beside its own file.
+ * Side data without pt-record's facts is another tool's, which may well run perf in its own way.
+ */
 static bool is_of_other_recording(const struct perf_side *side, const struct perfdata *file)
 {
 	u64 id = perf_side_number(side, "event-id");
 
-	return (id && !has_event_id(file, id)) || was_started_by_hand(file);
+	return (id && !has_event_id(file, id)) ||
+	       (perf_side_fact(side, "boot") && was_started_by_hand(file));
 }
 
 static enum side_status find_in_folder(struct perf_side *side, const struct perfdata *file)
