@@ -44,7 +44,12 @@ sub check_faults ($trace, $type, $name) {
 	return;
 }
 
-sub share_of ($label, @samples) { return grep({ $_ eq $label } @samples) / (@samples || 1) }
+# How many samples a function gets depends on what the hypervisor takes, so stock perf is the judge.
+sub check_samples_of_most ($name, @samples) {
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my $by_perf = () = run(qw(perf script -F), 'ip,sym')->{out} =~ / most$/mg;
+	return is(scalar(grep { $_ eq 'most' } @samples), $by_perf || 'some', "$name: $by_perf");
+}
 
 record_marks('-a', '--region-counters=task-clock,faults', $program, 'faults');
 my $trace = convert('perf.data');
@@ -62,7 +67,7 @@ check_faults(convert('perf.data'), $FAULT, 'the software event');
 
 record_marks(qw(--sample 2000 --region-counters=task-clock), $program, 'profile');
 $trace = convert('perf.data');
-near(share_of(most => @{ by_region($trace, $FUNCTION)->{work} }), 0.8, 0.1, 'a share of the samples');
+check_samples_of_most("a function's samples are all in its region", @{ by_region($trace, $FUNCTION)->{work} });
 my $time = by_region($trace, type_named($trace, 'task-clock'));
 cmp_ok($time->{work}[0], '>', 0.95 * 500e6, 'a busy region has its CPU time');
 cmp_ok($time->{sleep}[0], '<', $time->{work}[0] / 10, 'and one that sleeps has not');
@@ -70,7 +75,7 @@ is_deeply([grep { /^\w+:\w+: / && !/sample_freq \}: 1,/ } split /\n/, run(qw(per
 	[], '--sample leaves each tracepoint whole');
 
 run(qw(perf record -q -e cpu-clock), $program, 'profile');
-near(share_of(most => values_of(convert('perf.data'), $FUNCTION)), 400 / 520, 0.1, 'plain perf');
+check_samples_of_most('plain perf', values_of(convert('perf.data'), $FUNCTION));
 
 sub perf_total ($event) {
 	return sum0 run('perf', 'script', '-F', 'period,event')->{out} =~ /(\d+) +$event\b/g;
