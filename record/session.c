@@ -95,12 +95,13 @@ static bool take_signals(struct session *s)
 static void take_request(struct session *s)
 {
 	enum marks_request request;
-	int connection = requests_take(s->requests, &request);
+	int connection = requests_take(s->requests, &request, &s->capture.pause_asked_at);
 
 	if (request == MARKS_RECYCLE)
 		marks_recycle(&s->capture.marks);
 	else
 		apply_request(s, request);
+	s->capture.pause_asked_at = 0;
 	close(connection);
 }
 

@@ -16,6 +16,7 @@ plan skip_all => why_not_live() if why_not_live();
 my $loads = compile(source('t/marked/loads.c'));
 my @QUICK = ('-a', '--only=sched,syscalls', '--max-size=500M');
 my ($PAUSE, $RESUME) = ("\1", "\2");
+my $GETPGRP = 111;    # on x86-64
 
 # Once the file `busy` exists, these perfs read no command until it is gone. The one that is out of
 # reach is a child of its script, as under sudo.
@@ -89,6 +90,9 @@ subtest 'one that is out of reach' => sub {
 };
 
 is record(@QUICK, $loads, unheard => 30)->{status}, 0, 'a recorder that is stopped does not stop the program';
+my ($exec) = grep { $_->{text} =~ /^filename=\Q$loads\E/ } my @events = events();
+is_deeply [grep { $_->{tid} == $exec->{tid} && ($_->{name} =~ /^mark:/ || $_->{text} =~ /^NR $GETPGRP /) } @events], [],
+	'and the pause begins at the call all the same';
 
 is record(@QUICK, '--paused', $loads, storm => 30)->{status}, 0, 'a pause in a storm of system calls returns';
 

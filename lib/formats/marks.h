@@ -42,7 +42,10 @@ struct marks_counters {
 	int32_t error; /* of the latest to fail */
 };
 
-/* One byte on the socket. The recorder hangs up once it has done that. */
+/*
+ * One byte on the socket. The recorder hangs up once it has done that. The time at which a pause
+ * begins may come with its byte, as a uint64_t by the kernel's CLOCK_MONOTONIC_RAW.
+ */
 enum marks_request {
 	MARKS_PAUSE = 1,
 	MARKS_RESUME,

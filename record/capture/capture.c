@@ -13,6 +13,7 @@
 
 /* How long to wait for perf. After that, the session goes on and takes the answer when it comes. */
 #define BEGIN_WAIT_NS (30 * NS_PER_S)
+#define RESUME_WAIT_NS (10 * NS_PER_S)
 #define ANSWER_WAIT_NS (2 * NS_PER_S)
 
 #define STRAY_DIVISOR 10 /* a warning comes if more than this part of the time was not recorded */
@@ -93,7 +94,7 @@ static void resume(struct capture *c, u64 wait_ns)
 
 void capture_resume(struct capture *c)
 {
-	resume(c, ANSWER_WAIT_NS);
+	resume(c, RESUME_WAIT_NS);
 }
 
 void capture_begin(struct capture *c, strings *environment)
@@ -123,7 +124,7 @@ static void switch_off(struct capture *c)
 		return;
 	polling_pause(&c->polling);
 	c->was_paused = true;
-	note_edge(c, false, clocks_now());
+	note_edge(c, false, MAX(MIN(c->pause_asked_at ?: U64_MAX, clocks_now()), c->on_since + 1));
 	marks_set_state(&c->marks, MARKS_PAUSED);
 }
 

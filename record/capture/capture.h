@@ -32,6 +32,8 @@ struct capture {
 	bool started; /* perf has started */
 	bool on, was_on, was_paused;
 	u64 on_since, on_for; /* ns */
+	u64 pause_asked_at; /* when the program wants the coming pause to have begun, or 0 for now
+			     */
 	bool cut_short; /* the recording ends while the program runs on */
 	bool over, failed, keep_folder, warned_of_late_pause;
 };

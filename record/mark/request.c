@@ -10,13 +10,14 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "record/mark/recorder.h"
 
-/* A pause that takes longer begins late, which only makes the trace longer. */
 #define PAUSE_WAIT_NS 50000000
 
 /* The folder's own path may be too long for a socket. The short one needs /proc. */
@@ -48,10 +49,31 @@ static void await_answer(int fd, enum marks_request what)
 	}
 }
 
+/*
+ * The program may not wait for a pause, so it says when the pause begins, and stops its own marks.
+ * A recorder that does not give its pid is too old to know of that.
+ */
+static bool send_request(int fd, enum marks_request what)
+{
+	char message[1 + sizeof(uint64_t)] = { (char)what };
+	uint32_t recording = MARKS_RECORDING;
+	struct timespec now;
+
+	if (what != MARKS_PAUSE || !control->recorder)
+		return send(fd, message, 1, MSG_NOSIGNAL) > 0;
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+
+	uint64_t time = now.tv_sec * 1000000000ULL + now.tv_nsec - clock_offset;
+
+	memcpy(message + 1, &time, sizeof(time));
+	__atomic_compare_exchange_n(&control->state, &recording, MARKS_PAUSED, false,
+				    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+	return send(fd, message, sizeof(message), MSG_NOSIGNAL) > 0;
+}
+
 void request(enum marks_request what)
 {
 	int saved_errno = errno, cancellable;
-	char byte = (char)what;
 
 	if (!control || control->state == MARKS_CLOSED)
 		return;
@@ -62,8 +84,7 @@ void request(enum marks_request what)
 		socket(AF_UNIX,
 		       SOCK_STREAM | SOCK_CLOEXEC | (what == MARKS_RECYCLE ? SOCK_NONBLOCK : 0), 0);
 
-	if (connect_to_recorder(fd, folder) == 0 && send(fd, &byte, 1, MSG_NOSIGNAL) == 1 &&
-	    what != MARKS_RECYCLE)
+	if (connect_to_recorder(fd, folder) == 0 && send_request(fd, what) && what != MARKS_RECYCLE)
 		await_answer(fd, what);
 	close(fd);
 	close(folder);

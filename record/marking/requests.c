@@ -23,13 +23,14 @@ int requests_listen(const char *folder)
 	return fd;
 }
 
-int requests_take(int socket, enum marks_request *request)
+int requests_take(int socket, enum marks_request *request, u64 *time)
 {
 	const struct timeval timeout = { .tv_sec = 1 }; /* in case the sender is stopped */
 	int fd = accept4(socket, NULL, NULL, SOCK_CLOEXEC);
-	u8 byte = 0;
+	u8 message[1 + sizeof(*time)] = { 0 };
 
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-	*request = read(fd, &byte, 1) == 1 ? byte : 0;
+	*request = read(fd, message, sizeof(message)) > 0 ? *message : 0;
+	memcpy(time, message + 1, sizeof(*time));
 	return fd;
 }

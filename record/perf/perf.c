@@ -174,7 +174,7 @@ bool perf_await(struct perf *perf, u64 limit_ns)
 {
 	u64 began = clock_ns(CLOCK_MONOTONIC);
 
-	while (perf->pid && perf->pending_acks && !signals_pending_stop()) {
+	while (perf->pid && perf->pending_acks && !perf_is_on(perf) && !signals_pending_stop()) {
 		u64 waited = clock_ns(CLOCK_MONOTONIC) - began;
 
 		if (waited >= limit_ns)

@@ -64,7 +64,8 @@ static inline bool perf_is_late_to_pause(const struct perf *perf)
 }
 
 /*
- * Waits until perf has carried out all commands, and returns whether it has. It gives up after
+ * Waits until perf is on, or has carried out all commands. Returns whether it has. It gives up
+ * after
  * @limit_ns, or when a signal asks pt-record to stop.
  */
 bool perf_await(struct perf *perf, u64 limit_ns);

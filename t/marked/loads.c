@@ -173,7 +173,10 @@ static void unheard(long seconds)
 	alarm(seconds);
 	kill(getppid(), SIGSTOP);
 	ptmark_pause();
+	work(NULL);
+	getpgrp();
 	kill(getppid(), SIGCONT);
+	ptmark_resume();
 }
 
 static void become(long user)

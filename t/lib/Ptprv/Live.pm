@@ -14,6 +14,20 @@ use Ptprv::Test;
 
 our @EXPORT = qw(why_not_live);
 
+my $PIDS_NEEDED = 16_000;
+
+# Rows are in the order of their ids, which is the order of birth unless the ids wrap around. So
+# where they might during this test, root has them begin again now.
+sub avoid_wrapping_pids () {
+	my ($last, $most) = map { -e $_ ? 0 + slurp($_) : 0 } map { "/proc/sys/kernel/$_" } qw(ns_last_pid pid_max);
+	return if $last < $most - $PIDS_NEEDED;
+	open my $file, '>', '/proc/sys/kernel/ns_last_pid' or return;
+	print {$file} 300;
+	return close $file;
+}
+
+avoid_wrapping_pids() if $0 =~ /\.t\z/;
+
 # Why tracepoints cannot be recorded on all CPUs here, or ''. Plain perf is the judge.
 sub why_not_live () {
 	croak "$0 records, so it needs the line: use Ptprv::Live;" if $0 =~ /\.t\z/ && !main->can('why_not_live');
