@@ -43,10 +43,12 @@ subtest 'the first and the last edge' => sub {
 
 fails_with report(steered([0, 0]), qw(-o never.prv)), 1, qr/never on/, 'a recording that was never on';
 
-# Each CPU's ring, the newest first, as [how many, ns between them]. All end at 1 ms.
+# Each CPU's ring, the newest first, as [how many, ns between them]. All end at 1 ms. Any other
+# argument is an option of perf's.
 # A sample takes 56 bytes, so 73 fill a page.
-sub rings (@rings) {
-	my $data = Ptprv::PerfData->new(cpus => scalar @rings);
+sub rings (@args) {
+	my @rings = grep { ref } @args;
+	my $data = Ptprv::PerfData->new(cpus => scalar @rings, cmdline => [qw(perf record -a), grep { !ref } @args]);
 	$data->attr('page-faults', type => 1, config => 2, flags => ['write_backward']);
 	for my $cpu (0 .. $#rings) {
 		my ($count, $step) = @{ $rings[$cpu] };
@@ -65,6 +67,10 @@ same_list rings([73, 1000], [73, 100]), in_order(latest(8, 1000), latest(73, 100
 	'of two full rings the shorter counts';
 same_list rings([50, 100], [20, 1000]), in_order(latest(50, 100), latest(20, 1000)),
 	'nothing is cut while no ring is full';
+same_list rings(@$_, [73, 100], [20, 1000]), in_order(latest(73, 100), latest(20, 1000)),
+	"nor if @$_ shows that a ring only seems full" for [qw(-m 2)], ['-m8K,1'], ['--mmap-pages=8192'];
+same_list rings(@$_, [73, 100], [20, 1000]), in_order(latest(73, 100), latest(8, 1000)),
+	"under @$_ it is full" for [qw(-m 1)], [qw(-m 4K)], ['-m,64'], [qw(-m 64 --mmap-p 1)];
 same_list rings([4681, 10]), in_order(latest(4681, 10)), 'a long ring is turned round whole';
 
 done_testing;

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "lib/amounts.h"
 #include "lib/cpulist.h"
 #include "lib/diag.h"
 #include "lib/formats/perfopt.h"
@@ -10,6 +11,7 @@
 #include "model/space.h"
 
 #define BUILD_ID_HAS_SIZE BIT(15)
+#define LEAST_PAGE (4 * KIB)
 #define BOOTS_APART_NS (10 * NS_PER_S)
 
 static const char *feature_name(const struct perfdata *file, enum perf_feature feature)
@@ -89,12 +91,26 @@ static void read_build_ids(struct node *node, struct bytes section)
 	}
 }
 
-static void take_option(struct description *d, const struct perf_side *side, char letter,
-			const char *value)
+/* -m is "DATA,AUX", each in pages or with a unit, and perf rounds them up. */
+static u64 least_ring_size(const char *sizes)
 {
+	const char *data = intern_n(sizes, strcspn(sizes, ","));
+	u64 size;
+
+	if (parse_number(data, UINT32_MAX, &size))
+		return size * LEAST_PAGE;
+	return parse_size(data, &size) ? size : 0;
+}
+
+static void take_option(struct description *d, const struct perf_side *side,
+			const struct perf_option *option)
+{
+	const char letter = option->letter, *value = option->value;
 	strings pids = { 0 };
 	u64 pid;
 
+	if (letter == 'm' || skip_prefix(option->name, "mmap-p"))
+		d->least_ring = least_ring_size(value);
 	d->cpus_chosen |= letter == 'C';
 	d->per_task |= letter == 'p' || letter == 't' || letter == 'u';
 	if (letter == 'p' && !side->records.size)
@@ -130,7 +146,7 @@ static void read_command_line(struct description *d, const struct perfdata *file
 
 	for (struct perf_option option; perf_option_next(&line, &option);)
 		if (option.value)
-			take_option(d, side, option.letter, option.value);
+			take_option(d, side, &option);
 	d->node->program.command = d->node->program.command ?: *line.at;
 	if (was_rewritten && !side->records.size && !d->node->program.roots.n && !*line.at &&
 	    needs_program)

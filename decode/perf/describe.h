@@ -8,6 +8,7 @@ struct description {
 	enum host_clock clock; /* that times the records */
 	bool per_task; /* the events follow some processes, not CPUs */
 	bool cpus_chosen; /* by -C */
+	u64 least_ring; /* no CPU's buffer has fewer bytes; 0 if -m was not given */
 };
 
 /*

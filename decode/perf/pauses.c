@@ -52,14 +52,14 @@ static void begin_at(struct pauses *p, u64 start)
 
 /*
  * A ring's size is a power of two. The rings of threads have no CPU and are seen only as a sum, so
- * they may always have wrapped.
+ * any sum that could fill one of them may have wrapped.
  */
 static bool may_have_wrapped(const struct pauses *p, const struct ring_contents *ring)
 {
 	u64 size = BIT(64 - __builtin_clzll((ring->bytes - 1) | 1));
 
-	return ring == p->rings.at ||
-	       (double)(ring->bytes + ring->largest) >= FULL_ENOUGH * (double)size;
+	size = ring == p->rings.at ? p->least_ring : MAX(size, p->least_ring);
+	return (double)(ring->bytes + ring->largest) >= FULL_ENOUGH * (double)size;
 }
 
 /* Returns the time from which no ring has lost a record, or 0. */

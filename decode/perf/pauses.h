@@ -18,6 +18,7 @@ struct pauses {
 	VEC(struct side_edge) edges; /* when pt-record switched the recording on or off */
 	u64 begin; /* by CLOCK_MONOTONIC_RAW: when it was about to start perf's events, or 0 */
 	VEC(struct ring_contents) rings; /* by CPU number + 1 */
+	u64 least_ring; /* in bytes; 0 if the rings' size is not known */
 };
 
 /* In the first pass, notes a record of @size bytes from a ring that is written over. */

@@ -33,6 +33,7 @@ static NOINLINE void describe(struct scan *scan)
 	scan->description =
 		perf_describe(&in->file, first ? &first->perf : NULL, &in->side, scan->opening);
 	in->source.node = scan->description.node;
+	in->pauses.least_ring = scan->description.least_ring;
 	parser->per_task |= scan->description.per_task;
 	parser->in_cgroup = perf_side_fact(&in->side, "follows-cgroup");
 	in->source.node->coverage.sees_last_switches |= parser->in_cgroup;
