@@ -16,6 +16,7 @@ plan skip_all => why_not_live() if why_not_live();
 
 my $loads = compile(source('t/marked/loads.c'));
 my $BOUND = 10 << 20;
+my $NOT_ALIVE = 2;
 
 sub fly (@command) {
 	my $result = record_marks(qw(--flight --only sched --tmpdir .), @command);
@@ -24,16 +25,24 @@ sub fly (@command) {
 	return;
 }
 
+sub birth ($trace, $row) { return (grep { $_->[2] != $NOT_ALIVE } $trace->states($row))[0][0] }
+
 sub numbers ($name) { return map { $_->{name} eq $name ? $_->{text} =~ /number (\d+)/ : () } events() }
 
+# Ended threads keep 4 MiB, which holds the marks of 256 processes. The recorder knows no order among
+# those that ended between two of its looks, and those are at most 128.
 for my $load (qw(threads processes)) {
 	subtest "3,000 $load" => sub {
 		fly($loads, $load => 3000);
 		my $trace = convert();
 		my (undef, @rows) = $trace->rows(2);
 		is scalar @rows, 3000, 'each has its row';
-		like join('', map { substr +(values_on($trace, $_)->[-1] // '-'), 0, 1 } @rows), qr/\A[Uw]*Uw{300,}\z/,
+		is scalar(grep { $_->{name} =~ /process_fork/ } events()), 3000, 'and its birth, since no ring is full';
+		my $initials = join '', map { substr +(values_on($trace, $_)->[-1] // '-'), 0, 1 }
+			sort { birth($trace, $a) <=> birth($trace, $b) } @rows;
+		like $initials, qr/\AU[Uw]*w{128}\z/,
 			'the latest have their region, and no earlier one seems to have had none';
+		cmp_ok $initials =~ tr/w//, '>=', 255, 'as many are kept as have room';
 		like $trace->{err}, qr/kept only the latest marks, so \d+ threads may lack some/, 'which is said';
 		like fact(summary(), 'flight recorder'), qr/not every instance is counted/, 'in the summary too';
 		unlike $trace->{err}, qr/names .* lost/, 'the name outlives the thread that defined it';
