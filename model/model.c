@@ -205,6 +205,7 @@ static void node_free(struct node *node)
 	vec_free(&node->live);
 	vec_free(&node->shared_rows.free);
 	vec_free(&node->program.roots);
+	vec_free(&node->program.endings);
 	vec_free(&node->program.namings);
 	map_free(&node->facts);
 	map_free(&node->by_tid);

@@ -92,6 +92,13 @@ struct program_root {
 	s32 pid, rank;
 };
 
+/* How one of the program's first processes ended. */
+struct program_ending {
+	s32 pid, rank; /* rank is NO_ID outside a parallel job */
+	s32 exit_status; /* NO_ID if a signal ended it */
+	const char *signal; /* such as "SIGTERM", or NULL */
+};
+
 /* The model's own events. Views hook them by these names. */
 #define ON_SWITCH "model:switch" /* a CPU has another thread, a renamed one, or an unknown one */
 #define ON_FORGET "model:forget" /* a thread may do things that are not recorded */
@@ -122,6 +129,18 @@ struct node_program {
 	const char *command; /* its command, if there are no roots */
 	VEC(struct naming) namings;
 	const char *name; /* NULL if no program is known */
+	VEC(struct program_ending) endings; /* of the roots that pt-record saw end */
+};
+
+/* What pt-record read from the kernel's own accounts. It is known before the second pass. */
+struct node_accounts {
+	bool has_run_delays, has_steal;
+	bool has_quotas; /* the program's cgroups were watched, whether or not one has a quota */
+	/* The CPU quota that stopped the program longest. @cgroup is NULL if none did. */
+	struct {
+		const char *cgroup;
+		u64 quota_ns, period_ns;
+	} quota;
 };
 
 /* How much of what happened on a node its recordings show. It is known before the second pass. */
@@ -190,6 +209,7 @@ struct node {
 	bool needs_symbols;
 
 	struct node_program program;
+	struct node_accounts accounts;
 	struct coverage coverage;
 	struct node_sched sched;
 	struct node_marks marks;

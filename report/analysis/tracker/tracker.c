@@ -275,6 +275,8 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 	case ANNOTATION_UNWOKEN:
 		forget_wakeup(thread);
 		break;
+	default:
+		break;
 	}
 }
 
