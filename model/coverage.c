@@ -14,6 +14,10 @@ bool node_meets(const struct node *node, enum need need)
 		return node->coverage.sees_switches;
 	if (need == NEED_OTHER_PROCESSES)
 		return node->coverage.sees_all_switches;
+	/* A wake-up is an event of the waker, which may be anyone, on any CPU. */
+	if (need == NEED_WAKEUPS &&
+	    (!node->coverage.sees_all_switches || node->coverage.some_cpus_only))
+		return false;
 	return has_class(node, need, needs[need].must_occur);
 }
 

@@ -159,7 +159,7 @@ struct coverage {
 
 /* The scheduler model's state; see sched.c. */
 struct node_sched {
-	u64 missed_switches;
+	u64 switches, missed_switches;
 	u64 last_switch; /* the time of the latest switch that was traced */
 	u64 missed_lately; /* how many switches were missed since then */
 	size_t settled; /* how many threads sched_in_doubt() is done with */

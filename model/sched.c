@@ -5,6 +5,8 @@
 
 /* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
 #define OVERTAKING_NS 100000
+#define FEW_SWITCHES 10
+#define FEW_IN 20 /* or one switch in this many */
 #define STOPPING_NS (10 * NS_PER_MS)
 
 static void set_state(struct node *node, struct thread *thread, enum state state)
@@ -118,6 +120,7 @@ static void switch_to(struct node *node, struct cpu *cpu, enum state state, stru
 
 	if (prev == next)
 		return;
+	node->sched.switches += !node->model->timeline.muted;
 	run(node, cpu, next);
 	if (!prev || prev->idle)
 		return;
@@ -484,6 +487,15 @@ void sched_start(struct node *node)
 	vec_each(cpu, &node->cpus)
 		if (*cpu && (*cpu)->active && node->coverage.sees_switches)
 			dispatch_model_event(node, MODEL_SWITCH, *cpu, NULL);
+}
+
+bool sched_misses_few(const struct model *model)
+{
+	vec_each(node, &model->nodes)
+		if ((*node)->sched.missed_switches >
+		    MAX(FEW_SWITCHES, (*node)->sched.switches / FEW_IN))
+			return false;
+	return true;
 }
 
 bool sched_in_doubt(struct model *model)

@@ -14,3 +14,6 @@ bool sched_in_doubt(struct model *model);
 void sched_learn_current(const struct step *step);
 /* Records are being lost on @cpu: anyone who is not seen to run elsewhere may be running there. */
 void sched_begin_gap(struct node *node, struct cpu *cpu);
+
+/* Whether the switches that the kernel did not record are too few to count as loss of data. */
+bool sched_misses_few(const struct model *model);

@@ -10,6 +10,7 @@ struct object {
 	struct build_id build_id;
 	struct symtab *table;
 	bool tried;
+	bool owes_warning; /* the file is another build */
 	struct object *next; /* with the same path */
 };
 
@@ -85,19 +86,33 @@ void objects_free(struct node *node)
 	free(node->objects);
 }
 
-static const struct symtab *table_of(struct object *object, const char *symfs)
+static void read_table(struct object *object, const char *symfs)
 {
-	if (object->tried)
-		return object->table;
 	object->tried = true;
 	if (*object->path == '/')
 		object->table = symtab_read(symfs, object->path);
 	if (object->table && !build_id_fits(&object->build_id, &object->table->build_id)) {
+		object->owes_warning = true;
+		symtab_free(object->table);
+		object->table = NULL;
+	}
+}
+
+enum lookup {
+	FUNCTION,
+	VARIABLE,
+	VARIABLE_IF_KNOWN
+};
+
+static const struct symtab *table_of(struct object *object, const char *symfs, enum lookup lookup)
+{
+	if (!object->tried)
+		read_table(object, symfs);
+	if (object->owes_warning && lookup != VARIABLE_IF_KNOWN) {
 		diag_warn("%s%s is not the build that was recorded, so its symbols are not used\n"
 			  "  Name a folder with the recorded binaries by --symfs.",
 			  symfs, object->path);
-		symtab_free(object->table);
-		object->table = NULL;
+		object->owes_warning = false;
 	}
 	return object->table;
 }
@@ -174,15 +189,16 @@ void space_map(struct process *process, const struct map_payload *map)
 }
 
 static const char *symbol_in(const struct thread *thread, const struct mapped *m, u64 address,
-			     bool variable)
+			     enum lookup lookup)
 {
-	const struct symtab *table = table_of(m->object, thread->process->node->model->symfs);
+	const struct symtab *table =
+		table_of(m->object, thread->process->node->model->symfs, lookup);
 	struct load_segment code = { m->offset, m->start, m->end - m->start };
 	u64 bias;
 
 	if (!table || !symtab_bias(table, code, &bias))
 		return NULL;
-	return symtab_find(table, address - bias, variable);
+	return symtab_find(table, address - bias, lookup != FUNCTION);
 }
 
 static const struct space *visible_space(const struct thread *thread)
@@ -202,10 +218,10 @@ struct place space_function(const struct thread *thread, u64 ip)
 
 	const struct mapped *m = &space->maps.at[after - 1];
 
-	return (struct place){ symbol_in(thread, m, ip, false), m->object->path };
+	return (struct place){ symbol_in(thread, m, ip, FUNCTION), m->object->path };
 }
 
-const char *space_variable(const struct thread *thread, u64 address)
+static const char *find_variable(const struct thread *thread, u64 address, enum lookup lookup)
 {
 	const struct space *space = visible_space(thread);
 	const char *name = NULL;
@@ -217,8 +233,18 @@ const char *space_variable(const struct thread *thread, u64 address)
 	size_t after = vec_count_upto(&space->maps, start, address);
 
 	if (after)
-		name = symbol_in(thread, &space->maps.at[after - 1], address, true);
+		name = symbol_in(thread, &space->maps.at[after - 1], address, lookup);
 	if (!name && after < space->maps.n)
-		name = symbol_in(thread, &space->maps.at[after], address, true);
+		name = symbol_in(thread, &space->maps.at[after], address, lookup);
 	return name;
+}
+
+const char *space_variable(const struct thread *thread, u64 address)
+{
+	return find_variable(thread, address, VARIABLE);
+}
+
+const char *space_variable_if_known(const struct thread *thread, u64 address)
+{
+	return find_variable(thread, address, VARIABLE_IF_KNOWN);
 }

@@ -15,6 +15,8 @@ void space_drop(struct process *process);
 /* @thread may be NULL. */
 struct place space_function(const struct thread *thread, u64 ip);
 const char *space_variable(const struct thread *thread, u64 address);
+/* The same for a name that the user has not asked for, so a changed binary gets no warning. */
+const char *space_variable_if_known(const struct thread *thread, u64 address);
 
 /* What a recording knows about its binaries. Paths are interned; the node takes over @table. */
 void objects_expect(struct node *node, const char *path, const struct build_id *id);

@@ -30,7 +30,8 @@ static const char help[] =
 	"                        ready views in NAME.cfg/ (default: named after the inputs)\n"
 	"                        or NAME.html, one page with the summary and a timeline,\n"
 	"                        or NAME.json or NAME.json.gz, for Perfetto; may be repeated\n"
-	"      --summary[=json]  print what was slow and why, who took the CPUs, and more\n"
+	"      --summary[=json]  print what was slow and why, who took the CPUs, and more;\n"
+	"                        =full prints every row of every table\n"
 	"      --text            print every event on stdout\n"
 	"      --time FROM,TO    only this part, from the start of the trace: 1.5,2 or 80ms,+5ms\n"
 	"      --region NAME     only from its first instance to its last; NAME@N or\n"
@@ -167,6 +168,18 @@ static int take_offset(struct report_options *o, const char *text)
 	return OPTIONS_OK;
 }
 
+static enum summary summary_named(const char *name)
+{
+	static const char *const names[] = {
+		[SUMMARY_TEXT] = "text", [SUMMARY_FULL] = "full", [SUMMARY_JSON] = "json"
+	};
+
+	for (enum summary summary = SUMMARY_TEXT; summary < COUNT(names); summary++)
+		if (streq(name, names[summary]))
+			return summary;
+	return NO_SUMMARY;
+}
+
 static int take_option(struct report_options *o, int option, strings *views, strings *inputs)
 {
 	u64 number;
@@ -229,9 +242,10 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		strings_add(&o->inputs, "%s", optarg);
 		break;
 	case SUMMARY:
-		if (optarg && !streq(optarg, "json") && !streq(optarg, "text"))
-			return usage_error("--summary takes =json or nothing, not '%s'", optarg);
-		o->summary = optarg && streq(optarg, "json") ? SUMMARY_JSON : SUMMARY_TEXT;
+		o->summary = summary_named(optarg ?: "text");
+		if (!o->summary)
+			return usage_error("--summary takes =json, =full or nothing, not '%s'",
+					   optarg);
 		break;
 	case TIME:
 		return selection_take_time(o, optarg);
@@ -369,7 +383,7 @@ static const char *meant_by(const struct report_options *o, const char *input)
 {
 	if (ends_with(input, ".prv") || ends_with(input, ".prv.gz"))
 		return intern_format("To write it, give -o %s.", input);
-	if (o->summary && (streq(input, "json") || streq(input, "text")))
+	if (o->summary && summary_named(input))
 		return intern_format("For that format, give --summary=%s.", input);
 	return NULL;
 }

@@ -6,6 +6,13 @@
 #include "model/view.h"
 #include "report/output/output.h"
 
+enum summary {
+	NO_SUMMARY,
+	SUMMARY_TEXT,
+	SUMMARY_FULL,
+	SUMMARY_JSON
+};
+
 struct report_options {
 	strings inputs, outputs, programs, events;
 	host_offsets offsets;
@@ -17,11 +24,7 @@ struct report_options {
 	struct selection selection;
 	const char *region;
 	u64 region_nth; /* as in struct analysis_request */
-	enum {
-		NO_SUMMARY,
-		SUMMARY_TEXT,
-		SUMMARY_JSON
-	} summary;
+	enum summary summary;
 	bool some_views_only;
 	bool text, all_threads, anonymize, strict, quiet;
 	unsigned jobs;

@@ -243,7 +243,7 @@ static int print_summary(const struct pipeline *p)
 	if (p->options->summary == SUMMARY_JSON)
 		tables_as_json(&p->results->tables, &text);
 	else if (p->options->summary)
-		tables_as_text(&p->results->tables, &text);
+		tables_as_text(&p->results->tables, p->options->summary == SUMMARY_FULL, &text);
 
 	int err = write_all(p->out, text.at, text.n);
 

@@ -21,7 +21,7 @@ const struct need_info needs[NEEDS] = {
 		.name = "wake-ups",
 		.classes = { "sched:sched_wak*" },
 		.providers = { FROM(SCHED, "sched_waking") },
-		.without = "waiting for a CPU after a sleep counts as blocked",
+		.without = "waiting for a CPU after a sleep may count as blocked. Record with -a",
 	},
 	[NEED_SYSCALLS] = {
 		.name = "system calls",
@@ -91,6 +91,9 @@ const struct need_info needs[NEEDS] = {
 		.classes = { "block:block_rq_issue" },
 		.providers = { FROM(IO, "block tracepoints") },
 		.optional = true,
+	},
+	[NEED_OWN_WAKEUPS] = {
+		.classes = { "sched:sched_wak*" },
 	},
 	[NEED_CPUFREQ] = {
 		.classes = { "power:cpu_frequency" },

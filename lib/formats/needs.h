@@ -24,6 +24,7 @@ enum need {
 	NEED_MARKS,
 	NEED_TASKS,
 	NEED_BLOCK_REQUESTS,
+	NEED_OWN_WAKEUPS, /* those by the recorded threads, if not all */
 	NEED_CPUFREQ,
 	NEED_APERF,
 	NEED_PWRE,

@@ -35,20 +35,23 @@ enum annotation {
 	 */
 	ANNOTATION_WOKEN,
 	ANNOTATION_UNWOKEN, /* the latest wake-up was not seen to bring the thread to a CPU */
-	/* value is how long the thread has waited for CPUs since its birth, by the kernel's count. */
+	ANNOTATION_FUTEX, /* value is the timeline_name_id() of what its system call waits on */
+	/* value is how long the thread has waited for CPUs since its birth, by the kernel's count.
+	 */
 	ANNOTATION_RUN_DELAY,
 
 	/* The rest are on the row of a CPU. */
 	ANNOTATIONS_OF_CPUS,
 	/*
-	 * On any CPU of a node: from now until ANNOTATION_THROTTLED_END, the program's CPU quota keeps
-	 * it off the node's CPUs for value ns more, summed over the CPUs.
+	 * On any CPU of a node: from now until ANNOTATION_THROTTLED_END, the program's CPU quota
+	 * keeps it off the node's CPUs for value ns more, summed over the CPUs.
 	 */
 	ANNOTATION_THROTTLED = ANNOTATIONS_OF_CPUS,
 	ANNOTATION_THROTTLED_END,
 	/*
-	 * value is a key_pair() of two times in us, both since the CPU's previous such annotation: what
-	 * the hypervisor took from it, and how long it was not idle, which includes what was taken.
+	 * value is a key_pair() of two times in us, both since the CPU's previous such annotation:
+	 * what the hypervisor took from it, and how long it was not idle, which includes what was
+	 * taken.
 	 */
 	ANNOTATION_STEAL,
 };

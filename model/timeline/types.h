@@ -134,6 +134,21 @@ enum {
 	FIRST_SYSCALL,
 };
 
+/* The kinds of the values of TYPE_SYSCALL. They are for analyses, and are not in the trace. */
+enum syscall_kind {
+	SYSCALL_ANY,
+	SYSCALL_FUTEX,
+	SYSCALL_EXIT, /* of a thread */
+	SYSCALL_EXIT_GROUP,
+};
+
+/* The same for TYPE_SAMPLE. */
+enum sample_kind {
+	SAMPLE_NAMED, /* a function, or else its file */
+	SAMPLE_KERNEL,
+	SAMPLE_UNKNOWN,
+};
+
 /*
  * The values of TYPE_DISK_REQUEST and TYPE_DISK_COMPLETED. A completion has these points on its
  * disk's row, in this order: TYPE_DISK_COMPLETED, TYPE_DISK_BYTES and, if its issue was recorded,

@@ -90,6 +90,7 @@ struct tables analyses_finish(struct analyses *a)
 {
 	struct tables tables = { .origin = a->origin };
 	struct results results = { &tables };
+	struct table *findings = findings_add_table(&tables);
 
 	complete_trace(&a->trace);
 	tracker_finish(a->tracker, a->trace.duration);
@@ -98,7 +99,8 @@ struct tables analyses_finish(struct analyses *a)
 			each->analysis->finish(each->state, &a->trace, &results);
 	tables.program = a->trace.program;
 	tables.duration = a->trace.duration;
-	tables.finding = findings_top(&results.findings);
+	findings_tabulate(&results.findings, &a->trace, findings);
+	tables.finding = table_at(findings, 0, "text")->text;
 	findings_free(&results.findings);
 	return tables;
 }

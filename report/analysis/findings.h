@@ -1,30 +1,50 @@
-/* The sentences that analyses offer as the headline, and the choice among them. */
+/* The sentences that analyses offer as the headline, and their ranking by cost. */
 #pragma once
 
-#include "lib/mem.h"
+#include "report/analysis/table.h"
+#include "report/analysis/trace.h"
 
-/* Of two findings with the same cost, the kind that comes earlier here is chosen. */
+/* Of two findings with the same cost, the kind that comes earlier here is first. */
 enum finding_kind {
-	FINDING_SLOW_INSTANCE, /* is chosen whatever the others cost */
-	FINDING_NOISE,
-	FINDING_SHARED_CPU,
+	FINDING_UNFINISHED,
+	FINDING_SLOW_INSTANCE,
+	FINDING_CPU_QUOTA,
+	FINDING_CPU_CONTENTION,
+	FINDING_STEAL,
+	FINDING_WAKEUP_LATENCY,
+	FINDING_INTERRUPTS,
+	FINDING_MEMORY_STALL,
+	FINDING_PAGE_FAULTS,
 	FINDING_IMBALANCE,
-	FINDING_STALL,
+	FINDING_WAITING,
+	FINDING_BLOCKED,
+	FINDING_SERIAL,
+	FINDING_SYSCALL,
+	FINDING_FUNCTION,
+	FINDING_NONE,
+	FINDING_KINDS,
 };
 
+/* Its strings are constants or interned. */
 struct finding {
 	enum finding_kind kind;
-	u64 cost_ns;
-	const char *text; /* interned */
-	/* It is too small to be chosen, but a later kind must still cost more than it. */
-	bool minor;
+	/* How much shorter the run might have been without it; see tracker/elapsed.h. */
+	double cost_ns;
+	const char *text;
+	const char *next_step;
+	/* A bit for each kind that tells of the same time more vaguely, and so may be left out. */
+	unsigned explains;
 };
 
 struct findings {
-	VEC(struct finding) all; /* in the order of their kinds */
+	VEC(struct finding) all;
 };
 
 void findings_add(struct findings *findings, struct finding finding);
-/* The text of the headline, or NULL if nothing had a cost. */
-const char *findings_top(const struct findings *findings);
+
+/* Adds the table "findings", with no rows yet. */
+struct table *findings_add_table(struct tables *tables);
+/* Fills it with those that matter, the most costly first. It gets at least one row. */
+void findings_tabulate(struct findings *findings, const struct trace *trace, struct table *table);
+
 void findings_free(struct findings *findings);

@@ -2,11 +2,23 @@
 
 /* clang-format off */
 #define ANALYSES \
+	ANALYSIS(analysis_overview) \
+	ANALYSIS(analysis_unfinished) \
 	ANALYSIS(analysis_regions) \
+	ANALYSIS(analysis_commands) \
 	ANALYSIS(analysis_threads) \
+	ANALYSIS(analysis_syscalls) \
+	ANALYSIS(analysis_sleeps) \
+	ANALYSIS(analysis_futexes) \
+	ANALYSIS(analysis_kernel_work) \
+	ANALYSIS(analysis_hot_function) \
+	ANALYSIS(analysis_serial) \
 	ANALYSIS(analysis_stalls) \
 	ANALYSIS(analysis_search) \
 	ANALYSIS(analysis_noise) \
+	ANALYSIS(analysis_contention) \
+	ANALYSIS(analysis_steal) \
+	ANALYSIS(analysis_cpu_users) \
 	ANALYSIS(analysis_waiting) \
 	ANALYSIS(analysis_placement) \
 	ANALYSIS(analysis_wakeups) \

@@ -11,6 +11,14 @@ struct table *tables_add(struct tables *tables, struct table table)
 	return added;
 }
 
+const struct table *tables_find(const struct tables *tables, const char *key)
+{
+	vec_each(table, &tables->all)
+		if (streq((*table)->key, key))
+			return *table;
+	return NULL;
+}
+
 void tables_free(struct tables *tables)
 {
 	vec_each(table, &tables->all) {

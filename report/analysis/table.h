@@ -42,6 +42,11 @@ static inline struct cell cell_whole_if(bool known, u64 whole)
 	return (struct cell){ known, .whole = whole };
 }
 
+static inline u64 whole_ns(double ns)
+{
+	return ns > 0 ? (u64)(ns + 0.5) : 0;
+}
+
 /* Unknown if @bottom is 0. */
 static inline struct cell cell_ratio(double top, double bottom)
 {
@@ -74,7 +79,8 @@ static inline u64 interval_length(struct interval interval)
 struct tables {
 	VEC(struct table *) all;
 	const char *program; /* NULL if none is known */
-	const char *finding; /* NULL if nothing stands out */
+	const char *ending; /* how it ended, in words, or NULL */
+	const char *finding; /* the text of the first row of the table "findings" */
 	u64 origin, duration;
 	VEC(struct interval) slowest; /* the instances in the table "slowest", in its order */
 
@@ -84,6 +90,8 @@ struct tables {
 
 /* Adds a table, which has no columns yet. */
 struct table *tables_add(struct tables *tables, struct table table);
+/* The table named @key, or NULL. */
+const struct table *tables_find(const struct tables *tables, const char *key);
 /* Leaves @tables empty. */
 void tables_free(struct tables *tables);
 

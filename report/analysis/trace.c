@@ -65,9 +65,27 @@ const char *trace_who_name(const struct trace *trace, u64 key)
 		return thread_name(model_thread(trace->model, who & ~WHO_IS_THREAD));
 	if (item == PART_PREEMPTED && who == OWNER_PROGRAM)
 		return "the program's other threads";
+	if (item == PART_PREEMPTED && who == WHO_QUOTA)
+		return intern("its CPU quota");
 	if (item == ITEM_WAITING)
 		return trace_row_name(trace, who);
 	return type ? trace_label(trace, type, who) : NULL;
+}
+
+const char *trace_waker_in_words(const struct trace *trace, u64 key)
+{
+	const char *name = trace_who_name(trace, key);
+
+	if (!name || (who_of(key) & WHO_IS_THREAD))
+		return name;
+	if (trace_value_kind(trace, TYPE_INTERRUPT, who_of(key)) == INTERRUPT_TICK)
+		return "a timer";
+	return intern_format("the interrupt %s", name);
+}
+
+const char *trace_command(const struct thread *thread)
+{
+	return (thread->process->leader ?: thread)->name ?: intern("unknown");
 }
 
 const char *trace_subject(const struct trace *trace)
@@ -80,7 +98,44 @@ u64 trace_running_ns(const struct trace *trace)
 	u64 total = 0;
 
 	vec_each(thread, &trace->rows.threads)
-		if (thread->of_program && thread->thread)
+		if (thread->of_program)
 			total += thread->in_state[STATE_RUNNING];
 	return total;
+}
+
+u64 trace_elapsed_ns(const struct trace *trace)
+{
+	return trace->rows.elapsed->totals.alive ?: trace->duration;
+}
+
+double trace_elapsed_in(const struct trace *trace, enum item item)
+{
+	const struct elapsed_totals *totals = &trace->rows.elapsed->totals;
+	double sum = 0;
+
+	if (item == PART_BLOCKED)
+		return (double)totals->stalled;
+	if (item == PART_UNKNOWN)
+		sum = (double)(totals->alive ? totals->unknown : trace->duration);
+	vec_each(thread, &trace->rows.threads)
+		sum += thread->share.by_item[item] +
+		       (item == PART_QUEUED ? thread->share.hidden_wait : 0);
+	return sum;
+}
+
+double trace_weight(const struct tracked_thread *thread, enum item part)
+{
+	u64 totals[ITEMS];
+
+	if (!thread->share.by_item[part])
+		return 0;
+	ledger_totals(lifetime_ledger(thread), totals);
+	return thread->share.by_item[part] / (double)totals[part];
+}
+
+const char *trace_part_of_run(const struct trace *trace, double ns)
+{
+	u64 all = trace_elapsed_ns(trace);
+
+	return intern_format("%s of %s", NS(MIN((u64)MAX(ns + 0.5, 0), all)), NS(all));
 }

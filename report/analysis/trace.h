@@ -23,6 +23,13 @@ static inline const struct tracked_cpu *trace_cpu(const struct trace *trace, u32
 	return row <= trace->rows.cpus.n ? &trace->rows.cpus.at[row - 1] : NULL;
 }
 
+/* Any other row, or NULL for a CPU's. */
+static inline const struct tracked_thread *trace_thread(const struct trace *trace, u32 row)
+{
+	return row > trace->rows.cpus.n ? &trace->rows.threads.at[row - trace->rows.cpus.n - 1]
+					: NULL;
+}
+
 /* An array of zeros, for an analysis's state, that any row's number may index. The caller frees. */
 void *trace_array_by_row(const struct trace *trace, size_t size);
 /* The same for the rows of CPUs only. */
@@ -46,11 +53,24 @@ const char *trace_row_name(const struct trace *trace, u32 row);
 const char *trace_cpu_name(const struct trace *trace, u32 row);
 /* The name of the who in a ledger's key, or NULL if there is none. */
 const char *trace_who_name(const struct trace *trace, u64 key);
+/* The same for a key of PART_BLOCKED, as a sentence names it: "a timer" for the tick. */
+const char *trace_waker_in_words(const struct trace *trace, u64 key);
+/* The last name that a thread's process had. It is interned. */
+const char *trace_command(const struct thread *thread);
 
 /* "the program", or "the threads shown" if no program is known and they all stand for it. */
 const char *trace_subject(const struct trace *trace);
 /* How long the program's threads ran, added up. */
 u64 trace_running_ns(const struct trace *trace);
+
+/* For how long some thread of the program was alive. It is never 0. */
+u64 trace_elapsed_ns(const struct trace *trace);
+/* How much of that went to a part, to ITEM_WAITING or to a stall; see tracker/elapsed.h. */
+double trace_elapsed_in(const struct trace *trace, enum item item);
+/* The elapsed time that each ns of a part in a thread's ledger stands for, on average. */
+double trace_weight(const struct tracked_thread *thread, enum item part);
+/* Some of the elapsed time in words, such as "1.44 s of 2.10 s". */
+const char *trace_part_of_run(const struct trace *trace, double ns);
 
 /* A length of time as text, for an argument of a format. */
 #define NS(ns) amount_ns(ns).text

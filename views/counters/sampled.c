@@ -10,24 +10,30 @@ static const struct track_spec functions = {
 };
 
 /* The text lasts as long as the node, so its address can be a key. */
-static const char *label_of(const struct step *step)
+static const char *label_of(const struct step *step, enum sample_kind *kind)
 {
-	if ((s64)step->event->ip < 0)
+	*kind = (s64)step->event->ip < 0 ? SAMPLE_KERNEL : SAMPLE_NAMED;
+	if (*kind == SAMPLE_KERNEL)
 		return "kernel";
 
 	struct place place = space_function(step->thread, step->event->ip);
 
 	if (place.symbol)
 		return place.symbol;
-	return place.object ? base_name(place.object) : "unknown";
+	if (place.object)
+		return base_name(place.object);
+	*kind = SAMPLE_UNKNOWN;
+	return "unknown";
 }
 
 static void show(const struct step *step)
 {
-	const char *label = label_of(step);
+	enum sample_kind kind;
+	const char *label = label_of(step, &kind);
+	u64 value = track_keyed(step_track(step), (uintptr_t)label, intern(label));
 
-	step_point(step, step_track(step),
-		   track_keyed(step_track(step), (uintptr_t)label, intern(label)));
+	track_set_kind(step_track(step), value, kind);
+	step_point(step, step_track(step), value);
 }
 
 static const struct hook hooks[] = {

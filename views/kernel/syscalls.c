@@ -1,6 +1,9 @@
 /* System calls: which one a thread is in, shown on the CPU that runs it too. */
+#include "views/kernel/futexes.h"
 #include "views/kernel/syscall_names.h"
 #include "model/view.h"
+
+#define SYSCALL_ARGUMENTS 6
 
 static const struct track_spec syscalls = {
 	TYPE_SYSCALL,
@@ -28,13 +31,49 @@ static void show(const struct step *step, u64 value)
 		chan_set(step_track(step), &thread->cpu->lane, value);
 }
 
+static u64 value_of(struct track *track, const char *name)
+{
+	u64 value = track_value(track, name);
+
+	if (streq(name, "futex") || streq(name, "futex_time64"))
+		track_set_kind(track, value, SYSCALL_FUTEX);
+	else if (streq(name, "exit"))
+		track_set_kind(track, value, SYSCALL_EXIT);
+	else if (streq(name, "exit_group"))
+		track_set_kind(track, value, SYSCALL_EXIT_GROUP);
+	return value;
+}
+
+static bool is_futex(const struct step *step, u64 value)
+{
+	return step_track(step)->labels.at[value].kind == SYSCALL_FUTEX;
+}
+
+/* The field is an array of six of the kernel's words. */
+static u64 argument(const struct step *step, u32 index)
+{
+	struct field word = *step_field(step, 1);
+
+	word.size /= SYSCALL_ARGUMENTS;
+	word.offset += index * word.size;
+	return field_number(&word, step->event);
+}
+
 static void enter_numbered(const struct step *step)
 {
 	s32 number = (s32)step_number(step, 0);
 	bool narrow = step->thread && step->thread->process->narrow;
+	struct track *track = step_track(step);
+	u64 key = key_pair(step->node->number * 2 + narrow, number);
+	u64 value = track_recall(track, key);
 
-	show(step, track_keyed(step_track(step), key_pair(step->node->number * 2 + narrow, number),
-			       syscall_name(step->node->arch, narrow, number)));
+	if (unlikely(!value))
+		value = track_memorize(
+			track, key,
+			value_of(track, syscall_name(step->node->arch, narrow, number)));
+	show(step, value);
+	if (unlikely(is_futex(step, value)) && step_field(step, 1))
+		futexes_annotate(view_state(step), step, argument(step, 0), argument(step, 1));
 }
 
 static void enter_named(const struct step *step)
@@ -42,8 +81,11 @@ static void enter_named(const struct step *step)
 	const char *name = step->event->class->name + strlen("syscalls:sys_enter_");
 
 	if (!step->binding->memo)
-		step->binding->memo = track_value(step_track(step), intern(name));
+		step->binding->memo = value_of(step_track(step), intern(name));
 	show(step, step->binding->memo);
+	if (is_futex(step, step->binding->memo) && step_field(step, 0) && step_field(step, 1))
+		futexes_annotate(view_state(step), step, step_number(step, 0),
+				 step_number(step, 1));
 }
 
 /* Calls do not nest, so any exit will do: rt_sigreturn's has no number. */
@@ -67,17 +109,29 @@ static void forget(const struct step *step)
 	chan_reset(step_track(step), &step->thread->lane, 0);
 }
 
+static void open_syscalls(void *state, struct model *model)
+{
+	(void)state;
+	vec_each(node, &model->nodes)
+		(*node)->needs_symbols |= !!node_class(*node, "*syscalls:sys_enter*", true);
+}
+
+static void close_syscalls(void *state)
+{
+	futexes_free(state);
+}
+
 static const struct hook hooks[] = {
-	{ "raw_syscalls:sys_enter", enter_numbered, FIELDS("id"), .paired = true },
+	{ "raw_syscalls:sys_enter", enter_numbered, FIELDS("id", "args?"), .paired = true },
 	{ "raw_syscalls:sys_exit", leave },
-	{ "syscalls:sys_enter_*", enter_named, .paired = true, .unless = "raw_syscalls:sys_exit" },
+	{ "syscalls:sys_enter_*", enter_named, FIELDS("uaddr?", "op?"), .paired = true,
+	  .unless = "raw_syscalls:sys_exit" },
 	{ "syscalls:sys_exit_*", leave, .unless = "raw_syscalls:sys_exit" },
 	{ ON_SWITCH, show_thread, .if_recorded = "*syscalls:sys_exit*" },
 	{ ON_FORGET, forget },
 };
 
 const struct view view_syscalls = {
-	"the system call in progress",
-	HOOKS(hooks),
-	TRACK(syscalls),
+	"the system call in progress", HOOKS(hooks),	      TRACK(syscalls),
+	STATE(struct futexes),	       .open = open_syscalls, .close = close_syscalls,
 };

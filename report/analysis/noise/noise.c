@@ -1,14 +1,16 @@
 /* Noise: the time that interrupts and other processes took from the program. */
 #include "report/analysis/analysis.h"
+#include "report/analysis/noise/thieves.h"
 #include "report/analysis/spread.h"
 
 #define SLICES_KEPT 64
+#define SOURCE_QUOTA UINT32_MAX
 
 /* What one row of a table is about. */
 union noise_key {
 	u64 packed;
 	struct {
-		u32 source; /* a value of TYPE_INTERRUPT or of TYPE_OWNER */
+		u32 source; /* a value of TYPE_INTERRUPT or of TYPE_OWNER, or SOURCE_QUOTA */
 		u16 cpu_row; /* 0 for all CPUs */
 		bool is_interrupt;
 		bool hit_waiting; /* the threads that it delayed were only waiting for others */
@@ -24,17 +26,20 @@ struct detour {
 /* The part of another process's time on a CPU that has not been counted as noise. */
 struct time_slice {
 	u64 owner, begin, end;
+	u32 tid;
 };
 
 struct cpu_noise {
 	struct detour interrupts[INTERRUPT_DEPTH], preemption;
 	u64 uncounted_since;
 	u64 n_slices;
+	struct map ns_by_thread; /* keyed by the owner and the tid */
 	struct time_slice slices[SLICES_KEPT]; /* a ring of the latest */
 };
 
 struct noise {
 	struct cpu_noise *by_row;
+	size_t n_cpus;
 	struct sketches detours;
 };
 
@@ -43,6 +48,7 @@ static void start(void *state, const struct trace *trace)
 	struct noise *noise = state;
 
 	noise->by_row = trace_array_by_cpu(trace, sizeof(*noise->by_row));
+	noise->n_cpus = trace->rows.cpus.n;
 }
 
 static void end_detour(struct noise *noise, struct detour *detour)
@@ -55,13 +61,13 @@ static void end_detour(struct noise *noise, struct detour *detour)
 /* A detour counts as two if the threads that it delays begin or cease to wait for others. */
 static void extend_detour(struct noise *noise, struct detour *detour, union noise_key key, u64 ns)
 {
-	if (detour->key.hit_waiting != key.hit_waiting)
+	if (detour->key.packed != key.packed)
 		end_detour(noise, detour);
 	detour->key = key;
 	detour->ns += ns;
 }
 
-static void count_interrupt(void *state, const struct interrupt_time *time)
+static void count_interrupt(void *state, const struct cpu_time *time)
 {
 	struct noise *noise = state;
 	const struct tracked_cpu *cpu = time->cpu;
@@ -94,13 +100,17 @@ static void count_preemption(void *state, const struct preempted_time *time)
 	struct noise *noise = state;
 	const struct tracked_cpu *cpu = time->cpu;
 	struct cpu_noise *its = &noise->by_row[cpu->row];
-	union noise_key key = { .source = cpu->owner,
+	bool is_quota = cpu_preemptor(cpu) == WHO_QUOTA;
+	union noise_key key = { .source = is_quota ? SOURCE_QUOTA : cpu->owner,
 				.cpu_row = cpu->row,
 				.hit_waiting = time->all_waiting };
 
 	its->uncounted_since = time->end;
-	if (cpu->owner > OWNER_UNKNOWN)
+	if (key.source > OWNER_UNKNOWN)
 		extend_detour(noise, &its->preemption, key, time->end - time->begin);
+	if (key.source > OWNER_UNKNOWN && !is_quota)
+		map_add(&its->ns_by_thread, key_pair(cpu->owner, cpu->tid),
+			time->end - time->begin);
 }
 
 static void end_preemption(void *state, const struct tracked_cpu *cpu)
@@ -110,11 +120,14 @@ static void end_preemption(void *state, const struct tracked_cpu *cpu)
 	end_detour(noise, &noise->by_row[cpu->row].preemption);
 }
 
-static void end_slice(struct cpu_noise *its, u64 owner, u64 now)
+static void end_slice(struct cpu_noise *its, const struct tracked_cpu *cpu, u64 now)
 {
-	if (owner > OWNER_UNKNOWN && its->uncounted_since < now)
+	/* The tid may have changed already, in the same instant. */
+	u32 tid = cpu->tid_since == now ? cpu->previous_tid : cpu->tid;
+
+	if (cpu->owner > OWNER_UNKNOWN && its->uncounted_since < now)
 		its->slices[its->n_slices++ % SLICES_KEPT] =
-			(struct time_slice){ owner, its->uncounted_since, now };
+			(struct time_slice){ cpu->owner, its->uncounted_since, now, tid };
 	its->uncounted_since = now;
 }
 
@@ -122,8 +135,10 @@ static void change_owner(void *state, const struct owner_change *change)
 {
 	struct noise *noise = state;
 
-	end_preemption(noise, change->cpu);
-	end_slice(&noise->by_row[change->cpu->row], change->cpu->owner, change->time);
+	/* One throttle lasts through whatever runs meanwhile. */
+	if (cpu_preemptor(change->cpu) != WHO_QUOTA)
+		end_preemption(noise, change->cpu);
+	end_slice(&noise->by_row[change->cpu->row], change->cpu, change->time);
 }
 
 /*
@@ -135,9 +150,10 @@ static void count_queueing(void *state, const struct wakeup_end *wakeup)
 	struct noise *noise = state;
 	struct cpu_noise *its = &noise->by_row[wakeup->cpu->row];
 
-	if (!wakeup->thread->of_program)
+	if (!wakeup->thread->of_program ||
+	    is_queued_by_quota(wakeup->cpu, wakeup->time - wakeup->woken_at))
 		return;
-	end_slice(its, wakeup->cpu->owner, wakeup->time);
+	end_slice(its, wakeup->cpu, wakeup->time);
 	for (u64 back = 1; back <= MIN(its->n_slices, SLICES_KEPT); back++) {
 		struct time_slice *slice = &its->slices[(its->n_slices - back) % SLICES_KEPT];
 		union noise_key key = { .source = slice->owner, .cpu_row = wakeup->cpu->row };
@@ -146,32 +162,67 @@ static void count_queueing(void *state, const struct wakeup_end *wakeup)
 		if (slice->end <= wakeup->woken_at)
 			break;
 		end_detour(noise, &(struct detour){ key, slice->end - from });
+		if (slice->end > from)
+			map_add(&its->ns_by_thread, key_pair(slice->owner, slice->tid),
+				slice->end - from);
 		slice->end = from;
 	}
 }
 
 static const char *source_name(const struct trace *trace, union noise_key key)
 {
+	if (key.source == SOURCE_QUOTA)
+		return trace_who_name(trace, item_key(PART_PREEMPTED, WHO_QUOTA));
 	return trace_label(trace, key.is_interrupt ? TYPE_INTERRUPT : TYPE_OWNER, key.source);
 }
 
 static const char *source_kind(const struct trace *trace, union noise_key key)
 {
-	static const char *const kinds[] = {
-		[INTERRUPT_HARD] = "irq",
-		[INTERRUPT_SOFT] = "softirq",
-		[INTERRUPT_TICK] = "tick",
-	};
+	if (key.is_interrupt)
+		return interrupt_kind_name(trace, key.source);
+	return key.source == SOURCE_QUOTA ? "quota" : "process";
+}
 
-	if (!key.is_interrupt)
-		return "process";
-	return kinds[trace_value_kind(trace, TYPE_INTERRUPT, key.source)];
+/* Gives a map of ns by node and pid, for each command on each CPU, and for each on all CPUs. */
+static struct map list_processes(const struct noise *noise, const struct trace *trace)
+{
+	struct pid_finder pids = pid_finder_new(trace);
+	struct map by_source = { 0 };
+
+	vec_each(cpu, &trace->rows.cpus) {
+		map_each(slot, &noise->by_row[cpu->row].ns_by_thread) {
+			u32 owner = slot->key >> 32, node = cpu->node->number;
+			s32 pid = pid_finder_find(&pids, node, (u32)slot->key,
+						  trace_label(trace, TYPE_OWNER, owner));
+			const u64 keys[] = { key_pair(cpu->row, owner), key_pair(0, owner) };
+
+			for (size_t i = 0; pid && i < COUNT(keys); i++) {
+				if (!map_ptr(&by_source, keys[i]))
+					map_put_ptr(&by_source, keys[i], NEW(struct map));
+				map_add(map_ptr(&by_source, keys[i]), key_pair(node, pid),
+					slot->value);
+			}
+		}
+	}
+	pid_finder_free(&pids);
+	return by_source;
+}
+
+static void add_pid(struct table *table, const struct map *processes, union noise_key key)
+{
+	const struct map *its =
+		key.is_interrupt ? NULL : map_ptr(processes, key_pair(key.cpu_row, key.source));
+
+	/* A node's number leaves the bits of a ledger's item at 0. */
+	table_add(table, cell_whole_if(its, its ? (u32)ledger_top_key(its, 0) : 0),
+		  cell_whole_if(its, its ? its->n : 0));
 }
 
 static void fill_table(struct table *table, const struct trace *trace,
-		       const struct sketches *detours)
+		       const struct sketches *detours, const struct map *processes)
 {
-	table_add_columns(table, { "thief", "Thief", UNIT_TEXT }, { "kind", "Kind", UNIT_TEXT },
+	table_add_columns(table, { "thief", "Thief", UNIT_TEXT }, { "pid", "Pid", UNIT_COUNT },
+			  { "processes", "Processes", UNIT_COUNT }, { "kind", "Kind", UNIT_TEXT },
 			  { "victim", "From a thread", UNIT_TEXT });
 	table_add_spread_columns(table);
 	vec_each(each, &detours->all) {
@@ -179,8 +230,9 @@ static void fill_table(struct table *table, const struct trace *trace,
 
 		if (key.cpu_row)
 			table_add(table, cell_text(trace_cpu_name(trace, key.cpu_row)));
-		table_add(table, cell_text(source_name(trace, key)),
-			  cell_text(source_kind(trace, key)),
+		table_add(table, cell_text(source_name(trace, key)));
+		add_pid(table, processes, key);
+		table_add(table, cell_text(source_kind(trace, key)),
 			  cell_text(key.hit_waiting ? "waiting" : "working"));
 		table_add_spread(table, &(*each)->sketch);
 	}
@@ -188,50 +240,45 @@ static void fill_table(struct table *table, const struct trace *trace,
 }
 
 static void add_tables(struct tables *tables, const struct trace *trace,
-		       const struct sketches *overall, const struct sketches *by_cpu)
+		       const struct sketches *overall, const struct noise *noise)
 {
+	struct map processes = list_processes(noise, trace);
 	bool sees_processes = trace_meets(trace, NEED_OTHER_PROCESSES);
-	bool only_interrupts = !sees_processes && trace_meets(trace, NEED_IRQS);
 	const char *title = intern_format(
 		"Time taken from %s%s", trace_subject(trace),
-		only_interrupts ? " by interrupts; for processes, record with -a" : "");
+		sees_processes || !overall->all.n ? "" : "; other processes show only with -a");
 	const char *if_empty = sees_processes ? "None was seen."
 					      : "Not known. Record with -a, which takes privilege.";
 	struct table *table =
-		tables_add(tables, (struct table){ "noise", QUESTION_NOISE, title, .shown = 8,
+		tables_add(tables, (struct table){ "noise", QUESTION_NOISE, title, .shown = 6,
 						   .if_empty = if_empty });
 
-	fill_table(table, trace, overall);
-	table = tables_add(tables, (struct table){ "noise_by_cpu", QUESTION_NOISE,
-						   "The same by CPU", .shown = 6 });
+	fill_table(table, trace, overall, &processes);
+	table = tables_add(tables,
+			   (struct table){ "noise_by_cpu", QUESTION_NOISE, "The same by CPU",
+					   .shown = sees_processes ? 4 : 0 });
 	table_add_columns(table, { "cpu", "CPU", UNIT_TEXT });
-	fill_table(table, trace, by_cpu);
+	fill_table(table, trace, &noise->detours, &processes);
+	map_each(slot, &processes)
+		map_free(slot->ptr);
+	map_free_all(&processes);
 }
 
-/* Time that is taken from a thread that only waits for others costs nothing. */
-static void add_finding(struct findings *findings, const struct trace *trace,
-			const struct sketches *overall)
+/* contention.c has the finding on processes. */
+static void add_finding(struct results *results, const struct trace *trace)
 {
-	union noise_key worst = { 0 };
-	u64 ns = 0;
+	double cost = trace_elapsed_in(trace, PART_IRQ) + trace_elapsed_in(trace, PART_SOFT_IRQ);
+	const char *names = thieves_describe(results->tables, THIEVES_INTERRUPTS, 0);
 
-	vec_each(each, &overall->all) {
-		union noise_key key = { (*each)->key };
-
-		if (!key.hit_waiting && (*each)->sketch.total > ns) {
-			worst = key;
-			ns = (*each)->sketch.total;
-		}
-	}
-	if (!ns)
-		return;
-
-	const char *text =
-		intern_format("%s took the most from %s: %s, against %s that %s ran",
-			      source_name(trace, worst), trace_subject(trace), NS(ns),
-			      NS(trace_running_ns(trace)), trace->program ? "it" : "they");
-
-	findings_add(findings, (struct finding){ FINDING_NOISE, ns, text });
+	if (names)
+		findings_add(
+			&results->findings,
+			(struct finding){
+				FINDING_INTERRUPTS, cost,
+				intern_format("interrupts took %s from %s: %s",
+					      trace_part_of_run(trace, cost), trace_subject(trace),
+					      names),
+				"Unless they are the program's own I/O or timers, steer them to other CPUs" });
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)
@@ -245,8 +292,8 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		key.cpu_row = 0;
 		sketch_merge(sketches_at(&overall, key.packed), &(*each)->sketch);
 	}
-	add_tables(results->tables, trace, &overall, &noise->detours);
-	add_finding(&results->findings, trace, &overall);
+	add_tables(results->tables, trace, &overall, noise);
+	add_finding(results, trace);
 	sketches_free(&overall);
 }
 
@@ -255,6 +302,8 @@ static void release(void *state)
 	struct noise *noise = state;
 
 	sketches_free(&noise->detours);
+	for (size_t row = 1; row <= noise->n_cpus; row++)
+		map_free(&noise->by_row[row].ns_by_thread);
 	free(noise->by_row);
 }
 

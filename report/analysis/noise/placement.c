@@ -87,7 +87,7 @@ static void tabulate_threads(const struct placement *placement, const struct tra
 
 	table_add_columns(table, { "thread", "Thread", UNIT_TEXT },
 			  { "migrations", "Migrations", UNIT_COUNT },
-			  { "behind_own_ns", "Ousted by the program's own", UNIT_NS });
+			  { "behind_own_ns", "Preempted by its own threads", UNIT_NS });
 	vec_each(thread, &trace->rows.threads) {
 		const struct row_placement *its = &placement->by_row[thread->row];
 
@@ -99,8 +99,8 @@ static void tabulate_threads(const struct placement *placement, const struct tra
 	table_sort(table, "behind_own_ns");
 }
 
-static const struct table *tabulate_sharing(const struct placement *placement,
-					    const struct trace *trace, struct tables *tables)
+static void tabulate_sharing(const struct placement *placement, const struct trace *trace,
+			     struct tables *tables)
 {
 	struct table *table = tables_add(
 		tables, (struct table){ "sharing", QUESTION_NOISE,
@@ -120,25 +120,12 @@ static const struct table *tabulate_sharing(const struct placement *placement,
 				  cell_text("core"), cell_whole(its->core->shared_ns));
 	}
 	table_sort(table, "shared_ns");
-	return table;
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	tabulate_threads(state, trace, results->tables);
-
-	const struct table *sharing = tabulate_sharing(state, trace, results->tables);
-
-	/* Threads that share only a core all run, so what that costs them is not known. */
-	if (!table_rows(sharing) || !streq(table_at(sharing, 0, "kind")->text, "cpu"))
-		return;
-
-	u64 ns = table_at(sharing, 0, "shared_ns")->whole;
-	const char *text = intern_format("%s took turns on %s for %s",
-					 trace->program ? "the program's threads" : "threads",
-					 table_at(sharing, 0, "place")->text, NS(ns));
-
-	findings_add(&results->findings, (struct finding){ FINDING_SHARED_CPU, ns, text });
+	tabulate_sharing(state, trace, results->tables);
 }
 
 static void release(void *state)
@@ -151,7 +138,7 @@ static void release(void *state)
 
 const struct analysis analysis_placement = {
 	.name = "placement",
-	.gives = GIVES_TABLES | GIVES_FINDING,
+	.gives = GIVES_TABLES,
 	.state_size = sizeof(struct placement),
 	.open = start,
 	.on = {

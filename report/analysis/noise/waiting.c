@@ -3,8 +3,9 @@
  * among the awaited threads, which are those that work meanwhile and that wait at other times.
  */
 #include "report/analysis/analysis.h"
+#include "report/analysis/blame.h"
 
-#define NOTABLE_SHARE 0.01 /* of the time that the program ran */
+#define STRAGGLERS_NAMED 16
 
 struct waiter {
 	u64 since; /* its latest change */
@@ -78,28 +79,88 @@ static struct stragglers find_stragglers(const struct table *table)
 	return found;
 }
 
-static void add_finding(struct findings *findings, const struct trace *trace,
-			const struct table *table)
+static const char *name_stragglers(const struct table *table, size_t count)
+{
+	buffer text = { 0 };
+
+	for (size_t i = 0; i < MIN(count, STRAGGLERS_NAMED); i++)
+		buffer_printf(&text, "%s%s", list_joint(i, MIN(count, STRAGGLERS_NAMED + 1)),
+			      table_at(table, i, "thread")->text);
+	if (count > STRAGGLERS_NAMED)
+		buffer_printf(&text, " and the next %zu of \"Who the others waited for\"",
+			      count - STRAGGLERS_NAMED);
+
+	const char *names = intern(buffer_text(&text));
+
+	vec_free(&text);
+	return names;
+}
+
+static void add_imbalance(struct findings *findings, const struct trace *trace,
+			  const struct table *table)
 {
 	struct stragglers late = find_stragglers(table);
+	size_t team = table_rows(table), others = team - late.count;
+	u64 blame = 0;
 
-	if (!late.count)
+	for (size_t row = 0; row < team; row++)
+		blame += table_at(table, row, "held_up_ns")->whole;
+	if (team < 2 || !blame)
 		return;
 
-	const char *more = late.count > 1 ? intern_format(" and %zu more", late.count - 1) : "";
-	const char *text = intern_format("the others waited %s for %s%s", NS(late.blame),
-					 table_at(table, 0, "thread")->text, more);
-	bool minor = (double)late.lead <= NOTABLE_SHARE * (double)trace_running_ns(trace);
+	/* Without switches, every thread of the team is taken to have had a CPU. */
+	double cost = trace_meets(trace, NEED_SWITCHES) ? trace->rows.elapsed->totals.imbalance
+							: (double)blame / (double)team;
+	struct finding finding = { FINDING_IMBALANCE, cost };
+	const char *lost = trace_part_of_run(trace, cost);
 
-	findings_add(findings, (struct finding){ FINDING_IMBALANCE, late.lead, text, minor });
+	if (late.lead > blame / 3) {
+		finding.text = intern_format("uneven work cost %s: %s waited %s%s for %s", lost,
+					     others > 1 ? intern_format("%zu threads", others)
+							: table_at(table, team - 1, "thread")->text,
+					     NS(late.blame / others), others > 1 ? " each" : "",
+					     name_stragglers(table, late.count));
+		finding.next_step = "Move work away from those that come last";
+	} else {
+		finding.text = intern_format(
+			"uneven work cost %s: %zu threads waited %s each, not always for the same one",
+			lost, team, NS(blame / team));
+		finding.next_step = "Even out the work between two waits, or wait less often";
+	}
+	findings_add(findings, finding);
+}
+
+/* While all threads wait, as in MPI's transfers, none is to blame. */
+static void add_communication(struct results *results, const struct trace *trace)
+{
+	const struct table *regions = tables_find(results->tables, "regions");
+	double cost = trace_elapsed_in(trace, ITEM_WAITING);
+	struct blame waits = { 0 };
+
+	for (size_t row = 0; row < table_rows(regions); row++)
+		if (streq(table_at(regions, row, "kind")->text, "waiting"))
+			blame_add(&waits, table_at(regions, row, "name")->text,
+				  (double)table_at(regions, row, "total_ns")->whole);
+
+	const char *names = blame_take_text(&waits);
+
+	findings_add(
+		&results->findings,
+		(struct finding){
+			FINDING_WAITING, cost,
+			intern_format("all busy threads were in waits at once for %s%s%s",
+				      trace_part_of_run(trace, cost),
+				      names ? "; the program's waits were in " : "", names ?: ""),
+			"That is communication or the runtime's own time: send less, or synchronize less often" });
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	const struct waiting *waiting = state;
-	struct table *table = tables_add(results->tables,
-					 (struct table){ "waiting", QUESTION_NOISE,
-							 "Who the others waited for", .shown = 4 });
+	struct table *table = tables_add(
+		results->tables,
+		(struct table){ "waiting", QUESTION_NOISE,
+				"Who the others waited for, summed over them", .shown = 4 });
 
 	table_add_columns(table, { "thread", "Thread", UNIT_TEXT },
 			  { "held_up_ns", "Others waited for it", UNIT_NS },
@@ -116,7 +177,8 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 				  cell_ratio((double)waiter->waited, (double)alive));
 	}
 	table_sort(table, "held_up_ns");
-	add_finding(&results->findings, trace, table);
+	add_imbalance(&results->findings, trace, table);
+	add_communication(results, trace);
 }
 
 static void release(void *state)

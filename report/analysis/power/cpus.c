@@ -47,8 +47,8 @@ static const char *frequency_source(const struct node *node)
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	struct cpus *cpus = state;
-	struct table *table = tables_add(
-		results->tables, (struct table){ "cpus", QUESTION_POWER, "CPUs", .shown = 8 });
+	struct table *table =
+		tables_add(results->tables, (struct table){ "cpus", QUESTION_POWER, "CPUs" });
 
 	table_add_columns(table, { "cpu", "CPU", UNIT_TEXT }, { "running_ns", "Running", UNIT_NS },
 			  { "idle_ns", "Idle", UNIT_NS }, { "unknown_ns", "Unknown", UNIT_NS },
@@ -58,6 +58,9 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		struct frequency *frequency = &cpus->by_row[cpu->row];
 
 		set_frequency(frequency, 0, trace->duration);
+		/* Otherwise "What each CPU did" says more. */
+		if (frequency->known_ns)
+			table->shown = 8;
 		table_add(table, cell_text(trace_cpu_name(trace, cpu->row)),
 			  cell_whole(cpu->in_state[STATE_RUNNING]),
 			  cell_whole(cpu->in_state[STATE_IDLE]),

@@ -114,8 +114,7 @@ static void tabulate_residency(struct tables *tables, const struct trace *trace,
 		tables,
 		(struct table){
 			"cstates", QUESTION_POWER, "Residency", .shown = 20,
-			.if_empty =
-				"No C-state was recorded. That takes -a, an idle CPU, and a cpuidle driver or PT's power events." });
+			.if_empty = "No C-state was recorded: that takes -a, and cpuidle or PT." });
 
 	fill_residency(table, trace, overall);
 	table = tables_add(tables,

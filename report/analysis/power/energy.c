@@ -5,10 +5,8 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 {
 	struct table *table = tables_add(
 		results->tables,
-		(struct table){
-			"energy", QUESTION_POWER, "Energy", .shown = 8,
-			.if_empty =
-				"None was recorded. That takes -a, and a host with RAPL: see pt-record --probe." });
+		(struct table){ "energy", QUESTION_POWER, "Energy", .shown = 8,
+				.if_empty = "No energy was recorded: that takes -a, and RAPL." });
 
 	(void)state;
 	table_add_columns(table, { "source", "Counter", UNIT_TEXT },

@@ -102,10 +102,14 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	const char *if_empty = trace_meets(trace, NEED_WAKEUPS)
 				       ? "No thread of the program was woken."
 				       : "Not known. Record with -a, which takes privilege.";
-	struct table *table =
-		tables_add(results->tables, (struct table){ "wakeups", "What does a wake-up cost?",
-							    "From waking to running", .shown = 10,
-							    .if_empty = if_empty });
+	struct table *table = tables_add(
+		results->tables,
+		(struct table){
+			"wakeups", "What does a wake-up cost?",
+			trace_meets(trace, NEED_WAKEUPS)
+				? "From waking to running"
+				: "From waking to running, where the waker was recorded too",
+			.shown = 10, .if_empty = if_empty });
 
 	table_add_columns(table, { "from", "The CPU was", UNIT_TEXT },
 			  { "source", "By", UNIT_TEXT });

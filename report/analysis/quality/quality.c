@@ -2,7 +2,9 @@
  * Quality: what the recording has and lacks, how well its clocks agree, what was lost, and what
  * recording cost. Each topic has a table of figures, and a sentence in the table "trust".
  */
+#include "model/sched.h"
 #include "report/analysis/analysis.h"
+#include "report/analysis/call_cost.h"
 #include "report/analysis/quality/recorder.h"
 
 #define QUESTION "Can I trust this trace?"
@@ -46,6 +48,17 @@ static bool is_listed(const struct trace *trace, enum need need)
 	return needs[need].name && (!needs[need].optional || trace->nodes_meeting[need]);
 }
 
+static const char *consequence(const struct trace *trace, enum need need)
+{
+	bool has_run_delays = true;
+
+	vec_each(node, &trace->model->nodes)
+		has_run_delays &= (*node)->accounts.has_run_delays;
+	if (need == NEED_WAKEUPS && has_run_delays)
+		return "waiting for a CPU after a sleep counts as blocked, but in the totals of threads, which have it from the kernel's schedstat. Record with -a";
+	return needs[need].without;
+}
+
 static void explain_absences(struct table *answers, const struct trace *trace)
 {
 	for (enum need need = 0; need < NEEDS; need++) {
@@ -54,7 +67,7 @@ static void explain_absences(struct table *answers, const struct trace *trace)
 			continue;
 		if (is_listed(trace, need) && !trace_meets(trace, need))
 			add_answer(answers, intern_format("without %s", needs[need].name),
-				   needs[need].without);
+				   consequence(trace, need));
 	}
 }
 
@@ -195,7 +208,18 @@ static void tabulate_loss(struct tables *tables, struct table *answers, const st
 
 	bool is_limited = explain_limits(answers, model);
 
-	if (table_rows(table))
+	/* Each is only drawn late, which is no cause for alarm unless there are many. */
+	bool misses_few = missed && table_rows(table) == 1 && sched_misses_few(model);
+
+	if (misses_few) {
+		table->shown = 0;
+		add_answer(
+			answers, "switches",
+			intern_format(
+				"the kernel left out %llu, as it does in some virtual machines; each is drawn late",
+				missed));
+	}
+	if (table_rows(table) && !misses_few)
 		add_answer(answers, "loss", "see the table");
 	else if (trace->damaged_inputs.n || model->damaged || is_limited)
 		add_answer(answers, "loss", "none besides");
@@ -228,6 +252,24 @@ static void tabulate_recorder(struct tables *tables, struct table *answers,
 	add_answer(answers, "recorder", text);
 }
 
+static void explain_call_cost(struct table *answers, const struct trace *trace)
+{
+	struct call_cost cost = call_cost_estimate(trace);
+	u64 count = 0, in_own_code = 0;
+
+	vec_each(thread, &trace->rows.threads) {
+		count += thread->of_program ? thread->call.count : 0;
+		in_own_code += thread->of_program ? call_cost_in_own_code(cost, thread) : 0;
+	}
+	if (in_own_code > trace_running_ns(trace) / 1000)
+		add_answer(
+			answers, "system calls",
+			intern_format(
+				"entering, leaving and tracing cost at least %s a call: %s counts as own code, and %s as the calls' time",
+				NS(cost.in_call_ns + cost.in_own_code_ns), NS(in_own_code),
+				NS(cost.in_call_ns * count)));
+}
+
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	struct quality *quality = state;
@@ -246,6 +288,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 			   intern_format(
 				   "%llu did not end within what was recorded, and %s not counted",
 				   quality->unfinished, quality->unfinished == 1 ? "is" : "are"));
+	explain_call_cost(answers, trace);
 	recorder_clock_stop(&quality->recorder);
 	tabulate_recorder(tables, answers, trace, &quality->recorder);
 }

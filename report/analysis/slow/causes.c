@@ -1,11 +1,44 @@
 #include "report/analysis/slow/causes.h"
 
 #include "lib/intern.h"
+#include "report/analysis/findings.h"
 
 #define SHARES_NAMED 3 /* in the details of one item */
 #define FEW_FAULTS 16
 #define SLOWEST_FAULT_NS 50000 /* faults are not blamed for more than this each */
 #define SLOWER_CLOCK 0.9
+
+#define KIND(kind) BIT(FINDING_##kind)
+
+static const struct advice of_parts[PARTS] = {
+	[PART_OWN] = { "Record with --sample 1000, and the summary names the function" },
+	[PART_SYSCALL] = { "\"Where their time went\" has each call", KIND(SYSCALL) },
+	[PART_IRQ] = { "Steer that interrupt to another CPU", KIND(INTERRUPTS) },
+	[PART_SOFT_IRQ] = { "Steer that interrupt to another CPU", KIND(INTERRUPTS) },
+	[PART_PREEMPTED] = { "\"Who steals my cores?\" says who had the CPU; pin one of the two elsewhere",
+			     KIND(CPU_CONTENTION) },
+	[PART_QUEUED] = { "\"Who steals my cores?\" says who had the CPU; pin one of the two elsewhere",
+			  KIND(CPU_CONTENTION) | KIND(WAKEUP_LATENCY) },
+	[PART_BLOCKED] = { "Speed up what it waits for, or move that wait to another thread",
+			   KIND(BLOCKED) },
+	[PART_UNKNOWN] = { "See \"Can I trust this trace?\" for what is missing" },
+};
+static const struct advice of_faults = { "Touch the memory beforehand, or reuse it",
+					 KIND(PAGE_FAULTS) };
+static const struct advice of_frequency = {
+	"Check the CPU's governor, and its limits on power and heat"
+};
+static const struct advice of_function = { "See why that function had more to do", KIND(FUNCTION) };
+static const struct advice of_waiting = { "Look at what the thread that came last did meanwhile",
+					  KIND(IMBALANCE) | KIND(WAITING) };
+static const struct advice of_stall = { "Give it more memory, or raise its cgroup's limit",
+					KIND(MEMORY_STALL) };
+static const struct advice of_quota = { "Raise the quota, or run fewer threads" };
+
+static bool is_quota(const struct trace *trace, const char *who)
+{
+	return who == trace_who_name(trace, item_key(PART_PREEMPTED, WHO_QUOTA));
+}
 
 static double instance_mhz(const struct comparison *c)
 {
@@ -27,11 +60,32 @@ static void start_clause(buffer *text)
 		buffer_printf(text, "; ");
 }
 
+static int by_amount(const void *pa, const void *pb)
+{
+	const struct share *a = pa, *b = pb;
+
+	return COMPARE(b->amount, a->amount) ?: strcmp(a->who, b->who);
+}
+
+static const char *typically(double count)
+{
+	if (count > 0 && count < 1)
+		return "(typically under 1)";
+	return intern_format("(typically %.0f)", count);
+}
+
 static void add_shares(buffer *text, const struct trace *trace, const struct comparison *c,
 		       enum item item, const char *lead)
 {
 	share_list list = comparison_shares(trace, c, item);
+	u64 unnamed = map_get(&c->instance->ledger, item_key(item, 0));
 
+	vec_each(share, &list)
+		if (item == PART_BLOCKED)
+			share->who = trace_waker_in_words(trace, share->key);
+	if (list.n && unnamed)
+		vec_push(&list, (struct share){ "someone unknown", unnamed });
+	vec_sort(&list, by_amount);
 	if (list.n)
 		start_clause(text);
 	for (size_t i = 0; i < MIN(list.n, SHARES_NAMED); i++) {
@@ -39,11 +93,12 @@ static void add_shares(buffer *text, const struct trace *trace, const struct com
 
 		buffer_printf(text, "%s%s", i ? ", " : lead, share->who);
 		if (item == ITEM_SAMPLES)
-			buffer_printf(text, " %llu (typically %.3g)", share->amount,
-				      share->typical);
+			buffer_printf(text, " %llu %s", share->amount, typically(share->typical));
 		else if (list.n > 1 || item_is_stall(item))
-			buffer_printf(text, " %s", NS(share->amount));
+			buffer_printf(text, " for %s", NS(share->amount));
 	}
+	if (list.n > SHARES_NAMED)
+		buffer_printf(text, ", and %zu more", list.n - SHARES_NAMED);
 	vec_free(&list);
 }
 
@@ -52,22 +107,25 @@ static void add_faults_and_frequency(buffer *text, const struct comparison *c)
 	u64 faults = c->totals[ITEM_FAULTS];
 
 	if (faults)
-		buffer_printf(text, "%llu page fault%s (typically %.3g)", faults, plural(faults),
-			      c->typical[ITEM_FAULTS]);
+		buffer_printf(text, "%llu page fault%s %s", faults, plural(faults),
+			      typically(c->typical[ITEM_FAULTS]));
 	if (instance_mhz(c)) {
 		start_clause(text);
 		buffer_printf(text, "%.0f MHz (typically %.0f)", instance_mhz(c), typical_mhz(c));
 	}
 }
 
-static enum item longest_part(const struct comparison *c)
+/* Whether much of the added blocked time may have been waiting for a CPU. */
+static bool may_have_queued(const struct trace *trace, const struct comparison *c)
 {
-	enum item longest = PART_OWN;
+	const struct thread_sleep *sleep = &trace_thread(trace, c->instance->span.row)->sleep;
+	u64 doubtful = c->totals[ITEM_UNSPLIT];
 
-	for (enum item part = 0; part < PARTS; part++)
-		if (c->totals[part] > c->totals[longest])
-			longest = part;
-	return longest;
+	/* The kernel's count for the whole thread sets a limit. */
+	if (sleep->checked_ns)
+		doubtful = MIN(doubtful,
+			       sleep->hidden_wait_ns + sleep->unsplit_ns - sleep->checked_ns);
+	return !trace_meets(trace, NEED_WAKEUPS) && doubtful > c->excess / 4;
 }
 
 const char *details_of(const struct trace *trace, const struct comparison *c, enum item part)
@@ -77,7 +135,7 @@ const char *details_of(const struct trace *trace, const struct comparison *c, en
 	if (part == PART_OWN)
 		add_faults_and_frequency(&text, c);
 	/* A stall spans several parts, and is told of only once. */
-	if (part == longest_part(c))
+	if (part == longest_part(c->totals))
 		for (enum item stall = ITEM_STALL; item_is_stall(stall); stall++)
 			add_shares(&text, trace, c, stall, "");
 	switch (part) {
@@ -132,21 +190,24 @@ static struct cause explain_own(const struct trace *trace, const struct comparis
 	    more_faults * SLOWEST_FAULT_NS > (double)ns)
 		return (struct cause){ "page_faults", NULL,
 				       intern_format("%llu page faults", c->totals[ITEM_FAULTS]),
-				       ns };
+				       ns, &of_faults };
 	if (mhz && mhz < SLOWER_CLOCK * usual &&
 	    (double)c->totals[PART_OWN] * (1 - mhz / usual) > (double)ns / 2)
 		return (struct cause){ "frequency", NULL,
-				       intern_format("%.0f MHz in place of %.0f", mhz, usual), ns };
+				       intern_format("%.0f MHz in place of %.0f", mhz, usual), ns,
+				       &of_frequency };
 
 	const char *function = comparison_top_who(trace, c, ITEM_SAMPLES);
 
-	return (struct cause){ "work", function, more_work(trace, function), ns };
+	return (struct cause){ "work", function, more_work(trace, function), ns,
+			       function ? &of_function : &of_parts[PART_OWN] };
 }
 
 static struct cause explain_wait(const struct trace *trace, const struct comparison *c)
 {
 	struct item_info info = item_info(ITEM_WAITING);
-	struct cause cause = { info.key, NULL, info.title, growth_ns(c, ITEM_WAITING) };
+	struct cause cause = { info.key, NULL, info.title, growth_ns(c, ITEM_WAITING),
+			       &of_waiting };
 	share_list late = comparison_shares(trace, c, ITEM_WAITING);
 
 	if (late.n && late.at->amount > cause.ns / 2) {
@@ -157,19 +218,31 @@ static struct cause explain_wait(const struct trace *trace, const struct compari
 	return cause;
 }
 
+static const char *describe_sleep(const struct trace *trace, const struct comparison *c,
+				  const char *waker)
+{
+	const char *call = comparison_top_who(trace, c, ITEM_BLOCKED_IN), *end = "";
+	share_list wakers = comparison_shares(trace, c, PART_BLOCKED);
+
+	if (waker)
+		end = intern_format(", woken by %s", trace_waker_in_words(trace, wakers.at->key));
+	else if (may_have_queued(trace, c))
+		end = ", or waiting for a CPU after that";
+	vec_free(&wakers);
+	return intern_format("blocked%s%s%s", call ? " in " : "", call ?: "", end);
+}
+
 static const char *describe_part(const struct trace *trace, const struct comparison *c,
 				 enum item part, const char *who)
 {
-	if (part == PART_BLOCKED) {
-		const char *call = comparison_top_who(trace, c, ITEM_BLOCKED_IN);
-
-		return intern_format("blocked%s%s%s%s", call ? " in " : "", call ?: "",
-				     who ? ", woken by " : "", who ?: "");
-	}
+	if (part == PART_BLOCKED)
+		return describe_sleep(trace, c, who);
 	if (part == PART_UNKNOWN)
 		return "time that was not recorded";
 	if (!who)
 		return item_info(part).title;
+	if (is_quota(trace, who))
+		return intern_format("throttled by %s", who);
 	if (part == PART_PREEMPTED)
 		return intern_format("preempted by %s", who);
 	if (part == PART_SYSCALL)
@@ -188,8 +261,8 @@ struct cause cause_of(const struct trace *trace, const struct comparison *c)
 		const char *who = comparison_top_who(trace, c, stall);
 
 		if (who && growth_ns(c, stall) > c->excess / 2)
-			return (struct cause){ item_info(stall).key, who, who,
-					       growth_ns(c, stall) };
+			return (struct cause){ item_info(stall).key, who, who, growth_ns(c, stall),
+					       &of_stall };
 	}
 
 	enum item worst = PART_OWN;
@@ -203,5 +276,6 @@ struct cause cause_of(const struct trace *trace, const struct comparison *c)
 	const char *who = comparison_top_who(trace, c, worst);
 
 	return (struct cause){ item_info(worst).key, who, describe_part(trace, c, worst, who),
-			       growth_ns(c, worst) };
+			       growth_ns(c, worst),
+			       is_quota(trace, who) ? &of_quota : &of_parts[worst] };
 }

@@ -3,11 +3,18 @@
 
 #include "report/analysis/slow/comparison.h"
 
+/* As in struct finding. */
+struct advice {
+	const char *next_step;
+	unsigned explains;
+};
+
 struct cause {
 	const char *key; /* in JSON */
 	const char *who; /* may be NULL */
 	const char *text;
 	u64 ns; /* how much longer than is typical it took */
+	const struct advice *advice;
 };
 
 /* A wait or a stall that explains most of the excess, or else the part that grew most. */

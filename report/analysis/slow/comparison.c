@@ -48,8 +48,8 @@ share_list comparison_shares(const struct trace *trace, const struct comparison 
 			item_of(slot->key) == item ? trace_who_name(trace, slot->key) : NULL;
 
 		if (who)
-			vec_push(&list,
-				 (struct share){ who, slot->value, typical_amount(c, slot->key) });
+			vec_push(&list, (struct share){ who, slot->value,
+							typical_amount(c, slot->key), slot->key });
 	}
 	vec_sort(&list, by_excess);
 	return list;
@@ -59,16 +59,12 @@ const char *comparison_top_who(const struct trace *trace, const struct compariso
 			       enum item item)
 {
 	share_list list = comparison_shares(trace, c, item);
-	const char *who = list.n ? list.at->who : NULL;
+	u64 nobody = item_key(item, 0);
+	double unnamed = (double)map_get(&c->instance->ledger, nobody) - typical_amount(c, nobody);
+	const char *who = list.n && (double)list.at->amount - list.at->typical >= unnamed
+				  ? list.at->who
+				  : NULL;
 
 	vec_free(&list);
 	return who;
-}
-
-const char *ledger_top_who(const struct trace *trace, const struct map *ledger, enum item item)
-{
-	/* With nothing typical to compare with, shares are ranked by their amounts. */
-	const struct slow_instance whole = { .ledger = *ledger };
-
-	return comparison_top_who(trace, &(struct comparison){ .instance = &whole }, item);
 }

@@ -23,14 +23,13 @@ struct share {
 	const char *who;
 	u64 amount;
 	double typical;
+	u64 key; /* in the ledger */
 };
 
 typedef VEC(struct share) share_list;
 
 /* The known shares in an item, by how far they exceed the typical. The caller frees the list. */
 share_list comparison_shares(const struct trace *trace, const struct comparison *c, enum item item);
-/* The who of the first of those shares, or NULL. */
+/* The who of the first of those shares, or NULL if there is none or what is nobody's grew more. */
 const char *comparison_top_who(const struct trace *trace, const struct comparison *c,
 			       enum item item);
-/* The who with the largest share in an item of any ledger, or NULL. */
-const char *ledger_top_who(const struct trace *trace, const struct map *ledger, enum item item);

@@ -7,6 +7,7 @@
 #define SHOWN 5 /* in the text */
 #define EXPLAINED 3 /* part by part, in the text */
 #define NOTABLE_NS 100000
+#define FINDINGS 2
 
 struct slow_tables {
 	struct table *slowest, *parts, *shares;
@@ -68,12 +69,14 @@ static void add_instance(struct table *table, const struct trace *trace, u64 num
 static void add_parts(struct table *table, const struct trace *trace, u64 number,
 		      const struct comparison *c)
 {
-	for (enum item part = 0; part < PARTS; part++)
-		if (c->totals[part])
-			table_add(table, cell_whole(number), cell_text(item_info(part).key),
-				  cell_text(item_info(part).title), cell_whole(c->totals[part]),
-				  cell_whole_if(c->n_typical, (u64)(c->typical[part] + 0.5)),
-				  cell_text(details_of(trace, c, part)));
+	u64 left[PARTS];
+
+	memcpy(left, c->totals, sizeof(left));
+	for (enum item part; left[part = longest_part(left)]; left[part] = 0)
+		table_add(table, cell_whole(number), cell_text(item_info(part).key),
+			  cell_text(item_info(part).title), cell_whole(left[part]),
+			  cell_whole_if(c->n_typical, whole_ns(c->typical[part])),
+			  cell_text(details_of(trace, c, part)));
 	if (number <= EXPLAINED)
 		table->shown = table_rows(table);
 }
@@ -90,21 +93,6 @@ static void add_shares(struct table *table, const struct trace *trace, u64 numbe
 				  cell_ratio(share->typical, !!c->n_typical));
 		vec_free(&list);
 	}
-}
-
-static void add_finding(struct findings *findings, const struct trace *trace,
-			const struct comparison *c, struct cause cause)
-{
-	struct interval span = c->instance->span;
-
-	if (c->excess < MAX(c->median / 2, NOTABLE_NS) || c->region->is_wait)
-		return;
-
-	const char *text =
-		intern_format("\"%s\" took %s at %s, against a median of %s: %s", name_of(trace, c),
-			      NS(interval_length(span)), NS(span.begin), NS(c->median), cause.text);
-
-	findings_add(findings, (struct finding){ FINDING_SLOW_INSTANCE, c->excess, text });
 }
 
 /* A long wait is the effect of another thread's slowness, so waits are listed last. */
@@ -145,13 +133,76 @@ static comparison_list rank_instances(const struct region_set *regions)
 	return list;
 }
 
+static void add_finding(struct findings *findings, const struct trace *trace,
+			const struct comparison *c, struct cause cause)
+{
+	struct interval span = c->instance->span;
+	const char *text =
+		intern_format("\"%s\" took %s at %s, against a median of %s: %s", name_of(trace, c),
+			      NS(interval_length(span)), NS(span.begin), NS(c->median), cause.text);
+
+	findings_add(findings, (struct finding){ FINDING_SLOW_INSTANCE, (double)c->excess, text,
+						 cause.advice->next_step, cause.advice->explains });
+}
+
+static bool stands_out(const struct comparison *c)
+{
+	return c->excess >= MAX(c->median / 2, NOTABLE_NS) && !c->region->is_wait;
+}
+
+static bool overlap(const struct comparison *a, const struct comparison *b)
+{
+	return a->instance->span.begin < b->instance->span.end &&
+	       b->instance->span.begin < a->instance->span.end;
+}
+
+static bool only_waited(const struct trace *trace, const struct comparison *c)
+{
+	return cause_of(trace, c).key == item_info(ITEM_WAITING).key;
+}
+
+/* An instance that waited gives way to one of that time that did not, and was nearly as slow. */
+static const struct comparison *origin_of(const struct trace *trace, const comparison_list *ranked,
+					  const struct comparison *c)
+{
+	if (!only_waited(trace, c))
+		return c;
+	vec_each(other, ranked)
+		if (stands_out(other) && overlap(c, other) && other->excess > c->excess / 2 &&
+		    !only_waited(trace, other))
+			return other;
+	return c;
+}
+
+/* One delay shows in the regions around it and on other threads too, and is told of once. */
+static void add_findings(struct findings *findings, const struct trace *trace,
+			 const comparison_list *ranked)
+{
+	const struct comparison *told[FINDINGS];
+	size_t n_told = 0;
+
+	vec_each(each, ranked) {
+		bool is_new = n_told < FINDINGS && stands_out(each);
+
+		for (size_t i = 0; i < n_told; i++)
+			is_new &= each->region != told[i]->region && !overlap(each, told[i]);
+		if (!is_new)
+			continue;
+
+		const struct comparison *c = told[n_told++] = origin_of(trace, ranked, each);
+
+		add_finding(findings, trace, c, cause_of(trace, c));
+	}
+}
+
 void slowest_tabulate(const struct region_set *regions, const struct trace *trace,
 		      struct results *results)
 {
 	struct slow_tables tables = add_tables(results->tables);
 	comparison_list ranked = rank_instances(regions);
 
-	for (size_t number = 1; number <= MIN(ranked.n, LISTED); number++) {
+	ranked.n = MIN(ranked.n, LISTED);
+	for (size_t number = 1; number <= ranked.n; number++) {
 		struct comparison *c = &ranked.at[number - 1];
 
 		comparison_fill(c);
@@ -162,7 +213,7 @@ void slowest_tabulate(const struct region_set *regions, const struct trace *trac
 		add_instance(tables.slowest, trace, number, c, cause);
 		add_parts(tables.parts, trace, number, c);
 		add_shares(tables.shares, trace, number, c);
-		add_finding(&results->findings, trace, c, cause);
 	}
+	add_findings(&results->findings, trace, &ranked);
 	vec_free(&ranked);
 }

@@ -1,32 +1,20 @@
 /* Stalls: a finding for each kind of stall in tracker/stalls.h that held up the program. */
 #include "report/analysis/analysis.h"
 
-static u64 stalled_ns(const struct trace *trace, enum item stall)
-{
-	u64 sum = 0, totals[ITEMS];
-
-	vec_each(thread, &trace->rows.threads) {
-		if (!thread->of_program || !thread->thread)
-			continue;
-		ledger_totals(lifetime_ledger(thread), totals);
-		sum += totals[stall];
-	}
-	return sum;
-}
-
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	(void)state;
 	for (enum item stall = ITEM_STALL; item_is_stall(stall); stall++) {
-		u64 ns = stalled_ns(trace, stall);
+		double ns = trace_elapsed_in(trace, stall);
+		const char *text =
+			intern_format("%s held up %s for %s", item_info(stall).title,
+				      trace_subject(trace), trace_part_of_run(trace, ns));
 
-		if (!ns)
-			continue;
-
-		const char *text = intern_format("%s held up %s for %s", item_info(stall).title,
-						 trace_subject(trace), NS(ns));
-
-		findings_add(&results->findings, (struct finding){ FINDING_STALL, ns, text });
+		/* A stalled thread sleeps and runs in system calls, all because of the stall. */
+		findings_add(&results->findings,
+			     (struct finding){ FINDING_MEMORY_STALL, ns, text,
+					       stall_kinds[stall - ITEM_STALL].next_step,
+					       BIT(FINDING_BLOCKED) | BIT(FINDING_SYSCALL) });
 	}
 }
 

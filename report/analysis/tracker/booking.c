@@ -36,14 +36,14 @@ static inline u64 part_on_cpu(const struct tracked_thread *thread)
 
 static u64 part_off_cpu(const struct tracked_thread *thread)
 {
-	u64 owner = thread->preempted_from ? thread->preempted_from->owner : OWNER_UNKNOWN;
+	u64 owner = thread->preempted_from ? cpu_preemptor(thread->preempted_from) : OWNER_UNKNOWN;
 
 	/* If the CPU that it was preempted from is idle, it has moved to another CPU's queue. */
 	if (thread->state == STATE_RUNNABLE && thread->preempted && owner != OWNER_IDLE)
 		return item_key(PART_PREEMPTED, owner == OWNER_UNKNOWN ? 0 : owner);
 	if (thread->state == STATE_RUNNABLE)
 		return item_key(PART_QUEUED, 0);
-	if (thread->state == STATE_BLOCKED || thread->state == STATE_UNINTERRUPTIBLE)
+	if (state_is_sleep(thread->state))
 		return item_key(PART_BLOCKED, thread->waker);
 	return item_key(PART_UNKNOWN, 0);
 }
@@ -53,18 +53,37 @@ static bool has_open_instance(const struct tracked_thread *thread)
 	return thread->open[INSTANCE_REGION].depth || thread->open[INSTANCE_TASK].depth;
 }
 
+/* The thread's share of the elapsed time since it was last booked. */
+static inline double take_share(struct tracked_thread *thread, u64 now)
+{
+	double then = thread->share.clock_then;
+
+	thread->share.clock_then = share_clock_read(thread->share.clock, now);
+	return thread->share.clock_then - then;
+}
+
+static inline void book_share(struct tracked_thread *thread, enum item part, double elapsed)
+{
+	thread->share.by_item[thread->share.activity == WAITS_RUNNING ? ITEM_WAITING : part] +=
+		elapsed;
+}
+
 /* Any interval, however the thread spent it. */
 static NOINLINE void book_any_interval(const struct subscribers *to, struct tracked_thread *thread,
 				       u64 now)
 {
 	u64 begin = thread->booked_until, ns = now - begin, key;
+	double elapsed = take_share(thread, now);
 
 	thread->booked_until = now;
 	if (unlikely(thread->fiber))
 		thread->fiber->booked_until = now;
-	for (size_t kind = 0; kind < STALL_KINDS; kind++)
-		if (unlikely(thread->stalls[kind]))
-			book_amount(thread, item_key(ITEM_STALL + kind, thread->stalls[kind]), ns);
+	for (size_t kind = 0; kind < STALL_KINDS; kind++) {
+		if (likely(!thread->stalls[kind]))
+			continue;
+		book_amount(thread, item_key(ITEM_STALL + kind, thread->stalls[kind]), ns);
+		thread->share.by_item[ITEM_STALL + kind] += elapsed;
+	}
 
 	if (likely(thread->state == STATE_RUNNING)) {
 		key = part_on_cpu(thread);
@@ -81,8 +100,9 @@ static NOINLINE void book_any_interval(const struct subscribers *to, struct trac
 	} else {
 		return;
 	}
+	book_share(thread, item_of(key), elapsed);
 	tell_list(&to->time_spent[item_of(key)], time_spent,
-		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key) });
+		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key), elapsed });
 }
 
 static inline bool is_stalled(const struct tracked_thread *thread)
@@ -110,6 +130,7 @@ static void book_interval(const struct subscribers *to, struct tracked_thread *t
 	}
 	thread->booked_until = now;
 	map_add(innermost_ledger(thread, INSTANCE_REGION), key, ns);
+	book_share(thread, item_of(key), take_share(thread, now));
 }
 
 void book_thread(const struct subscribers *to, struct tracked_thread *thread, u64 now)
@@ -130,8 +151,11 @@ static void tell_preempted_time(const struct subscribers *to, const struct track
 		any_of_program |= thread->of_program;
 		all_waiting = !thread->of_program || thread->waiting;
 	}
-	if (any_of_program)
-		tell(to, preempted_time, &(struct preempted_time){ cpu, begin, end, all_waiting });
+	if (!any_of_program)
+		return;
+	tell(to, preempted_time, &(struct preempted_time){ cpu, begin, end, all_waiting });
+	if (cpu_preemptor(cpu) == WHO_QUOTA)
+		cpu->throttling->left_ns -= (s64)(end - begin);
 }
 
 void book_cpu(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)
@@ -143,8 +167,9 @@ void book_cpu(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)
 	cpu->booked_until = now;
 	if (cpu->current)
 		book_thread(to, cpu->current, now);
+	tell(to, cpu_time, &(struct cpu_time){ cpu, begin, now });
 	if (cpu->depth)
-		tell(to, interrupt_time, &(struct interrupt_time){ cpu, begin, now });
+		tell(to, interrupt_time, &(struct cpu_time){ cpu, begin, now });
 	if (cpu->preempted.n)
 		tell_preempted_time(to, cpu, begin, now);
 }

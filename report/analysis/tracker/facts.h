@@ -17,6 +17,7 @@ struct time_spent {
 	u64 begin, end;
 	enum item part;
 	u64 who;
+	double elapsed; /* its share of the elapsed time */
 };
 
 /* A thread went into another state. */
@@ -37,6 +38,23 @@ struct wakeup_end {
 	const struct tracked_thread *thread;
 	const struct tracked_cpu *cpu;
 	u64 woken_at, time;
+};
+
+/* A sleep ended. The thread still shows its system call, its futex and its waker. */
+struct sleep_end {
+	const struct tracked_thread *thread;
+	u64 begin, end;
+	bool is_cut; /* by a gap, or by the end of the trace */
+	bool is_wakeup_unseen; /* so it lasts until the thread ran */
+	bool is_from_outside; /* what ended it was no thread of the program, as far as can be told
+			       */
+	struct elapsed_totals meanwhile;
+};
+
+/* The system call in thread->syscall returned. */
+struct call {
+	const struct tracked_thread *thread;
+	u64 begin, end;
 };
 
 /* A thread may have begun or ceased to wait for others, or has exited. */
@@ -76,8 +94,8 @@ struct owner_change {
 	u64 owner;
 };
 
-/* For an interval, a CPU served its innermost interrupt. */
-struct interrupt_time {
+/* For an interval, a CPU served its innermost interrupt, or else its owner. */
+struct cpu_time {
 	const struct tracked_cpu *cpu;
 	u64 begin, end;
 };
@@ -88,11 +106,17 @@ struct interrupt_end {
 	unsigned level;
 };
 
-/* For an interval, cpu->owner kept preempted threads of the program off a CPU. */
+/* For an interval, cpu_preemptor() kept preempted threads of the program off a CPU. */
 struct preempted_time {
 	const struct tracked_cpu *cpu;
 	u64 begin, end;
 	bool all_waiting; /* each of those threads was only waiting for others */
+};
+
+/* Since the previous such fact, the hypervisor took a part of a CPU's busy time. */
+struct steal {
+	const struct tracked_cpu *cpu;
+	u64 ns, busy_ns;
 };
 
 /* A view drew a value or a point, on any kind of row. */
@@ -113,6 +137,8 @@ struct callbacks {
 	void (*thread_state_change)(void *state, const struct thread_state_change *fact);
 	void (*wakeup)(void *state, const struct wakeup *fact);
 	void (*wakeup_end)(void *state, const struct wakeup_end *fact);
+	void (*sleep_end)(void *state, const struct sleep_end *fact);
+	void (*call_end)(void *state, const struct call *fact);
 	void (*wait_change)(void *state, const struct wait_change *fact);
 
 	/* These three are told only of instances whose name is known. */
@@ -124,11 +150,13 @@ struct callbacks {
 	void (*cpu_state_change)(void *state, const struct cpu_state_change *fact);
 	void (*cpu_switch)(void *state, const struct cpu_switch *fact);
 	void (*owner_change)(void *state, const struct owner_change *fact);
-	void (*interrupt_time)(void *state, const struct interrupt_time *fact);
+	void (*cpu_time)(void *state, const struct cpu_time *fact);
+	void (*interrupt_time)(void *state, const struct cpu_time *fact); /* only in interrupts */
 	void (*interrupt_end)(void *state, const struct interrupt_end *fact);
 	void (*preempted_time)(void *state, const struct preempted_time *fact);
 	/* No preempted thread waits for the CPU any more, or the trace has ended. */
 	void (*preemption_end)(void *state, const struct tracked_cpu *cpu);
+	void (*steal)(void *state, const struct steal *fact);
 
 	const struct value_callback *values; /* see VALUES() */
 };

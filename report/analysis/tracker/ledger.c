@@ -32,3 +32,24 @@ void ledger_totals(const struct map *ledger, u64 totals[ITEMS])
 	map_each(slot, ledger)
 		totals[item_of(slot->key)] += slot->value;
 }
+
+u64 ledger_top_key(const struct map *ledger, enum item item)
+{
+	struct map_slot top = { item_key(item, 0) };
+
+	map_each(slot, ledger)
+		if (item_of(slot->key) == item &&
+		    (slot->value > top.value || (slot->value == top.value && slot->key < top.key)))
+			top = *slot;
+	return top.key;
+}
+
+enum item longest_part(const u64 totals[PARTS])
+{
+	enum item longest = PART_OWN;
+
+	for (enum item part = 0; part < PARTS; part++)
+		if (totals[part] > totals[longest])
+			longest = part;
+	return longest;
+}

@@ -14,7 +14,7 @@ enum item {
 	PART_SYSCALL, /* who: a value of TYPE_SYSCALL */
 	PART_IRQ, /* who: a value of TYPE_INTERRUPT */
 	PART_SOFT_IRQ, /* who: a value of TYPE_INTERRUPT */
-	PART_PREEMPTED, /* who: a value of TYPE_OWNER */
+	PART_PREEMPTED, /* who: a value of TYPE_OWNER, or WHO_QUOTA */
 	PART_QUEUED,
 	PART_BLOCKED, /* who: the waker, which is a value of TYPE_INTERRUPT or has WHO_IS_THREAD */
 	PART_UNKNOWN,
@@ -22,6 +22,7 @@ enum item {
 
 	/* These items overlap the parts, or are not times. */
 	ITEM_BLOCKED_IN = PARTS, /* who: a value of TYPE_SYSCALL */
+	ITEM_UNSPLIT, /* blocked time that may end in a wait for a CPU, since no wake-up was seen */
 	ITEM_WAITING, /* for other threads; who: the row of the last to arrive, until it arrived */
 	ITEM_STALL, /* the first of STALL_KINDS items; who: a value of the stall's type */
 	ITEM_FAULTS = ITEM_STALL + STALL_KINDS,
@@ -33,6 +34,7 @@ enum item {
 
 #define WHO_BITS 56
 #define WHO_IS_THREAD BIT(WHO_BITS - 1) /* the other bits are a thread_id() */
+#define WHO_QUOTA BIT(WHO_BITS - 2) /* the CPU quota of the program's own cgroup */
 
 static inline u64 item_key(enum item item, u64 who)
 {
@@ -66,3 +68,7 @@ struct item_info item_info(enum item item);
 
 /* Adds up each item over everyone who had a share in it. */
 void ledger_totals(const struct map *ledger, u64 totals[ITEMS]);
+enum item longest_part(const u64 totals[PARTS]);
+/* The key with the largest amount in an item. Its who is 0 if most is nobody's, or there is none.
+ */
+u64 ledger_top_key(const struct map *ledger, enum item item);

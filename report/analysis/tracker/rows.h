@@ -5,10 +5,22 @@
 #pragma once
 
 #include "model/model.h"
+#include "report/analysis/tracker/elapsed.h"
 #include "report/analysis/tracker/ledger.h"
 
 #define STATES (STATE_UNKNOWN + 1)
 #define INTERRUPT_DEPTH 8
+
+static inline bool state_is_sleep(enum state state)
+{
+	return state == STATE_BLOCKED || state == STATE_UNINTERRUPTIBLE;
+}
+
+/* The bits of tracked_thread's waiting. */
+enum {
+	WAITS_IN_REGION = 1,
+	WAITS_IN_RUNTIME = 2
+};
 
 enum instance_kind {
 	INSTANCE_REGION,
@@ -30,6 +42,49 @@ struct frame_stack {
 	size_t depth;
 };
 
+/* A thread's share of the elapsed time; see elapsed.h. */
+struct thread_share {
+	const struct share_clock *clock;
+	double clock_then; /* what it read when the thread was last booked */
+	/*
+	 * For each part and stall. Running while it waits for others counts as ITEM_WAITING alone.
+	 * PART_BLOCKED has every stall through which it slept, which other threads have too.
+	 */
+	double by_item[ITEMS];
+	double hidden_wait; /* the share of thread_sleep's hidden_wait_ns, which no item has */
+	u64 solo_ns, solo_then;
+	enum activity activity;
+	bool is_held, is_late;
+};
+
+/* See calls.h. */
+struct thread_call {
+	u64 since; /* the latest entry or return */
+	u64 last; /* the value of TYPE_SYSCALL for the latest call */
+	u64 count, blocked_ns; /* of all calls; in the latest */
+	u64 least_ns, least_gap_ns; /* that a call took, and that lay between two; or U64_MAX */
+	u32 futex; /* that the call waits on: an id for timeline_name(), or 0 */
+	bool has_returned;
+};
+
+/* See sleeps.h. */
+struct thread_sleep {
+	struct elapsed_totals totals_then; /* when the latest sleep began */
+	u64 unsplit_ns; /* the sleeps whose wake-up was not seen */
+	u64 ended_stalls_ns; /* the stalls that ended with one of those */
+	u64 checked_ns; /* how much of those lies between readings of the kernel's count */
+	u64 hidden_wait_ns; /* what that count has beyond the waits that were seen */
+	bool has_baseline;
+	s64 baseline; /* the same difference when the thread was first seen */
+	u64 unsplit_at_baseline;
+};
+
+/* What a node's CPU quota is known to take from the program, and has not been booked yet. */
+struct throttling {
+	bool is_on;
+	s64 left_ns; /* below 0 if a preemption lasted longer than what was left */
+};
+
 /* Any row that is not a CPU: a thread, a fiber, a row that threads share, or an extra row. */
 struct tracked_thread {
 	u32 row;
@@ -39,6 +94,7 @@ struct tracked_thread {
 	enum state state;
 	u64 state_since, in_state[STATES];
 	u64 booked_until;
+	u64 exited_at; /* 0 if it has not */
 
 	struct tracked_cpu *cpu; /* that runs it, or NULL */
 	struct tracked_cpu *last_cpu; /* that it runs or last ran on; NULL after a gap */
@@ -61,6 +117,10 @@ struct tracked_thread {
 	bool has_waited; /* at any time so far */
 	bool awaited; /* it has waited before and works now, so others may be waiting for it */
 	u64 wait_booked_until;
+
+	struct thread_call call;
+	struct thread_share share;
+	struct thread_sleep sleep;
 };
 
 struct tracked_cpu {
@@ -75,11 +135,29 @@ struct tracked_cpu {
 	struct tracked_thread *current; /* NULL unless it runs a thread that has a row */
 	VEC(struct tracked_thread *) preempted; /* from this CPU, and still waiting */
 	u64 owner; /* the latest value of TYPE_OWNER that was not an interrupt */
+	u32 tid, previous_tid; /* of the thread that it runs, with or without a row; or 0 */
+	u64 tid_since;
 	u64 serving; /* OWNER_IRQ, OWNER_SOFT_IRQ or 0 */
 	unsigned depth; /* of nested interrupts */
 	u64 interrupts[INTERRUPT_DEPTH]; /* values of TYPE_INTERRUPT, the outermost first */
 	u64 mhz; /* 0 if not known */
+	bool is_in_gap;
+	struct throttling *throttling; /* its node's */
+	bool is_throttled; /* the preempted threads are put down to the quota, not to the owner */
 };
+
+/* Who keeps the preempted threads off a CPU: its owner, or WHO_QUOTA. */
+static inline u64 cpu_preemptor(const struct tracked_cpu *cpu)
+{
+	return cpu->is_throttled && cpu->owner != OWNER_PROGRAM ? WHO_QUOTA : cpu->owner;
+}
+
+/* Whether the quota, and not a CPU's owners, is taken to have kept a woken thread waiting. */
+static inline bool is_queued_by_quota(const struct tracked_cpu *cpu, u64 waited_ns)
+{
+	return cpu->throttling->is_on && waited_ns > NS_PER_MS &&
+	       cpu->throttling->left_ns > (s64)waited_ns / 2;
+}
 
 /* The value of TYPE_INTERRUPT that a CPU serves now, or 0. */
 static inline u64 innermost_interrupt(const struct tracked_cpu *cpu)

@@ -17,9 +17,10 @@ static const struct stall_kind {
 	const char *key; /* in JSON; the key of its column has "_ns" added */
 	const char *title; /* of its column */
 	const char *subject; /* of the sentence "... held up the program" */
+	const char *next_step;
 } stall_kinds[] = {
 	{ TYPE_STALL, NEED_STALLS, "memory_stall", "Memory stalls",
-	  "reclaim and compaction of memory" },
+	  "reclaim and compaction of memory", "Give it more memory, or raise its cgroup's limit" },
 };
 
 #define STALL_KINDS COUNT(stall_kinds)

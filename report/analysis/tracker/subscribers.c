@@ -5,6 +5,10 @@
 	apply(thread_state_change); \
 	apply(wakeup);              \
 	apply(wakeup_end);          \
+	apply(sleep_end);           \
+	apply(call_end);            \
+	apply(steal);               \
+	apply(cpu_time);            \
 	apply(wait_change);         \
 	apply(instance_begin);      \
 	apply(instance_end);        \

@@ -1,7 +1,9 @@
 #include "report/analysis/tracker/tracker.h"
 
 #include "report/analysis/tracker/booking.h"
+#include "report/analysis/tracker/calls.h"
 #include "report/analysis/tracker/instances.h"
+#include "report/analysis/tracker/sleeps.h"
 
 /* Most values are of types that nobody reads. These bits, for each slot of types, say who may. */
 enum {
@@ -10,24 +12,21 @@ enum {
 	SUBSCRIBED = 4
 };
 
-/* The bits of tracked_thread's waiting. */
-enum {
-	WAITS_IN_REGION = 1,
-	WAITS_IN_RUNTIME = 2
-};
-
 struct tracker {
+	const struct model *model;
 	struct subscribers to;
 	u32 n_cpus, n_rows;
 	struct tracked_cpu *cpus; /* by row */
 	struct tracked_thread *threads; /* by row; the entries for the CPUs' rows are unused */
+	struct throttling *throttlings; /* by node */
 	struct waits waits;
+	struct elapsed elapsed;
 	struct map open_states; /* the row of each state that is still open, by its ticket */
 	u8 readers[TYPE_SLOTS];
 };
 
 /* The types that take_cpu_value() and take_thread_value() read, besides those of stalls. */
-static const u32 cpu_types[] = { TYPE_OWNER, TYPE_INTERRUPT, TYPE_FREQUENCY };
+static const u32 cpu_types[] = { TYPE_OWNER, TYPE_TID, TYPE_INTERRUPT, TYPE_FREQUENCY, TYPE_LOSS };
 static const u32 thread_types[] = { TYPE_SYSCALL, TYPE_PLACEMENT, TYPE_FAULT,
 				    TYPE_SAMPLE,  TYPE_WAITING,	  TYPE_RUNTIME_WAITING };
 
@@ -73,6 +72,14 @@ static void set_current(struct tracker *t, struct tracked_cpu *cpu, struct track
 	cpu->current = next;
 }
 
+static void follow_gap(struct tracker *t, struct tracked_cpu *cpu, u64 kind, u64 now)
+{
+	bool is_in_gap = kind == LOSS_RECORDS || kind == LOSS_PAUSED;
+
+	elapsed_change_blindness(&t->elapsed, is_in_gap - cpu->is_in_gap, now);
+	cpu->is_in_gap = is_in_gap;
+}
+
 static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 				  const struct record *r)
 {
@@ -80,6 +87,15 @@ static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 	case TYPE_OWNER:
 		book_cpu(&t->to, cpu, r->time);
 		set_owner(t, cpu, r->value, r->time);
+		break;
+	case TYPE_TID:
+		book_cpu(&t->to, cpu, r->time);
+		cpu->previous_tid = cpu->tid;
+		cpu->tid = r->value;
+		cpu->tid_since = r->time;
+		break;
+	case TYPE_LOSS:
+		follow_gap(t, cpu, r->value, r->time);
 		break;
 	case TYPE_INTERRUPT:
 		book_cpu(&t->to, cpu, r->time);
@@ -90,6 +106,17 @@ static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 		cpu->mhz = r->value;
 		break;
 	}
+}
+
+/* The kernel says how long a quota stopped the program, and only roughly when. */
+static void begin_preemption(struct tracked_thread *thread, struct tracked_cpu *cpu)
+{
+	bool is_throttled = cpu->throttling->is_on && cpu->throttling->left_ns > 0;
+
+	if (thread->of_program || !cpu->preempted.n)
+		cpu->is_throttled = is_throttled && thread->of_program;
+	thread->preempted_from = cpu;
+	vec_push(&cpu->preempted, thread);
 }
 
 static void end_preemption(struct tracker *t, struct tracked_thread *thread)
@@ -108,16 +135,18 @@ static void set_thread_state(struct tracker *t, struct tracked_thread *thread, e
 			     u64 now)
 {
 	book_thread_and_cpu(&t->to, thread, now);
+	elapsed_advance(&t->elapsed, now);
 	tell(&t->to, thread_state_change, &(struct thread_state_change){ thread, now, state });
+	sleeps_follow(&t->to, &t->elapsed, t->model, thread, state, now);
 	if (thread->preempted_from)
 		end_preemption(t, thread);
 	/* A thread that was woken before it left its CPU is runnable, but nobody preempted it. */
 	thread->preempted =
 		thread->state == STATE_RUNNING && state == STATE_RUNNABLE && !thread->woken;
-	if (thread->preempted && thread->cpu) {
-		thread->preempted_from = thread->cpu;
-		vec_push(&thread->cpu->preempted, thread);
-	}
+	if (thread->preempted && thread->cpu)
+		begin_preemption(thread, thread->cpu);
+	if (state == STATE_NOT_ALIVE && thread->state != STATE_NOT_ALIVE)
+		thread->exited_at = now;
 	thread->in_state[thread->state] += now - thread->state_since;
 	thread->state_since = now;
 	thread->state = state;
@@ -125,6 +154,7 @@ static void set_thread_state(struct tracker *t, struct tracked_thread *thread, e
 		thread->last_cpu = NULL;
 	if (state == STATE_NOT_ALIVE)
 		waits_set(&t->waits, &t->to, thread, 0, now);
+	elapsed_follow(&t->elapsed, thread, now);
 }
 
 static void forget_wakeup(struct tracked_thread *thread)
@@ -158,8 +188,10 @@ static void set_waiting(struct tracker *t, struct tracked_thread *thread, unsign
 			const struct record *r)
 {
 	book_thread_and_cpu(&t->to, thread, r->time);
+	elapsed_advance(&t->elapsed, r->time);
 	waits_set(&t->waits, &t->to, thread,
 		  r->value ? thread->waiting | bit : thread->waiting & ~bit, r->time);
+	elapsed_follow(&t->elapsed, thread, r->time);
 }
 
 static void take_if_stall(struct tracker *t, struct tracked_thread *thread, const struct record *r)
@@ -178,7 +210,7 @@ static inline void take_thread_value(struct tracker *t, struct tracked_thread *t
 	switch (r->what) {
 	case TYPE_SYSCALL:
 		book_thread(&t->to, thread, r->time);
-		thread->syscall = r->value >= FIRST_SYSCALL ? r->value : 0;
+		calls_follow(&t->to, thread, r->value, r->time);
 		break;
 	case TYPE_PLACEMENT:
 		place_thread(t, thread, r->value, r->time);
@@ -265,6 +297,8 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 		break;
 	case ANNOTATION_TASK_END:
 		instances_end(&t->to, &t->waits, thread, INSTANCE_TASK, r);
+		if (thread->waiting && thread->booked_until == r->time)
+			elapsed_follow(&t->elapsed, thread, r->time);
 		break;
 	case ANNOTATION_FIBER:
 		switch_fiber(t, thread, r->to_row, r->time);
@@ -275,8 +309,29 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 	case ANNOTATION_UNWOKEN:
 		forget_wakeup(thread);
 		break;
+	case ANNOTATION_FUTEX:
+		thread->call.futex = r->value;
+		break;
+	case ANNOTATION_RUN_DELAY:
+		sleeps_take_run_delay(thread, r->value);
+		break;
 	default:
 		break;
+	}
+}
+
+static void take_cpu_annotation(struct tracker *t, struct tracked_cpu *cpu, const struct record *r)
+{
+	struct throttling *throttling = cpu->throttling;
+
+	if (r->what == ANNOTATION_THROTTLED) {
+		throttling->is_on = true;
+		throttling->left_ns += (s64)r->value;
+	} else if (r->what == ANNOTATION_THROTTLED_END) {
+		*throttling = (struct throttling){ 0 };
+	} else if (r->what == ANNOTATION_STEAL) {
+		tell(&t->to, steal,
+		     &(struct steal){ cpu, (r->value >> 32) * 1000, (u32)r->value * 1000ULL });
 	}
 }
 
@@ -299,6 +354,8 @@ void tracker_follow(struct tracker *t, const struct record *records, size_t coun
 			take_value(t, r);
 		} else if (unlikely(r->phase == RECORD_CLOSE)) {
 			amend_state(t, r);
+		} else if (r->kind == RECORD_ANNOTATION && r->row <= t->n_cpus) {
+			take_cpu_annotation(t, &t->cpus[r->row], r);
 		} else if (r->kind == RECORD_ANNOTATION) {
 			take_annotation(t, &t->threads[r->row], r);
 		} else if (r->kind == RECORD_STATE && r->row <= t->n_cpus) {
@@ -328,17 +385,25 @@ void tracker_finish(struct tracker *t, u64 end)
 	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
 		for (enum instance_kind kind = 0; kind < INSTANCE_KINDS; kind++)
 			instances_abandon(&t->to, &t->threads[row], kind, 0, end);
+	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
+		sleeps_finish(&t->elapsed, &t->threads[row]);
 }
 
 static void add_node(struct tracker *t, const struct node *node)
 {
+	t->elapsed.n_blind += node->coverage.some_cpus_only || node->coverage.strays_until;
 	vec_each(each, &node->cpus) {
 		const struct cpu *cpu = *each;
 
 		if (cpu && cpu->lane.row)
-			t->cpus[cpu->lane.row] = (struct tracked_cpu){ cpu->lane.row, node, cpu,
-								       .state = STATE_UNKNOWN,
-								       .owner = OWNER_UNKNOWN };
+			t->cpus[cpu->lane.row] =
+				(struct tracked_cpu){ cpu->lane.row,
+						      node,
+						      cpu,
+						      .state = STATE_UNKNOWN,
+						      .owner = OWNER_UNKNOWN,
+						      .throttling =
+							      &t->throttlings[node->number - 1] };
 	}
 	vec_each(each, &node->threads) {
 		const struct thread *thread = *each;
@@ -355,15 +420,21 @@ struct tracker *tracker_new(const struct model *model)
 {
 	struct tracker *t = xcalloc_apart(1, sizeof(*t));
 
+	t->model = model;
+	t->throttlings = xcalloc_apart(model->nodes.n, sizeof(*t->throttlings));
 	t->n_cpus = layout_cpus(&model->timeline.layout);
 	t->n_rows = model->timeline.layout.rows.n;
 	t->cpus = xcalloc_apart(t->n_cpus + 1, sizeof(*t->cpus));
 	t->threads = xcalloc_apart(t->n_rows + 1, sizeof(*t->threads));
 	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++) {
 		t->threads[row] =
-			(struct tracked_thread){ row, .of_program = true, .state = STATE_UNKNOWN };
+			(struct tracked_thread){ row, .of_program = true, .state = STATE_UNKNOWN,
+						 .call = { .least_ns = U64_MAX,
+							   .least_gap_ns = U64_MAX },
+						 .share.clock = &t->elapsed.none };
 		instances_init(&t->threads[row]);
 	}
+	t->elapsed.n[ACTIVITY_NONE] = t->n_rows - t->n_cpus;
 	vec_each(node, &model->nodes)
 		add_node(t, *node);
 	for (size_t i = 0; i < COUNT(cpu_types); i++)
@@ -383,6 +454,7 @@ void tracker_free(struct tracker *t)
 		instances_free(&t->threads[row]);
 	subscribers_free(&t->to);
 	map_free(&t->open_states);
+	free(t->throttlings);
 	free(t->cpus);
 	free(t->threads);
 	free(t);
@@ -393,6 +465,7 @@ struct tracked_rows tracker_rows(const struct tracker *t)
 	return (struct tracked_rows){
 		.cpus = { t->cpus + 1, t->n_cpus },
 		.threads = { t->threads + t->n_cpus + 1, t->n_rows - t->n_cpus },
+		.elapsed = &t->elapsed,
 	};
 }
 

@@ -15,6 +15,7 @@ struct tracked_rows {
 		const struct tracked_thread *at;
 		size_t n;
 	} threads;
+	const struct elapsed *elapsed; /* as of the latest change of a thread's activity */
 };
 
 /* The model's rows must have been assigned. */

@@ -85,9 +85,9 @@ static void add_line(buffer *out, const struct table *table, const size_t *width
 	buffer_printf(out, "\n");
 }
 
-static void add_table(buffer *out, const struct table *table)
+static void add_table(buffer *out, const struct table *table, bool in_full)
 {
-	size_t rows = MIN(table_rows(table), table->shown);
+	size_t rows = in_full ? table_rows(table) : MIN(table_rows(table), table->shown);
 	size_t *widths = xcalloc(table->columns.n, sizeof(*widths));
 
 	for (size_t i = 0; i < table->columns.n; i++)
@@ -101,26 +101,69 @@ static void add_table(buffer *out, const struct table *table)
 	free(widths);
 }
 
-void tables_as_text(const struct tables *tables, buffer *out)
+static void add_findings(buffer *out, const struct tables *tables)
 {
-	const char *question = "";
+	const struct table *findings = tables_find(tables, "findings");
 
-	buffer_add_name(out, tables->program ?: "The recording");
-	buffer_printf(out, ", %s\n", amount_ns(tables->duration).text);
-	if (tables->finding) {
-		buffer_add_name(out, tables->finding);
-		buffer_printf(out, "\n");
+	for (size_t row = 0; row < table_rows(findings); row++) {
+		u64 cost = table_at(findings, row, "cost_ns")->whole;
+
+		buffer_add_name(out, table_at(findings, row, "text")->text);
+		buffer_printf(out, "\n  ");
+		if (cost)
+			buffer_printf(out, "It cost %s, or %.0f%% of the run. ",
+				      amount_ns(cost).text,
+				      100 * table_at(findings, row, "share")->number);
+		buffer_printf(out, "%s.\n", table_at(findings, row, "next_step")->text);
 	}
-	vec_each(each, &tables->all) {
+}
+
+static bool has_rows(const struct table *table, bool in_full)
+{
+	return table->cells.n && (table->shown || in_full) && !streq(table->key, "findings");
+}
+
+/* Takes the tables from @first up to @end, which answer one question. */
+static void add_section(buffer *out, struct table *const *first, struct table *const *end,
+			bool in_full)
+{
+	bool any_rows = false, any_notes = false;
+
+	for (struct table *const *each = first; each < end; each++) {
+		any_rows |= has_rows(*each, in_full);
+		any_notes |= (*each)->if_empty && !(*each)->cells.n;
+	}
+	if (!any_rows && !any_notes)
+		return;
+	buffer_printf(out, "\n== %s%s", (*first)->question, any_rows ? "\n" : "");
+	for (struct table *const *each = first; each < end; each++) {
 		const struct table *table = *each;
 
-		if (!table->shown || (!table->cells.n && !table->if_empty))
+		if (has_rows(table, in_full))
+			add_table(out, table, in_full);
+		else if (table->if_empty && !table->cells.n && any_rows)
+			buffer_printf(out, "\n%s: %s\n", table->title, table->if_empty);
+		else if (table->if_empty && !table->cells.n)
+			buffer_printf(out, " %s", table->if_empty);
+	}
+	if (!any_rows)
+		buffer_printf(out, "\n");
+}
+
+void tables_as_text(const struct tables *tables, bool in_full, buffer *out)
+{
+	struct table *const *first = tables->all.at, *const *last = vec_last(&tables->all);
+
+	buffer_add_name(out, tables->program ?: "The recording");
+	buffer_printf(out, ", %s", amount_ns(tables->duration).text);
+	if (tables->ending)
+		buffer_printf(out, ", %s", escaped(tables->ending));
+	buffer_printf(out, "\n");
+	add_findings(out, tables);
+	for (struct table *const *each = first; each <= last; each++) {
+		if (each < last && streq(each[1]->question, (*first)->question))
 			continue;
-		if (!streq(question, table->question))
-			buffer_printf(out, "\n== %s\n", question = table->question);
-		if (table->cells.n)
-			add_table(out, table);
-		else
-			buffer_printf(out, "\n%s\n  %s\n", table->title, table->if_empty);
+		add_section(out, first, each + 1, in_full);
+		first = each + 1;
 	}
 }

@@ -3,5 +3,8 @@
 
 #include "report/analysis/table.h"
 
-/* Appends the heading, the finding, and the first rows of each table, grouped by question. */
-void tables_as_text(const struct tables *tables, buffer *out);
+/*
+ * Appends the heading, the findings, and the tables, grouped by question. Unless @in_full is set,
+ * each table has only as many rows as it says.
+ */
+void tables_as_text(const struct tables *tables, bool in_full, buffer *out);

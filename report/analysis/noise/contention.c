@@ -1,0 +1,252 @@
+/*
+ * Contention: findings on the elapsed time that the program's threads spent waiting for a CPU, by
+ * what kept them from it.
+ */
+#include "report/analysis/analysis.h"
+#include "report/analysis/noise/thieves.h"
+
+#define TURNS_KEPT 8
+
+enum obstacle {
+	BY_OTHERS, /* processes that have a name */
+	BY_UNKNOWN,
+	BY_OWN, /* threads */
+	BY_QUOTA,
+	BY_WAKING, /* the CPU was idle */
+	OBSTACLES
+};
+
+/* The latest owners of a CPU, in a ring. Each turn ends where the next begins. */
+struct turns {
+	struct turn {
+		u64 begin, owner;
+	} ring[TURNS_KEPT];
+	u64 count;
+};
+
+/* A thread's wait that is not yet put down to anything, since its CPU is not known until it ends.
+ */
+struct queueing {
+	u64 ns;
+	double elapsed;
+};
+
+struct contention {
+	struct turns *by_cpu;
+	struct queueing *by_row;
+	double elapsed[OBSTACLES];
+	u64 waited_ns[OBSTACLES]; /* summed over threads */
+};
+
+static void start(void *state, const struct trace *trace)
+{
+	struct contention *c = state;
+
+	c->by_cpu = trace_array_by_cpu(trace, sizeof(*c->by_cpu));
+	c->by_row = trace_array_by_row(trace, sizeof(*c->by_row));
+}
+
+static enum obstacle obstacle_of(u64 owner)
+{
+	if (owner == WHO_QUOTA)
+		return BY_QUOTA;
+	if (owner == OWNER_PROGRAM)
+		return BY_OWN;
+	if (owner == OWNER_IDLE)
+		return BY_WAKING;
+	return owner == OWNER_UNKNOWN ? BY_UNKNOWN : BY_OTHERS;
+}
+
+static void charge(struct contention *c, enum obstacle obstacle, struct queueing wait, double part)
+{
+	c->elapsed[obstacle] += wait.elapsed * part;
+	c->waited_ns[obstacle] += whole_ns((double)wait.ns * part);
+}
+
+static void count_wait(void *state, const struct time_spent *time)
+{
+	struct contention *c = state;
+	struct queueing *queueing = &c->by_row[time->thread->row];
+
+	if (!time->thread->of_program)
+		return;
+	if (time->part == PART_PREEMPTED) {
+		charge(c, obstacle_of(time->who ?: OWNER_UNKNOWN),
+		       (struct queueing){ time->end - time->begin, time->elapsed }, 1);
+	} else {
+		queueing->ns += time->end - time->begin;
+		queueing->elapsed += time->elapsed;
+	}
+}
+
+static void keep_turn(void *state, const struct owner_change *change)
+{
+	struct turns *turns = &((struct contention *)state)->by_cpu[change->cpu->row];
+
+	turns->ring[turns->count++ % TURNS_KEPT] = (struct turn){ change->time, change->owner };
+}
+
+/* The latest turns on the CPU that the thread gets stand for the whole of its wait. */
+static void end_queueing(void *state, const struct cpu_switch *change)
+{
+	struct contention *c = state;
+	const struct turns *turns = &c->by_cpu[change->cpu->row];
+	struct queueing *queueing = change->next ? &c->by_row[change->next->row] : NULL;
+	u64 held[OBSTACLES] = { 0 }, until = change->time;
+
+	if (!queueing || !queueing->ns)
+		return;
+
+	u64 from = until - queueing->ns;
+
+	for (u64 back = 1; back <= MIN(turns->count, TURNS_KEPT) && until > from; back++) {
+		const struct turn *turn = &turns->ring[(turns->count - back) % TURNS_KEPT];
+
+		held[obstacle_of(turn->owner)] += until - MAX(turn->begin, from);
+		until = MAX(turn->begin, from);
+	}
+	if (until == change->time || turns->count <= TURNS_KEPT) {
+		held[BY_UNKNOWN] += until - from;
+		until = from;
+	}
+	for (enum obstacle obstacle = 0; obstacle < OBSTACLES; obstacle++)
+		if (held[obstacle])
+			charge(c,
+			       obstacle != BY_OWN && is_queued_by_quota(change->cpu, queueing->ns)
+				       ? BY_QUOTA
+				       : obstacle,
+			       *queueing, (double)held[obstacle] / (double)(change->time - until));
+	*queueing = (struct queueing){ 0 };
+}
+
+/* How much of a CPU a thread got while it wanted one, if only @waited_ns had stood in its way. */
+static const char *share_of_a_cpu(const struct trace *trace, u64 waited_ns)
+{
+	double running = (double)trace_running_ns(trace);
+
+	return intern_format("%s got %.0f%% of %s", trace->program ? "it" : "they",
+			     100 * running / (running + (double)waited_ns),
+			     trace->rows.elapsed->most_running > 1 ? "the CPU time wanted"
+								   : "a CPU");
+}
+
+static struct finding on_others(const struct contention *c, const struct trace *trace,
+				const struct tables *tables)
+{
+	double cost = c->elapsed[BY_OTHERS] + c->elapsed[BY_UNKNOWN];
+	const char *lost = trace_part_of_run(trace, cost);
+	const char *got = share_of_a_cpu(trace, c->waited_ns[BY_OTHERS] + c->waited_ns[BY_UNKNOWN]);
+	double unnamed = c->waited_ns[BY_OTHERS] ? (double)c->waited_ns[BY_UNKNOWN] /
+							   (double)c->waited_ns[BY_OTHERS]
+						 : 0;
+	const char *thieves = thieves_describe(tables, THIEVES_PROCESSES, unnamed);
+
+	if (thieves)
+		return (struct finding){
+			FINDING_CPU_CONTENTION, cost,
+			intern_format("other processes kept %s off its CPUs for %s, so %s: %s",
+				      trace_subject(trace), lost, got, thieves),
+			"Stop those processes, or pin them or the program to other CPUs"
+		};
+	return (struct finding){
+		FINDING_CPU_CONTENTION, cost,
+		intern_format(
+			"%s waited for a CPU for %s, so %s; this recording cannot tell who had the rest",
+			trace_subject(trace), lost, got),
+		trace_meets(trace, NEED_OTHER_PROCESSES)
+			? "Record every CPU with -a, without -C and without loss, to name who had it"
+			: "Record with -a, which takes privilege, to name the processes that had it"
+	};
+}
+
+static struct finding on_own_threads(const struct contention *c, const struct trace *trace)
+{
+	double all = (double)trace_elapsed_ns(trace), running = (double)trace_running_ns(trace);
+	unsigned cpus = trace->rows.elapsed->most_running;
+
+	return (struct finding){
+		FINDING_CPU_CONTENTION, c->elapsed[BY_OWN],
+		intern_format(
+			"%s took turns on %u CPU%s, which cost %s: on average %.2f ran, and %.2f waited behind them",
+			trace->program ? "the program's own threads" : "the threads shown", cpus,
+			plural(cpus), trace_part_of_run(trace, c->elapsed[BY_OWN]), running / all,
+			(double)c->waited_ns[BY_OWN] / all),
+		cpus < trace->rows.cpus.n
+			? "The machine has more CPUs: check how the program is bound, or run fewer threads"
+			: "It could use more CPUs. On these, fewer threads or processes would do as well"
+	};
+}
+
+static struct finding on_quota(const struct contention *c, const struct trace *trace)
+{
+	const char *limit = "";
+
+	vec_each(node, &trace->model->nodes) {
+		const struct node_accounts *its = &(*node)->accounts;
+
+		if (its->quota.cgroup && !*limit)
+			limit = intern_format(": the cgroup %s may use %s in every %s",
+					      its->quota.cgroup, NS(its->quota.quota_ns),
+					      NS(its->quota.period_ns));
+	}
+	return (struct finding){
+		FINDING_CPU_QUOTA, c->elapsed[BY_QUOTA],
+		intern_format("its own CPU quota throttled %s for %s%s", trace_subject(trace),
+			      trace_part_of_run(trace, c->elapsed[BY_QUOTA]), limit),
+		"Raise the quota, which a container's CPU limit sets, or run fewer threads"
+	};
+}
+
+static struct finding on_waking(const struct contention *c, const struct trace *trace)
+{
+	return (struct finding){
+		FINDING_WAKEUP_LATENCY, c->elapsed[BY_WAKING],
+		intern_format(
+			"threads that were ready to run waited for an idle CPU to take them for %s",
+			trace_part_of_run(trace, c->elapsed[BY_WAKING])),
+		"\"What does a wake-up cost?\" has each wait. Hand work over less often, or keep the CPUs out of deep C-states"
+	};
+}
+
+static void finish(void *state, const struct trace *trace, struct results *results)
+{
+	struct contention *c = state;
+
+	vec_each(thread, &trace->rows.threads) {
+		if (!thread->of_program)
+			continue;
+		charge(c, BY_UNKNOWN, c->by_row[thread->row], 1);
+		charge(c, BY_UNKNOWN,
+		       (struct queueing){ thread->sleep.hidden_wait_ns, thread->share.hidden_wait },
+		       1);
+	}
+	if (!trace_running_ns(trace))
+		return;
+	findings_add(&results->findings, on_others(c, trace, results->tables));
+	findings_add(&results->findings, on_own_threads(c, trace));
+	findings_add(&results->findings, on_quota(c, trace));
+	findings_add(&results->findings, on_waking(c, trace));
+}
+
+static void release(void *state)
+{
+	struct contention *c = state;
+
+	free(c->by_cpu);
+	free(c->by_row);
+}
+
+const struct analysis analysis_contention = {
+	.name = "contention",
+	.gives = GIVES_FINDING,
+	.state_size = sizeof(struct contention),
+	.open = start,
+	.on = {
+		.time_spent = count_wait,
+		.parts = BIT(PART_PREEMPTED) | BIT(PART_QUEUED),
+		.owner_change = keep_turn,
+		.cpu_switch = end_queueing,
+	},
+	.finish = finish,
+	.close = release,
+};
