@@ -131,14 +131,31 @@ static void follow_kernel(const struct step *step)
 		put_on_cpu(step->node, step->thread, step->cpu);
 }
 
+/* A source is "file:line" or "file+0xADDRESS". Where a runtime knows neither, it gives words. */
+static bool is_place_in_code(const char *source)
+{
+	return source && (strchr(source, ':') || strstr(source, "+0x"));
+}
+
+static struct task_kind new_kind(const struct step *step, const char *label, const char *source)
+{
+	struct timeline *timeline = step_timeline(step);
+	u32 name = timeline_name_id(timeline, label);
+	u32 place = is_place_in_code(source) ? timeline_name_id(timeline, source) : 0;
+
+	return (struct task_kind){ label, source, key_pair(place, name) };
+}
+
 static struct task_kind *kind_of(const struct step *step, u64 type)
 {
 	struct map *kinds = &runtime_of(step)->kinds;
 	struct task_kind *kind = map_ptr(kinds, type);
 
 	if (!kind) {
+		const char *label = intern_format("type %llu", type);
+
 		kind = NEW(struct task_kind);
-		kind->label = kind->source = intern_format("type %llu", type);
+		*kind = new_kind(step, label, label);
 		map_put_ptr(kinds, type, kind);
 	}
 	return kind;
@@ -147,7 +164,7 @@ static struct task_kind *kind_of(const struct step *step, u64 type)
 static void label_kind(const struct step *step)
 {
 	*kind_of(step, step_number(step, 0)) =
-		(struct task_kind){ step_name(step, 1), step_name(step, 2) };
+		new_kind(step, step_name(step, 1), step_name(step, 2));
 }
 
 static void create_task(const struct step *step)
@@ -195,8 +212,7 @@ static void start_task(const struct step *step)
 	worker->paused -= worker->resumed_task && worker->paused;
 	if (!worker->resumed_task)
 		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_BEGIN,
-			      timeline_name_id(step_timeline(step), kind ? kind->label : NULL),
-			      worker->tasks.n + worker->paused);
+			      kind ? kind->name_ids : 0, worker->tasks.n + worker->paused);
 	vec_push(&worker->tasks, (struct task){ id, kind ?: &unknown });
 	count(step, TASKS_RUNNING, 1);
 }

@@ -29,6 +29,7 @@
 
 struct task_kind {
 	const char *label, *source;
+	u64 name_ids; /* the value of its tasks' ANNOTATION_TASK_BEGIN */
 };
 
 struct task {

@@ -23,6 +23,7 @@ enum record_kind {
 /*
  * An annotation is on the row of a thread or a fiber. For those of regions and tasks, to_row is the
  * nesting depth. For a *_BEGIN, value is the timeline_name_id() of its name, or 0 if none is known.
+ * That is the low half of a key_pair(), whose high half is the same for a task's source.
  */
 enum annotation {
 	ANNOTATION_REGION_BEGIN,

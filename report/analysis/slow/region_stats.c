@@ -3,13 +3,14 @@
 static struct region_stats *stats_of(struct region_set *set, const struct instance *instance)
 {
 	const struct frame *frame = instance->frame;
-	u64 key = key_pair(instance->kind, frame->name);
-	struct region_stats *region = map_ptr(&set->by_name, key);
+	u64 key = key_pair(frame->source * INSTANCE_KINDS + instance->kind, frame->name);
+	struct region_stats *region = map_ptr(&set->by_construct, key);
 
 	if (unlikely(!region)) {
 		region = NEW(struct region_stats);
-		*region = (struct region_stats){ frame->name, instance->kind, frame->is_wait };
-		map_put_ptr(&set->by_name, key, region);
+		*region = (struct region_stats){ frame->name, frame->source, instance->kind,
+						 frame->is_wait };
+		map_put_ptr(&set->by_construct, key, region);
 		vec_push(&set->all, region);
 	}
 	return region;
@@ -55,7 +56,7 @@ void region_set_free(struct region_set *set)
 		sketch_free(&region->durations);
 		map_free(&region->ledger);
 	}
-	map_free_all(&set->by_name);
+	map_free_all(&set->by_construct);
 	vec_free(&set->all);
 }
 

@@ -1,4 +1,4 @@
-/* What is kept of all instances of a region or task that have one name. */
+/* What is kept of all instances of a region or task that have one name and one source. */
 #pragma once
 
 #include "lib/sketch.h"
@@ -14,6 +14,7 @@ struct slow_instance {
 
 struct region_stats {
 	u32 name; /* an id for timeline_name() */
+	u32 source; /* the same for "file:line"; 0, which is named NULL, if there is none */
 	enum instance_kind kind;
 	bool is_wait;
 	struct sketch durations;
@@ -23,7 +24,7 @@ struct region_stats {
 
 /* All zeros is an empty set. */
 struct region_set {
-	struct map by_name;
+	struct map by_construct;
 	VEC(struct region_stats *) all; /* in the order in which their first instances ended */
 };
 

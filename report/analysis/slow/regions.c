@@ -1,4 +1,4 @@
-/* Regions and tasks: how long those of each name took, and why the slowest instances were slow. */
+/* Regions and tasks: how long those of each construct took, and why the slowest were slow. */
 #include "report/analysis/slow/ledger_columns.h"
 #include "report/analysis/slow/slowest.h"
 #include "report/analysis/spread.h"
@@ -11,6 +11,7 @@ static void count_instance(void *state, const struct instance *instance)
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	const struct region_set *regions = state;
+	const struct timeline *timeline = &trace->model->timeline;
 	struct table *table = tables_add(
 		results->tables,
 		(struct table){
@@ -18,13 +19,15 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 			.if_empty =
 				"None ended. Mark the program with <ptmark.h>, or record it with --openmp." });
 
-	table_add_columns(table, { "name", "Name", UNIT_TEXT }, { "kind", "Kind", UNIT_TEXT });
+	table_add_columns(table, { "name", "Name", UNIT_TEXT }, { "source", "Source", UNIT_TEXT },
+			  { "kind", "Kind", UNIT_TEXT });
 	table_add_spread_columns(table);
 	table_add_ledger_columns(table, false);
 	vec_each(each, &regions->all) {
 		const struct region_stats *region = *each;
 
-		table_add(table, cell_text(timeline_name(&trace->model->timeline, region->name)),
+		table_add(table, cell_text(timeline_name(timeline, region->name)),
+			  cell_text(timeline_name(timeline, region->source)),
 			  cell_text(region_kind_name(region)));
 		table_add_spread(table, &region->durations);
 		table_add_ledger(table, trace, &region->ledger);

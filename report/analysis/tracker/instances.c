@@ -59,7 +59,8 @@ void instances_begin(const struct subscribers *to, const struct waits *waits,
 
 	struct frame *frame = &stack->frames.at[++stack->depth];
 
-	frame->name = annotation->value;
+	frame->name = (u32)annotation->value;
+	frame->source = annotation->value >> 32;
 	frame->begin = annotation->time;
 	frame->is_wait = annotation->what == ANNOTATION_WAITING_BEGIN;
 	if (frame->name)

@@ -31,6 +31,7 @@ enum instance_kind {
 /* An instance of a region or task that is open. Those inside it add to its ledger as they end. */
 struct frame {
 	u32 name; /* an id for timeline_name(), or 0 if its beginning was not recorded */
+	u32 source; /* the same for where a task's construct is in the code, or 0 */
 	bool is_wait; /* the program marked it as waiting for others */
 	u64 begin;
 	struct map ledger;
