@@ -41,6 +41,7 @@ void region_set_add(struct region_set *set, const struct instance *instance)
 	struct interval span = { instance->frame->begin, instance->end, instance->thread->row };
 
 	sketch_add(&region->durations, interval_length(span));
+	region->self_ns += interval_length(span) - instance->frame->nested_ns;
 	map_add_all(&region->ledger, &instance->frame->ledger);
 	keep_if_slow(region, span, &instance->frame->ledger);
 }

@@ -18,6 +18,7 @@ struct region_stats {
 	enum instance_kind kind;
 	bool is_wait;
 	struct sketch durations;
+	u64 self_ns; /* of their total, the time outside nested instances of the same kind */
 	struct map ledger; /* of all instances together */
 	VEC(struct slow_instance) slowest; /* the slowest first */
 };

@@ -1,11 +1,36 @@
 /* Regions and tasks: how long those of each construct took, and why the slowest were slow. */
 #include "report/analysis/slow/ledger_columns.h"
 #include "report/analysis/slow/slowest.h"
-#include "report/analysis/spread.h"
 
 static void count_instance(void *state, const struct instance *instance)
 {
 	region_set_add(state, instance);
+}
+
+static bool any_has_nested(const struct region_set *regions)
+{
+	vec_each(region, &regions->all)
+		if ((*region)->self_ns != (*region)->durations.total)
+			return true;
+	return false;
+}
+
+/* These are the columns of a spread, with the self time next to the total. */
+static void add_time_columns(struct table *table, const struct region_set *regions)
+{
+	table_add_columns(table, { "count", "Count", UNIT_COUNT }, { "total_ns", "Total", UNIT_NS },
+			  { "self_ns", any_has_nested(regions) ? "Self" : NULL, UNIT_NS },
+			  { "median_ns", "Median", UNIT_NS }, { "p99_ns", "p99", UNIT_NS },
+			  { "max_ns", "Max", UNIT_NS });
+}
+
+static void add_times(struct table *table, const struct region_stats *region)
+{
+	const struct sketch *durations = &region->durations;
+
+	table_add(table, cell_whole(durations->count), cell_whole(durations->total),
+		  cell_whole(region->self_ns), cell_whole(sketch_quantile(durations, 50)),
+		  cell_whole(sketch_quantile(durations, 99)), cell_whole(durations->most));
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)
@@ -21,7 +46,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 
 	table_add_columns(table, { "name", "Name", UNIT_TEXT }, { "source", "Source", UNIT_TEXT },
 			  { "kind", "Kind", UNIT_TEXT });
-	table_add_spread_columns(table);
+	add_time_columns(table, regions);
 	table_add_ledger_columns(table, false);
 	vec_each(each, &regions->all) {
 		const struct region_stats *region = *each;
@@ -29,7 +54,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		table_add(table, cell_text(timeline_name(timeline, region->name)),
 			  cell_text(timeline_name(timeline, region->source)),
 			  cell_text(region_kind_name(region)));
-		table_add_spread(table, &region->durations);
+		add_times(table, region);
 		table_add_ledger(table, trace, &region->ledger);
 	}
 	table_sort(table, "total_ns");

@@ -17,13 +17,27 @@ void instances_free(struct tracked_thread *thread)
 	}
 }
 
+/* Opens a frame that has no name yet. */
+static struct frame *push(struct frame_stack *stack, u64 now)
+{
+	stack->depth++;
+	while (stack->frames.n <= stack->depth)
+		vec_push(&stack->frames, (struct frame){ 0 });
+
+	struct frame *frame = &stack->frames.at[stack->depth];
+
+	*frame = (struct frame){ .begin = now, .ledger = frame->ledger };
+	return frame;
+}
+
 /* The ledger of the thread's whole life is below the regions, and so gets nothing from tasks. */
-static void pop(struct frame_stack *stack, enum instance_kind kind)
+static void pop(struct frame_stack *stack, enum instance_kind kind, u64 now)
 {
 	struct frame *frame = &stack->frames.at[stack->depth--];
 
 	if (stack->depth || kind == INSTANCE_REGION)
 		map_add_all(&frame[-1].ledger, &frame->ledger);
+	frame[-1].nested_ns += now - frame->begin;
 	map_clear(&frame->ledger);
 }
 
@@ -31,7 +45,7 @@ void instances_abandon(const struct subscribers *to, struct tracked_thread *thre
 		       enum instance_kind kind, size_t depth, u64 now)
 {
 	for (struct frame_stack *stack = &thread->open[kind]; stack->depth > depth;
-	     pop(stack, kind)) {
+	     pop(stack, kind, now)) {
 		const struct frame *frame = &stack->frames.at[stack->depth];
 
 		if (frame->name)
@@ -52,16 +66,13 @@ void instances_begin(const struct subscribers *to, const struct waits *waits,
 	book_thread(to, thread, annotation->time);
 	waits_book(waits, thread, annotation->time);
 	instances_abandon(to, thread, kind, around, annotation->time);
-	while (stack->frames.n <= around + 1)
-		vec_push(&stack->frames, (struct frame){ 0 });
 	while (stack->depth < around)
-		stack->frames.at[++stack->depth].name = 0;
+		push(stack, annotation->time);
 
-	struct frame *frame = &stack->frames.at[++stack->depth];
+	struct frame *frame = push(stack, annotation->time);
 
 	frame->name = (u32)annotation->value;
 	frame->source = annotation->value >> 32;
-	frame->begin = annotation->time;
 	frame->is_wait = annotation->what == ANNOTATION_WAITING_BEGIN;
 	if (frame->name)
 		tell(to, instance_begin, &(struct instance){ thread, kind, frame });
@@ -84,5 +95,5 @@ void instances_end(const struct subscribers *to, const struct waits *waits,
 
 	if (frame->name)
 		tell(to, instance_end, &(struct instance){ thread, kind, frame, annotation->time });
-	pop(stack, kind);
+	pop(stack, kind, annotation->time);
 }

@@ -34,6 +34,7 @@ struct frame {
 	u32 source; /* the same for where a task's construct is in the code, or 0 */
 	bool is_wait; /* the program marked it as waiting for others */
 	u64 begin;
+	u64 nested_ns; /* spent in the instances of its kind that were inside it */
 	struct map ledger;
 };
 
