@@ -4,6 +4,7 @@
 #include "model/dispatch.h"
 
 #define HIDDEN U64_MAX /* as a key on a channel's stack */
+#define PAUSE_IN_DOUBT U64_MAX /* no pause is annotated with this value */
 
 static struct runtime *runtime_of(const struct step *step)
 {
@@ -189,6 +190,31 @@ static const struct task_kind *take_kind(struct map *tasks, u64 id)
 	return kind;
 }
 
+static void annotate(const struct step *step, enum annotation what, u64 value)
+{
+	const struct worker *worker = step_worker(step);
+
+	lane_annotate(step_timeline(step), &step->thread->lane, what, value,
+		      worker->tasks.n + worker->paused);
+}
+
+/* A tied task stays open on its thread while it is paused, and so needs no new beginning. */
+static void annotate_start(const struct step *step, u64 id, const struct task_kind *kind)
+{
+	struct worker *worker = step_worker(step);
+	struct map *untied = &runtime_of(step)->untied;
+	u64 pause = map_get(untied, id);
+
+	if (pause) {
+		map_remove(untied, id);
+		annotate(step, ANNOTATION_TASK_RESUME, pause);
+	} else if (worker->resumed_task) {
+		worker->paused -= !!worker->paused;
+		return;
+	}
+	annotate(step, ANNOTATION_TASK_BEGIN, kind ? kind->name_ids : 0);
+}
+
 static void start_task(const struct step *step)
 {
 	static const struct task_kind unknown;
@@ -209,10 +235,7 @@ static void start_task(const struct step *step)
 		runtime_fault(step, kind ? FAULT_UNBALANCED : FAULT_UNKNOWN_TASK);
 	if (worker->tasks.n == NESTING_LIMIT)
 		return;
-	worker->paused -= worker->resumed_task && worker->paused;
-	if (!worker->resumed_task)
-		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_BEGIN,
-			      kind ? kind->name_ids : 0, worker->tasks.n + worker->paused);
+	annotate_start(step, id, kind);
 	vec_push(&worker->tasks, (struct task){ id, kind ?: &unknown });
 	count(step, TASKS_RUNNING, 1);
 }
@@ -244,15 +267,54 @@ static void unblock_task(const struct step *step)
 	mark_task(step, false);
 }
 
-static void pause_task(const struct step *step)
+/* Takes the innermost task off its worker, and returns it. NULL if there is none. */
+static const struct task *set_aside(const struct step *step)
 {
 	const struct task *task = mark_task(step, true);
 
 	if (task) {
 		map_put_ptr(&runtime_of(step)->paused, task->id, task->kind);
 		step_worker(step)->tasks.n--;
-		step_worker(step)->paused++;
 	}
+	return task;
+}
+
+static void pause_task(const struct step *step)
+{
+	if (set_aside(step))
+		step_worker(step)->paused++;
+}
+
+static void pause_untied_task(const struct step *step)
+{
+	struct worker *worker = step_worker(step);
+	const struct task *task = set_aside(step);
+
+	if (!task)
+		return;
+
+	u64 pause = key_pair(worker->number, ++worker->untied_pauses);
+
+	map_put(&runtime_of(step)->untied, task->id, pause);
+	annotate(step, ANNOTATION_TASK_PAUSE, pause);
+	annotate(step, ANNOTATION_TASK_END, 0);
+}
+
+/* A thread may have run a piece of any paused task while its marks were lost. */
+static void doubt_pauses(const struct step *step)
+{
+	const struct runtime *runtime = step->thread ? step->thread->process->runtime : NULL;
+
+	if (runtime)
+		map_each(slot, &runtime->untied)
+			slot->value = PAUSE_IN_DOUBT;
+}
+
+/* A worker is said to be in anything when it is new, and again when a gap in its marks is over. */
+static void doubt_pauses_after_gap(const struct step *step)
+{
+	if (step_worker(step) && step_worker(step)->stack_unknown)
+		doubt_pauses(step);
 }
 
 static void end_task(const struct step *step)
@@ -263,8 +325,7 @@ static void end_task(const struct step *step)
 		return;
 	count(step, TASKS_RUNNING, -1);
 	worker->tasks.n--;
-	lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_TASK_END, 0,
-		      worker->tasks.n + worker->paused);
+	annotate(step, ANNOTATION_TASK_END, 0);
 }
 
 static void drop_tasks(const struct step *step)
@@ -342,7 +403,10 @@ static const struct hook hooks[] = {
 	{ "runtime:task_block", block_task },
 	{ "runtime:task_unblock", unblock_task },
 	{ "runtime:task_pause", pause_task },
+	{ "runtime:untied_task_pause", pause_untied_task },
 	{ "runtime:task_end", end_task },
+	{ ON_MARKS_LOST, doubt_pauses, .if_recorded = RUNTIME_BY_MARKS },
+	{ "runtime:stack_unknown", doubt_pauses_after_gap },
 	ON_STACK_UNKNOWN(drop_tasks, .value = true),
 	{ "runtime:stack_empty", drop_tasks },
 	{ "task:exit", end_worker, .if_recorded = RUNTIME_BY_MARKS },
@@ -420,6 +484,7 @@ void runtime_free(struct node *node)
 		map_free_all(&runtime->kinds);
 		map_free(&runtime->waiting);
 		map_free(&runtime->paused);
+		map_free(&runtime->untied);
 		free(runtime);
 	}
 }

@@ -15,7 +15,8 @@
  *	runtime:task_start, task_end	tasks nest; a start has id, and of_type if the task was
  *					never created
  *	runtime:task_block, _unblock	the innermost task, which stays on its thread
- *	runtime:task_pause		it leaves the thread, until a task_start with its id
+ *	runtime:task_pause		it leaves the thread, until a task_start there with its id
+ *	runtime:untied_task_pause	the same, but that task_start may be on any thread
  *	runtime:stack_unknown		the worker may be in anything, under what it enters next
  *	runtime:stack_empty		it is in nothing
  *
@@ -43,7 +44,8 @@ struct worker {
 	const struct task_kind *next_kind;
 	struct cpu *cpu; /* the CPU that shows its values, or NULL */
 	u32 number; /* from 1, over all processes */
-	u32 paused; /* tasks that have left it for a while */
+	u32 paused; /* tasks that have left it, and will come back to it */
+	u32 untied_pauses; /* so far */
 	bool external, follows_kernel;
 	bool stack_unknown; /* it may be in further tasks, which began in a gap */
 	bool resumed_task; /* its latest task_start was that of a paused task */
@@ -74,6 +76,7 @@ struct runtime {
 	struct map kinds; /* by type */
 	struct map waiting,
 		paused; /* the kinds of tasks that are yet to start, or to go on, by id */
+	struct map untied; /* for each paused task that is untied, the value of its annotation */
 	struct map arrows; /* by the views' own keys */
 	u64 counts[RUNTIME_COUNTS];
 	u64 faults[RUNTIME_FAULTS];

@@ -37,7 +37,7 @@ static const struct {
 	[ENTRY(IN_TASK)] = { "task_start", "task_start", HAS_ID },
 	[EXIT(IN_TASK)] = { "task_end", "task_end", HAS_ID },
 	[OMP_IMPLICIT_TASK] = { "implicit_task_start", "task_start", HAS_ID | HAS_KIND },
-	[OMP_PAUSE] = { "task_pause", "task_pause", HAS_ID },
+	[OMP_PAUSE] = { "task_pause", "untied_task_pause", HAS_ID },
 	[OMP_BLOCK] = { "task_block", "task_block", SILENT },
 	[OMP_UNBLOCK] = { "task_unblock", "task_unblock", SILENT },
 	[OMP_LABEL] = { "task_label", "task_label", HAS_TYPE | HAS_TEXTS },

@@ -24,6 +24,8 @@ struct omp_process {
 	struct map threads; /* by tid */
 	struct map regions; /* that are under way */
 	struct map successors; /* a task_list for each task with depend clauses, until it is over */
+	struct map paused; /* the untied tasks that are on no thread */
+	struct map resumed; /* for each of those that went on and is not over, its thread */
 	struct map types[FORMS]; /* by code */
 	u64 n_types;
 	buffer label;
@@ -231,6 +233,10 @@ static void begin_task(const struct omp_mark *m)
 	while (prior && t->frames.n > prior && vec_last(&t->frames)->kind == IN_TASK)
 		omp_thread_leave(t, t->frames.n - 1, false);
 	omp_thread_enter(t, IN_TASK, m->first, 0);
+	if (map_get(&m->process->paused, m->first)) {
+		map_remove(&m->process->paused, m->first);
+		map_put_ptr(&m->process->resumed, m->first, t);
+	}
 }
 
 /* If the frame is not on the stack, its end is reported late, or its beginning was lost. */
@@ -244,11 +250,36 @@ static void leave(struct omp_thread *t, enum frame_kind kind, u64 task, bool pau
 
 static void pause_task(const struct omp_mark *m)
 {
+	map_remove(&m->process->resumed, m->first);
+	if (omp_thread_find(m->thread, IN_TASK, m->first))
+		map_put(&m->process->paused, m->first, true);
 	leave(m->thread, IN_TASK, m->first, true);
+}
+
+/*
+ * The end of an untied task is reported by the last thread to let go of it, which need not have run
+ * its last piece. If the task was cancelled while it was paused, no thread has.
+ */
+static void end_if_untied(const struct omp_mark *m)
+{
+	struct omp_process *process = m->process;
+	struct omp_thread *last = map_ptr(&process->resumed, m->first);
+
+	if (map_get(&process->paused, m->first)) {
+		map_remove(&process->paused, m->first);
+		omp_thread_enter(m->thread, IN_TASK, m->first, 0);
+	} else if (last) {
+		map_remove(&process->resumed, m->first);
+		check_for_gap(process->ids->node, last);
+		/* Any frame above it belongs to what that thread has gone on to do. */
+		if (omp_thread_find(last, IN_TASK, m->first) == last->frames.n)
+			leave(last, IN_TASK, m->first, false);
+	}
 }
 
 static void end_task(const struct omp_mark *m)
 {
+	end_if_untied(m);
 	leave(m->thread, IN_TASK, m->first, false);
 	if (!m->second)
 		release_successors(m);
@@ -353,6 +384,8 @@ static void free_process(struct omp_process *process)
 	map_free_all(&process->threads);
 	map_free_all(&process->regions);
 	map_free_all(&process->successors);
+	map_free(&process->paused);
+	map_free(&process->resumed);
 	for (enum task_form form = 0; form < FORMS; form++)
 		map_free(&process->types[form]);
 	vec_free(&process->label);

@@ -31,6 +31,13 @@ enum annotation {
 	ANNOTATION_REGION_END,
 	ANNOTATION_TASK_BEGIN,
 	ANNOTATION_TASK_END,
+	/*
+	 * Each piece of an untied task has a TASK_BEGIN and a TASK_END. These come just before
+	 * those that are not the task's own. value is the same for a pause and the resumption that
+	 * ends it.
+	 */
+	ANNOTATION_TASK_PAUSE,
+	ANNOTATION_TASK_RESUME,
 	ANNOTATION_FIBER, /* to_row is the fiber that the thread runs from now on, or 0 */
 	/* to_row is the waker's CPU, or 0. value is the waker's thread_id(), or 0 for an interrupt.
 	 */

@@ -50,7 +50,7 @@ static const struct hook hooks[] = {
 	HIDDEN_WHILE_OUT(BUSY_TRACK),
 
 	{ "runtime:task_start", SET(TASK_TRACK, TASK) },
-	{ "runtime:task_pause", SET(TASK_TRACK, 0) },
+	{ "runtime:*task_pause", SET(TASK_TRACK, 0) },
 	{ "runtime:task_end", SET(TASK_TRACK, 0) },
 	{ "runtime:from_task:*_enter", SET(TASK_TRACK, 0) },
 	{ "runtime:from_task:*_exit", SET(TASK_TRACK, TASK) },

@@ -187,7 +187,7 @@ static const struct hook hooks[] = {
 	{ "runtime:stack_empty", start_over, .value = RUNTIME },
 
 	{ "runtime:task_start", start_task },
-	{ "runtime:task_pause", pause_task },
+	{ "runtime:*task_pause", pause_task },
 	{ "runtime:task_end", leave, .value = TASK },
 
 	{ "runtime:*task_create_enter", enter, .value = CREATE },

@@ -41,7 +41,7 @@ static void show(const struct step *step)
 
 static const struct hook hooks[] = {
 	{ "runtime:task_start", show },	  { "runtime:task_block", show },
-	{ "runtime:task_unblock", show }, { "runtime:task_pause", show },
+	{ "runtime:task_unblock", show }, { "runtime:*task_pause", show },
 	{ "runtime:task_end", show },	  { "runtime:stack_empty", show },
 	ON_STACK_UNKNOWN(show),		  ABOUT_A_TASK(LABEL_TRACK),
 	ABOUT_A_TASK(SOURCE_TRACK),	  ABOUT_A_TASK(ID_TRACK),

@@ -1,6 +1,9 @@
 /*
  * The instances of regions and tasks that are open on each thread. An annotation says how many are
  * open around its own, which shows the instances that a gap or the start of the trace has cut.
+ *
+ * An untied task is one instance, but has a frame for each piece that a thread runs. The instances
+ * around a piece get only that piece's time. Between its pieces the task is queued.
  */
 #pragma once
 
@@ -21,3 +24,13 @@ void instances_end(const struct subscribers *to, const struct waits *waits,
 /* Closes the instances nested deeper than @depth as unfinished. */
 void instances_abandon(const struct subscribers *to, struct tracked_thread *thread,
 		       enum instance_kind kind, size_t depth, u64 now);
+
+/* @paused holds the untied tasks that are on no thread. Each takes the annotation of its name. */
+void instances_pause(const struct subscribers *to, const struct waits *waits, struct map *paused,
+		     struct tracked_thread *thread, const struct record *annotation);
+void instances_resume(struct map *paused, struct tracked_thread *thread,
+		      const struct record *annotation);
+
+/* Tells of the tasks that never went on as unfinished. */
+void instances_abandon_paused(const struct subscribers *to, const struct map *paused, u64 now);
+void instances_free_paused(struct map *paused);

@@ -36,12 +36,14 @@ struct frame {
 	u64 begin;
 	u64 nested_ns; /* spent in the instances of its kind that were inside it */
 	struct map ledger;
+	struct untied_task *untied; /* if the frame is a piece of a task that has paused */
 };
 
 /* The innermost open instance is at index depth. Frames beyond it are kept for their memory. */
 struct frame_stack {
 	VEC(struct frame) frames;
 	size_t depth;
+	struct untied_task *resuming; /* what the next frame is a piece of, or NULL */
 };
 
 /* A thread's share of the elapsed time; see elapsed.h. */

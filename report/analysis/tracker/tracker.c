@@ -22,6 +22,7 @@ struct tracker {
 	struct waits waits;
 	struct elapsed elapsed;
 	struct map open_states; /* the row of each state that is still open, by its ticket */
+	struct map paused_tasks; /* see instances.h */
 	u8 readers[TYPE_SLOTS];
 };
 
@@ -300,6 +301,12 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 		if (thread->waiting && thread->booked_until == r->time)
 			elapsed_follow(&t->elapsed, thread, r->time);
 		break;
+	case ANNOTATION_TASK_PAUSE:
+		instances_pause(&t->to, &t->waits, &t->paused_tasks, thread, r);
+		break;
+	case ANNOTATION_TASK_RESUME:
+		instances_resume(&t->paused_tasks, thread, r);
+		break;
 	case ANNOTATION_FIBER:
 		switch_fiber(t, thread, r->to_row, r->time);
 		break;
@@ -387,6 +394,7 @@ void tracker_finish(struct tracker *t, u64 end)
 			instances_abandon(&t->to, &t->threads[row], kind, 0, end);
 	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
 		sleeps_finish(&t->elapsed, &t->threads[row]);
+	instances_abandon_paused(&t->to, &t->paused_tasks, end);
 }
 
 static void add_node(struct tracker *t, const struct node *node)
@@ -455,6 +463,7 @@ void tracker_free(struct tracker *t)
 	subscribers_free(&t->to);
 	map_free(&t->open_states);
 	free(t->throttlings);
+	instances_free_paused(&t->paused_tasks);
 	free(t->cpus);
 	free(t->threads);
 	free(t);
