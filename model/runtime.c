@@ -317,15 +317,20 @@ static void doubt_pauses_after_gap(const struct step *step)
 		doubt_pauses(step);
 }
 
+/* Returns whether there was an innermost task to remove. */
+static bool remove_task(const struct step *step)
+{
+	if (!mark_task(step, false))
+		return false;
+	count(step, TASKS_RUNNING, -1);
+	step_worker(step)->tasks.n--;
+	return true;
+}
+
 static void end_task(const struct step *step)
 {
-	struct worker *worker = step_worker(step);
-
-	if (!mark_task(step, false))
-		return;
-	count(step, TASKS_RUNNING, -1);
-	worker->tasks.n--;
-	annotate(step, ANNOTATION_TASK_END, 0);
+	if (remove_task(step))
+		annotate(step, ANNOTATION_TASK_END, 0);
 }
 
 static void drop_tasks(const struct step *step)
@@ -334,9 +339,11 @@ static void drop_tasks(const struct step *step)
 
 	if (!worker)
 		return;
-	while (worker->tasks.n)
-		end_task(step);
 	worker->stack_unknown = step->binding->memo;
+	/* The tasks that a gap cuts get no end, so that they are not counted. */
+	while (worker->tasks.n)
+		if (remove_task(step) && !worker->stack_unknown)
+			annotate(step, ANNOTATION_TASK_END, 0);
 }
 
 /* A runtime that is killed, or replaced by an exec, reports no end of its workers. */
