@@ -101,8 +101,11 @@ static const bt_field *field_at(const bt_event *event, struct ctf_place place)
 }
 
 /* Appends a string, and returns its locator. */
-static u64 add_string(buffer *payload, const char *text)
+static u64 add_string(buffer *payload, const bt_field *field)
 {
+	/* libbabeltrace2 2.0 leaves an earlier event's text in a field whose string is empty. */
+	const char *text =
+		bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
 	u64 at = payload->n, size = at < PAYLOAD_LIMIT ? strnlen(text, NAME_LIMIT) : 0;
 
 	buffer_add(payload, text, size);
@@ -120,7 +123,7 @@ void ctf_flatten(const struct ctf_layout *layout, const bt_event *event, buffer 
 		u64 value;
 
 		if (to->kind != FIELD_NUMBER)
-			value = add_string(payload, bt_field_string_get_value(from));
+			value = add_string(payload, from);
 		else if (to->is_signed)
 			value = bt_field_integer_signed_get_value(from);
 		else
