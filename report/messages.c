@@ -161,8 +161,6 @@ void messages_on_finding(const struct tables *tables)
 {
 	buffer finding = { 0 };
 
-	if (!tables->finding)
-		return;
 	buffer_add_name(&finding, tables->finding);
 	diag_note("%s\n  --summary tells more.", buffer_text(&finding));
 	vec_free(&finding);

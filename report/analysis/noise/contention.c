@@ -6,6 +6,8 @@
 #include "report/analysis/noise/thieves.h"
 
 #define TURNS_KEPT 8
+#define USED_DIVISOR 10 /* a CPU with this part of the busiest one's time is the program's too */
+#define FIRST_STEPS_NS (5 * NS_PER_MS) /* that a program may take anywhere, before it is bound */
 
 enum obstacle {
 	BY_OTHERS, /* processes that have a name */
@@ -16,12 +18,14 @@ enum obstacle {
 	OBSTACLES
 };
 
-/* The latest owners of a CPU, in a ring. Each turn ends where the next begins. */
+/* The latest owners of a CPU are in a ring. Each turn ends where the next begins. */
 struct turns {
 	struct turn {
 		u64 begin, owner;
 	} ring[TURNS_KEPT];
 	u64 count;
+	u64 program_ns;
+	bool is_taken; /* it is one of the program's CPUs, and another process has it now */
 };
 
 /* A thread's wait that is not yet put down to anything, since its CPU is not known until it ends.
@@ -32,16 +36,24 @@ struct queueing {
 };
 
 struct contention {
+	const struct elapsed *clocks;
 	struct turns *by_cpu;
 	struct queueing *by_row;
 	double elapsed[OBSTACLES];
 	u64 waited_ns[OBSTACLES]; /* summed over threads */
+
+	u64 most_program_ns; /* on one CPU */
+	unsigned n_taken;
+	u64 since;
+	double regained; /* the elapsed time that waiting threads would have had on the taken CPUs
+			  */
 };
 
 static void start(void *state, const struct trace *trace)
 {
 	struct contention *c = state;
 
+	c->clocks = trace->rows.elapsed;
 	c->by_cpu = trace_array_by_cpu(trace, sizeof(*c->by_cpu));
 	c->by_row = trace_array_by_row(trace, sizeof(*c->by_row));
 }
@@ -79,10 +91,34 @@ static void count_wait(void *state, const struct time_spent *time)
 	}
 }
 
+static void advance(struct contention *c, u64 now)
+{
+	c->regained += (double)(now - c->since) * c->clocks->working.rate *
+		       MIN(c->n_taken, c->clocks->n[WORKS_RUNNABLE]);
+	c->since = now;
+}
+
+static void follow_state(void *state, const struct thread_state_change *change)
+{
+	advance(state, change->time);
+}
+
 static void keep_turn(void *state, const struct owner_change *change)
 {
-	struct turns *turns = &((struct contention *)state)->by_cpu[change->cpu->row];
+	struct contention *c = state;
+	struct turns *turns = &c->by_cpu[change->cpu->row];
 
+	advance(c, change->time);
+	if (change->cpu->owner == OWNER_PROGRAM) {
+		turns->program_ns +=
+			change->time - turns->ring[(turns->count - 1) % TURNS_KEPT].begin;
+		c->most_program_ns = MAX(c->most_program_ns, turns->program_ns);
+	}
+	c->n_taken -= turns->is_taken;
+	turns->is_taken =
+		obstacle_of(change->owner) == BY_OTHERS && !change->cpu->throttling->is_on &&
+		turns->program_ns > MAX(c->most_program_ns / USED_DIVISOR, FIRST_STEPS_NS);
+	c->n_taken += turns->is_taken;
 	turns->ring[turns->count++ % TURNS_KEPT] = (struct turn){ change->time, change->owner };
 }
 
@@ -159,6 +195,15 @@ static struct finding on_others(const struct contention *c, const struct trace *
 	};
 }
 
+static const char *way_to_more_cpus(const struct trace *trace)
+{
+	if (trace->rows.elapsed->most_running < trace->rows.cpus.n)
+		return "The machine has more CPUs: check how the program is bound, or run fewer threads";
+	if (!trace_meets(trace, NEED_OTHER_PROCESSES))
+		return "It could use more CPUs. Record with -a to see whether other processes held some";
+	return "It could use more CPUs. On these, fewer threads or processes would do as well";
+}
+
 static struct finding on_own_threads(const struct contention *c, const struct trace *trace)
 {
 	double all = (double)trace_elapsed_ns(trace), running = (double)trace_running_ns(trace);
@@ -171,9 +216,7 @@ static struct finding on_own_threads(const struct contention *c, const struct tr
 			trace->program ? "the program's own threads" : "the threads shown", cpus,
 			plural(cpus), trace_part_of_run(trace, c->elapsed[BY_OWN]), running / all,
 			(double)c->waited_ns[BY_OWN] / all),
-		cpus < trace->rows.cpus.n
-			? "The machine has more CPUs: check how the program is bound, or run fewer threads"
-			: "It could use more CPUs. On these, fewer threads or processes would do as well"
+		way_to_more_cpus(trace)
 	};
 }
 
@@ -208,6 +251,22 @@ static struct finding on_waking(const struct contention *c, const struct trace *
 	};
 }
 
+/* Threads that crowd on one CPU because other processes hold the rest wait for those processes. */
+static void blame_crowding(struct contention *c)
+{
+	double moved = MIN(c->regained - c->elapsed[BY_OTHERS], c->elapsed[BY_OWN]);
+
+	if (moved <= 0)
+		return;
+
+	u64 waited_ns = whole_ns((double)c->waited_ns[BY_OWN] * moved / c->elapsed[BY_OWN]);
+
+	c->elapsed[BY_OWN] -= moved;
+	c->elapsed[BY_OTHERS] += moved;
+	c->waited_ns[BY_OWN] -= waited_ns;
+	c->waited_ns[BY_OTHERS] += waited_ns;
+}
+
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	struct contention *c = state;
@@ -220,6 +279,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		       (struct queueing){ thread->sleep.hidden_wait_ns, thread->share.hidden_wait },
 		       1);
 	}
+	blame_crowding(c);
 	if (!trace_running_ns(trace))
 		return;
 	findings_add(&results->findings, on_others(c, trace, results->tables));
@@ -244,6 +304,7 @@ const struct analysis analysis_contention = {
 	.on = {
 		.time_spent = count_wait,
 		.parts = BIT(PART_PREEMPTED) | BIT(PART_QUEUED),
+		.thread_state_change = follow_state,
 		.owner_change = keep_turn,
 		.cpu_switch = end_queueing,
 	},

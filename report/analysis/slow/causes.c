@@ -33,6 +33,9 @@ static const struct advice of_waiting = { "Look at what the thread that came las
 					  KIND(IMBALANCE) | KIND(WAITING) };
 static const struct advice of_stall = { "Give it more memory, or raise its cgroup's limit",
 					KIND(MEMORY_STALL) };
+static const struct advice of_unknown_thief = {
+	"Record with -a, which takes privilege, to see who had the CPU", KIND(CPU_CONTENTION)
+};
 static const struct advice of_quota = { "Raise the quota, or run fewer threads" };
 
 static bool is_quota(const struct trace *trace, const char *who)
@@ -250,6 +253,16 @@ static const char *describe_part(const struct trace *trace, const struct compari
 	return intern_format("the interrupt %s", who);
 }
 
+static const struct advice *advice_on(const struct trace *trace, enum item part, const char *who)
+{
+	if (is_quota(trace, who))
+		return &of_quota;
+	if ((part == PART_PREEMPTED || part == PART_QUEUED) && !who &&
+	    !trace_meets(trace, NEED_OTHER_PROCESSES))
+		return &of_unknown_thief;
+	return &of_parts[part];
+}
+
 struct cause cause_of(const struct trace *trace, const struct comparison *c)
 {
 	/* Whatever happens to a thread while it waits for others is not why the wait is long. */
@@ -276,6 +289,5 @@ struct cause cause_of(const struct trace *trace, const struct comparison *c)
 	const char *who = comparison_top_who(trace, c, worst);
 
 	return (struct cause){ item_info(worst).key, who, describe_part(trace, c, worst, who),
-			       growth_ns(c, worst),
-			       is_quota(trace, who) ? &of_quota : &of_parts[worst] };
+			       growth_ns(c, worst), advice_on(trace, worst, who) };
 }

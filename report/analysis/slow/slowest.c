@@ -20,10 +20,11 @@ static struct slow_tables add_tables(struct tables *tables)
 	t.slowest = tables_add(tables, (struct table){ "slowest", QUESTION_SLOW,
 						       "The slowest instances", .shown = SHOWN });
 	table_add_columns(t.slowest, { "instance", "#", UNIT_COUNT }, { "name", "Name", UNIT_TEXT },
-			  { "kind", NULL, UNIT_TEXT }, { "thread", "Thread", UNIT_TEXT },
-			  { "begin_ns", "At", UNIT_NS }, { "duration_ns", "Took", UNIT_NS },
-			  { "median_ns", "Median", UNIT_NS }, { "cause", NULL, UNIT_TEXT },
-			  { "cause_who", NULL, UNIT_TEXT }, { "cause_ns", "More", UNIT_NS },
+			  { "source", "Source", UNIT_TEXT }, { "kind", NULL, UNIT_TEXT },
+			  { "thread", "Thread", UNIT_TEXT }, { "begin_ns", "At", UNIT_NS },
+			  { "duration_ns", "Took", UNIT_NS }, { "median_ns", "Median", UNIT_NS },
+			  { "cause", NULL, UNIT_TEXT }, { "cause_who", NULL, UNIT_TEXT },
+			  { "cause_ns", "More", UNIT_NS },
 			  { "cause_text", "Because of", UNIT_TEXT });
 	table_add_ledger_columns(t.slowest, false);
 	table_add_columns(t.slowest, { "typical_page_faults", NULL, UNIT_NUMBER },
@@ -49,13 +50,18 @@ static const char *name_of(const struct trace *trace, const struct comparison *c
 	return timeline_name(&trace->model->timeline, c->region->name);
 }
 
+static const char *source_of(const struct trace *trace, const struct comparison *c)
+{
+	return timeline_name(&trace->model->timeline, c->region->source);
+}
+
 static void add_instance(struct table *table, const struct trace *trace, u64 number,
 			 const struct comparison *c, struct cause cause)
 {
 	struct interval span = c->instance->span;
 
 	table_add(table, cell_whole(number), cell_text(name_of(trace, c)),
-		  cell_text(region_kind_name(c->region)),
+		  cell_text(source_of(trace, c)), cell_text(region_kind_name(c->region)),
 		  cell_text(trace_row_name(trace, span.row)), cell_whole(span.begin),
 		  cell_whole(interval_length(span)), cell_whole(c->median), cell_text(cause.key),
 		  cell_text(cause.who), cell_whole_if(cause.key, cause.ns), cell_text(cause.text));
@@ -137,9 +143,11 @@ static void add_finding(struct findings *findings, const struct trace *trace,
 			const struct comparison *c, struct cause cause)
 {
 	struct interval span = c->instance->span;
+	const char *source = source_of(trace, c);
 	const char *text =
-		intern_format("\"%s\" took %s at %s, against a median of %s: %s", name_of(trace, c),
-			      NS(interval_length(span)), NS(span.begin), NS(c->median), cause.text);
+		intern_format("\"%s\" took %s at %s, against a median of %s%s%s: %s",
+			      name_of(trace, c), NS(interval_length(span)), NS(span.begin),
+			      NS(c->median), source ? " for " : "", source ?: "", cause.text);
 
 	findings_add(findings, (struct finding){ FINDING_SLOW_INSTANCE, (double)c->excess, text,
 						 cause.advice->next_step, cause.advice->explains });

@@ -130,8 +130,8 @@ static void add_summary(buffer *out, const struct html *html)
 	buffer_printf(out, "\"version\":\"" PTPRV_VERSION "\",\"duration\":%llu,\"program\":",
 		      tables->duration);
 	add_text(out, tables->program, NAME_CUT);
-	buffer_printf(out, ",\"finding\":");
-	add_text(out, tables->finding, SENTENCE_CUT);
+	buffer_printf(out, ",\"ending\":");
+	add_text(out, tables->ending, NAME_CUT);
 	buffer_printf(out, ",\"tables\":[");
 	vec_each(table, &tables->all)
 		add_table(out, *table, TABLE_BYTES / tables->all.n);

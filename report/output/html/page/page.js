@@ -69,7 +69,8 @@ function cardOf(table) {
 
 function addAnswers() {
 	/* The shares are in mixed units, and the table of parts tells them in words. */
-	const tables = data.tables.filter(table => (table.rows.length || table.ifEmpty) && table.key !== 'slowest_shares');
+	const tables = data.tables.filter(table => (table.rows.length || table.ifEmpty) &&
+		!['findings', 'slowest_shares'].includes(table.key));
 
 	groupBy(tables, table => table.question).forEach(([question, its], i) => {
 		const plots = its.filter(table => PLOTS.has(table.key)).flatMap(table => PLOTS.get(table.key)());
@@ -81,20 +82,26 @@ function addAnswers() {
 	});
 }
 
+function addFinding({ text, cost_ns: cost, share, next_step: nextStep }) {
+	const slow = slowest.find(each => text.startsWith(`"${each.name}" took `));
+	const size = cost ? `It cost ${formatLength(cost)}, or ${formatShare(share)} of the run. ` : '';
+
+	byId('finding').append(element('div', element('span', `${text}.`, element('small', `${size}${nextStep}.`)),
+		...slow ? [button('Show it', () => timeline.goTo(slow))] : []));
+}
+
 function addHeading() {
 	const name = data.program || 'The recording';
-	const finding = data.finding || 'Nothing stands out';
-	const slow = slowest.find(each => finding.startsWith(`"${each.name}" took `));
 	const loss = recordsOf('trust').find(fact => fact.topic === 'loss' && fact.text !== 'none');
 
 	document.title = `${name} · ptprv`;
 	byId('program').textContent = name;
-	byId('facts').textContent = [formatLength(data.duration), ...data.applications.filter(each => each.total)
-		.map(each => `${each.name}: ${formatCount(each.total)}`)].join(' · ');
+	byId('facts').textContent = [formatLength(data.duration), ...data.ending ? [data.ending] : [],
+		...data.applications.filter(each => each.total).map(each => `${each.name}: ${formatCount(each.total)}`)]
+		.join(' · ');
 	if (loss)
 		byId('facts').after(Object.assign(element('a.badge.warning', 'Some data was lost'), { href: '#table-trust' }));
-	byId('finding').append(element('span', `${finding}.`),
-		...slow ? [button('Show it', () => timeline.goTo(slow))] : []);
+	recordsOf('findings').forEach(addFinding);
 	byId('footer').textContent = `Written by pt-report ${data.version}`;
 }
 
