@@ -78,6 +78,30 @@ static void take_signal(struct session *s, int signal, bool *stop)
 	}
 }
 
+/* Returns whether the command has ended. With -p and the like, it is not the program. */
+static bool reap_command(struct session *s)
+{
+	struct program *program = &s->program;
+
+	if (!program_has_ended(program))
+		return false;
+	if (program->pid && !s->options->target.perf_words.n)
+		capture_end_program(&s->capture, program->pid, s->options->job.rank,
+				    program->status);
+	program_reap(program);
+	return true;
+}
+
+/* A perf that follows the program may end while the kernel still frees the program's memory. */
+static void finish_without_perf(struct session *s)
+{
+	if (!s->capture.over) {
+		program_await_exit(&s->program);
+		reap_command(s);
+	}
+	capture_finish(&s->capture);
+}
+
 /* Acts on the signals that have come. Returns whether the session goes on. */
 static bool take_signals(struct session *s)
 {
@@ -88,7 +112,7 @@ static bool take_signals(struct session *s)
 	if (s->node)
 		return !job_node_is_over(s->node);
 	if (s->options->target.command)
-		return !program_reap(&s->program);
+		return !reap_command(s);
 	return !stop && !s->capture.over;
 }
 
@@ -107,7 +131,8 @@ static void take_request(struct session *s)
 
 static void serve_ranks(struct session *s)
 {
-	const struct job_reception reception = { capture_add_rank, &s->capture, &s->environment };
+	const struct job_reception reception = { capture_add_rank, capture_end_program, &s->capture,
+						 &s->environment };
 
 	for (int signal; (signal = job_node_serve(s->node, &reception));)
 		apply_request(s, request_in(s, signal));
@@ -128,11 +153,14 @@ static int keep_time(struct session *s)
 		s->tick_at = now + TICK_NS;
 		capture_tick(&s->capture);
 	}
+	if (now >= accounts_due(&s->capture.accounts, TICK_NS))
+		accounts_poll(&s->capture.accounts);
 	if (!s->capture.over)
 		job_search_step(&s->search, &s->capture.output, now);
 
 	u64 due = MIN(MIN(s->tick_at, s->search.due), MIN(s->resume_at, s->finish_at));
 
+	due = MIN(due, accounts_due(&s->capture.accounts, TICK_NS));
 	if (s->options->plan.max_size)
 		due = MIN(due, now + SIZE_CHECK_NS);
 	if (s->capture.over && s->node)
@@ -170,7 +198,7 @@ static void watch(struct session *s)
 		if (ready[3].revents)
 			polling_tick(&s->capture.polling);
 		if (!perf->pid)
-			capture_finish(&s->capture);
+			finish_without_perf(s);
 		if (s->node)
 			serve_ranks(s);
 	}

@@ -33,6 +33,10 @@ enum side_type {
 	SIDE_EDGE, /* struct side_edge */
 	SIDE_SERIES, /* struct side_series, name, unit, CPUs */
 	SIDE_READINGS, /* any number of struct side_reading */
+	SIDE_RUN_DELAYS, /* any number of struct side_run_delay */
+	SIDE_THROTTLE, /* struct side_throttle, cgroup */
+	SIDE_STEAL, /* any number of struct side_steal */
+	SIDE_ENDING, /* struct side_ending, signal */
 };
 
 struct side_program {

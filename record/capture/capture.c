@@ -5,6 +5,7 @@
 #include "lib/diag.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
+#include "record/accounts/ending.h"
 #include "record/capture/describe.h"
 #include "record/capture/outcome.h"
 #include "record/marking/openmp.h"
@@ -81,6 +82,7 @@ void capture_follow_perf(struct capture *c)
 	marks_set_state(&c->marks, MARKS_RECORDING);
 	note_edge(c, true, clocks_now());
 	polling_resume(&c->polling);
+	accounts_resume(&c->accounts);
 }
 
 static void resume(struct capture *c, u64 wait_ns)
@@ -107,6 +109,7 @@ void capture_begin(struct capture *c, strings *environment)
 	 */
 	add_number(c, "begin", clocks_now());
 	describe_recording(&c->output, &c->plan);
+	accounts_open(&c->accounts, &c->plan, &c->output);
 	polling_begin(&c->polling);
 	output_add(&c->output, SIDE_CLOCKS, &c->first_clocks, sizeof(c->first_clocks));
 	note_clocks(c);
@@ -123,6 +126,7 @@ static void switch_off(struct capture *c)
 	if (!c->on || c->over)
 		return;
 	polling_pause(&c->polling);
+	accounts_pause(&c->accounts);
 	c->was_paused = true;
 	note_edge(c, false, MAX(MIN(c->pause_asked_at ?: U64_MAX, clocks_now()), c->on_since + 1));
 	marks_set_state(&c->marks, MARKS_PAUSED);
@@ -142,12 +146,23 @@ void capture_add_rank(void *capture, s32 pid, s32 rank)
 		plan_has_cgroup(&c->plan) && !c->over ? cgroup_add(&c->plan.cgroup, pid) : NULL;
 
 	output_add_program(&c->output, pid, rank);
+	accounts_add_process(&c->accounts, pid);
 	if (!cause)
 		return;
 	diag_warn("rank %d's system calls and faults are not recorded: %s\n"
 		  "  Leave --program-calls out.",
 		  rank, cause);
 	output_add_fact(&c->output, "calls-missing", "1");
+}
+
+void capture_end_program(void *capture, s32 pid, s32 rank, int status)
+{
+	struct capture *c = capture;
+
+	if (c->over)
+		return;
+	accounts_end_process(&c->accounts, pid);
+	ending_store(&c->output, pid, rank, status);
 }
 
 static u64 size_so_far(const struct capture *c)
@@ -174,6 +189,7 @@ void capture_tick(struct capture *c)
 		return;
 	note_clocks(c);
 	look_at_binding(c);
+	accounts_poll(&c->accounts);
 	perf_flush(&c->perf);
 	if (c->warned_of_late_pause || !perf_is_late_to_pause(&c->perf) ||
 	    clocks_now() - c->on_since < ANSWER_WAIT_NS)
@@ -227,6 +243,7 @@ static bool stop_perf(struct capture *c)
 	if (!c->was_on)
 		output_add(&c->output, SIDE_EDGE, &(struct side_edge){ 0, false },
 			   sizeof(struct side_edge));
+	accounts_finish(&c->accounts);
 	marks_finish(&c->marks, &c->output);
 	finish_binding(c);
 	polling_finish(&c->polling);
@@ -308,6 +325,7 @@ void capture_close(struct capture *c)
 		polling_close(&c->polling);
 	}
 	cgroup_remove(&c->plan.cgroup);
+	accounts_close(&c->accounts);
 	binding_watch_close(&c->binding_watch);
 	output_close(&c->output, c->keep_folder);
 	marks_close(&c->marks);

@@ -1,6 +1,7 @@
 /* The part of a session during which perf runs: switching it on and off, and finishing its file. */
 #pragma once
 
+#include "record/accounts/accounts.h"
 #include "record/counters/polling.h"
 #include "record/files/output.h"
 #include "record/host/clocks.h"
@@ -26,6 +27,7 @@ struct capture {
 	struct side_clocks first_clocks;
 	struct marks marks;
 	struct polling polling;
+	struct accounts accounts;
 	struct binding_watch binding_watch;
 	u64 strayed_until; /* the program has kept to its binding since then; or 0 */
 
@@ -59,6 +61,8 @@ void capture_follow_perf(struct capture *c);
 
 /* Adds the held program of a rank to a node's recording. @capture is a struct capture. */
 void capture_add_rank(void *capture, s32 pid, s32 rank);
+/* Notes how the program or a rank ended. Call it before the process is reaped. */
+void capture_end_program(void *capture, s32 pid, s32 rank, int status);
 
 /* Has perf write its buffers. Call it twice a second, which is all that a crash may then lose. */
 void capture_tick(struct capture *c);

@@ -13,7 +13,7 @@ enum link_packet {
 	/* From a rank. */
 	LINK_JOIN, /* "PID RANK" of its held program */
 	LINK_SIGNAL, /* "NUMBER TIME" of a SIGUSR1 or SIGUSR2, by CLOCK_MONOTONIC */
-	LINK_LEAVE,
+	LINK_LEAVE, /* "PID RANK STATUS" of its program, which has ended and is not yet reaped */
 
 	/* From the recorder. LINK_DONE or LINK_FAILED answers each LINK_JOIN and LINK_LEAVE. */
 	LINK_MESSAGE, /* for the rank's standard error */

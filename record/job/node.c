@@ -84,6 +84,16 @@ static void join(struct job_node *node, int link, const char *text,
 	link_send(link, LINK_DONE, "");
 }
 
+static void end_rank(const char *text, const struct job_reception *reception)
+{
+	char *rest;
+	s32 pid = (s32)strtol(text, &rest, 10);
+	s32 rank = (s32)strtol(rest, &rest, 10);
+
+	if (pid > 0)
+		reception->end_rank(reception->recording, pid, rank, (int)strtol(rest, NULL, 10));
+}
+
 /*
  * The last rank to leave stays connected if it @waits, so that the job outlasts the file's writing.
  */
@@ -143,6 +153,8 @@ int job_node_serve(struct job_node *node, const struct job_reception *reception)
 
 		enum link_packet kind = link_receive(ready.data.fd, &text);
 
+		if (kind == LINK_LEAVE)
+			end_rank(text, reception);
 		if (kind == LINK_JOIN)
 			join(node, ready.data.fd, text, reception);
 		else if (kind == LINK_SIGNAL)

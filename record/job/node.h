@@ -26,9 +26,10 @@ struct job_node {
  */
 void job_node_open(struct job_node *node, int listener, u32 local_size);
 
-/* What is done for a rank that joins, while its program is still held. */
+/* What is done for a rank that joins, while its program is still held, and when that has ended. */
 struct job_reception {
 	void (*add_rank)(void *recording, s32 pid, s32 rank);
+	void (*end_rank)(void *recording, s32 pid, s32 rank, int status);
 	void *recording;
 	const strings *environment; /* to send to the rank */
 };

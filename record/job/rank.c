@@ -45,7 +45,7 @@ static bool take_signals(const struct job_rank *rank)
 		else
 			program_signal(rank->program, signal);
 	}
-	return !program_reap(rank->program);
+	return !program_has_ended(rank->program);
 }
 
 enum rank_outcome job_rank_run(const struct job_rank *rank)
@@ -65,7 +65,11 @@ enum rank_outcome job_rank_run(const struct job_rank *rank)
 		if (ready[1].revents && receive_packet(rank) == LINK_CLOSED)
 			ready[1].fd = -1;
 	}
-	answer = exchange(rank, LINK_LEAVE, "");
+	/* The recorder reads the program's accounts once more, which only a zombie still has. */
+	answer = exchange(
+		rank, LINK_LEAVE,
+		intern_format("%d %d %d", rank->program->pid, rank->number, rank->program->status));
+	program_reap(rank->program);
 	if (answer == LINK_CLOSED)
 		diag_error("this node's recorder has died\n"
 			   "  pt-report converts what it had written.");

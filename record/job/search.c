@@ -1,9 +1,8 @@
 #include "record/job/search.h"
 
-#include <glob.h>
-
 #include "lib/sys.h"
 #include "record/job/job.h"
+#include "record/process/family.h"
 
 /* Looking disturbs the program, so the pauses between looks grow. */
 #define LAUNCHER_PAUSE_NS (5 * NS_PER_MS)
@@ -28,23 +27,6 @@ void job_search_begin(struct job_search *search, pid_t program, const char *comm
 	search->due = search->began + search->min_pause;
 }
 
-static void add_children(strings *pids, const char *pid)
-{
-	char *pattern = xformat("/proc/%s/task/*/children", pid);
-	glob_t lists;
-
-	if (glob(pattern, GLOB_NOSORT, NULL, &lists) == 0) {
-		for (size_t i = 0; i < lists.gl_pathc; i++) {
-			char *list = read_text("%s", lists.gl_pathv[i]);
-
-			strings_split(pids, list ?: "", " ");
-			free(list);
-		}
-		globfree(&lists);
-	}
-	free(pattern);
-}
-
 /* A process that is no rank is checked again next time, since it gets its variables at exec. */
 static bool take_if_rank(struct job_search *search, struct output *output, pid_t pid)
 {
@@ -62,16 +44,16 @@ static bool take_if_rank(struct job_search *search, struct output *output, pid_t
 
 void job_search_step(struct job_search *search, struct output *output, u64 now)
 {
-	strings pids = { 0 };
+	id_list pids = { 0 };
 
 	if (now < search->due)
 		return;
 	search->due = now + MAX(search->min_pause, (now - search->began) / PAUSE_DIVISOR);
-	strings_add(&pids, "%d", search->root);
+	vec_push(&pids, search->root);
 	for (size_t i = 0; i < pids.n; i++)
-		if (!take_if_rank(search, output, (pid_t)strtol(pids.at[i], NULL, 10)))
-			add_children(&pids, pids.at[i]);
-	strings_free(&pids);
+		if (!take_if_rank(search, output, pids.at[i]))
+			family_add_children(&pids, pids.at[i]);
+	vec_free(&pids);
 }
 
 void job_search_free(struct job_search *search)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/diag.h"
+#include "lib/sys.h"
 #include "record/process/spawn.h"
 
 enum {
@@ -15,6 +16,11 @@ enum {
 };
 
 #define GROUP_SIGNAL_NS 20000000 /* for one kill() to reach every process of a group */
+
+#define FLAGS_AFTER_NAME 7 /* fields, in /proc/PID/stat */
+#define PF_EXITING 4 /* one of those flags */
+#define EXIT_LOOKS 1000
+#define EXIT_LOOK_US 5000
 
 static int cannot_run(const char *name)
 {
@@ -140,11 +146,48 @@ void program_signal(struct program *program, int signal)
 		kill(program->pid, signal);
 }
 
-bool program_reap(struct program *program)
+bool program_has_ended(struct program *program)
 {
-	if (program->pid && waitpid(program->pid, &program->status, WNOHANG) > 0)
-		program->pid = 0;
-	return !program->pid;
+	siginfo_t info = { 0 };
+
+	if (!program->pid)
+		return true;
+	if (waitid(P_PID, program->pid, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid)
+		return false;
+	program->status = info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0)
+						     : W_EXITCODE(0, info.si_status);
+	return true;
+}
+
+/* The file is like "PID (NAME) STATE PARENT GROUP SESSION TERMINAL ITS_GROUP FLAGS ...". */
+static bool is_exiting(pid_t pid)
+{
+	char *stat = read_text("/proc/%d/stat", pid);
+	const char *field = stat ? strrchr(stat, ')') : NULL;
+
+	for (int i = 0; field && i < FLAGS_AFTER_NAME; i++)
+		field = strchr(field + 1, ' ');
+
+	bool exiting = field && (strtoul(field, NULL, 10) & PF_EXITING);
+
+	free(stat);
+	return exiting;
+}
+
+void program_await_exit(struct program *program)
+{
+	for (int look = 0; look < EXIT_LOOKS; look++) {
+		if (program_has_ended(program) || !is_exiting(program->pid))
+			return;
+		usleep(EXIT_LOOK_US);
+	}
+}
+
+void program_reap(struct program *program)
+{
+	if (program->pid)
+		waitpid(program->pid, &program->status, WNOHANG);
+	program->pid = 0;
 }
 
 void program_close(struct program *program)

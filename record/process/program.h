@@ -7,7 +7,7 @@
 #include "lib/mem.h"
 
 struct program {
-	pid_t pid; /* 0 if there is none, and once it has ended */
+	pid_t pid; /* 0 if there is none, and once it is reaped */
 	int status; /* as from waitpid() */
 	int gate; /* a socket on which the program waits before exec */
 	int witness; /* a socket to the process that tells which signals went to the whole group */
@@ -29,7 +29,11 @@ void program_release(struct program *program, const strings *environment);
 
 /* Passes on a signal that pt-record got, unless the program got it too. */
 void program_signal(struct program *program, int signal);
-/* Returns whether the program has ended. Does not wait. */
-bool program_reap(struct program *program);
+/* Whether the program has ended, and then sets its status. It stays a zombie until it is reaped. */
+bool program_has_ended(struct program *program);
+/* If the program is in the midst of its exit, waits a while for it to end. */
+void program_await_exit(struct program *program);
+/* Call it once the program has ended. */
+void program_reap(struct program *program);
 /* Closes the sockets, which ends a program that is still held. */
 void program_close(struct program *program);
