@@ -238,6 +238,8 @@ $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 
 $(B)/t/resolve: $(filter-out $(LIB),$(RECORD))
 $(B)/t/values: $(B)/obj/model/timeline/track.o
+$(B)/t/accounts: $(B)/obj/report/main.o $(filter-out $(INTELPT) $(LIB),$(REPORT))
+$(B)/t/accounts: private LIBS += -Wl,--wrap=timeline_open
 $(B)/t/together: $(filter-out $(INTELPT) $(LIB),$(REPORT))
 
 test-tools: $(TEST_TOOLS)

@@ -38,6 +38,7 @@ struct source {
 	u64 first_time, last_time; /* of the events that have a time, by the node's clock */
 	u64 late_start; /* when its recording begins, if the program was running by then; else 0 */
 	const char *untimed; /* why some events have no time, or NULL */
+	const struct stored_accounts *accounts; /* that were read beside its events, or NULL */
 	bool damaged; /* a warning has said how */
 };
 

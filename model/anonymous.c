@@ -101,6 +101,8 @@ void anonymous_start(struct model *model)
 
 		node->host = node->name = intern_format("node-%u", node->number);
 		has_program |= !!node->program.name;
+		if (node->accounts.quota.cgroup)
+			node->accounts.quota.cgroup = intern(HIDDEN);
 		vec_each(thread, &node->threads) {
 			(*thread)->name = shown_name(a, *thread, (*thread)->name);
 			(*thread)->comm = shown_name(a, *thread, (*thread)->comm);

@@ -140,6 +140,7 @@ struct node_accounts {
 	struct {
 		const char *cgroup;
 		u64 quota_ns, period_ns;
+		u64 throttled_ns; /* in the whole of one recording, whatever is selected */
 	} quota;
 };
 
@@ -250,6 +251,7 @@ struct model {
 	const char *symfs; /* where to look for binaries; "" for here */
 	struct loss_total loss[LOSS_KINDS];
 	bool damaged; /* events contradict each other, and a warning has said how */
+	bool several_runs; /* the inputs are of several runs of a job, and a warning has said so */
 	u32 workers;
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "decode/accounts/annotator.h"
 #include "decode/clock/merger.h"
 #include "lib/atomic_file.h"
 #include "lib/pool.h"
@@ -33,6 +34,7 @@ struct pipeline {
 	struct model model;
 	source_list sources;
 	struct aligner aligner;
+	struct annotator annotator;
 	VEC(struct output *) outputs;
 	struct analyses *analyses; /* or NULL */
 	bool prints_events;
@@ -158,6 +160,7 @@ static inline bool take_event(struct pipeline *p, const struct event *event, u64
 	bool started = p->model.timeline.started;
 	struct step step;
 
+	annotator_advance(&p->annotator, time);
 	dispatch_begin(&step, &p->model, event, time);
 	if (unlikely(!started) && p->model.timeline.started)
 		set_own_origin(p);
@@ -210,7 +213,9 @@ static int convert(struct pipeline *p)
 	timeline_open(&model->timeline, model->timeline.stream.outputs.n && p->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
+	annotator_open(&p->annotator, model, &p->aligner, &p->sources);
 	merge_sources(p, &merger);
+	annotator_close(&p->annotator);
 	vec_each(source, &p->sources)
 		if ((*source)->conclude)
 			(*source)->conclude(*source);

@@ -3,6 +3,7 @@
 #include "decode/perf/pt/engine.h"
 #include "decode/perf/same_node.h"
 #include "decode/perf/scan.h"
+#include "decode/perf/several_runs.h"
 #include "decode/polled/polled.h"
 
 static void close_input(struct source *source)
@@ -56,6 +57,19 @@ static void open_marks(struct perf_input *in, source_list *sources)
 		ptwrite->mark_reader = reader;
 }
 
+/* Each file of a `perf record --switch-output` has the side data of the whole recording. */
+static void open_accounts(struct perf_input *in)
+{
+	static const char option[] = "--switch-output";
+	struct bytes words = in->file.features[FEATURE_CMDLINE];
+	bool is_part = words.size && memmem(words.at, words.size, option, strlen(option));
+
+	in->accounts =
+		(struct stored_accounts){ &in->source, in->side.mapping, .lacks_start = is_part,
+					  .lacks_end = is_part || in->side.open_ended };
+	stored_accounts_scan(&in->accounts, in->side.records);
+}
+
 static int open_input(const struct opening *opening, struct perf_input *in)
 {
 	int err = perfdata_open(&in->file, in->source.path);
@@ -67,6 +81,7 @@ static int open_input(const struct opening *opening, struct perf_input *in)
 	    perf_scan(in, opening) || let_perf_decode(in, &opening->settings))
 		return -1;
 	open_marks(in, opening->sources);
+	open_accounts(in);
 	return polled_open(opening->sources, &in->source, in->side.records, in->side.mapping);
 }
 
@@ -89,6 +104,8 @@ static int open_inputs(const struct opening *opening, const strings *paths)
 	}
 	if (!err)
 		err = same_node_compare(&inputs, opening->sources);
+	if (!err)
+		several_runs_check(&inputs, opening->model);
 	checked_formats_free(&checked);
 	vec_free(&inputs);
 	return err;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "decode/accounts/stored.h"
 #include "decode/perf/losses.h"
 #include "decode/perf/merge.h"
 #include "decode/perf/pauses.h"
@@ -25,6 +26,7 @@ struct perf_input {
 	struct aux *aux; /* NULL without PT */
 	struct decoded *decoded; /* NULL unless perf decodes PT */
 	bool marks_in_pt;
+	struct stored_accounts accounts;
 
 	struct merge merge;
 };

@@ -50,7 +50,15 @@ my %FEATURE = (TRACING_DATA => 1, HOSTNAME => 3, OSRELEASE => 4, ARCH => 6, NRCP
 	PMU_MAPPINGS => 16, AUXTRACE => 18);
 my %SIDE = (fact => [1, 'Z* Z*'], program => [2, 'l< l<'], cpuidle => [3, 'V Z* Z*'],
 	format => [4, 'Z* a*'], clocks => [5, 'Q<5'], symbols => [6, 'Z* a*'], cpu => [7, 'l<4'],
-	edge => [9, 'Q<2']);
+	edge => [9, 'Q<2'],
+	# time, pid, tid, ns
+	run_delay => [12, 'Q< l<2 Q<'],
+	# begin, end, ns, quota, period, the kernel's total or 0, cgroup
+	throttle => [13, 'Q<6 Z*'],
+	# time, CPU, stolen ns, busy ns, and if wanted the kernel's totals of both
+	steal => [14, 'Q< V x4 Q<4'],
+	# pid, rank, exit status, and the signal's name if there was one
+	ending => [15, 'l<3 Z*']);
 my ($KERNEL, $USER, $MISC_13, $MISC_14) = (1, 2, 1 << 13, 1 << 14);
 my ($SOFTWARE, $TRACEPOINT, $DUMMY) = (1, 2, 9);
 my $READ_GROUP_WITH_IDS = 12;
