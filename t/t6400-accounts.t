@@ -119,7 +119,8 @@ subtest 'damage' => sub {
 # A file of one rank, which is later than the last.
 sub rank ($name, $rank, $pid, %facts) {
 	state $start = 0;
-	my $data = Ptprv::Script->new(clock => $RAW, first_id => 100 * $pid)->process(app => $pid);
+	my $data = Ptprv::Script->new(clock => $RAW, first_id => 100 * $pid, host => $facts{host} // 'n1');
+	$data->process(app => $pid);
 	$start += 2000;
 	$data->side(fact => $_, $facts{$_}) for sort keys %facts;
 	$data->side(clocks => (at($_)) x 4, 1) for $start, $start + 1000;

@@ -39,6 +39,16 @@ sub add_marks ($data) {
 	return;
 }
 
+sub add_accounts ($data) {
+	for my $time (map { $START + 20_000 * $_ } 0 .. 2) {
+		$data->side(run_delay => $time, $PID, $PID, $time - $START);
+		$data->side(throttle => $time, $time + 10_000, 500, 1000, 5000, $time, '/job');
+		$data->side(steal => $time, 1, 1000, 9000, $time, $time);
+	}
+	$data->side(ending => $PID, 0, -1, 'SIGTERM');
+	return;
+}
+
 for my $pt ({}, undef) {
 	my $data = Ptprv::Simulator->new(cpus => 2, threads => 2, pt => $pt, tracepoints => !$pt,
 		switch_records => !!$pt, variables => { counter => 0x5555_0000_3000 })->run(70)->finish->data;
@@ -51,6 +61,7 @@ for my $pt ({}, undef) {
 		. pack('Q< (Q<2 V V)*', 2, 0x1000, 0x800, 0, 0, 0x3000, 8, 5, 1)
 		. pack('Q</a', "main\0counter\0"));
 	add_marks($data);
+	add_accounts($data);
 	$data->save("$folder/" . ($pt ? 'pt' : 'tracepoints'),
 		features => { map { $_ => undef } $TRACING_DATA, $HOSTNAME, $ARCH });
 }
