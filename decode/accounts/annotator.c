@@ -25,7 +25,7 @@ static void add_feed(struct annotator *a, struct account_walk walk, bool of_ends
 	if (!account_walk_next(&walk))
 		return;
 
-	struct account_feed *feed = NEW(struct account_feed);
+	struct account_feed *feed = &a->feeds[a->order.n];
 
 	*feed = (struct account_feed){ walk, of_ends };
 	/* At one instant, a window begins before another ends. */
@@ -42,7 +42,9 @@ void annotator_open(struct annotator *a, struct model *model, struct aligner *al
 {
 	*a = (struct annotator){ .model = model,
 				 .aligner = aligner,
-				 .nodes = xcalloc(model->nodes.n + 1, sizeof(*a->nodes)) };
+				 .nodes = xcalloc(model->nodes.n + 1, sizeof(*a->nodes)),
+				 .feeds = xcalloc(sources->n * (ACCOUNT_KINDS + 1),
+						  sizeof(*a->feeds)) };
 	vec_each(node, &model->nodes)
 		a->nodes[(*node)->number].node = *node;
 	vec_each(source, sources) {
@@ -84,12 +86,10 @@ static void take_readings(struct annotator *a, u64 before, u64 moment)
 		moment = MIN(MAX(moment, a->due - MIN(a->due, origin)), t->now);
 		if (!t->skip || trace_time(a, feed, true) >= origin)
 			annotate(a, feed, moment);
-		if (account_walk_next(&feed->walk)) {
+		if (account_walk_next(&feed->walk))
 			heap_replace(&a->order, place(a, feed, a->order.at->rank));
-		} else {
+		else
 			heap_pop(&a->order);
-			free(feed);
-		}
 	}
 }
 
@@ -118,8 +118,7 @@ void annotator_close(struct annotator *a)
 		accounts_end_throttle(&a->nodes[(*node)->number], t->now, U64_MAX);
 		annotated_accounts_free(&a->nodes[(*node)->number]);
 	}
-	vec_each(entry, &a->order)
-		free(entry->item);
+	free(a->feeds);
 	vec_free(&a->order);
 	free(a->nodes);
 }

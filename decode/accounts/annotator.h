@@ -12,7 +12,8 @@ struct annotator {
 	struct model *model;
 	struct aligner *aligner;
 	struct annotated_accounts *nodes; /* by node number */
-	heap order;
+	struct account_feed *feeds;
+	heap order; /* of the feeds that have readings left */
 };
 
 /* Call it once the outputs are open. It does nothing more if none takes annotations. */
