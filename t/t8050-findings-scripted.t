@@ -1,0 +1,285 @@
+# Schedules that are dictated here, with each finding's cost and words worked out by hand, and the
+# tables that need no marks. Times are in ms, and each program is alive from 0 to 1000.
+use v5.32;
+use warnings;
+use feature 'signatures';
+no warnings 'experimental::signatures';
+
+use List::Util qw(pairs sum0);
+use POSIX qw(round);
+use Test::More;
+
+use Ptprv::Script;
+use Ptprv::Summary;
+use Ptprv::Test;
+
+my ($MS, $START, $RAW, $IN_IRQ) = (1_000_000, 5_000_000_000, 4, 8);
+my %CALL = (read => 0, write => 1, nanosleep => 35, exit => 60, wait4 => 61, futex => 202, exit_group => 231);
+
+sub ns ($ms) { return $START + round($ms * $MS) }
+
+sub recording (%options) {
+	my $data = Ptprv::Script->new(clock => $RAW, %options)->side(program => 10, -1);
+	$data->process(app => 10, @{ $options{threads} // [] })->process(hog => 20)->process(feeder => 30);
+	$data->tracepoint($_) for qw(sched:sched_waking raw_syscalls:sys_enter raw_syscalls:sys_exit);
+	return $data;
+}
+
+# A step is a time, a CPU, a word and its arguments.
+my %STEPS = (
+	run => sub ($d, $ns, $cpu, @args) { $d->run($ns, $cpu, @args) },
+	wake => sub ($d, $ns, $cpu, $tid) { $d->wake($ns, $cpu, $tid) },
+	timer => sub ($d, $ns, $cpu, $tid) {
+		$d->trace($d->at($ns - 1, $cpu), 'irq_vectors:local_timer_entry');
+		$d->trace($d->at($ns, $cpu), 'sched:sched_waking', pid => $tid, common_flags => $IN_IRQ);
+		$d->trace($d->at($ns + 1, $cpu), 'irq_vectors:local_timer_exit');
+	},
+	call => sub ($d, $ns, $cpu, $name, $address = 0) {
+		$d->trace($d->at($ns, $cpu), 'raw_syscalls:sys_enter', id => $CALL{$name}, args => [hex $address, (0) x 5]);
+	},
+	return => sub ($d, $ns, $cpu) { $d->trace($d->at($ns, $cpu), 'raw_syscalls:sys_exit') },
+	irq => sub ($d, $ns, $cpu, $name, $ms) {
+		$d->trace($d->at($ns, $cpu), 'irq:irq_handler_entry', name => $name);
+		$d->trace($d->at($ns + $ms * $MS, $cpu), 'irq:irq_handler_exit');
+	},
+	spawn => sub ($d, $ns, $cpu, @args) { $d->spawn($ns, $cpu, @args) },
+);
+
+# Steps that have the same time come 2 ns apart.
+sub play ($data, @scripts) {
+	my ($before, $ns) = (-1, 0);
+	for my $step (map { split /;/ } @scripts) {
+		my ($ms, $cpu, $word, @args) = split ' ', $step;
+		($before, $ns) = ($ms, $ms == $before ? $ns + 2 : ns($ms));
+		$STEPS{$word}->($data, $ns, $cpu, @args);
+	}
+	return $data;
+}
+
+sub summary_of ($data, @options) {
+	my $summary = summary($data->save('perf.data'), @options);
+	my $all = $summary->{parallelism}[0]{elapsed_ns};
+	cmp_ok(abs(sum0(map { $_->{ns} } @{ $summary->{elapsed} }) - $all), '<', 10, 'the elapsed time adds up');
+	is($summary->{finding}, $summary->{findings}[0]{text}, 'the first finding is the headline');
+	return $summary;
+}
+
+# One test. Times in the table are rounded to ms.
+sub has ($table, $keys, @rows) {
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my @rounded = map {
+		my %row = %$_;
+		$row{$_} = round($row{$_} / $MS) for grep { /(?:^|_)ns$/ && defined $row{$_} } keys %row;
+		\%row;
+	} @$table;
+	return same_list(columns(\@rounded, split ' ', $keys), \@rows, $keys);
+}
+
+sub finds ($summary, @findings) {
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return has($summary->{findings}, 'kind cost_ns text', @findings);
+}
+
+sub marks (@marks) { return [map { [ns($_->[0]) + 10, @$_[1 .. $#$_]] } @marks] }
+
+subtest 'nothing stands out' => sub {
+	my $data = play(recording(), '0 0 run 10; 100 0 run 20 R; 150 0 run 10; 200 0 irq eth0 9; 1000 0 run 0 Z');
+	my $summary = summary_of($data->side(ending => 10, -1, 3));
+	finds($summary, 'none 0 nothing stands out: the program ran its own code for 941 ms of 1.00 s');
+	has($summary->{exits}, 'pid status signal', '10 3 null');
+	like(report('--summary')->{out}, qr/\Aapp, 1.00 s, exit status 3\nnothing stands out.*\n  Record with --sample/, 'the text');
+};
+
+subtest 'the costly comes before the small, and thieves add up' => sub {
+	my $data = recording();
+	$data->process("t$_" => 40 + $_) for 0 .. 7;
+	$data->process(hog => 21);
+	play($data, '0 0 run 10; 10 0 irq eth0 110; 200 0 run 20 R; 300 0 run 21',
+		(map { sprintf '%d 0 run %d', 360 + 50 * $_, 40 + $_ } 0 .. 7), '760 0 run 10; 1000 0 run 0 Z');
+	my $summary = summary_of($data);
+	finds($summary, 'cpu_contention 560 other processes kept the program off its CPUs for 560 ms of 1.00 s, so it got'
+			. ' 44% of a CPU: 2 processes named hog (29%), t0 40 (9%), t1 41 (9%), t2 42 (9%), t3 43 (9%), t4 44 (9%)'
+			. ' and 3 more (27%)',
+		'interrupts 110 interrupts took 110 ms of 1.00 s from the program: eth0');
+	is(round(100 * $summary->{findings}[0]{share}), 56, 'with its share');
+	has([$summary->{noise}[0]], 'thief pid processes total_ns', 'hog 20 2 160');
+	like(report('--summary')->{out}, qr/^  and 4 more$/m, 'the text has the first rows');
+	unlike(report('--summary=full')->{out}, qr/^  and \d+ more$/m, 'unless all are asked for');
+};
+
+subtest 'threads that lose a CPU at once lose the elapsed time once' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 0 run 20 R; 100 1 run 30 R',
+		'900 0 run 10; 900 1 run 11; 1000 0 run 0 Z; 1000 1 run 0 X');
+	finds(summary_of($data), 'cpu_contention 800 other processes kept the program off its CPUs for 800 ms of 1.00 s,'
+		. ' so it got 20% of the CPU time wanted: feeder 30 (50%) and hog 20 (50%)');
+};
+
+subtest 'a rank that is late because it was preempted is not blamed for it' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 300 0 run 20 R; 900 0 run 10',
+		'1000 0 run 0 Z; 1000 1 run 0 X');
+	add_marks($data, 10, 10 => marks([990, wait => 'barrier'], [995, 'end']), 11 => marks([390, wait => 'barrier'], [995, 'end']));
+	has(summary_of($data)->{findings}, 'kind cost_ns', 'cpu_contention 555');
+};
+
+subtest 'uneven work, and waits in which nobody is late' => sub {
+	my $data = play(recording(cpus => 3, threads => [11, 12]), (map { "0 $_ run 1$_" } 0 .. 2), map { "1000 $_ run 0 X" } 0 .. 2);
+	my %arrival = (10 => 100, 11 => 100, 12 => 700);
+	add_marks($data, 10, map { $_ => marks([$arrival{$_}, wait => 'MPI_Allreduce'], [900, 'end']) } keys %arrival);
+	finds(summary_of($data), 'imbalance 400 uneven work cost 400 ms of 1.00 s: 2 threads waited 600 ms each for app 12',
+		"waiting 200 all busy threads were in waits at once for 200 ms of 1.00 s; the program's waits were in MPI_Allreduce");
+};
+
+subtest "the program's own threads, and whether a thief is behind that" => sub {
+	my @turns = ('500 0 run 11 R; 900 0 run 10 R; 1000 0 run 0 Z');
+	my $bound = play(recording(threads => [11]), '0 1 run 20; 0 0 run 10; 0 0 wake 11', @turns);
+	finds(summary_of($bound), "cpu_contention 500 the program's own threads took turns on 1 CPU, which cost 500 ms of"
+		. ' 1.00 s: on average 1.00 ran, and 1.00 waited behind them');
+	my $crowded = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 1 run 20 R', @turns);
+	like(summary_of($crowded)->{finding}, qr/^other processes kept the program off its CPUs for 450 ms .*: hog 20$/,
+		'threads crowd on one CPU while another process has the other');
+};
+
+subtest 'an idle CPU that is slow to wake' => sub {
+	my $data = play(recording(), '0 0 run 10; 100 0 run 0; 150 0 timer 10; 450 0 run 10; 1000 0 run 0 Z');
+	has(summary_of($data)->{findings}, 'kind cost_ns', 'wakeup_latency 300');
+};
+
+subtest 'a quota is not put down to a bystander' => sub {
+	my $data = play(recording(), '0 0 run 10; 100 0 run 20 R; 300 0 run 0; 500 0 run 10; 600 0 run 30 R; 750 0 run 10; 1000 0 run 0 Z');
+	my $summary = summary_of($data->side(throttle => ns(450), ns(520), 400 * $MS, 100 * $MS, 500 * $MS, 0, '/job'));
+	finds($summary,
+		'cpu_quota 400 its own CPU quota throttled the program for 400 ms of 1.00 s: the cgroup /job may use 100 ms in every 500 ms',
+		'cpu_contention 150 other processes kept the program off its CPUs for 150 ms of 1.00 s, so it got 75% of a CPU: feeder 30');
+	has($summary->{noise}, 'thief kind count total_ns', 'its CPU quota quota 1 400', 'feeder process 1 150');
+	has($summary->{threads}, 'preempted_ns queued_ns preempted_by', '550 0 its CPU quota');
+};
+
+subtest 'steal time' => sub {
+	my $data = play(recording(), '0 0 run 10; 0 1 run 20; 1000 0 run 0 Z');
+	my $summary = summary_of($data->side(steal => ns(990), 0, 300 * $MS, 1000 * $MS)->side(steal => ns(990), 1, 500 * $MS, 1000 * $MS));
+	finds($summary, 'steal 300 the hypervisor took about 300 ms of 1.00 s as steal time, while the program seemed to run');
+	has($summary->{steal}, 'cpu steal_ns program_ns', 'CPU 1 500 0', 'CPU 0 300 300');
+};
+
+# A recording without -a: the turns on a CPU, as a tid, a beginning, an end and how it left.
+sub followed (@turns) {
+	my $data = Ptprv::Script->new(clock => $RAW, thread => 10)->process(app => 10, 11)->side(program => 10, -1);
+	$data->tracepoint('sched:sched_waking');
+	for my $turn (@turns) {
+		my ($tid, $from, $to, $how) = split ' ', $turn;
+		$data->switches([ns($from), 0, 10, $tid], 'in')->switches([ns($to), 0, 10, $tid], $how);
+	}
+	return $data;
+}
+
+subtest 'without -a, a thief is not taken for a thread of the program' => sub {
+	my $summary = summary_of(followed('10 0 100 preempted', '11 101 104 out', '10 900 1000 out'));
+	has([by($summary->{threads}, 'tid')->{10}], 'preempted_ns preempted_by', '800 null');
+	like($summary->{finding}, qr/^the program waited for a CPU for 79\d ms .* cannot tell who had the rest$/, 'the finding');
+};
+
+subtest 'without -a, a wait after a sleep is not taken for the sleep' => sub {
+	my $data = add_marks(followed('10 0 100 out', '10 900 1000 out'), 10, 10 => marks([50, begin => 'step'], [950, 'end']));
+	my $summary = summary_of($data);
+	has([@{ $summary->{regions} }, by($summary->{threads}, 'tid')->{10}], 'queued_ns blocked_ns', ('null 800') x 2);
+	is(by($summary->{threads}, 'tid')->{10}{wakeups}, undef, 'nor are wake-ups counted');
+	like(fact($summary, 'absent'), qr/wake-ups/, 'or said to be present');
+	like($summary->{finding}, qr/^no thread had work for 800 ms .* cannot tell how much of that was waiting for a CPU$/, 'the finding');
+
+	$summary = summary_of($data->side(run_delay => ns(1), 10, 10, 7 * $MS)->side(run_delay => ns(950), 10, 10, 607 * $MS));
+	has([by($summary->{threads}, 'tid')->{10}], 'queued_ns blocked_ns unsplit_ns', '600 200 0');
+	has($summary->{regions}, 'queued_ns blocked_ns', 'null 800');
+	has($summary->{findings}, 'kind cost_ns', 'cpu_contention 600', 'blocked 200');
+};
+
+subtest 'a stall is put down to the sleep that something outside ended' => sub {
+	my $data = play(recording(), '0 0 run 10; 0 1 run 30; 10 0 spawn cat 40; 10 0 wake 40; 20 0 call wait4; 20 0 run 40',
+		'30 0 call read; 30 0 run 0; 530 1 wake 40; 530 0 run 40; 531 0 return',
+		'600 0 call nanosleep; 600 0 run 0; 800 0 timer 40; 800 0 run 40; 801 0 return',
+		'900 0 call exit_group; 900 0 wake 10; 900 0 run 10 Z; 901 0 return; 999 0 call exit_group; 1000 0 run 0 Z');
+	my $summary = summary_of($data);
+	finds($summary, 'blocked 700 no thread had work for 700 ms of 1.00 s: cat 40 slept in read, woken by feeder 30 (500 ms);'
+		. ' cat 40 slept in nanosleep, woken by a timer (200 ms)');
+	has($summary->{syscalls}, 'call count total_ns blocked_ns', 'wait4 1 881 880', 'read 1 501 500', 'nanosleep 1 201 200');
+	has($summary->{sleeps}, 'thread call total_ns woken_by', 'app 10 wait4 880 cat 40', 'cat 40 read 500 feeder 30',
+		'cat 40 nanosleep 200 local_timer');
+	has($summary->{commands}, 'command processes running_ns blocked_ns', 'cat 1 180 700', 'app 1 120 880');
+	has($summary->{parallelism}, 'cpu_ns most_cpus one_thread_ns no_thread_ns', '300 1 300 700');
+	has($summary->{unfinished}, 'name');
+	has([grep { $_->{ns} > $MS } @{ $summary->{cpu_users} }], 'cpu user pid ns', 'CPU 0 idle null 700', 'CPU 0 app null 300',
+		'CPU 1 feeder 30 1000');
+};
+
+subtest 'system calls, with what it costs to make and trace them' => sub {
+	my $data = recording()->run(1000, 0, 10)->calls(1010, 0, 3000)->run(101_000, 0, 0, 'Z');
+	my $summary = summary_of($data);
+	like($summary->{finding}, qr/^3000 system calls kept a CPU busy for 60.0 us of 100 us: .*; at least 60.0 us of that/, 'the finding');
+	is($summary->{threads}[0]{call_cost_ns}, 30_000, 'the part that passes for own code');
+	like(fact($summary, 'system calls'), qr/at least 20 ns a call: 30.0 us counts as own code/, 'is said');
+};
+
+subtest 'serial time' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 400 1 run 0 X; 1000 0 run 0 Z');
+	finds(summary_of($data), 'serial 300 only one thread had work for 600 ms of 1.00 s, where at other times 2 ran at once: app 10');
+	$data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 10 1 run 0 X; 1000 0 run 0 Z');
+	has(summary_of($data)->{findings}, 'kind', 'none');
+};
+
+subtest 'a lock' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11',
+		'100 1 call futex 1234; 100 1 run 0; 500 0 wake 11; 500 1 run 11; 500 1 return',
+		'600 0 call futex 1234; 600 0 run 0; 900 1 wake 10; 900 0 run 10; 900 0 return; 999 0 call exit_group; 1000 0 run 0 Z');
+	my $summary = summary_of($data);
+	finds($summary, 'blocked 350 2 threads of app waited for each other on the futex 0x1234, 350 ms each, and the CPUs'
+		. ' that this left unused cost 350 ms of 1.00 s');
+	has($summary->{futexes}, 'futex pid threads count total_ns', '0x1234 10 2 2 700');
+};
+
+subtest 'a deadlock in MPI, which spins' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 900 0 run 0 Z; 900 1 run 0 X; 1000 1 run 20');
+	add_marks($data, 10, 10 => marks([10, begin => 'main'], [100, wait => 'MPI_Recv']), 11 => marks([150, wait => 'MPI_Barrier']));
+	my $summary = summary_of($data->side(ending => 10, -1, -1, 'SIGTERM'));
+	finds($summary, 'unfinished 750 nothing moved for 750 ms of 900 ms, in waits that never ended: app 10 was in MPI_Recv'
+		. ' for 800 ms and app 11 was in MPI_Barrier for 750 ms');
+	has($summary->{unfinished}, 'name kind thread begin_ns duration_ns', 'MPI_Recv waiting app 10 100 800',
+		'MPI_Barrier waiting app 11 150 750', 'main region app 10 10 890');
+	like(report('--summary')->{out}, qr/\Aapp, 1.00 s, killed by SIGTERM\n/, 'and how it ended');
+};
+
+subtest 'threads that are idle when the program exits are no deadlock' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 1 1 call futex 1234; 1 1 run 0',
+		'999 0 call exit_group; 999 0 wake 11; 999 1 run 11; 999 1 return; 999 1 run 0 X; 1000 0 run 0 Z');
+	my $summary = summary_of($data);
+	has($summary->{findings}, 'kind', 'none');
+	has($summary->{unfinished}, 'name');
+};
+
+subtest 'a slow instance competes by its cost, and stands for the time that it explains' => sub {
+	my @steps = map { ([$_->[0], begin => 'step'], [$_->[1], 'end']) } pairs 10, 20, 30, 40, 50, 60, 100, 260;
+	my $alone = play(recording(), '0 0 run 10; 105 0 run 20 R; 255 0 run 10; 1000 0 run 0 Z');
+	has(summary_of(add_marks($alone, 10, 10 => marks(@steps)))->{findings}, 'kind cost_ns', 'slow_instance 150');
+	my $busy = play(recording(), '0 0 run 10; 105 0 run 20 R; 255 0 run 10; 300 0 run 20 R; 900 0 run 10; 1000 0 run 0 Z');
+	has(summary_of(add_marks($busy, 10, 10 => marks(@steps)))->{findings}, 'kind cost_ns', 'cpu_contention 750', 'slow_instance 150');
+};
+
+subtest 'nothing is claimed of a gap' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 200 1 call read; 200 1 return');
+	play($data->lost($data->at(ns(900), 1), 7), '900 1 call read; 900 1 return; 1000 0 run 0 Z; 1000 1 run 0 X');
+	has(summary_of($data)->{findings}, 'kind', 'none');
+	$data = play(recording(), '0 0 run 10; 200 0 call read; 200 0 return');
+	play($data->lost($data->at(ns(900), 0), 7), '900 0 call read; 900 0 return; 1000 0 run 0 Z');
+	finds(summary_of($data), 'none 0 this recording cannot tell where 700 ms of 1.00 s went, and nothing else stands out');
+};
+
+subtest 'a few switches that were not recorded are no loss' => sub {
+	for my $case ([2, 'none'], [30, 'see the table']) {
+		my ($missed, $answer) = @$case;
+		my $data = play(recording(), '0 0 run 10');
+		$data->trace([ns($_), 0, ($_ % 2 ? 20 : 10) x 2], 'raw_syscalls:sys_enter') for 1 .. $missed;
+		my $summary = summary_of(play($data, '1000 0 run 0 Z'));
+		is(fact($summary, 'loss'), $answer, "with $missed, the loss is: $answer");
+		has($summary->{loss}, 'gaps', $missed);
+	}
+};
+
+done_testing;
