@@ -63,7 +63,7 @@ for my $case (pairs(
 		traces($d, $FROM - 1 => call($FUTEX))->run($FROM, 0, 0)->wake($TO, 1, 10)->run($TO + 1, 0, 10);
 		traces($d, $TO + 2 => $RETURN);
 	},
-	'blocked nvme blocked, woken by nvme' => sub ($d) {
+	'blocked nvme blocked, woken by the interrupt nvme' => sub ($d) {
 		traces($d->run($FROM, 0, 0, 'D'), $TO - 1 => irq('nvme'),
 			$TO => ['sched:sched_waking', pid => 10, common_flags => $IN_IRQ], $TO + 1 => $IRQ_END);
 		$d->run($TO + 2, 0, 10);
@@ -169,7 +169,7 @@ subtest 'the straggler, from the first barrier on' => sub {
 	my $summary = summary(add_marks($data, 10, %marks)->save('perf.data'));
 	has($summary->{waiting}, 'thread held_up_ns waited_ns', 'app 12 3050 20', 'app 11 50 1520', 'app 10 0 1620');
 	has($summary->{noise}, 'victim total_ns', 'waiting 30', 'working 10');
-	like($summary->{finding}, qr/^the others waited 3.05 us for app 12/, 'is the finding');
+	like($summary->{finding}, qr/^uneven work cost .*: 2 threads waited 1.52 us each for app 12$/, 'is the finding');
 };
 
 subtest 'a long wait is not put down to what befell the thread in it' => sub {
@@ -201,7 +201,7 @@ subtest 'two stragglers do not hide each other' => sub {
 		$_ => [[200, wait => 'barrier'], [210, 'end'], [$arrival{$_}, wait => 'barrier'], [2210, 'end']]
 	} keys %arrival;
 	like(summary(add_marks($data, 10, %marks)->save('perf.data'))->{finding},
-		qr/^the others waited 2.00 us for app 1[23] and 1 more$/, 'two threads waited 1 us each');
+		qr/: 2 threads waited 1.00 us each for app 12 and app 13$/, 'two threads waited 1 us each');
 };
 
 subtest "a fiber's region goes with it" => sub {
@@ -240,9 +240,9 @@ subtest 'C-states are present only if one was recorded' => sub {
 
 subtest 'the finding speaks of a program only if there is one' => sub {
 	my $data = Ptprv::Script->new->process(app => 10)->run(100, 0, 10);
-	traces($data, 200 => irq('eth0'), 230 => $IRQ_END)->run(500, 0, 0)->save('perf.data');
-	like(summary('perf.data')->{finding}, qr/^eth0 took the most from the threads shown: 30 ns/, 'none');
-	like(summary(qw(perf.data --program app))->{finding}, qr/^eth0 took the most from the program: 30 ns/, 'one');
+	traces($data, 200 => irq('eth0'), 300 => $IRQ_END)->run(500, 0, 0)->save('perf.data');
+	like(summary('perf.data')->{finding}, qr/^interrupts took 100 ns .* from the threads shown: eth0/, 'none');
+	like(summary(qw(perf.data --program app))->{finding}, qr/^interrupts took 100 ns .* from the program: eth0/, 'one');
 };
 
 subtest 'joules' => sub {

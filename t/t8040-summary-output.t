@@ -74,7 +74,7 @@ subtest "only the program's own switches" => sub {
 	is(columns($summary->{slowest}, qw(cause_text cause_who preempted_ns syscall_ns irq_ns queued_ns))->[0],
 		'preempted null 999000 null null null', 'what was not recorded is null, and nobody is blamed');
 	like(fact($summary, 'without other processes'), qr/Record with -a/, 'the way out');
-	like(report('--summary')->{out}, qr/^== \Q$_\E\n\n.*\n  Not known\. Record with -a, which takes privilege\.$/m, "'$_' says what to record")
+	like(report('--summary')->{out}, qr/^== \Q$_\E Not known\. Record with -a, which takes privilege\.$/m, "'$_' says what to record")
 		for 'Who steals my cores?', 'What does a wake-up cost?';
 };
 

@@ -19,8 +19,9 @@ my %CALL = (read => 0, write => 1, nanosleep => 35, exit => 60, wait4 => 61, fut
 sub ns ($ms) { return $START + round($ms * $MS) }
 
 sub recording (%options) {
+	my $threads = delete $options{threads} // [];
 	my $data = Ptprv::Script->new(clock => $RAW, %options)->side(program => 10, -1);
-	$data->process(app => 10, @{ $options{threads} // [] })->process(hog => 20)->process(feeder => 30);
+	$data->process(app => 10, @$threads)->process(hog => 20)->process(feeder => 30);
 	$data->tracepoint($_) for qw(sched:sched_waking raw_syscalls:sys_enter raw_syscalls:sys_exit);
 	return $data;
 }
@@ -205,7 +206,7 @@ subtest 'a stall is put down to the sleep that something outside ended' => sub {
 		'cat 40 nanosleep 200 local_timer');
 	has($summary->{commands}, 'command processes running_ns blocked_ns', 'cat 1 180 700', 'app 1 120 880');
 	has($summary->{parallelism}, 'cpu_ns most_cpus one_thread_ns no_thread_ns', '300 1 300 700');
-	has($summary->{unfinished}, 'name');
+	is_deeply($summary->{unfinished}, [], 'nothing is left open');
 	has([grep { $_->{ns} > $MS } @{ $summary->{cpu_users} }], 'cpu user pid ns', 'CPU 0 idle null 700', 'CPU 0 app null 300',
 		'CPU 1 feeder 30 1000');
 };
@@ -251,7 +252,7 @@ subtest 'threads that are idle when the program exits are no deadlock' => sub {
 		'999 0 call exit_group; 999 0 wake 11; 999 1 run 11; 999 1 return; 999 1 run 0 X; 1000 0 run 0 Z');
 	my $summary = summary_of($data);
 	has($summary->{findings}, 'kind', 'none');
-	has($summary->{unfinished}, 'name');
+	is_deeply($summary->{unfinished}, [], 'nothing is left open');
 };
 
 subtest 'a slow instance competes by its cost, and stands for the time that it explains' => sub {

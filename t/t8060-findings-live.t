@@ -40,7 +40,7 @@ my @CAUSES = (
 	{ name => 'four threads on one CPU', run => 'crowd', contended => 1, kind => 'cpu_contention',
 		text => [qr/own threads took turns on 1 CPU/], size => sub ($t) { $t->{cpu} * 3 / 4 } },
 	{ name => 'a CPU quota', run => 'work', quota => 1, contended => 1, kind => 'cpu_quota',
-		text => [qr/quota throttled .* may use 10.0 ms in every 50.0 ms/], size => \&off_cpu },
+		text => [qr/quota throttled .* may use 10.0 ms in every 50.0 ms/], size => measured('throttled') },
 	{ name => 'sleeps', run => 'nap', kind => 'blocked',
 		text => [qr/slept in (?:clock_)?nanosleep/], size => \&off_cpu },
 	{ name => 'a slow writer', run => 'pipe', by => [[feed => 'fifo']], kind => 'blocked',
@@ -89,11 +89,14 @@ sub record_cause ($cause, $group, @options) {
 		wait_until(sub { -s "$other->{log}.out" });
 	}
 	my @launcher = $group ? ('sh', '-c', 'echo $$ >"$0/cgroup.procs" && exec "$@"', $group) : ();
+	# The machine's other work gives way, where that is allowed.
+	unshift @launcher, qw(nice -n -20) if !$cause->{contended} || $cause->{run} eq 'crowd';
 	my $result = record_marks(@options, @{ $cause->{options} // [] }, '--', @launcher, $PROGRAM, $cause->{run}, 'fifo');
 	kill KILL => $_->{pid} and finish($_) for @others;
+	my %stat = $group ? split ' ', slurp("$group/cpu.stat") : ();
 	rmdir $group if $group;
 	note $result->{out}, $result->{err};
-	return { split ' ', $result->{out} };
+	return { split(' ', $result->{out}), throttled => $stat{throttled_time} // 1000 * ($stat{throttled_usec} // 0) };
 }
 
 # What the machine added: the start and the end of the process, loss, interrupts, steal time, and other
@@ -101,8 +104,8 @@ sub record_cause ($cause, $group, @options) {
 sub disturbance ($cause, $truth, $summary) {
 	my $elapsed = by($summary->{elapsed}, 'part');
 	my $planted = $truth->{elapsed} // $RUN_NS;
-	my $others = !$cause->{contended} ? $truth->{delay} // 0
-		: $cause->{run} eq 'crowd' ? off_cpu($truth) : 0;
+	my $others = $cause->{contended} ? 0 : $truth->{delay} // 0;
+	$others = max(0, off_cpu($truth) - $truth->{throttled}) if $cause->{run} eq 'crowd' || $cause->{quota};
 	return sum0($others, max(0, $summary->{parallelism}[0]{elapsed_ns} - $planted),
 		(map { $elapsed->{$_}{ns} // 0 } qw(irq softirq unknown)),
 		(map { $_->{program_ns} } @{ $summary->{steal} }), map { $_->{total_ns} // 0 } @{ $summary->{loss} }) / $planted;

@@ -7,6 +7,7 @@
 
 #define LEAST_INTERVAL_NS (10 * NS_PER_MS)
 #define AGE_DIVISOR 8 /* an interval is at least an eighth of the time so far */
+#define AGE_FACTOR 2 /* or twice that time, where polls serve only to find a quota early */
 #define COST_FACTOR 200 /* and at least so many times the CPU time of the last poll */
 
 /* The program waits for the polls at its pauses, so all polls may take only this much CPU time. */
@@ -27,7 +28,7 @@ void accounts_open(struct accounts *a, const struct plan *plan, struct output *o
 		.sees_processes =
 			family_is_visible() && (output->programs.n || plan_is_for_node(plan)),
 		.wants_run_delays = !(on_all_cpus && has_wakeups),
-		.keeps_to_ticks = on_all_cpus,
+		.polls_rarely = on_all_cpus,
 	};
 	if (a->sees_processes && quotas_open(&a->quotas))
 		output_add_fact(output, QUOTAS_FACT, "1");
@@ -132,9 +133,10 @@ static u64 rest_ns(const struct accounts *a)
 u64 accounts_due(const struct accounts *a, u64 tick_ns)
 {
 	u64 age = a->polled_at - MIN(a->polled_at, a->began);
-	u64 interval = MAX(MAX(LEAST_INTERVAL_NS, age / AGE_DIVISOR), rest_ns(a));
+	u64 by_age = a->polls_rarely && !a->quotas.has_any ? age * AGE_FACTOR : age / AGE_DIVISOR;
+	u64 interval = MAX(MAX(LEAST_INTERVAL_NS, by_age), rest_ns(a));
 
-	if (!a->on || interval >= tick_ns || (a->keeps_to_ticks && !a->quotas.has_any))
+	if (!a->on || interval >= tick_ns)
 		return U64_MAX;
 	return a->polled_at + interval;
 }

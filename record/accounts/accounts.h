@@ -13,7 +13,7 @@ struct accounts {
 	struct quotas quotas;
 	struct steal steal;
 	bool sees_processes, wants_run_delays;
-	bool keeps_to_ticks; /* the recording would show the recorder's own wake-ups as noise */
+	bool polls_rarely; /* the recording would show the recorder's own wake-ups as noise */
 
 	struct map processes; /* the pids of the last poll, so that orphans stay known */
 	size_t roots_taken;

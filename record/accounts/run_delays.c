@@ -5,32 +5,31 @@
 #include "record/host/clocks.h"
 
 /* The file has the time on CPUs, the time waiting for them, and the number of turns. */
-static bool read_delay(s32 pid, s32 tid, u64 *delay)
+static bool read_delay(s32 pid, s32 tid, u64 *ran, u64 *delay)
 {
 	char *text = read_text("/proc/%d/task/%d/schedstat", pid, tid), *rest;
 
 	if (!text)
 		return false;
-
-	u64 ran = strtoull(text, &rest, 10);
-
+	*ran = strtoull(text, &rest, 10);
 	*delay = strtoull(rest, NULL, 10);
 	free(text);
 	/* A kernel that does not keep this account shows zeros. */
-	return ran || *delay;
+	return *ran || *delay;
 }
 
 void run_delays_read(struct run_delays *delays, s32 pid, s32 tid, bool baseline)
 {
 	struct side_run_delay reading = { .pid = pid, .tid = tid };
-	u64 key = key_pair(pid, tid);
+	u64 key = key_pair(pid, tid), ran;
 
-	if (!read_delay(pid, tid, &reading.ns))
+	if (!read_delay(pid, tid, &ran, &reading.ns))
 		return;
 	reading.time = clocks_now();
-	if (baseline || map_get(&delays->earlier, key) != 1 + reading.ns)
+	/* That a thread has run and not waited is news too. */
+	if (baseline || map_get(&delays->earlier, key) != ran + reading.ns)
 		store_add(&delays->store, &reading, sizeof(reading));
-	map_put(&delays->latest, key, 1 + reading.ns);
+	map_put(&delays->latest, key, ran + reading.ns);
 }
 
 void run_delays_end_round(struct run_delays *delays)

@@ -206,6 +206,10 @@ static void tabulate_loss(struct tables *tables, struct table *answers, const st
 		add_answer(answers, "damage",
 			   "some events contradict each other; see the warnings");
 
+	if (model->several_runs)
+		add_answer(answers, "runs",
+			   "the inputs are of several runs, which are added up as one");
+
 	bool is_limited = explain_limits(answers, model);
 
 	/* Each is only drawn late, which is no cause for alarm unless there are many. */
