@@ -184,7 +184,7 @@ $(PMPI): $(PMPI_OBJECTS)
 $(B)/lib/ptprv/libptomp.so $(PMPI): $(B)/lib/libptmark.so
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-rpath,'$$ORIGIN/..' \
+	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-z,now,-rpath,'$$ORIGIN/..' \
 		$(filter %.o,$^) -L$(B)/lib -lptmark -ldl -o $@
 
 $(ONLINE): $(B)/guest/record/perf/online/online.o

@@ -195,13 +195,6 @@ static bool renew(struct writer *writer)
 	return true;
 }
 
-static uint64_t *claim_in(struct marks_chunk *chunk, unsigned words)
-{
-	uint64_t at = chunk ? claim_words(&chunk->used, words) : 0;
-
-	return chunk && at + words <= chunk->room ? chunk->words + at : NULL;
-}
-
 static void count_drop(struct writer *writer)
 {
 	struct marks_chunk *last = writer->chunk;
@@ -232,11 +225,33 @@ uint64_t *chunks_claim_slow(struct writer *writer, unsigned words)
 	return room;
 }
 
+static bool has_room(const struct marks_chunk *chunk, unsigned words)
+{
+	return chunk && chunk->used + words <= chunk->room;
+}
+
+void chunks_make_room(unsigned words)
+{
+	struct writer *writer = &this_thread.writers[FOR_MARKS];
+
+	if (has_room(writer->chunk, words) || chunks_time() < writer->retry_at)
+		return;
+
+	int saved_errno = errno;
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	while (!has_room(writer->chunk, words) && renew(writer))
+		;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = saved_errno;
+}
+
 static void release_thread(void)
 {
 	readings_close();
-	this_thread.writing++;
-	barrier();
+	chunks_enter();
 	for (enum writer_kind kind = 0; kind < WRITERS; kind++) {
 		release_chunk(&this_thread.writers[kind]);
 		this_thread.writers[kind].dropped = 0;

@@ -54,6 +54,12 @@ void chunks_watch_thread(void);
 uint64_t *chunks_claim_slow(struct writer *writer, unsigned words);
 
 /*
+ * Tries to map a new chunk for marks, unless the present one has so many words free. Call it after
+ * chunks_enter().
+ */
+void chunks_make_room(unsigned words);
+
+/*
  * Adds @words to @used, and returns its old value. Only this thread and its signal handlers write
  * there, so one instruction is enough, without a lock.
  */
@@ -67,18 +73,27 @@ static inline uint64_t claim_words(uint64_t *used, uint64_t words)
 #endif
 }
 
-/* Zeroed room for some words, or NULL if there is none. Call chunks_done() in either case. */
-static inline uint64_t *chunks_claim(enum writer_kind kind, unsigned words)
+/* Zeroed room for some words in @chunk, or NULL if that is full or NULL. */
+static inline uint64_t *claim_in(struct marks_chunk *chunk, unsigned words)
+{
+	uint64_t at = chunk ? claim_words(&chunk->used, words) : 0;
+
+	return chunk && at + words <= chunk->room ? chunk->words + at : NULL;
+}
+
+/* Until chunks_done(), no signal handler unmaps a chunk of this thread. */
+static inline void chunks_enter(void)
 {
 	this_thread.writing++;
 	barrier();
+}
 
-	struct marks_chunk *chunk = this_thread.writers[kind].chunk;
-	uint64_t at = chunk ? claim_words(&chunk->used, words) : 0;
-
-	if (__builtin_expect(chunk && at + words <= chunk->room, 1))
-		return chunk->words + at;
-	return chunks_claim_slow(&this_thread.writers[kind], words);
+/* Zeroed room for some words, or NULL if there is none. Call chunks_done() in either case. */
+static inline uint64_t *chunks_claim(enum writer_kind kind, unsigned words)
+{
+	chunks_enter();
+	return claim_in(this_thread.writers[kind].chunk, words)
+		       ?: chunks_claim_slow(&this_thread.writers[kind], words);
 }
 
 static inline void chunks_done(void)

@@ -17,6 +17,9 @@
 #include "record/mark/readings.h"
 
 #define DEPTH_UNKNOWN (1U << 30) /* so large that a depth counted from it is unknown too */
+/* Room that an outermost region finds in its chunk, so that its first marks need no new one. */
+#define HEADROOM_WORDS 128
+#define MARK_WORDS_MAX (2 + MARK_EXTRA_MAX)
 
 int ptmark_active;
 
@@ -43,25 +46,99 @@ __attribute__((constructor(101))) static void start(void)
 	errno = saved_errno;
 }
 
-/*
- * The time is read first. A signal handler that runs before the space is claimed then appears to
- * have run before this mark.
- */
-static inline void write_to_buffer(uint64_t head, uint64_t first, uint64_t second)
+static inline uint64_t mark_time(void)
 {
-	uint64_t time = __builtin_expect(control->uses_ticks, 1) ? marks_ticks() : chunks_time();
-	uint64_t *to = chunks_claim(FOR_MARKS, 2 + mark_extra(head));
+	return __builtin_expect(control->uses_ticks, 1) ? marks_ticks() : chunks_time();
+}
 
-	if (to) {
-		to[0] = head;
-		barrier();
-		if (mark_extra(head) > 0)
-			to[2] = first;
-		if (mark_extra(head) > 1)
-			to[3] = second;
-		barrier();
-		to[1] = time;
+static inline bool is_recording(void)
+{
+	return control && __atomic_load_n(&control->state, __ATOMIC_RELAXED) == MARKS_RECORDING;
+}
+
+static bool is_openmp_beginning(uint64_t what)
+{
+	return what == OPENMP_THREAD_BEGIN || what == OPENMP_OUTERMOST_BEGIN ||
+	       what == OPENMP_PARALLEL_BEGIN || what == OPENMP_PRIMARY_BEGIN ||
+	       what == OPENMP_MEMBER_BEGIN || what == OPENMP_TASK_BEGIN ||
+	       what == OPENMP_WAIT_BEGIN;
+}
+
+/* The library's own work must come before the time of a beginning, and after that of other marks. */
+static bool is_beginning(uint64_t head)
+{
+	switch (mark_op(head)) {
+	case MARK_BEGIN:
+	case MARK_BEGIN_WAITING:
+	case MARK_CHANNEL_BEGIN:
+		return true;
+	case MARK_FIBER:
+		return head & MARK_ID_MASK;
+	case MARK_OPENMP:
+		return is_openmp_beginning(head & MARK_ID_MASK);
+	default:
+		return false;
 	}
+}
+
+/* The words that a beginning wants free after it. Inside a region it puts off a new chunk. */
+static unsigned headroom_of(uint64_t head)
+{
+	bool has_depth = mark_op(head) == MARK_BEGIN || mark_op(head) == MARK_BEGIN_WAITING;
+
+	return (has_depth ? mark_depth(head) : this_thread.depth % DEPTH_UNKNOWN) ? 0
+										  : HEADROOM_WORDS;
+}
+
+static inline void store(uint64_t *to, uint64_t time, uint64_t head, uint64_t first,
+			 uint64_t second)
+{
+	to[0] = head;
+	barrier();
+	if (mark_extra(head) > 0)
+		to[2] = first;
+	if (mark_extra(head) > 1)
+		to[3] = second;
+	barrier();
+	to[1] = time;
+}
+
+/* @to is the room that the mark has claimed, or NULL. Readers skip room that is left as zeros. */
+static __attribute__((cold, noinline)) void write_near_end(uint64_t *to, uint64_t time,
+							   uint64_t head, uint64_t first,
+							   uint64_t second)
+{
+	unsigned words = 2 + mark_extra(head);
+
+	if (is_beginning(head) && (!to || headroom_of(head))) {
+		chunks_make_room(words + headroom_of(head));
+		time = mark_time();
+		to = claim_in(this_thread.writers[FOR_MARKS].chunk, words);
+	}
+	to = to ?: chunks_claim_slow(&this_thread.writers[FOR_MARKS], words);
+	if (to)
+		store(to, time, head, first, second);
+}
+
+/*
+ * @time is read before the space is claimed. A signal handler that runs between the two then
+ * appears to have run before this mark.
+ */
+static inline __attribute__((always_inline)) void write_to_buffer(uint64_t time, uint64_t head,
+								  uint64_t first, uint64_t second)
+{
+	unsigned words = 2 + mark_extra(head);
+
+	chunks_enter();
+
+	struct marks_chunk *chunk = this_thread.writers[FOR_MARKS].chunk;
+	uint64_t at = chunk ? claim_words(&chunk->used, words) : 0;
+
+	if (__builtin_expect(chunk && at + words + HEADROOM_WORDS <= chunk->room, 1))
+		store(chunk->words + at, time, head, first, second);
+	else
+		write_near_end(chunk && at + words <= chunk->room ? chunk->words + at : NULL, time,
+			       head, first, second);
 	chunks_done();
 }
 
@@ -74,9 +151,8 @@ static inline __attribute__((always_inline)) void mark(uint64_t head, uint64_t f
 			ptwrite_more(first);
 		if (mark_extra(head) > 1)
 			ptwrite_more(second);
-	} else if (control &&
-		   __atomic_load_n(&control->state, __ATOMIC_RELAXED) == MARKS_RECORDING) {
-		write_to_buffer(head, first, second);
+	} else if (is_recording()) {
+		write_to_buffer(mark_time(), head, first, second);
 	}
 }
 
@@ -90,20 +166,48 @@ static void mark_word(enum mark_op op, uint64_t id, uint64_t word)
 	mark(mark_head(op, 1, 0, id), word, 0);
 }
 
-static __attribute__((cold, noinline)) void mark_readings(void)
+/* A @time of 0 stands for now. */
+static void mark_at(uint64_t time, uint64_t head, uint64_t first, uint64_t second)
+{
+	if (time)
+		write_to_buffer(time, head, first, second);
+	else
+		mark(head, first, second);
+}
+
+/*
+ * A beginning gets its space, then reads the counters, and takes its time last. Any other mark does
+ * the three in the opposite order, unless it is a PTWRITE, which cannot be given an earlier time.
+ */
+static __attribute__((cold, noinline)) void mark_with_readings(uint64_t head, uint64_t first,
+							       uint64_t second)
 {
 	struct reading readings[MARKS_COUNTERS];
+	bool is_buffered = !by_ptwrite && is_recording();
+	uint64_t time = is_buffered && !is_beginning(head) ? mark_time() : 0;
+
+	if (is_buffered && is_beginning(head)) {
+		chunks_enter();
+		chunks_make_room((MARKS_COUNTERS + 1) * MARK_WORDS_MAX + headroom_of(head));
+		chunks_done();
+	}
+
 	unsigned count = readings_take(readings);
 
 	for (unsigned i = 0; i < count; i++)
-		mark_word(MARK_READING, readings[i].id, readings[i].increase);
+		mark_at(time, mark_head(MARK_READING, 1, 0, readings[i].id), readings[i].increase,
+			0);
+	mark_at(time, head, first, second);
 }
 
-/* Reads the region counters, just before a mark at which the thread changes what it is doing. */
-static inline void at_boundary(void)
+/* A mark at which the thread changes what it is doing, and so reads the region counters. */
+static inline __attribute__((always_inline)) void mark_boundary(uint64_t head, uint64_t first,
+								uint64_t second)
 {
 	if (__builtin_expect(with_readings, 0))
-		mark_readings();
+		mark_with_readings(head, first, second);
+	else
+		mark(head, first, second);
 }
 
 /*
@@ -112,15 +216,11 @@ static inline void at_boundary(void)
  */
 static inline __attribute__((always_inline)) void mark_region(enum mark_op op, ptmark_id name)
 {
-	at_boundary();
-
 	unsigned enclosing = this_thread.depth - (op == MARK_END && this_thread.depth);
 
 	this_thread.depth = DEPTH_UNKNOWN;
 	barrier();
-	mark(mark_head(op, 0, enclosing < MARK_DEPTH_UNKNOWN ? enclosing : MARK_DEPTH_UNKNOWN,
-		       name),
-	     0, 0);
+	mark_boundary(mark_head(op, 0, MIN(enclosing, MARK_DEPTH_UNKNOWN), name), 0, 0);
 	barrier();
 	this_thread.depth = enclosing + (op != MARK_END);
 }
@@ -159,22 +259,18 @@ void ptmark_channel_begin(ptmark_id channel, const char *name)
 {
 	ptmark_id id = define_name_for_now(name);
 
-	if (channel) {
-		at_boundary();
-		mark_word(MARK_CHANNEL_BEGIN, channel, id);
-	} else {
+	if (channel)
+		mark_boundary(mark_head(MARK_CHANNEL_BEGIN, 1, 0, channel), id, 0);
+	else
 		ptmark_begin_id(id);
-	}
 }
 
 void ptmark_channel_end(ptmark_id channel)
 {
-	if (channel) {
-		at_boundary();
-		mark_id(MARK_CHANNEL_END, channel);
-	} else {
+	if (channel)
+		mark_boundary(mark_head(MARK_CHANNEL_END, 0, 0, channel), 0, 0);
+	else
 		ptmark_end();
-	}
 }
 
 void ptmark_color(ptmark_id channel, const char *name, uint32_t rgb)
@@ -240,11 +336,6 @@ ptmark_id ptmark_track(const char *name)
 	return define(&(struct meaning){ DEFINE_TRACK, name });
 }
 
-static bool is_recording(void)
-{
-	return control && control->state == MARKS_RECORDING;
-}
-
 void ptmark_job(ptmark_id track, uint64_t job, const char *name, uint64_t begin, uint64_t end)
 {
 	if (!is_recording())
@@ -265,11 +356,12 @@ void ptmark_job_depends(uint64_t job, uint64_t on)
 
 static void switch_to(uint64_t number, bool is_rank, const char *name)
 {
-	at_boundary();
+	ptmark_id fiber =
+		define(&(struct meaning){ DEFINE_FIBER, name, NULL, { number, is_rank, process } });
+
 	/* Each fiber has a depth of its own, which only pt-report keeps track of. */
 	this_thread.depth = DEPTH_UNKNOWN;
-	mark_id(MARK_FIBER, define(&(struct meaning){
-				    DEFINE_FIBER, name, NULL, { number, is_rank, process } }));
+	mark_boundary(mark_head(MARK_FIBER, 0, 0, fiber), 0, 0);
 }
 
 void ptmark_rank(int rank)
@@ -284,8 +376,7 @@ void ptmark_fiber(uint64_t fiber, const char *name)
 
 void ptmark_thread(void)
 {
-	at_boundary();
-	mark_id(MARK_FIBER, 0);
+	mark_boundary(mark_head(MARK_FIBER, 0, 0, 0), 0, 0);
 }
 
 struct marks_control *ptmark_private_control(void)
@@ -303,8 +394,9 @@ static bool is_about_another_task(enum openmp_mark what)
 void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t second)
 {
 	if (__builtin_expect(with_readings, 0) && !is_about_another_task(id))
-		mark_readings();
-	mark(mark_head(op, 2, 0, id), first, second);
+		mark_with_readings(mark_head(op, 2, 0, id), first, second);
+	else
+		mark(mark_head(op, 2, 0, id), first, second);
 }
 
 uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t first,

@@ -15,6 +15,7 @@
 
 #define ZEROS_SIZE (64 * 1024) /* larger writes need large folios, which can be slow to get */
 #define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
+#define SMALLEST_PAGE 4096
 
 struct marks_control *control;
 char recorder_folder[PATH_MAX];
@@ -59,6 +60,21 @@ static bool is_our_file(int fd)
 	return fstat(fd, &st) == 0 && st.st_ino == inode;
 }
 
+/*
+ * Faulting all pages in at once is cheaper, and the faults are not counted as the program's. An
+ * older kernel cannot, so each page is touched here, and not later inside some region.
+ */
+static bool populate(volatile char *space, uint32_t size)
+{
+	if (madvise((void *)space, size, POPULATE_WRITE) == 0)
+		return true;
+	if (errno != EINVAL)
+		return false;
+	for (uint32_t at = 0; at < size; at += SMALLEST_PAGE)
+		space[at] = 0;
+	return true;
+}
+
 void *recorder_map(uint64_t at, uint32_t size)
 {
 	int fd = open_raw(path);
@@ -68,11 +84,7 @@ void *recorder_map(uint64_t at, uint32_t size)
 		space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)at);
 	if (fd >= 0)
 		syscall(SYS_close, fd);
-	/*
-	 * Faulting all pages in at once is cheaper, and the faults are not counted as the
-	 * program's.
-	 */
-	if (space != MAP_FAILED && madvise(space, size, POPULATE_WRITE) && errno != EINVAL) {
+	if (space != MAP_FAILED && !populate(space, size)) {
 		munmap(space, size);
 		space = MAP_FAILED;
 		errno = errno == EFAULT ? ENOSPC : errno;
