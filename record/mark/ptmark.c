@@ -64,7 +64,8 @@ static bool is_openmp_beginning(uint64_t what)
 	       what == OPENMP_WAIT_BEGIN;
 }
 
-/* The library's own work must come before the time of a beginning, and after that of other marks. */
+/* The library's own work must come before the time of a beginning, and after that of other marks.
+ */
 static bool is_beginning(uint64_t head)
 {
 	switch (mark_op(head)) {
@@ -104,9 +105,8 @@ static inline void store(uint64_t *to, uint64_t time, uint64_t head, uint64_t fi
 }
 
 /* @to is the room that the mark has claimed, or NULL. Readers skip room that is left as zeros. */
-static __attribute__((cold, noinline)) void write_near_end(uint64_t *to, uint64_t time,
-							   uint64_t head, uint64_t first,
-							   uint64_t second)
+static __attribute__((cold, noinline)) void
+write_near_end(uint64_t *to, uint64_t time, uint64_t head, uint64_t first, uint64_t second)
 {
 	unsigned words = 2 + mark_extra(head);
 
