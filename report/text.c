@@ -5,9 +5,11 @@
 
 #include "lib/diag.h"
 #include "lib/escape.h"
+#include "lib/intern.h"
 #include "lib/print.h"
 #include "lib/sys.h"
 #include "model/space.h"
+#include "views/kernel/syscall_names.h"
 
 #define WORTH_WRITING (64 * KIB)
 #define COMM_WIDTH 16
@@ -75,6 +77,8 @@ void text_start(struct text *text, int fd, const struct model *model)
 {
 	text->fd = fd;
 	text->switches = true;
+	text->call_entry = intern("raw_syscalls:sys_enter");
+	text->call_exit = intern("raw_syscalls:sys_exit");
 	vec_each(node, &model->nodes)
 		vec_each(class, &(*node)->classes)
 			if ((*class)->occurs && is_from_kernel(*class))
@@ -87,6 +91,38 @@ static void describe_switch(const struct switch_payload *sw, buffer *out)
 	if (sw->other_tid != NO_ID)
 		buffer_printf(out, " %s: %d/%d", sw->out ? "next" : "prev", sw->other_pid,
 			      sw->other_tid);
+}
+
+/* Returns what follows the kernel's text, which is nothing for a number that has no name. */
+static const char *call_suffix(const struct node *node, bool narrow, s32 number)
+{
+	const char *name = syscall_name(node->arch, narrow, number);
+
+	return skip_prefix(name, "syscall ") ? "" : intern_format(" [%s]", name);
+}
+
+static void add_call_name(struct text *text, const struct step *step)
+{
+	const struct event_class *class = step->event->class;
+	const struct field *id = map_ptr(&text->call_numbers, (uintptr_t) class);
+
+	if (unlikely(!id)) {
+		id = class_field(class, "id");
+		if (!id)
+			return;
+		map_put_ptr(&text->call_numbers, (uintptr_t) class, id);
+	}
+
+	s32 number = (s32)field_number(id, step->event);
+	bool narrow = step->thread && step->thread->process->narrow;
+	u64 key = key_pair(step->node->number * 2 + narrow, number);
+	const char *suffix = map_ptr(&text->call_suffixes, key);
+
+	if (unlikely(!suffix)) {
+		suffix = call_suffix(step->node, narrow, number);
+		map_put_ptr(&text->call_suffixes, key, suffix);
+	}
+	print_text(&text->out, suffix);
 }
 
 static bool is_in_part(const struct step *step)
@@ -125,6 +161,8 @@ void text_print(struct text *text, const struct step *step)
 	out->n =
 		(u8 *)escape((char *)out->at + out->n, buffer_text(&text->detail), text->detail.n) -
 		out->at;
+	if (class->name == text->call_entry || class->name == text->call_exit)
+		add_call_name(text, step);
 	if (class->flags & CLASS_LOCATED) {
 		if (text->detail.n)
 			vec_push(out, ' ');
@@ -140,5 +178,7 @@ int text_finish(struct text *text)
 	flush(text);
 	vec_free(&text->out);
 	vec_free(&text->detail);
+	map_free(&text->call_numbers);
+	map_free(&text->call_suffixes);
 	return text->failed ? -1 : 0;
 }

@@ -7,6 +7,9 @@ struct text {
 	int fd;
 	buffer out, detail;
 	bool switches; /* switch records are printed, since the kernel gave nothing else */
+	const char *call_entry, *call_exit; /* the interned names of system calls' tracepoints */
+	struct map call_numbers; /* the field with a call's number, by class */
+	struct map call_suffixes; /* what names a call, by its node, its ABI and its number */
 	u64 lines;
 	bool failed;
 };

@@ -37,7 +37,7 @@ sub expected ($file) {
 
 # perf prints no CPU for a sample that lacks one, and was not asked for addresses.
 sub essence ($event, $with_cpu) {
-	my $text = $event->{text} =~ s/^ *[0-9a-f]+ \S+ \(.*\)\z//r;
+	my $text = kernel_text($event) =~ s/^ *[0-9a-f]+ \S+ \(.*\)\z//r;
 	return [$event->@{qw(ns pid tid name)}, $with_cpu ? 0 + $event->{cpu} : (), split ' ', $text];
 }
 

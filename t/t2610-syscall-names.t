@@ -21,6 +21,14 @@ sub calls_of ($trace, $tid) {
 		$trace->bursts($trace->thread($tid), $SYSCALL)];
 }
 
+# What --text puts after the kernel's text of each entry and exit.
+sub named_in_text ($file, $tid) {
+	return [map { $_->{text} =~ /^NR \d+ (?:\(.*\)|= 0)(?: \[(\w+)\])?\z/ ? $1 // '' : $_->{text} }
+		grep { $_->{name} =~ /^raw_syscalls:/ && $_->{tid} == $tid } events($file)];
+}
+
+sub twice (@names) { return [map { (/^syscall / ? '' : $_) x 2 } @names] }
+
 sub running (%options) { return Ptprv::Script->new(%options)->process(app => 10)->run(1000, 0, 10) }
 
 # From the kernel's tables, for the numbers 3, 63 and 192.
@@ -38,6 +46,7 @@ sub three_calls ($data, $ns) { return call(call(call($data, $ns, 3), $ns + 20, 6
 for my $arch (sort keys %NAMES) {
 	my $trace = convert(three_calls(running(arch => $arch), 2000)->save("$arch.data"));
 	is_deeply(calls_of($trace, 10), $NAMES{$arch}, "on $arch");
+	is_deeply(named_in_text("$arch.data", 10), twice(@{ $NAMES{$arch} }), 'and in --text');
 }
 
 for my $case ([qw(x86_64 i686)], [qw(aarch64 armv7l)]) {
@@ -52,6 +61,8 @@ for my $case ([qw(x86_64 i686)], [qw(aarch64 armv7l)]) {
 	is_deeply(calls_of($trace, 10), $NAMES{$narrow}, "a 32-bit process on $wide");
 	is_deeply(calls_of($trace, 20), [map { @$_ } @NAMES{ $narrow, $wide }],
 		'its child, until that runs a 64-bit program');
+	is_deeply(named_in_text('mixed.data', 20), twice(map { @$_ } @NAMES{ $narrow, $wide }),
+		'and in --text');
 }
 
 my %NARROW = ('raw_syscalls:sys_enter' => ['id int', '"NR %ld", @id'],

@@ -24,7 +24,7 @@ my @perf = map { Ptprv::Test::event_of(s/(\.\d{9}):/$1/r) } split /\n/,
 my @cpus = map { $_->{name} =~ /^CPU (\d+)/ } $trace->rows(1);
 
 sub essence (@events) {
-	return [sort map { join ' ', $_->@{qw(ns cpu tid name)}, split ' ', $_->{text} } @events];
+	return [sort map { join ' ', $_->@{qw(ns cpu tid name)}, split ' ', kernel_text($_) } @events];
 }
 same_list essence(events('perf.data')), essence(@perf), '--text has the same events';
 

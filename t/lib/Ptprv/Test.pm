@@ -19,7 +19,7 @@ use Time::HiRes ();
 use Ptprv::Trace;
 
 our @EXPORT = qw(source built shared slurp spew start finish run report record convert events
-	fails_with same_list wait_until);
+	kernel_text fails_with same_list wait_until);
 
 my $SOURCE = abs_path(dirname(__FILE__) . '/../../..');
 my $BUILD = $ENV{PTPRV_BUILD} // "$SOURCE/build";
@@ -122,6 +122,11 @@ sub event_of ($line) {
 	@event{qw(comm pid tid cpu ns name text)} =
 		(@parts[0 .. 2], 0 + $parts[3], 0 + "$parts[4]$parts[5]", @parts[6, 7]);
 	return \%event;
+}
+
+# An event's text as perf script has it, which is without the name of a system call.
+sub kernel_text ($event) {
+	return $event->{name} =~ /^raw_syscalls:/ ? $event->{text} =~ s/ \[\w+\]\z//r : $event->{text};
 }
 
 # One test: the status, and a message that fits.
