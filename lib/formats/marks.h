@@ -133,7 +133,7 @@ enum chunk_flags {
 	CHUNK_DEFINITIONS = 1,
 	CHUNK_TICKS = 2,
 	CHUNK_REUSED = 4,
-	CHUNK_RECENT = 8, /* definitions that are written over; dropped_at is when it was begun */
+	CHUNK_RECENT = 8, /* definitions that are written over */
 	CHUNK_SIGNED = 16, /* see record/mark/leftovers.h */
 };
 
@@ -143,10 +143,11 @@ enum chunk_flags {
 struct marks_chunk {
 	uint32_t type, size; /* of what follows these two */
 	int32_t pid, tid;
-	uint64_t pid_namespace; /* 0 if it is the recorder's */
+	uint64_t pid_namespace; /* 0 if it is the recorder's; else it differs for each process */
 	uint32_t flags, room; /* in words */
 	uint64_t used; /* goes past the room once it is full */
-	uint64_t dropped, dropped_at; /* marks after these for which there was no space */
+	uint64_t dropped; /* marks after these for which there was no space */
+	uint64_t dropped_at; /* when the first of them was made; else when definitions were begun */
 	uint64_t words[];
 };
 

@@ -144,10 +144,11 @@ static struct marks_chunk *new_chunk(enum writer_kind kind)
 	chunk->flags |= flags_of(kind);
 	chunk->room = (size - sizeof(*chunk)) / sizeof(*chunk->words) - SIGNATURE_WORDS;
 	leftovers_sign(chunk);
-	if (kind == FOR_RECENT) {
+	/* The time tells which of the processes that had this pid wrote the definitions. */
+	if (kind != FOR_MARKS)
 		chunk->dropped_at = chunks_time();
+	if (kind == FOR_RECENT)
 		this_thread.recent_chunk = __atomic_add_fetch(&recent_chunks, 1, __ATOMIC_RELAXED);
-	}
 	__atomic_store_n(&chunk->type, MARKS_SIDE_TYPE, __ATOMIC_RELEASE);
 	return chunk;
 }

@@ -105,16 +105,23 @@ static bool sees_recorder_by_another_pid(void)
 	return held && control->recorder && lock.l_pid != control->recorder;
 }
 
-/* Without /proc a namespace has no known inode, and each process in it takes a number instead. */
+static uint64_t take_serial(void)
+{
+	return __atomic_add_fetch(&control->serial, 1, __ATOMIC_RELAXED);
+}
+
+/*
+ * The kernel reuses both a namespace's inode and the pids in it, and the recorder sees no fork
+ * under those pids. So each process there takes a number. Without /proc that number is all there
+ * is.
+ */
 static uint64_t find_namespace(void)
 {
 	struct stat ns;
 
 	if (control->pid_namespace && stat("/proc/self/ns/pid", &ns) == 0)
-		return ns.st_ino == control->pid_namespace ? 0 : ns.st_ino;
-	if (!sees_recorder_by_another_pid())
-		return 0;
-	return __atomic_add_fetch(&control->serial, 1, __ATOMIC_RELAXED);
+		return ns.st_ino == control->pid_namespace ? 0 : take_serial() << 32 | ns.st_ino;
+	return sees_recorder_by_another_pid() ? take_serial() : 0;
 }
 
 uint64_t recorder_namespace(void)
