@@ -16,10 +16,11 @@ void mark_names_free(struct node *node)
 {
 	vec_each(name, &node->marks.names) {
 		map_free(&(*name)->colors);
+		map_free(&(*name)->other_fibers);
 		free(*name);
 	}
 	vec_free(&node->marks.names);
-	vec_free(&node->marks.fibers);
+	fibers_free_all(node);
 	vec_free(&node->marks.channels);
 	vec_free(&node->marks.counters);
 }
@@ -51,10 +52,19 @@ static void leave_fiber(struct node *node, struct thread *thread)
 {
 	if (!thread || !thread->fiber)
 		return;
-	lane_set_state(&node->model->timeline, thread->fiber->lane, STATE_BLOCKED);
-	thread->fiber->thread = NULL;
+
+	struct fiber *fiber = thread->fiber;
+
+	lane_set_state(&node->model->timeline, fiber->lane, STATE_BLOCKED);
+	fiber->thread = NULL;
 	thread->fiber = NULL;
 	dispatch_model_event(node, MODEL_FIBER, thread->cpu, thread);
+	fiber_yield_row(fiber);
+}
+
+static bool is_idle_in(const struct fiber *fiber, const struct process *process)
+{
+	return fiber->process == process && !fiber->thread;
 }
 
 void marks_each_lost(const struct step *step,
@@ -62,7 +72,7 @@ void marks_each_lost(const struct step *step,
 {
 	forget(step, &step->thread->lane);
 	vec_each(fiber, &step->node->marks.fibers)
-		if ((*fiber)->pid == step->thread->process->pid && !(*fiber)->thread)
+		if (is_idle_in(*fiber, step->thread->process))
 			forget(step, (*fiber)->lane);
 }
 
@@ -82,24 +92,34 @@ static void lose_marks(struct node *node, struct thread *thread)
 	thread->process->lane.losses++;
 	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
 	dispatch_model_event(node, MODEL_MARKS_LOST, thread->cpu, thread);
+	if (!node->marks.has_folded_fibers)
+		return;
+	vec_each(fiber, &node->marks.fibers)
+		if (is_idle_in(*fiber, thread->process))
+			fiber_yield_row(*fiber);
 }
 
 static void switch_fiber(const struct step *step)
 {
-	struct mark_name *fiber = step_mark(step)->name;
 	struct thread *thread = step->thread;
 
+	if (!thread)
+		return;
+
+	struct fiber *fiber = fiber_of(step_mark(step)->name, thread->process);
+
 	/* Marks in a gap, and those that went to the thread's row since, may be any fiber's. */
-	if (thread && (thread->fiber_unknown || marks_go_unseen(step->node, thread))) {
+	if (thread->fiber_unknown || marks_go_unseen(step->node, thread)) {
 		lose_marks(step->node, thread);
 		thread->fiber_unknown = false;
 	}
-	if (!thread || thread->fiber == fiber)
+	if (thread->fiber == fiber)
 		return;
 	leave_fiber(step->node, thread);
-	if (!fiber || !fiber->lane)
+	if (!fiber)
 		return;
 	leave_fiber(step->node, fiber->thread);
+	fiber_take_row(fiber);
 	fiber->thread = thread;
 	thread->fiber = fiber;
 	lane_set_state(step_timeline(step), fiber->lane, STATE_RUNNING);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/fibers.h"
 #include "model/view.h"
 
 /* A node has a class with this name if a gap in its PT can be one in its marks. */
@@ -23,9 +24,9 @@ struct mark_name {
 	bool shared;
 
 	/* A fiber's. */
-	struct lane *lane;
-	s32 pid;
-	struct thread *thread; /* that runs it, or NULL */
+	bool is_fiber;
+	struct fiber *fiber; /* in the first process that has it */
+	struct map other_fibers; /* by process, for the others that have the same pid */
 };
 
 struct mark_payload {

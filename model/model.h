@@ -35,7 +35,7 @@ struct thread {
 	enum state state;
 	u32 index; /* in its node's threads; for an idle task, IDLE_INDEX plus its CPU's number */
 	struct worker *worker; /* NULL unless a task runtime knows it */
-	struct mark_name *fiber; /* that it runs, or NULL */
+	struct fiber *fiber; /* that it runs, or NULL */
 	bool fiber_unknown; /* which fiber it runs is unknown, since marks were lost */
 	bool idle; /* a CPU's idle task */
 	bool exiting;
@@ -90,6 +90,7 @@ struct naming {
 
 struct program_root {
 	s32 pid, rank;
+	struct process *process; /* NULL for the first process with that pid */
 };
 
 /* How one of the program's first processes ended. */
@@ -168,7 +169,11 @@ struct node_sched {
 
 /* Everything that the node's programs have named in their marks. */
 struct node_marks {
-	VEC(struct mark_name *) names, fibers, channels, counters;
+	VEC(struct mark_name *) names, channels, counters;
+	VEC(struct fiber *) fibers;
+	VEC(struct lane *) free_lanes; /* of the shared rows that no fiber has now */
+	bool has_folded_fibers;
+	u64 fibers_turned_away; /* that found every shared row taken */
 	u64 cut_threads; /* whose marks within the trace a flight recorder may have written over */
 };
 
@@ -226,6 +231,7 @@ struct extra_row {
 	const struct node *node;
 	const char *application, *task, *name;
 	u32 application_rank, task_rank, rank; /* order of appearance */
+	bool is_fiber, is_folded;
 };
 
 /* The part of a recording that is to be drawn. */
@@ -252,6 +258,7 @@ struct model {
 	struct loss_total loss[LOSS_KINDS];
 	bool damaged; /* events contradict each other, and a warning has said how */
 	bool several_runs; /* the inputs are of several runs of a job, and a warning has said so */
+	u64 rowless; /* threads, fibers and other rows that Paraver's limit has left out */
 	u32 workers;
 };
 

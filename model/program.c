@@ -40,11 +40,26 @@ static bool mark_pid(struct node *node, s32 pid)
 	return process;
 }
 
+static struct process *process_of(struct node *node, const struct program_root *root)
+{
+	return root->process ?: process_with(node, root->pid);
+}
+
+static void mark_roots(struct node *node)
+{
+	vec_each(root, &node->program.roots) {
+		struct process *process = process_of(node, root);
+
+		if (process)
+			mark(process, NULL);
+	}
+}
+
 /* Ranks are marked first, so that the program is named after them and not after their launcher. */
 static void number_ranks(struct node *node, bool are_program)
 {
 	vec_each(root, &node->program.roots) {
-		struct process *process = root->rank < 0 ? NULL : process_with(node, root->pid);
+		struct process *process = root->rank < 0 ? NULL : process_of(node, root);
 
 		if (process)
 			process->rank = root->rank;
@@ -171,8 +186,8 @@ int program_choose(struct model *model, const strings *wanted)
 		struct node *node = *each;
 
 		number_ranks(node, !wanted->n);
-		for (size_t i = 0; !wanted->n && i < node->program.roots.n; i++)
-			mark_pid(node, node->program.roots.at[i].pid);
+		if (!wanted->n)
+			mark_roots(node);
 		if (!wanted->n && !node->program.roots.n && node->program.command)
 			mark_command(node);
 		mark_descendants(node);

@@ -6,6 +6,7 @@
 #include "lib/intern.h"
 
 #define SHARED_ROWS 8192 /* at most, over all nodes */
+#define FIBERS_APPLICATION "Ranks and fibers"
 
 typedef VEC(struct thread *) thread_list;
 
@@ -183,13 +184,11 @@ static void fold(struct model *model, thread_list *threads, size_t room)
 		  ROWS_LIMIT, all, all - threads->n);
 }
 
-struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
-			    const char *name)
+static struct extra_row *new_extra(struct node *node, const char *application, const char *task,
+				   const char *name)
 {
 	struct extra_row *extra = NEW(struct extra_row);
 
-	/* A row that is asked for too late would silently draw nothing. */
-	assert(!node->model->timeline.layout.rows.n);
 	*extra = (struct extra_row){
 		.lane.kind = LANE_THREAD,
 		.node = node,
@@ -199,7 +198,29 @@ struct lane *rows_add_extra(struct node *node, const char *application, const ch
 		.rank = node->model->extra_rows.n,
 	};
 	vec_push(&node->model->extra_rows, extra);
-	return &extra->lane;
+	return extra;
+}
+
+struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
+			    const char *name)
+{
+	/* A row that is asked for too late would silently draw nothing. */
+	assert(!node->model->timeline.layout.rows.n);
+	return &new_extra(node, application, task, name)->lane;
+}
+
+struct lane *rows_add_fiber(struct node *node, const char *task, const char *name)
+{
+	struct lane *lane = rows_add_extra(node, FIBERS_APPLICATION, task, name);
+
+	(*vec_last(&node->model->extra_rows))->is_fiber = true;
+	return lane;
+}
+
+void rows_count_loss(struct model *model, u64 count)
+{
+	model->rowless += count;
+	model->damaged = true;
 }
 
 /* Counts from 1. */
@@ -260,25 +281,101 @@ static void add_extra(struct layout *layout, struct extra_row *extra, const stru
 	extra->lane.row = layout_add_row(layout, intern_format("%s%s", host, extra->name), 0);
 }
 
-static bool has_room(const struct layout *layout, const struct extra_row *extra)
+static void add_shared_fiber_rows(struct node *node, size_t count)
 {
-	return layout->rows.n + (layout->applications.n < APPLICATION_THREADS) < ROWS_LIMIT &&
-	       APPLICATION_THREADS + extra->application_rank <= APPLICATIONS_LIMIT;
+	struct node_marks *marks = &node->marks;
+
+	marks->has_folded_fibers = true;
+	if (!count)
+		return;
+	/* Fibers take from the end of the list. */
+	vec_reserve(&marks->free_lanes, count);
+	marks->free_lanes.n = count;
+	for (size_t i = 1; i <= count; i++) {
+		struct extra_row *extra = new_extra(node, FIBERS_APPLICATION, "folded fibers",
+						    intern_format("folded fibers %zu", i));
+
+		extra->is_fiber = true;
+		marks->free_lanes.at[count - i] = &extra->lane;
+	}
+}
+
+/*
+ * Fits @all fibers into @room rows. Half of those are shared, since nobody knows yet how many
+ * fibers will have regions open at once. Each node's part of them follows its number of folded
+ * fibers.
+ */
+static void fold_fibers(struct model *model, size_t all, size_t room)
+{
+	size_t shared = room / 2, kept = room - shared - MIN(model->nodes.n, room - shared);
+	size_t seen = 0, left = room - kept;
+	struct map folded = { 0 };
+
+	vec_each(extra, &model->extra_rows) {
+		(*extra)->is_folded = (*extra)->is_fiber && seen++ >= kept;
+		if ((*extra)->is_folded)
+			map_add(&folded, (uintptr_t)(*extra)->node, 1);
+	}
+	vec_each(node, &model->nodes) {
+		size_t fibers = map_get(&folded, (uintptr_t)*node);
+		size_t count = MIN(fibers * shared / (all - kept) + 1, left);
+
+		if (!fibers)
+			continue;
+		add_shared_fiber_rows(*node, count);
+		left -= count;
+	}
+	map_free(&folded);
+	diag_warn("Paraver holds %d rows, and there are %zu fibers: the last %zu take turns on the "
+		  "rows named \"folded fibers\"",
+		  ROWS_LIMIT, all, all - kept);
+}
+
+/* Returns how many rows are left for what is not a fiber. */
+static size_t make_room_for_fibers(struct model *model)
+{
+	const struct layout *layout = &model->timeline.layout;
+	size_t taken = layout->rows.n + (layout->applications.n < APPLICATION_THREADS);
+	size_t room = ROWS_LIMIT - MIN(taken, ROWS_LIMIT), fibers = 0;
+
+	vec_each(extra, &model->extra_rows)
+		fibers += (*extra)->is_fiber;
+
+	/* Fibers can be folded, so they yield up to half of the room. */
+	size_t theirs = room - MIN(model->extra_rows.n - fibers, room / 2);
+
+	if (fibers > theirs)
+		fold_fibers(model, fibers, theirs);
+	return room - MIN(fibers, theirs);
 }
 
 static void add_extras(struct model *model)
 {
-	struct layout *layout = &model->timeline.layout;
-	struct extra_row **extras = model->extra_rows.at;
-	size_t all = model->extra_rows.n, i;
+	size_t room = make_room_for_fibers(model), left_out = 0;
+	const struct extra_row *last = NULL, *first_left_out = NULL;
 
 	sort_extras(model);
-	for (i = 0; i < all && has_room(layout, extras[i]); i++)
-		add_extra(layout, extras[i], i ? extras[i - 1] : NULL);
-	if (i < all)
-		diag_warn("Paraver holds %d rows: the last %zu, from \"%s\" on, are not drawn\n"
-			  "  Convert fewer inputs at a time.",
-			  ROWS_LIMIT, all - i, extras[i]->name);
+	vec_each(each, &model->extra_rows) {
+		struct extra_row *extra = *each;
+
+		if (extra->is_folded)
+			continue;
+		if ((!extra->is_fiber && !room) ||
+		    APPLICATION_THREADS + extra->application_rank > APPLICATIONS_LIMIT) {
+			first_left_out = first_left_out ?: extra;
+			left_out++;
+			continue;
+		}
+		add_extra(&model->timeline.layout, extra, last);
+		room -= !extra->is_fiber;
+		last = extra;
+	}
+	if (!first_left_out)
+		return;
+	rows_count_loss(model, left_out);
+	diag_warn("Paraver holds %d rows: the last %zu, from \"%s\" on, are not drawn\n"
+		  "  Convert fewer inputs at a time.",
+		  ROWS_LIMIT, left_out, first_left_out->name);
 }
 
 int rows_assign(struct model *model, bool all_threads)
@@ -329,10 +426,12 @@ void rows_share(struct thread *thread)
 	 * later row.
 	 */
 	thread->folded = false;
-	if (node->shared_rows.free.n)
+	if (node->shared_rows.free.n) {
 		thread->lane.row = node->shared_rows.free.at[--node->shared_rows.free.n];
-	else
+	} else {
 		node->shared_rows.turned_away++;
+		rows_count_loss(node->model, 1);
+	}
 }
 
 void rows_release(struct node *node, struct thread *thread)

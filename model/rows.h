@@ -11,6 +11,15 @@
 struct lane *rows_add_extra(struct node *node, const char *application, const char *task,
 			    const char *name);
 
+/*
+ * The same for a fiber of the process that has the name @task. If the lane's row stays 0, the node
+ * gets shared rows for such fibers; see model/fibers.h.
+ */
+struct lane *rows_add_fiber(struct node *node, const char *task, const char *name);
+
+/* Counts threads, fibers or other rows that are in no output and no analysis, for want of a row. */
+void rows_count_loss(struct model *model, u64 count);
+
 /* Numbers the nodes anew: by their lowest rank, else by name, with node9 before node10. */
 void rows_order_nodes(struct model *model);
 

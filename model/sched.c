@@ -484,6 +484,8 @@ void sched_start(struct node *node)
 	vec_each(row, &node->shared_rows.free)
 		lane_set_state(&node->model->timeline, &(struct lane){ .row = *row },
 			       STATE_NOT_ALIVE);
+	vec_each(lane, &node->marks.free_lanes)
+		lane_set_state(&node->model->timeline, *lane, STATE_NOT_ALIVE);
 	vec_each(cpu, &node->cpus)
 		if (*cpu && (*cpu)->active && node->coverage.sees_switches)
 			dispatch_model_event(node, MODEL_SWITCH, *cpu, NULL);

@@ -58,11 +58,12 @@ static bool report_gaps(const struct model *model)
 
 static bool report_model(const struct model *model)
 {
-	u64 missed = 0, rowless = 0, cut = 0, too_deep = model->timeline.too_deep;
+	u64 missed = 0, rowless = 0, fibers = 0, cut = 0, too_deep = model->timeline.too_deep;
 
 	vec_each(node, &model->nodes) {
 		missed += (*node)->sched.missed_switches;
 		rowless += (*node)->shared_rows.turned_away;
+		fibers += (*node)->marks.fibers_turned_away;
 		cut += (*node)->marks.cut_threads;
 	}
 	if (missed)
@@ -74,6 +75,11 @@ static bool report_model(const struct model *model)
 	if (rowless)
 		diag_warn("%llu thread%s found every shared row taken, and show only on CPU rows",
 			  rowless, plural(rowless));
+	if (fibers)
+		diag_warn(
+			"%llu fiber%s found every shared row taken, since too many have regions open at once\n"
+			"  Their regions show only on the rows of threads and CPUs, and are not counted.",
+			fibers, plural(fibers));
 	if (cut)
 		diag_warn(
 			"the flight recorder kept only the latest marks, so %llu thread%s may lack some\n"
@@ -82,7 +88,7 @@ static bool report_model(const struct model *model)
 	if (too_deep)
 		diag_warn("%llu level%s past the nesting limit of %d are not drawn", too_deep,
 			  plural(too_deep), NESTING_LIMIT);
-	return missed;
+	return missed || model->rowless;
 }
 
 int messages_on_loss(const struct model *model, const source_list *sources, bool strict)

@@ -32,6 +32,14 @@ sub runs (@rows) {
 is(runs(@shared), $folded, 'each of those runs on a shared row');
 is(runs($trace->rows(2)), $JOBS, 'and each other on its own');
 
+subtest 'more at once than there are shared rows' => sub {
+	my $crowd = Ptprv::PerfData->new(cpus => 1)->comm([0, 0, 10], 'make');
+	$crowd->forks([100 * $_, 0, 10], 10 + $_, 10 + $_) for 1 .. $JOBS;
+	$crowd->switches([100 * ($JOBS + 1), 0, 10], 'in')->save('crowd.data');
+	fails_with(report(qw(crowd.data --strict --summary)), 1,
+		qr/threads found every shared row taken.*--strict/s, 'is loss');
+};
+
 SKIP: {
 	my $paramedir = $ENV{PARAMEDIR} || first { -x } map { "$_/paramedir" } split /:/, $ENV{PATH};
 	skip 'paramedir is neither on PATH nor named by $PARAMEDIR', 2 if !$paramedir;

@@ -5,19 +5,23 @@
 #include "model/thread_scan.h"
 
 #define WORD sizeof(u64)
+#define GOLDEN 0x9e3779b97f4a7c15ULL
 
-/* The marks of one chunk. */
+/* The marks of one chunk, or only the header of a chunk with CHUNK_RECENT. */
 struct piece {
 	struct bytes words;
 	struct mapping *mapping;
 	enum host_clock clock;
 	u64 dropped_at; /* by @clock: when marks were dropped after these, or 0 */
 	u64 first; /* by @clock: the time of the first mark */
+	struct origin origin;
+	u32 flags;
 };
 
 /* A thread, as one copy of libptmark knows it. */
 struct writer {
-	u64 pid_namespace;
+	struct origin origin;
+	struct thread *thread; /* NULL if the node has none for it */
 	bool wrapped; /* it has written over its oldest marks */
 	bool wrapped_names; /* and over its oldest recent definitions */
 	u64 names_from; /* when its oldest chunk of those was begun, or 0 */
@@ -43,29 +47,43 @@ static bool take_mark(struct bytes *rest, u64 *words, u64 *time)
 	return false;
 }
 
-static struct writer *writer_of(struct buffers *b, const struct marks_chunk *chunk)
+static struct event event_of(struct event_class *class, const struct origin *origin)
 {
-	u64 key = key_pair(chunk->pid, chunk->tid) +
-		  (chunk->pid_namespace << 32 | chunk->flags >> CHUNK_COPY_SHIFT) *
-			  0x9e3779b97f4a7c15ULL;
-	struct writer *writer = map_ptr(&b->writers, key);
+	return (struct event){
+		.class = class,
+		.cpu = NO_ID,
+		.pid = origin->pid,
+		.tid = origin->tid,
+		.kernel_tid = NO_ID,
+	};
+}
 
-	if (!writer) {
-		writer = NEW(struct writer);
-		writer->pid_namespace = chunk->pid_namespace;
-		writer->event = (struct event){
-			.class = b->words_class,
-			.data = (const u8 *)writer->words,
-			.size = sizeof(writer->words),
-			.unresolved = UNRESOLVED_MARK,
-			.cpu = NO_ID,
-			.pid = chunk->pid,
-			.tid = chunk->tid,
-			.kernel_tid = NO_ID,
-		};
-		map_put_ptr(&b->writers, key, writer);
-		vec_push(&b->writer_list, writer);
-	}
+static struct writer *new_writer(struct buffers *b, const struct origin *origin,
+				 struct thread *thread)
+{
+	struct writer *writer = NEW(struct writer);
+
+	*writer = (struct writer){ *origin, thread, .event = event_of(b->words_class, origin) };
+	writer->event.data = (const u8 *)writer->words;
+	writer->event.size = sizeof(writer->words);
+	writer->event.unresolved = UNRESOLVED_MARK;
+	vec_push(&b->writer_list, writer);
+	return writer;
+}
+
+/* Threads that had the same ids one after the other are different writers. */
+static struct writer *writer_of(struct buffers *b, struct map *writers, const struct piece *piece)
+{
+	const struct origin *origin = &piece->origin;
+	struct thread *thread =
+		origin->pid_namespace ? NULL : owners_thread(b->owners, origin->tid, origin->time);
+	u64 which = origin->pid_namespace * GOLDEN +
+		    key_pair(thread ? thread->index : 0, piece->flags >> CHUNK_COPY_SHIFT);
+	u64 key = key_pair(origin->pid, origin->tid) + which * GOLDEN;
+	struct writer *writer = map_ptr(writers, key);
+
+	if (!writer)
+		map_put_ptr(writers, key, writer = new_writer(b, origin, thread));
 	return writer;
 }
 
@@ -76,28 +94,35 @@ static u64 node_time(const struct buffers *b, const struct piece *piece, u64 tim
 	return clock_convert(clock, piece->clock, clock->id, time);
 }
 
+static struct piece piece_of(const struct marks_chunk *chunk)
+{
+	return (struct piece){
+		.clock = chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW,
+		.dropped_at = chunk->dropped_at,
+		.origin = { chunk->pid, chunk->tid, chunk->pid_namespace },
+		.flags = chunk->flags,
+	};
+}
+
 void buffers_note_recent(struct buffers *b, const struct marks_chunk *chunk)
 {
-	const struct piece piece = { .clock = chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW };
+	struct piece piece = piece_of(chunk);
 
 	if (!clock_is_tied(&b->source->node->clock, piece.clock))
 		return;
-
-	struct writer *writer = writer_of(b, chunk);
-	u64 begun = node_time(b, &piece, chunk->dropped_at);
-
-	writer->wrapped_names |= chunk->flags & CHUNK_REUSED;
-	writer->names_from = MIN(writer->names_from ?: begun, begun);
+	piece.origin.time = node_time(b, &piece, chunk->dropped_at);
+	vec_push(&b->pieces, piece);
 }
 
 void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct bytes words,
 		 struct mapping *mapping)
 {
-	struct piece piece = { words, mapping, chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW,
-			       .dropped_at = chunk->dropped_at };
+	struct piece piece = piece_of(chunk);
 	struct source *source = b->source;
 	u64 first[1 + MARK_EXTRA_MAX], time;
 
+	piece.words = words;
+	piece.mapping = mapping;
 	if (!take_mark(&words, first, &time))
 		time = piece.dropped_at;
 	if (!chunk->tid && (chunk->flags & CHUNK_REUSED))
@@ -109,21 +134,37 @@ void buffers_add(struct buffers *b, const struct marks_chunk *chunk, struct byte
 		return;
 	}
 
-	struct writer *writer = writer_of(b, chunk);
-	struct event thread_ref = writer->event;
+	struct event thread_ref = event_of(b->scan_class, &piece.origin);
 
 	piece.first = time;
-	vec_push(&writer->pieces, piece);
-	writer->wrapped |= chunk->flags & CHUNK_REUSED;
+	piece.origin.time = thread_ref.time = node_time(b, &piece, time);
 	source->total += piece.words.size;
 	source->timed_events++;
-	thread_ref.time = node_time(b, &piece, time);
-	thread_ref.class = b->scan_class;
 	source->first_time = MIN(source->first_time, thread_ref.time);
 	source->last_time = MAX(source->last_time, thread_ref.time);
 	thread_scan_prepare(thread_ref.class);
-	if (!chunk->pid_namespace && thread_scan_count(&thread_ref, source->name))
-		writer->pieces.n = 0;
+	if (chunk->pid_namespace || !thread_scan_count(&thread_ref, source->name))
+		vec_push(&b->pieces, piece);
+}
+
+static void give_pieces_to_writers(struct buffers *b)
+{
+	struct map writers = { 0 };
+
+	vec_each(piece, &b->pieces) {
+		struct writer *writer = writer_of(b, &writers, piece);
+		u64 begun = piece->origin.time;
+
+		if (!(piece->flags & CHUNK_DEFINITIONS)) {
+			vec_push(&writer->pieces, *piece);
+			writer->wrapped |= piece->flags & CHUNK_REUSED;
+		} else {
+			writer->wrapped_names |= piece->flags & CHUNK_REUSED;
+			writer->names_from = MIN(writer->names_from ?: begun, begun);
+		}
+	}
+	map_free(&writers);
+	vec_free(&b->pieces);
 }
 
 /* Takes the next mark, and returns its time, or 0 after the last. */
@@ -168,24 +209,19 @@ static bool advance(struct buffers *b, struct writer *writer)
 }
 
 /* In another PID namespace a thread's ids are not those that perf saw, so it gets a new thread. */
-static void add_contained_thread(struct buffers *b, struct writer *writer, struct map *processes)
+static void add_contained_thread(struct buffers *b, struct writer *writer, bool is_first)
 {
-	struct node *node = b->source->node;
-	u64 key = key_pair(writer->pid_namespace, writer->event.pid);
-	struct process *process = map_ptr(processes, key);
+	struct process *process = owners_process(b->owners, &writer->origin);
 
-	if (!processes->n)
+	if (is_first)
 		diag_warn(
 			"%s: some marks come from another PID namespace, and get rows of their own\n"
 			"  Run pt-record inside the container to have them beside the kernel's events.",
 			b->source->name);
-	if (!process) {
-		process = node_add_process(node, writer->event.pid);
-		process->in_program = true;
-		map_put_ptr(processes, key, process);
-	}
-	writer->event.thread = node_add_thread(node, process, writer->event.tid);
-	writer->event.thread->name = intern("contained");
+	process->in_program = true;
+	writer->thread = node_add_thread(b->source->node, process, writer->origin.tid);
+	writer->thread->name = intern("contained");
+	writer->event.thread = writer->thread;
 }
 
 static int by_first(const void *a, const void *b)
@@ -208,8 +244,7 @@ static u64 oldest_mark(const struct buffers *b, const struct writer *writer)
  */
 static bool begin(struct buffers *b, struct writer *writer)
 {
-	struct thread *thread =
-		writer->event.thread ?: map_ptr(&b->source->node->by_tid, writer->event.tid);
+	struct thread *thread = writer->thread;
 
 	writer->from = MAX(b->source->late_start, writer->wrapped_names ? writer->names_from : 0);
 	if (writer->wrapped)
@@ -219,7 +254,8 @@ static bool begin(struct buffers *b, struct writer *writer)
 	thread->marks_from = oldest_mark(b, writer);
 	writer->event.time = MIN(MAX(thread->born + 1, b->start), thread->marks_from - 1);
 	writer->event.time = MAX(writer->event.time, b->source->late_start);
-	return writer->event.time < U64_MAX - 1;
+	/* The gap of a thread that had ended by then would be taken for its successor's. */
+	return writer->event.time < (thread->successor ? thread->successor->born : U64_MAX - 1);
 }
 
 /* A thread without marks may be one whose chunks a flight recorder has given to others. */
@@ -228,21 +264,23 @@ static void add_recycled_threads(struct buffers *b)
 	struct map known = { 0 };
 
 	vec_each(writer, &b->writer_list)
-		map_put(&known, (u32)(*writer)->event.tid, true);
+		map_put(&known, (uintptr_t)(*writer)->thread, true);
 	vec_each(each, &b->source->node->threads) {
-		const struct thread *thread = *each;
-		const struct marks_chunk like = { .pid = thread->process->pid, .tid = thread->tid };
+		struct thread *thread = *each;
+		const struct origin origin = { thread->process->pid, thread->tid };
 
-		if (thread->born < b->recycled_until && !map_get(&known, (u32)thread->tid))
-			writer_of(b, &like)->wrapped = true;
+		if (thread->born < b->recycled_until && !thread->outside &&
+		    !map_get(&known, (uintptr_t)thread))
+			new_writer(b, &origin, thread)->wrapped = true;
 	}
 	map_free(&known);
 }
 
 void buffers_settle(struct buffers *b)
 {
-	struct map contained = { 0 };
+	size_t contained = 0;
 
+	give_pieces_to_writers(b);
 	if (b->recycled_until)
 		add_recycled_threads(b);
 	b->jobs_from = b->recycled_until;
@@ -251,12 +289,31 @@ void buffers_settle(struct buffers *b)
 
 		if (writer->wrapped_names)
 			b->jobs_from = MAX(b->jobs_from, writer->names_from);
-		if (writer->pid_namespace && writer->pieces.n)
-			add_contained_thread(b, writer, &contained);
+		if (writer->origin.pid_namespace && writer->pieces.n)
+			add_contained_thread(b, writer, !contained++);
 		if (begin(b, writer))
 			heap_push(&b->order, (struct heap_entry){ writer->event.time, i, writer });
 	}
-	map_free(&contained);
+}
+
+void buffers_find_fibers(const struct buffers *b,
+			 void (*found)(const void *context, struct process *process, u64 id),
+			 const void *context)
+{
+	vec_each(each, &b->writer_list) {
+		const struct writer *writer = *each;
+		u64 words[1 + MARK_EXTRA_MAX], time;
+
+		if (!writer->thread || !owners_share_pid(b->owners, &writer->origin))
+			continue;
+		vec_each(piece, &writer->pieces) {
+			for (struct bytes rest = piece->words; take_mark(&rest, words, &time);)
+				if (mark_op(words[0]) == MARK_FIBER)
+					found(context, writer->thread->process,
+					      words[0] & MARK_ID_MASK);
+			mapping_consumed(piece->mapping, piece->words.at, piece->words.size);
+		}
+	}
 }
 
 u64 buffers_next_time(struct buffers *b)
@@ -284,9 +341,11 @@ const struct event *buffers_take(struct buffers *b)
 
 void buffers_free(struct buffers *b)
 {
-	vec_each(writer, &b->writer_list)
+	vec_each(writer, &b->writer_list) {
 		vec_free(&(*writer)->pieces);
-	map_free_all(&b->writers);
+		free(*writer);
+	}
+	vec_free(&b->pieces);
 	vec_free(&b->writer_list);
 	vec_free(&b->order);
 }

@@ -1,6 +1,7 @@
 /* The marks that threads wrote to their buffers. They are read in place, and merged by time. */
 #pragma once
 
+#include "decode/marks/owners.h"
 #include "decode/source.h"
 #include "lib/formats/marks.h"
 #include "lib/heap.h"
@@ -11,8 +12,9 @@ struct buffers {
 	struct event_class *words_class; /* of the events that are yielded */
 	struct event_class *scan_class; /* under which the writers are shown to the thread scan */
 	u64 start; /* of the recording */
+	struct owners *owners;
 
-	struct map writers; /* by their ids */
+	VEC(struct piece) pieces; /* of all writers, until they are settled */
 	VEC(struct writer *) writer_list;
 	heap order; /* of the writers that have marks left */
 	bool first_taken; /* the mark of the first writer in that order has been handed out */
@@ -31,6 +33,14 @@ void buffers_note_recent(struct buffers *b, const struct marks_chunk *chunk);
 
 /* Call once the node's threads are known. Adds those of other PID namespaces. */
 void buffers_settle(struct buffers *b);
+
+/*
+ * Once settled, calls @found with the id of each switch to a fiber that was made in a process whose
+ * pid may not be its alone.
+ */
+void buffers_find_fibers(const struct buffers *b,
+			 void (*found)(const void *context, struct process *process, u64 id),
+			 const void *context);
 
 /* Returns the time of the next mark, or U64_MAX after the last. */
 u64 buffers_next_time(struct buffers *b);

@@ -3,6 +3,11 @@
 #include "lib/formats/side.h"
 #include "model/resolve/openmp.h"
 
+struct rank {
+	size_t root; /* its index in the program's roots */
+	struct origin origin;
+};
+
 /* A colour may be defined before its channel and its name are. */
 static void read_color(struct mark_reader *reader, const u64 *numbers)
 {
@@ -15,15 +20,13 @@ static void read_color(struct mark_reader *reader, const u64 *numbers)
 		(numbers[2] & 0xffffff) ?: 1);
 }
 
-static void read_fiber(struct node *node, struct mark_name *fiber, const u64 *numbers)
+static void read_fiber(struct mark_name *fiber, const u64 *numbers)
 {
 	if (numbers[1])
 		fiber->text = intern_format("rank %lld", (s64)numbers[0]);
 	else
 		fiber->text =
 			intern_format("%s %llu", *fiber->text ? fiber->text : "fiber", numbers[0]);
-	fiber->pid = (s32)numbers[2];
-	vec_push(&node->marks.fibers, fiber);
 }
 
 /*
@@ -56,22 +59,59 @@ static void read_name(struct definitions *d, const struct definition *definition
 	} else if (definition->kind == DEFINE_CHANNEL) {
 		vec_push(&node->marks.channels, name);
 	} else if (definition->kind == DEFINE_FIBER) {
-		read_fiber(node, name, numbers);
+		read_fiber(name, numbers);
 	} else if (definition->kind == DEFINE_CODE) {
 		read_code(d, name, numbers);
 	}
 }
 
-static void read_rank(struct node *node, const struct marks_chunk *chunk, u64 rank)
+static void read_rank(struct definitions *d, const struct origin *origin, u64 rank)
 {
-	if (!chunk->pid_namespace && rank <= INT32_MAX)
-		vec_push(&node->program.roots, (struct program_root){ chunk->pid, (s32)rank });
+	struct node_program *program = &d->reader->node->program;
+
+	if (origin->pid_namespace || rank > INT32_MAX)
+		return;
+	vec_push(&d->ranks, (struct rank){ program->roots.n, *origin });
+	vec_push(&program->roots, (struct program_root){ origin->pid, (s32)rank });
+}
+
+static u64 node_time(const struct node_clock *clock, enum host_clock from, u64 time)
+{
+	return time && clock_is_tied(clock, from) ? clock_convert(clock, from, clock->id, time) : 0;
+}
+
+/*
+ * An older libptmark puts no time in a chunk of definitions. The latest of its jobs and barriers
+ * stands in for that, and without any the chunk goes with the previous chunk of its pid.
+ */
+static u64 guess_time(struct definitions *d, s32 pid, struct bytes words)
+{
+	const struct node_clock *clock = &d->reader->node->clock;
+	struct definition definition;
+	u64 latest = 0;
+
+	for (struct bytes texts; marks_next_definition(&words, &definition, &texts);) {
+		u64 time = 0;
+
+		if (definition.kind == DEFINE_JOB)
+			time = jobs_end_of(clock, &definition);
+		else if (definition.kind == DEFINE_BARRIER)
+			time = node_time(clock, HOST_RAW, definition.numbers[2]);
+		latest = MAX(latest, time);
+	}
+	if (latest)
+		map_put(&d->guesses, (u32)pid, latest);
+	return map_get(&d->guesses, (u32)pid);
 }
 
 void definitions_read(struct definitions *d, const struct marks_chunk *chunk, struct bytes words)
 {
 	struct mark_reader *reader = d->reader;
 	struct node *node = reader->node;
+	u64 begun = node_time(&node->clock, chunk->flags & CHUNK_TICKS ? HOST_TICKS : HOST_RAW,
+			      chunk->dropped_at);
+	const struct origin origin = { chunk->pid, chunk->tid, chunk->pid_namespace,
+				       begun ?: guess_time(d, chunk->pid, words) };
 	struct definition definition;
 
 	for (struct bytes texts; marks_next_definition(&words, &definition, &texts);) {
@@ -87,9 +127,9 @@ void definitions_read(struct definitions *d, const struct marks_chunk *chunk, st
 			vec_push(&reader->ptwrites.sites,
 				 (struct ptwrite_sites){ chunk->pid, numbers[0], numbers[1] });
 		else if (definition.kind == DEFINE_JOB || definition.kind == DEFINE_DEPENDENCE)
-			jobs_add(d->jobs, chunk->pid, &definition);
+			jobs_add(d->jobs, &origin, &definition);
 		else if (definition.kind == DEFINE_RANK)
-			read_rank(node, chunk, numbers[0]);
+			read_rank(d, &origin, numbers[0]);
 		else if (definition.kind == DEFINE_BARRIER)
 			vec_push(&node->clock.barriers,
 				 (struct barrier){ definition.id, numbers[0], numbers[1],
@@ -98,11 +138,23 @@ void definitions_read(struct definitions *d, const struct marks_chunk *chunk, st
 			reader->openmp = reader->openmp ?: openmp_new(&reader->ids);
 		else
 			read_name(d, &definition, texts, numbers);
+		if (definition.kind == DEFINE_FIBER)
+			fibers_add(d->fibers, mark_ids_entry(&reader->ids, definition.id), &origin,
+				   begun);
 	}
 	reader->damaged += words.overrun;
 }
 
+void definitions_settle(struct definitions *d, struct owners *owners)
+{
+	vec_each(rank, &d->ranks)
+		owners->node->program.roots.at[rank->root].process =
+			owners_seen_process(owners, &rank->origin);
+}
+
 void definitions_free(struct definitions *d)
 {
+	vec_free(&d->ranks);
+	map_free(&d->guesses);
 	lines_free(&d->lines);
 }

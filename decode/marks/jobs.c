@@ -1,21 +1,27 @@
 #include "decode/marks/jobs.h"
 
-#include "decode/marks/extra_rows.h"
 #include "lib/diag.h"
 #include "lib/heap.h"
 #include "model/rows.h"
 
 #define SLACK_NS (2 * NS_PER_S) /* around the recording's clock readings */
 
+/* Whoever wrote a run of jobs and dependences. */
+struct job_writer {
+	struct origin origin;
+	struct process *process;
+};
+
 struct job {
-	s32 pid;
+	size_t writer;
+	const struct process *process;
 	u64 id, track_id, name_id, begin, end;
 	struct mark_name *track, *name;
 	struct lane *lane;
 };
 
 struct dependence {
-	s32 pid;
+	size_t writer;
 	u64 job, on;
 	struct arrow arrow;
 };
@@ -28,13 +34,21 @@ struct job_edge {
 	struct arrow *arrow;
 };
 
-void jobs_add(struct jobs *j, s32 pid, const struct definition *d)
+static struct job job_of(size_t writer, const struct definition *d)
 {
+	return (struct job){ writer,	    NULL,	   d->id,	 d->numbers[0],
+			     d->numbers[1], d->numbers[2], d->numbers[3] };
+}
+
+void jobs_add(struct jobs *j, const struct origin *origin, const struct definition *d)
+{
+	if (!j->writers.n || memcmp(&vec_last(&j->writers)->origin, origin, sizeof(*origin)) != 0)
+		vec_push(&j->writers, (struct job_writer){ *origin });
 	if (d->kind == DEFINE_JOB)
-		vec_push(&j->jobs, (struct job){ pid, d->id, d->numbers[0], d->numbers[1],
-						 d->numbers[2], d->numbers[3] });
+		vec_push(&j->jobs, job_of(j->writers.n - 1, d));
 	else
-		vec_push(&j->dependences, (struct dependence){ pid, d->id, d->numbers[0] });
+		vec_push(&j->dependences,
+			 (struct dependence){ j->writers.n - 1, d->id, d->numbers[0] });
 }
 
 /* A time from the wrong clock would stretch the trace to years. */
@@ -46,6 +60,14 @@ static bool is_plausible(const struct node_clock *clock, const struct job *job)
 	       job->begin + SLACK_NS >= clock->readings.at->at[HOST_MONOTONIC];
 }
 
+u64 jobs_end_of(const struct node_clock *clock, const struct definition *definition)
+{
+	const struct job job = job_of(0, definition);
+
+	return is_plausible(clock, &job) ? clock_convert(clock, HOST_MONOTONIC, clock->id, job.end)
+					 : 0;
+}
+
 static void keep_plausible(struct jobs *j, struct source *source, struct mark_ids *ids)
 {
 	const struct node_clock *clock = &source->node->clock;
@@ -54,6 +76,7 @@ static void keep_plausible(struct jobs *j, struct source *source, struct mark_id
 	vec_each(job, &j->jobs) {
 		if (!is_plausible(clock, job))
 			continue;
+		job->process = j->writers.at[job->writer].process;
 		job->track = mark_ids_find(ids, job->track_id);
 		job->name = mark_ids_find(ids, job->name_id);
 		job->begin = clock_convert(clock, HOST_MONOTONIC, clock->id, job->begin);
@@ -78,7 +101,8 @@ static void keep_plausible(struct jobs *j, struct source *source, struct mark_id
 static int by_track(const void *pa, const void *pb)
 {
 	const struct job *a = pa, *b = pb;
-	int order = COMPARE(a->pid, b->pid) ?: strverscmp(a->track->text, b->track->text);
+	int order = owners_compare(a->process, b->process)
+			    ?: strverscmp(a->track->text, b->track->text);
 
 	if (order)
 		return order;
@@ -112,9 +136,9 @@ static void add_edge(struct jobs *j, u64 time, enum mark_class class, const stru
 	vec_push(&j->edges, (struct job_edge){ time, class, j->edges.n, job, arrow });
 }
 
-static u64 job_key(s32 pid, u64 id)
+static u64 job_key(const struct process *process, u64 id)
 {
-	return id + (u64)pid * 0x9e3779b97f4a7c15ULL;
+	return id + process->serial * 0x9e3779b97f4a7c15ULL;
 }
 
 static void add_edges(struct jobs *j, const struct source *source)
@@ -125,11 +149,12 @@ static void add_edges(struct jobs *j, const struct source *source)
 	vec_each(job, &j->jobs) {
 		add_edge(j, job->begin, CLASS_JOB_BEGIN, job, NULL);
 		add_edge(j, job->end, CLASS_JOB_END, job, NULL);
-		map_put_ptr(&by_id, job_key(job->pid, job->id), job);
+		map_put_ptr(&by_id, job_key(job->process, job->id), job);
 	}
 	vec_each(d, &j->dependences) {
-		const struct job *job = map_ptr(&by_id, job_key(d->pid, d->job)),
-				 *on = map_ptr(&by_id, job_key(d->pid, d->on));
+		const struct process *process = j->writers.at[d->writer].process;
+		const struct job *job = map_ptr(&by_id, job_key(process, d->job)),
+				 *on = map_ptr(&by_id, job_key(process, d->on));
 
 		loose += !job || !on;
 		if (job && on) {
@@ -157,22 +182,21 @@ static int by_time(const void *pa, const void *pb)
 	return COMPARE(a->class, b->class) ?: COMPARE(a->order, b->order);
 }
 
-void jobs_settle(struct jobs *j, struct source *source, struct mark_reader *reader)
+void jobs_settle(struct jobs *j, struct source *source, struct mark_reader *reader,
+		 struct owners *owners)
 {
-	const char *process = NULL;
 	heap rows = { 0 };
 
 	j->classes = reader->classes;
+	vec_each(writer, &j->writers)
+		writer->process = owners_process(owners, &writer->origin);
 	keep_plausible(j, source, &reader->ids);
 	vec_sort(&j->jobs, by_track);
 	vec_each(job, &j->jobs) {
-		bool new_process = job == j->jobs.at || job->pid != job[-1].pid;
-
-		if (new_process)
-			process = extra_rows_process_name(source->node, job->pid);
-		if (new_process || job->track != job[-1].track)
+		if (job == j->jobs.at || job->process != job[-1].process ||
+		    job->track != job[-1].track)
 			rows.n = 0;
-		place(source->node, job, &rows, process);
+		place(source->node, job, &rows, owners_name(owners, job->process));
 	}
 	vec_free(&rows);
 	add_edges(j, source);
@@ -199,7 +223,7 @@ const struct event *jobs_take(struct jobs *j)
 		.data = (const u8 *)&j->payload,
 		.size = sizeof(j->payload),
 		.cpu = NO_ID,
-		.pid = edge->job->pid,
+		.pid = edge->job->process->pid,
 		.tid = NO_ID,
 		.kernel_tid = NO_ID,
 	};
@@ -208,6 +232,7 @@ const struct event *jobs_take(struct jobs *j)
 
 void jobs_free(struct jobs *j)
 {
+	vec_free(&j->writers);
 	vec_free(&j->jobs);
 	vec_free(&j->dependences);
 	vec_free(&j->edges);

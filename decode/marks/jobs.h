@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "decode/marks/owners.h"
 #include "decode/source.h"
 #include "lib/formats/marks.h"
 #include "model/resolve/mark_reader.h"
 
 /* All zeros is no jobs. */
 struct jobs {
+	VEC(struct job_writer) writers;
 	VEC(struct job) jobs;
 	VEC(struct dependence) dependences;
 	VEC(struct job_edge) edges; /* in time order */
@@ -21,10 +23,14 @@ struct jobs {
 };
 
 /* In the first pass, takes a DEFINE_JOB or a DEFINE_DEPENDENCE of a process. */
-void jobs_add(struct jobs *j, s32 pid, const struct definition *definition);
+void jobs_add(struct jobs *j, const struct origin *origin, const struct definition *definition);
+
+/* When the job of a DEFINE_JOB ends by the node's clock, or 0 if its times cannot be right. */
+u64 jobs_end_of(const struct node_clock *clock, const struct definition *definition);
 
 /* Once the node's threads are known, adds the rows, and warns of what cannot be drawn. */
-void jobs_settle(struct jobs *j, struct source *source, struct mark_reader *reader);
+void jobs_settle(struct jobs *j, struct source *source, struct mark_reader *reader,
+		 struct owners *owners);
 
 /* Returns the time of the next event, or U64_MAX after the last. */
 u64 jobs_next_time(const struct jobs *j);

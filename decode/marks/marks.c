@@ -2,7 +2,6 @@
 
 #include "decode/marks/buffers.h"
 #include "decode/marks/definitions.h"
-#include "decode/marks/extra_rows.h"
 #include "lib/diag.h"
 #include "lib/formats/side.h"
 
@@ -10,6 +9,8 @@ struct marks {
 	struct source source;
 	struct mark_reader reader;
 	struct buffers buffers;
+	struct owners owners;
+	struct fibers fibers;
 	struct jobs jobs;
 	struct definitions definitions;
 	u64 dropped;
@@ -36,9 +37,10 @@ static void settle(struct source *source)
 
 	buffers_settle(&marks->buffers);
 	ptwrites_settle(&marks->reader.ptwrites, source->node);
-	extra_rows_add_fibers(source->node);
+	definitions_settle(&marks->definitions, &marks->owners);
+	fibers_settle(&marks->fibers, &marks->buffers, &marks->reader.ids);
 	marks->jobs.whole_from = marks->buffers.jobs_from;
-	jobs_settle(&marks->jobs, source, &marks->reader);
+	jobs_settle(&marks->jobs, source, &marks->reader, &marks->owners);
 	if (!source->late_start)
 		return;
 	marks->late_is_due = true;
@@ -74,6 +76,8 @@ static void close_marks(struct source *source)
 	struct marks *marks = container_of(source, struct marks, source);
 
 	buffers_free(&marks->buffers);
+	owners_free(&marks->owners);
+	fibers_free(&marks->fibers);
 	jobs_free(&marks->jobs);
 	definitions_free(&marks->definitions);
 	mark_reader_free(&marks->reader);
@@ -90,10 +94,11 @@ struct marks *marks_new(source_list *sources, const struct source *beside)
 	vec_push(sources, &marks->source);
 	beside->node->needs_symbols = true;
 	mark_reader_init(&marks->reader, beside->node);
-	marks->buffers =
-		(struct buffers){ &marks->source, marks->reader.classes[CLASS_WORDS],
-				  marks->reader.classes[CLASS_MARKS_LOST], beside->first_time };
-	marks->definitions = (struct definitions){ &marks->reader, &marks->jobs };
+	marks->owners.node = beside->node;
+	marks->buffers = (struct buffers){ &marks->source, marks->reader.classes[CLASS_WORDS],
+					   marks->reader.classes[CLASS_MARKS_LOST],
+					   beside->first_time, &marks->owners };
+	marks->definitions = (struct definitions){ &marks->reader, &marks->jobs, &marks->fibers };
 	return marks;
 }
 

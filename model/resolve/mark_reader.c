@@ -75,6 +75,16 @@ void mark_reader_free(struct mark_reader *reader)
 	openmp_free(reader->openmp);
 }
 
+/* The thread, unlike its ids, tells apart processes that had the same pid. */
+static bool take_openmp(struct mark_reader *reader, const struct event *like, const u64 *words,
+			struct event_queue *queue)
+{
+	struct event with_thread = *like;
+
+	with_thread.thread = like->thread ?: node_thread(reader->node, NULL, like->tid);
+	return reader->openmp && openmp_take_mark(reader->openmp, &with_thread, words, queue);
+}
+
 /* Queues the events of a whole mark, with the time and the thread of @like. */
 static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct event *like,
 				    const u64 *words, struct event_queue *queue)
@@ -124,8 +134,7 @@ static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct eve
 		mark.name = id ? mark_ids_find(&reader->ids, id) : NULL;
 		break;
 	case MARK_OPENMP:
-		reader->damaged +=
-			!reader->openmp || !openmp_take_mark(reader->openmp, like, words, queue);
+		reader->damaged += !take_openmp(reader, like, words, queue);
 		return;
 	default:
 		reader->damaged++;

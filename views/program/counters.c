@@ -13,7 +13,7 @@ struct counter {
 	const struct mark_name *name;
 	struct track *track; /* NULL until it is drawn */
 	struct track *unknown_track; /* 0 is a value like any other, so a gap needs its own track */
-	struct map totals; /* by lane */
+	struct map totals; /* by lane; for a fiber, by its own lane */
 };
 
 struct counters {
@@ -110,10 +110,12 @@ static void show(const struct step *step)
 		return;
 
 	struct lane *lane = name->shared ? &step->thread->process->lane : marks_lane(step->thread);
-	struct total *total = map_ptr(&counter->totals, (uintptr_t)lane);
+	const struct fiber *fiber = name->shared ? NULL : step->thread->fiber;
+	u64 key = (uintptr_t)(fiber ? fiber->own : lane);
+	struct total *total = map_ptr(&counter->totals, key);
 
 	if (unlikely(!total))
-		map_put_ptr(&counter->totals, (uintptr_t)lane, total = NEW(struct total));
+		map_put_ptr(&counter->totals, key, total = NEW(struct total));
 	if (!step->binding->memo)
 		*total = (struct total){ 0, lane->losses };
 	total->amount += step_mark(step)->amount;

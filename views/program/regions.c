@@ -153,7 +153,7 @@ static void end(const struct step *step)
 
 static void switch_fiber(const struct step *step)
 {
-	const struct mark_name *fiber = step->thread->fiber;
+	const struct fiber *fiber = step->thread->fiber;
 
 	lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_FIBER, 0,
 		      fiber ? fiber->lane->row : 0);
