@@ -41,7 +41,7 @@ $data->side(program => 10, -1);
 
 sub brief {
 	my @events = @_;
-	return [map { [$_->@{qw(comm pid tid cpu ns name text)}] } @events];
+	return [map { [$_->@{qw(comm pid tid cpu ns name)}, kernel_text($_)] } @events];
 }
 
 for my $layout (qw(file pipe)) {
