@@ -31,7 +31,7 @@ sub check_times ($way) {
 sub check_counts () {
 	my ($depth, $readings, @inside) = (0, 0);
 	for my $event (events('perf.data')) {
-		$depth += { 'mark:begin' => 1, 'mark:end' => -1 }->{ $event->{name} } // 0;
+		$depth += ($event->{name} eq 'mark:begin') - ($event->{name} eq 'mark:end');
 		next if $event->{name} ne 'mark:reading' || !$depth;
 		$readings++;
 		push @inside, $event->{text} if (split ' ', $event->{text})[-1] >= $FAULTS_IN_SET_UP;

@@ -39,6 +39,11 @@ subtest 'fibers that take turns' => sub {
 	same_list(\@values, [1, 10, 1, 2, 10, 20, 2, 3, 20, 30], "a fiber's counter comes and goes with it");
 };
 
+subtest 'a pause' => sub {
+	record_marks('--only=sched', $program, paused => 20_000);
+	is(counted(report('--summary')), 20_000, 'frees the rows of the regions that it makes unknown');
+};
+
 subtest 'too many fibers with open regions' => sub {
 	record_marks('--only=sched', $program, fibers => $CROWD);
 	my $summary = report('--summary');

@@ -35,6 +35,25 @@ static void fibers(long open)
 	ptmark_job(ptmark_track("link"), 1, "send", start, ptmark_now());
 }
 
+/* The regions that are open at the pause become unknown, and so no longer hold their rows. */
+static void paused(long open)
+{
+	for (long i = 0; i < CROWD; i++) {
+		ptmark_fiber(i, NULL);
+		if (i >= CROWD - open)
+			PTMARK_BEGIN("forgotten");
+	}
+	ptmark_pause();
+	ptmark_resume();
+	for (long i = 0; i < 2 * open; i++) {
+		ptmark_fiber(CROWD + i % open, NULL);
+		if (i < open)
+			PTMARK_BEGIN("work");
+		else
+			PTMARK_END();
+	}
+}
+
 static void jobs(void)
 {
 	uint64_t start = ptmark_now();
@@ -86,6 +105,8 @@ int main(int argc, char **argv)
 {
 	if (argc > 2 && strcmp(argv[1], "fibers") == 0)
 		fibers(strtol(argv[2], NULL, 10));
+	else if (argc > 2 && strcmp(argv[1], "paused") == 0)
+		paused(strtol(argv[2], NULL, 10));
 	else if (argc > 1 && strcmp(argv[1], "jobs") == 0)
 		jobs();
 	else if (argc > 1 && strcmp(argv[1], "heirs") == 0)

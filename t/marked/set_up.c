@@ -22,7 +22,7 @@ static uint64_t moments[MOMENTS_MAX];
 static unsigned n_moments;
 static volatile char *page;
 
-void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
 	if (page && n_moments < MOMENTS_MAX) {
 		for (int i = 0; i < FAULTS; i++) {
@@ -34,7 +34,7 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
 		usleep(MARGIN_US);
 	}
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+	return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }
 
 static void *plain(void *unused)
