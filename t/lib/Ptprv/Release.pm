@@ -83,7 +83,10 @@ sub opens_whole (@inputs) {
 	my $text = old_report(@inputs, '--text')->{out};
 	my ($old_trace, $trace) = (Ptprv::Trace->load('old.prv'), convert(@inputs));
 	cmp_ok(warnings_in($trace->{err}), '<=', warnings_in($old->{err}), 'with no new warning') or diag $trace->{err};
-	has_all([split /\n/, report(@inputs, '--text')->{out}], [split /\n/, $text], 'every event');
+	my @lines = split /\n/, report(@inputs, '--text')->{out};
+	# A release may lack the name that follows the kernel's text of a system call.
+	push @lines, map { /\A(.* raw_syscalls:\w+: .*) \[\w+\]\z/ } @lines;
+	has_all(\@lines, [split /\n/, $text], 'every event');
 	has_all(types_of($trace), types_of($old_trace), 'every Paraver type and state');
 	has_all(drawn_in($trace), drawn_in($old_trace), 'all that was drawn');
 	my $keys = keys_of($old->{out});
