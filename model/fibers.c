@@ -67,7 +67,7 @@ void fiber_take_row(struct fiber *fiber)
 	} else if (!fiber->turned_away) {
 		fiber->turned_away = true;
 		marks->fibers_turned_away++;
-		rows_count_loss(node->model, 1);
+		node->model->rowless++;
 	}
 }
 

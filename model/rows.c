@@ -217,12 +217,6 @@ struct lane *rows_add_fiber(struct node *node, const char *task, const char *nam
 	return lane;
 }
 
-void rows_count_loss(struct model *model, u64 count)
-{
-	model->rowless += count;
-	model->damaged = true;
-}
-
 /* Counts from 1. */
 static u32 rank_of(struct map *ranks, u64 key)
 {
@@ -372,7 +366,7 @@ static void add_extras(struct model *model)
 	}
 	if (!first_left_out)
 		return;
-	rows_count_loss(model, left_out);
+	model->rowless += left_out;
 	diag_warn("Paraver holds %d rows: the last %zu, from \"%s\" on, are not drawn\n"
 		  "  Convert fewer inputs at a time.",
 		  ROWS_LIMIT, left_out, first_left_out->name);
@@ -430,7 +424,7 @@ void rows_share(struct thread *thread)
 		thread->lane.row = node->shared_rows.free.at[--node->shared_rows.free.n];
 	} else {
 		node->shared_rows.turned_away++;
-		rows_count_loss(node->model, 1);
+		node->model->rowless++;
 	}
 }
 

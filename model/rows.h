@@ -17,9 +17,6 @@ struct lane *rows_add_extra(struct node *node, const char *application, const ch
  */
 struct lane *rows_add_fiber(struct node *node, const char *task, const char *name);
 
-/* Counts threads, fibers or other rows that are in no output and no analysis, for want of a row. */
-void rows_count_loss(struct model *model, u64 count);
-
 /* Numbers the nodes anew: by their lowest rank, else by name, with node9 before node10. */
 void rows_order_nodes(struct model *model);
 

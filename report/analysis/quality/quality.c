@@ -154,7 +154,8 @@ static void tabulate_clocks(struct tables *tables, struct table *answers, const 
 					    table_at(table, 1, "bound_ns")->whole)));
 }
 
-/* What is missing by the recorder's own choice. Returns whether anything is. */
+/* What is missing by the recorder's own choice, or for lack of rows. Returns whether anything is.
+ */
 static bool explain_limits(struct table *answers, const struct model *model)
 {
 	u64 cut = 0;
@@ -174,7 +175,13 @@ static bool explain_limits(struct table *answers, const struct model *model)
 		add_answer(
 			answers, "binding",
 			"the program may have run on CPUs that were not recorded. Until it kept to its own, its waits are unknown");
-	return cut || strayed;
+	if (model->rowless)
+		add_answer(
+			answers, "rows",
+			intern_format(
+				"%llu threads, fibers or tracks got no row, and are not counted; see the warnings",
+				model->rowless));
+	return cut || strayed || model->rowless;
 }
 
 static void tabulate_loss(struct tables *tables, struct table *answers, const struct trace *trace)
