@@ -283,5 +283,6 @@ include scripts/mk/guest.mk
 include scripts/mk/manual.mk
 include scripts/mk/release.mk
 include scripts/mk/slurm.mk
+include scripts/mk/programs.mk
 
 -include $(shell find $(B)/obj $(B)/guest -name '*.d' 2>/dev/null)

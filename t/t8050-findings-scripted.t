@@ -99,7 +99,7 @@ subtest 'the costly comes before the small, and thieves add up' => sub {
 		(map { sprintf '%d 0 run %d', 360 + 50 * $_, 40 + $_ } 0 .. 7), '760 0 run 10; 1000 0 run 0 Z');
 	my $summary = summary_of($data);
 	finds($summary, 'cpu_contention 560 other processes kept the program off its CPUs for 560 ms of 1.00 s, so it got'
-			. ' 44% of a CPU: 2 processes named hog (29%), t0 40 (9%), t1 41 (9%), t2 42 (9%), t3 43 (9%), t4 44 (9%)'
+			. ' 44% of a CPU; the rest went to 2 processes named hog (29%), t0 40 (9%), t1 41 (9%), t2 42 (9%), t3 43 (9%), t4 44 (9%)'
 			. ' and 3 more (27%)',
 		'interrupts 110 interrupts took 110 ms of 1.00 s from the program: eth0');
 	is(round(100 * $summary->{findings}[0]{share}), 56, 'with its share');
@@ -112,7 +112,7 @@ subtest 'threads that lose a CPU at once lose the elapsed time once' => sub {
 	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 0 run 20 R; 100 1 run 30 R',
 		'900 0 run 10; 900 1 run 11; 1000 0 run 0 Z; 1000 1 run 0 X');
 	finds(summary_of($data), 'cpu_contention 800 other processes kept the program off its CPUs for 800 ms of 1.00 s,'
-		. ' so it got 20% of the CPU time wanted: feeder 30 (50%) and hog 20 (50%)');
+		. ' so a busy thread got 20% of a CPU; the rest went to feeder 30 (50%) and hog 20 (50%)');
 };
 
 subtest 'a rank that is late because it was preempted is not blamed for it' => sub {
@@ -120,6 +120,13 @@ subtest 'a rank that is late because it was preempted is not blamed for it' => s
 		'1000 0 run 0 Z; 1000 1 run 0 X');
 	add_marks($data, 10, 10 => marks([990, wait => 'barrier'], [995, 'end']), 11 => marks([390, wait => 'barrier'], [995, 'end']));
 	has(summary_of($data)->{findings}, 'kind cost_ns', 'cpu_contention 555');
+};
+
+subtest 'a rank that is preempted within a wait makes no communication of it' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 200 0 run 20 R; 900 0 run 10',
+		'1000 0 run 0 Z; 1000 1 run 0 X');
+	add_marks($data, 10, map { $_ => marks([190, wait => 'MPI_Send'], [910, 'end']) } 10, 11);
+	has(summary_of($data)->{findings}, 'kind cost_ns', 'cpu_contention 700');
 };
 
 subtest 'uneven work, and waits in which nobody is late' => sub {
@@ -136,7 +143,7 @@ subtest "the program's own threads, and whether a thief is behind that" => sub {
 	finds(summary_of($bound), "cpu_contention 500 the program's own threads took turns on 1 CPU, which cost 500 ms of"
 		. ' 1.00 s: on average 1.00 ran, and 1.00 waited behind them');
 	my $crowded = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 1 run 20 R', @turns);
-	like(summary_of($crowded)->{finding}, qr/^other processes kept the program off its CPUs for 450 ms .*: hog 20$/,
+	like(summary_of($crowded)->{finding}, qr/^other processes kept the program off its CPUs for 450 ms .* went to hog 20$/,
 		'threads crowd on one CPU while another process has the other');
 };
 
@@ -150,7 +157,7 @@ subtest 'a quota is not put down to a bystander' => sub {
 	my $summary = summary_of($data->side(throttle => ns(450), ns(520), 400 * $MS, 100 * $MS, 500 * $MS, 0, '/job'));
 	finds($summary,
 		'cpu_quota 400 its own CPU quota throttled the program for 400 ms of 1.00 s: the cgroup /job may use 100 ms in every 500 ms',
-		'cpu_contention 150 other processes kept the program off its CPUs for 150 ms of 1.00 s, so it got 75% of a CPU: feeder 30');
+		'cpu_contention 150 other processes kept the program off its CPUs for 150 ms of 1.00 s, so it got 75% of a CPU; the rest went to feeder 30');
 	has($summary->{noise}, 'thief kind count total_ns', 'its CPU quota quota 1 400', 'feeder process 1 150');
 	has($summary->{threads}, 'preempted_ns queued_ns preempted_by', '550 0 its CPU quota');
 };
@@ -201,7 +208,8 @@ subtest 'a stall is put down to the sleep that something outside ended' => sub {
 	my $summary = summary_of($data);
 	finds($summary, 'blocked 700 no thread had work for 700 ms of 1.00 s: cat 40 slept in read, woken by feeder 30 (500 ms);'
 		. ' cat 40 slept in nanosleep, woken by a timer (200 ms)');
-	has($summary->{syscalls}, 'call count total_ns blocked_ns', 'wait4 1 881 880', 'read 1 501 500', 'nanosleep 1 201 200');
+	has($summary->{syscalls}, 'call count total_ns blocked_ns cpu_ns', 'wait4 1 881 880 1', 'read 1 501 500 1',
+		'nanosleep 1 201 200 1');
 	has($summary->{sleeps}, 'thread call total_ns woken_by', 'app 10 wait4 880 cat 40', 'cat 40 read 500 feeder 30',
 		'cat 40 nanosleep 200 local_timer');
 	has($summary->{commands}, 'command processes running_ns blocked_ns', 'cat 1 180 700', 'app 1 120 880');
@@ -209,6 +217,13 @@ subtest 'a stall is put down to the sleep that something outside ended' => sub {
 	is_deeply($summary->{unfinished}, [], 'nothing is left open');
 	has([grep { $_->{ns} > $MS } @{ $summary->{cpu_users} }], 'cpu user pid ns', 'CPU 0 idle null 700', 'CPU 0 app null 300',
 		'CPU 1 feeder 30 1000');
+};
+
+subtest 'a helper that sleeps through a stall is not blamed for it' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 1 1 call read; 1 1 run 30',
+		'100 0 call nanosleep; 100 0 run 0; 400 0 timer 10; 400 0 run 10; 401 0 return',
+		'990 1 wake 11; 990 1 run 11; 991 1 return; 992 1 run 0 X; 1000 0 run 0 Z');
+	finds(summary_of($data), 'blocked 300 no thread had work for 300 ms of 1.00 s: app 10 slept in nanosleep, woken by a timer');
 };
 
 subtest 'system calls, with what it costs to make and trace them' => sub {

@@ -31,12 +31,12 @@ sub measured ($key) { return sub ($truth) { $truth->{$key} } }
 my $CANNOT_TELL = qr/waited for a CPU for .* this recording cannot tell who/;
 my @CAUSES = (
 	{ name => 'a hog', run => 'work', by => [[hog => 'hog']], contended => 1, kind => 'cpu_contention',
-		text => [qr/^other processes .* got \d+% of a CPU: hog \d+/, $CANNOT_TELL], size => measured('delay') },
+		text => [qr/^other processes .* got \d+% of a CPU; the rest went to hog \d+/, $CANNOT_TELL], size => measured('delay') },
 	{ name => 'many small thieves', run => 'work', by => [map { [hog => "thief$_"] } 1 .. 9], contended => 1,
-		kind => 'cpu_contention', text => [qr/got \d+% of a CPU: .*thief\d \d+ \(\d+%\).* and \d+ more/, $CANNOT_TELL],
+		kind => 'cpu_contention', text => [qr/got \d+% of a CPU; .*thief\d \d+ \(\d+%\).* and \d+ more/, $CANNOT_TELL],
 		size => measured('delay') },
 	{ name => 'a busy CPU after each sleep', run => 'starve', by => [[hog => 'hog']], contended => 1,
-		kind => 'cpu_contention', text => [qr/^other processes .*: hog \d+/, $CANNOT_TELL], size => measured('delay') },
+		kind => 'cpu_contention', text => [qr/^other processes .* went to hog \d+/, $CANNOT_TELL], size => measured('delay') },
 	{ name => 'four threads on one CPU', run => 'crowd', contended => 1, kind => 'cpu_contention',
 		text => [qr/own threads took turns on 1 CPU/], size => sub ($t) { $t->{cpu} * 3 / 4 } },
 	{ name => 'a CPU quota', run => 'work', quota => 1, contended => 1, kind => 'cpu_quota',

@@ -159,11 +159,10 @@ static void end_queueing(void *state, const struct cpu_switch *change)
 static const char *share_of_a_cpu(const struct trace *trace, u64 waited_ns)
 {
 	double running = (double)trace_running_ns(trace);
+	bool is_one = trace->program && trace->rows.elapsed->most_running == 1;
 
-	return intern_format("%s got %.0f%% of %s", trace->program ? "it" : "they",
-			     100 * running / (running + (double)waited_ns),
-			     trace->rows.elapsed->most_running > 1 ? "the CPU time wanted"
-								   : "a CPU");
+	return intern_format("%s got %.0f%% of a CPU", is_one ? "it" : "a busy thread",
+			     100 * running / (running + (double)waited_ns));
 }
 
 static struct finding on_others(const struct contention *c, const struct trace *trace,
@@ -172,16 +171,17 @@ static struct finding on_others(const struct contention *c, const struct trace *
 	double cost = c->elapsed[BY_OTHERS] + c->elapsed[BY_UNKNOWN];
 	const char *lost = trace_part_of_run(trace, cost);
 	const char *got = share_of_a_cpu(trace, c->waited_ns[BY_OTHERS] + c->waited_ns[BY_UNKNOWN]);
-	double unnamed = c->waited_ns[BY_OTHERS] ? (double)c->waited_ns[BY_UNKNOWN] /
-							   (double)c->waited_ns[BY_OTHERS]
-						 : 0;
-	const char *thieves = thieves_describe(tables, THIEVES_PROCESSES, unnamed);
+	double named = (double)c->waited_ns[BY_OTHERS], unnamed = (double)c->waited_ns[BY_UNKNOWN];
+	const char *thieves = named > unnamed
+				      ? thieves_describe(tables, THIEVES_PROCESSES, unnamed / named)
+				      : NULL;
 
 	if (thieves)
 		return (struct finding){
 			FINDING_CPU_CONTENTION, cost,
-			intern_format("other processes kept %s off its CPUs for %s, so %s: %s",
-				      trace_subject(trace), lost, got, thieves),
+			intern_format(
+				"other processes kept %s off its CPUs for %s, so %s; the rest went to %s",
+				trace_subject(trace), lost, got, thieves),
 			"Stop those processes, or pin them or the program to other CPUs"
 		};
 	return (struct finding){

@@ -40,7 +40,7 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 	stats->total_ns += ns;
 	stats->max_ns = MAX(stats->max_ns, ns);
 	map_add(&stats->ns_by_waker, item_key(PART_BLOCKED, thread->waker), ns);
-	if (!sleep->is_from_outside)
+	if (!sleep->has_stalled)
 		return;
 	stats->stalled_ns += sleep->meanwhile.stalled;
 	if (thread->state == STATE_UNINTERRUPTIBLE)

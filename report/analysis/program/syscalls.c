@@ -30,23 +30,32 @@ static void count_call(void *state, const struct call *call)
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	const struct syscalls *syscalls = state;
+	bool sees_switches = trace_meets(trace, NEED_SWITCHES);
+	struct map ledger = { 0 };
 	struct table *table = tables_add(
 		results->tables, (struct table){ "syscalls", QUESTION_SLOW,
 						 "System calls, summed over threads", .shown = 6 });
 
 	table_add_columns(table, { "call", "Call", UNIT_TEXT });
 	table_add_spread_columns(table);
-	table_add_columns(table, { "blocked_ns", "Blocked", UNIT_NS });
+	table_add_columns(table, { "blocked_ns", "Blocked", UNIT_NS },
+			  { "cpu_ns", "On a CPU", UNIT_NS });
+	vec_each(thread, &trace->rows.threads)
+		if (thread->of_program && thread->in_state[STATE_RUNNING])
+			map_add_all(&ledger, lifetime_ledger(thread));
 	vec_each(stats, &syscalls->by_value) {
+		u64 value = stats - syscalls->by_value.at;
+
 		if (!stats->durations.count)
 			continue;
-		table_add(table, cell_text(trace_label(trace, TYPE_SYSCALL,
-						       stats - syscalls->by_value.at)));
+		table_add(table, cell_text(trace_label(trace, TYPE_SYSCALL, value)));
 		table_add_spread(table, &stats->durations);
-		table_add(table,
-			  cell_whole_if(trace_meets(trace, NEED_SWITCHES), stats->blocked_ns));
+		table_add(table, cell_whole_if(sees_switches, stats->blocked_ns),
+			  cell_whole_if(sees_switches,
+					map_get(&ledger, item_key(PART_SYSCALL, value))));
 	}
 	table_sort(table, "total_ns");
+	map_free(&ledger);
 }
 
 static void release(void *state)

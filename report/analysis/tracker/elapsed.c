@@ -46,7 +46,7 @@ void elapsed_advance(struct elapsed *e, u64 now)
 		return;
 	e->since = now;
 	e->stall = e->stalled.rate ? e->stall + ns : 0;
-	if (e->stalled.rate || e->waiting.rate)
+	if (e->stalled.rate || e->spinning.rate || e->kept_waiting.rate)
 		e->totals.workless += ns;
 	else if (!e->working.rate && (e->n[UNSEEN] || e->n[LOST]))
 		e->totals.unknown += ns;
@@ -74,7 +74,8 @@ static void set_rates(struct elapsed *e)
 	if (!is_workless || e->n_late)
 		waiting = 0;
 	share_among(&e->working, working, e->since);
-	share_among(&e->waiting, waiting, e->since);
+	share_among(&e->kept_waiting, waiting ? e->n[WAITS_RUNNABLE] : 0, e->since);
+	share_among(&e->spinning, e->n[WAITS_RUNNABLE] ? 0 : waiting, e->since);
 	/* Each sleeping thread is given the whole stall. Which sleep caused it shows later. */
 	share_among(&e->stalled, is_workless && !waiting && e->n[ASLEEP], e->since);
 }
@@ -100,8 +101,10 @@ static const struct share_clock *clock_of(const struct elapsed *e, enum activity
 {
 	if (activity == WORKS_RUNNING || activity == WORKS_RUNNABLE)
 		return &e->working;
-	if (activity == WAITS_RUNNING || activity == WAITS_RUNNABLE)
-		return &e->waiting;
+	if (activity == WAITS_RUNNING)
+		return &e->spinning;
+	if (activity == WAITS_RUNNABLE)
+		return &e->kept_waiting;
 	return activity == ASLEEP ? &e->stalled : &e->none;
 }
 

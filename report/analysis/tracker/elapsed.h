@@ -1,8 +1,9 @@
 /*
  * Elapsed time: the one scale on which findings are compared. Each nanosecond in which the program
  * is alive is given away once. The threads that work at that moment share it equally, whether they
- * run or wait for a CPU. If none works, it goes to the threads that wait for others without
- * sleeping, and if there are none of those either, the program has stalled.
+ * run or wait for a CPU. If none works, it goes to the threads that wait for others: to those that
+ * lack a CPU, since the rest may be waiting for them, or else to those that run. If all sleep, the
+ * program has stalled.
  */
 #pragma once
 
@@ -60,7 +61,7 @@ struct elapsed {
 	unsigned n_late; /* threads that sleep, and that others may be waiting for */
 	unsigned n_blind; /* reasons why a lost thread may be running: gaps, and CPUs left out */
 	u64 since;
-	struct share_clock none, working, waiting, stalled;
+	struct share_clock none, working, spinning, kept_waiting, stalled;
 };
 
 /* Brings the totals up to @now. */

@@ -46,8 +46,8 @@ struct sleep_end {
 	u64 begin, end;
 	bool is_cut; /* by a gap, or by the end of the trace */
 	bool is_wakeup_unseen; /* so it lasts until the thread ran */
-	bool is_from_outside; /* what ended it was no thread of the program, as far as can be told
-			       */
+	/* The program stalled for this sleep, which something outside the program then ended. */
+	bool has_stalled;
 	struct elapsed_totals meanwhile;
 };
 

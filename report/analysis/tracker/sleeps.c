@@ -43,14 +43,17 @@ static void end_sleep(const struct subscribers *to, struct elapsed *e, const str
 	if (sleep.is_wakeup_unseen) {
 		book_amount(thread, item_key(ITEM_UNSPLIT, 0), now - sleep.begin);
 		thread->sleep.unsplit_ns += now - sleep.begin;
-		sleep.is_from_outside = e->stall > HANDOVER_NS;
+		sleep.has_stalled = e->stall > MIN(HANDOVER_NS, (now - sleep.begin) / 2);
 		/* The thread that ends a stall may have been waiting for a CPU through it. */
 		if (thread->of_program) {
 			thread->sleep.ended_stalls_ns += e->stall;
 			e->stall = 0;
 		}
 	} else if (!sleep.is_cut) {
-		sleep.is_from_outside = !is_own_waker(model, thread->waker);
+		/* An idle helper sleeps through stalls too, but is woken at any time. */
+		sleep.has_stalled =
+			(e->stall || sleep.meanwhile.stalled > (now - sleep.begin) / 2) &&
+			!is_own_waker(model, thread->waker);
 	}
 	thread->call.blocked_ns += now - sleep.begin;
 	tell(to, sleep_end, &sleep);
