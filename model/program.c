@@ -68,6 +68,22 @@ static void number_ranks(struct node *node, bool are_program)
 	}
 }
 
+/* Under -C, a program that starts on another CPU keeps the name of the recorder that forked it. */
+static void name_roots(struct node *node)
+{
+	const char *command = node_fact(node, "command");
+
+	vec_each(root, &node->program.roots) {
+		struct process *process = command ? process_with(node, root->pid) : NULL;
+
+		if (!process || !process->leader || process->leader->name != intern("pt-record"))
+			continue;
+		vec_each(thread, &node->threads)
+			if ((*thread)->process == process && (*thread)->name == intern("pt-record"))
+				(*thread)->name = (*thread)->comm = as_comm(command);
+	}
+}
+
 static bool mark_wanted(struct node *node, const char *wanted)
 {
 	/* Kernel threads have slashes in their names. */
@@ -185,6 +201,7 @@ int program_choose(struct model *model, const strings *wanted)
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;
 
+		name_roots(node);
 		number_ranks(node, !wanted->n);
 		if (!wanted->n)
 			mark_roots(node);

@@ -109,6 +109,10 @@ subtest 'nodes with different sources' => sub {
 my $data = recording('app')->side(10, pack 'V l< d< Z* Z* Z*', 0, -1, 1, 'power/energy-pkg/', 'Joules', 0);
 noted($data->side(11, pack 'Q<3 V2', 200, $MS, 5, 0, $MS)->save('perf.data'));
 
+$data = recording('app')->side(ending => 10, -1, 0)->side(steal => 2 * $MS, 0, 1000, 2000)->run(4 * $MS, 0, 10);
+$data->trace($data->at(5 * $MS, 0), 'raw_syscalls:sys_enter', id => 202, args => [8, (0) x 5])->run(6 * $MS, 0, 0);
+noted($data->run(7 * $MS, 0, 10)->trace($data->at(8 * $MS, 0), 'raw_syscalls:sys_exit')->save('perf.data'));
+
 my ($schema) = slurp(source('docs/summary.md')) =~ /^## JSON\n(.*?)^## /ms;
 my %groups = $schema =~ /^\| \*(\w+)\* \| (.*) \|$/mg;
 my %documented = $schema =~ /^\| `(\w+)` \| ([^|]*)/mg;

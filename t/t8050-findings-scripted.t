@@ -98,7 +98,7 @@ subtest 'the costly comes before the small, and thieves add up' => sub {
 	play($data, '0 0 run 10; 10 0 irq eth0 110; 200 0 run 20 R; 300 0 run 21',
 		(map { sprintf '%d 0 run %d', 360 + 50 * $_, 40 + $_ } 0 .. 7), '760 0 run 10; 1000 0 run 0 Z');
 	my $summary = summary_of($data);
-	finds($summary, 'cpu_contention 560 other processes kept the program off its CPUs for 560 ms of 1.00 s, so it got'
+	finds($summary, 'cpu_contention 560 other processes kept the program from running for 560 ms of 1.00 s, so it got'
 			. ' 44% of a CPU; the rest went to 2 processes named hog (29%), t0 40 (9%), t1 41 (9%), t2 42 (9%), t3 43 (9%), t4 44 (9%)'
 			. ' and 3 more (27%)',
 		'interrupts 110 interrupts took 110 ms of 1.00 s from the program: eth0');
@@ -111,7 +111,7 @@ subtest 'the costly comes before the small, and thieves add up' => sub {
 subtest 'threads that lose a CPU at once lose the elapsed time once' => sub {
 	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 0 run 20 R; 100 1 run 30 R',
 		'900 0 run 10; 900 1 run 11; 1000 0 run 0 Z; 1000 1 run 0 X');
-	finds(summary_of($data), 'cpu_contention 800 other processes kept the program off its CPUs for 800 ms of 1.00 s,'
+	finds(summary_of($data), 'cpu_contention 800 other processes kept the program from running for 800 ms of 1.00 s,'
 		. ' so a busy thread got 20% of a CPU; the rest went to feeder 30 (50%) and hog 20 (50%)');
 };
 
@@ -143,7 +143,7 @@ subtest "the program's own threads, and whether a thief is behind that" => sub {
 	finds(summary_of($bound), "cpu_contention 500 the program's own threads took turns on 1 CPU, which cost 500 ms of"
 		. ' 1.00 s: on average 1.00 ran, and 1.00 waited behind them');
 	my $crowded = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 1 run 20 R', @turns);
-	like(summary_of($crowded)->{finding}, qr/^other processes kept the program off its CPUs for 450 ms .* went to hog 20$/,
+	like(summary_of($crowded)->{finding}, qr/^other processes kept the program from running for 450 ms .* went to hog 20$/,
 		'threads crowd on one CPU while another process has the other');
 };
 
@@ -157,7 +157,7 @@ subtest 'a quota is not put down to a bystander' => sub {
 	my $summary = summary_of($data->side(throttle => ns(450), ns(520), 400 * $MS, 100 * $MS, 500 * $MS, 0, '/job'));
 	finds($summary,
 		'cpu_quota 400 its own CPU quota throttled the program for 400 ms of 1.00 s: the cgroup /job may use 100 ms in every 500 ms',
-		'cpu_contention 150 other processes kept the program off its CPUs for 150 ms of 1.00 s, so it got 75% of a CPU; the rest went to feeder 30');
+		'cpu_contention 150 other processes kept the program from running for 150 ms of 1.00 s, so it got 75% of a CPU; the rest went to feeder 30');
 	has($summary->{noise}, 'thief kind count total_ns', 'its CPU quota quota 1 400', 'feeder process 1 150');
 	has($summary->{threads}, 'preempted_ns queued_ns preempted_by', '550 0 its CPU quota');
 };
@@ -206,8 +206,8 @@ subtest 'a stall is put down to the sleep that something outside ended' => sub {
 		'600 0 call nanosleep; 600 0 run 0; 800 0 timer 40; 800 0 run 40; 801 0 return',
 		'900 0 call exit_group; 900 0 wake 10; 900 0 run 10 Z; 901 0 return; 999 0 call exit_group; 1000 0 run 0 Z');
 	my $summary = summary_of($data);
-	finds($summary, 'blocked 700 no thread had work for 700 ms of 1.00 s: cat 40 slept in read, woken by feeder 30 (500 ms);'
-		. ' cat 40 slept in nanosleep, woken by a timer (200 ms)');
+	finds($summary, 'blocked 700 no thread had work for 700 ms of 1.00 s: cat 40 slept in read, woken by feeder 30 (500 ms),'
+		. ' and in nanosleep, woken by a timer (200 ms)');
 	has($summary->{syscalls}, 'call count total_ns blocked_ns cpu_ns', 'wait4 1 881 880 1', 'read 1 501 500 1',
 		'nanosleep 1 201 200 1');
 	has($summary->{sleeps}, 'thread call total_ns woken_by', 'app 10 wait4 880 cat 40', 'cat 40 read 500 feeder 30',
@@ -285,6 +285,24 @@ subtest 'nothing is claimed of a gap' => sub {
 	$data = play(recording(), '0 0 run 10; 200 0 call read; 200 0 return');
 	play($data->lost($data->at(ns(900), 0), 7), '900 0 call read; 900 0 return; 1000 0 run 0 Z');
 	finds(summary_of($data), 'none 0 this recording cannot tell where 700 ms of 1.00 s went, and nothing else stands out');
+};
+
+subtest 'what was recorded stands out beside a long gap' => sub {
+	my $data = play(recording(), '0 0 run 10; 20 0 run 20 R; 70 0 run 10; 100 0 call read; 100 0 return');
+	play($data->lost($data->at(ns(950), 0), 7), '950 0 call read; 950 0 return; 1000 0 run 0 Z');
+	finds(summary_of($data),
+		'cpu_contention 50 other processes kept the program from running for 50.0 ms of 1.00 s; that time went to hog 20',
+		'none 0 this recording cannot tell where 850 ms of 1.00 s went');
+};
+
+subtest 'an idle machine has no deadlock' => sub {
+	my $data = Ptprv::Script->new->process(daemon => 20);
+	has(summary_of(play($data, '0 0 run 20; 1 0 run 0; 1000 1 run 0'))->{findings}, 'kind', 'none');
+};
+
+subtest 'a program that started on a CPU that was not recorded has its name' => sub {
+	my $data = Ptprv::Script->new->process('pt-record' => 10)->side(fact => command => 'app')->side(program => 10, -1);
+	has(summary_of(play($data, '0 0 run 10; 1000 0 run 0 Z'))->{threads}, 'thread', 'app 10');
 };
 
 subtest 'a few switches that were not recorded are no loss' => sub {

@@ -59,7 +59,7 @@ for my $case (
 	['pt-report ', '(default)'],
 	['pt-report --text ', '(default)'],
 	['pt-report --summary ', '(default)'],
-	['pt-report --summary=', 'json'],
+	['pt-report --summary=', 'full json'],
 	['pt-report --engine ', 'native perf'],
 	['pt-report -o ', '(default)'],
 	['pt-report --symfs ', '(dirnames)'],

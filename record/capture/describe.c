@@ -52,6 +52,8 @@ static void add_facts(struct output *output, const struct plan *plan)
 	output_add_fact(output, "program-calls", plan->has_program_calls ? "1" : NULL);
 	output_add_fact(output, "follows-cgroup", plan->follows_cgroup ? "1" : NULL);
 	output_add_fact(output, "binding", plan->is_bound ? plan->target->binding.cpus : NULL);
+	if (plan->on_cpus && plan->target->cpus && plan->target->command)
+		output_add_fact(output, "command", base_name(*plan->target->command));
 	add_clock_quality(output);
 	if (plan->groups & BIT(GROUP_IO))
 		add_disk_names(output);

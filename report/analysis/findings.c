@@ -4,7 +4,7 @@
 
 #define LISTED 5
 #define NOTABLE_SHARE 0.1
-#define NOTABLE_SHARE_OF_INSTANCE 0.01 /* the user's own marks say that this one matters */
+#define LEAST_SHARE 0.01
 #define EXPLAINED_SHARE (2.0 / 3)
 
 static const char *const keys[FINDING_KINDS] = {
@@ -42,21 +42,21 @@ struct table *findings_add_table(struct tables *tables)
 	return table;
 }
 
-static bool is_notable(const struct finding *finding, const struct trace *trace)
+/* Time that was not recorded, as in a pause, does not make what was recorded less notable. */
+static bool is_notable(const struct finding *finding, double known_ns, double all_ns)
 {
-	double least =
-		finding->kind == FINDING_SLOW_INSTANCE ? NOTABLE_SHARE_OF_INSTANCE : NOTABLE_SHARE;
-
-	return finding->cost_ns >= least * (double)trace_elapsed_ns(trace);
+	if (finding->cost_ns < LEAST_SHARE * all_ns)
+		return false;
+	/* The user's own marks say that an instance matters. */
+	return finding->kind == FINDING_SLOW_INSTANCE ||
+	       finding->cost_ns >= NOTABLE_SHARE * known_ns;
 }
 
-static bool is_explained(const struct finding *finding, const struct findings *findings,
-			 const struct trace *trace)
+static bool is_explained(const struct finding *finding, const struct findings *findings)
 {
 	vec_each(other, &findings->all)
 		if (other != finding && (other->explains & BIT(finding->kind)) &&
-		    other->cost_ns >= EXPLAINED_SHARE * finding->cost_ns &&
-		    is_notable(other, trace))
+		    other->cost_ns >= EXPLAINED_SHARE * finding->cost_ns)
 			return true;
 	return false;
 }
@@ -68,30 +68,30 @@ static int by_cost(const void *pa, const void *pb)
 	return COMPARE(b->cost_ns, a->cost_ns) ?: COMPARE(a->kind, b->kind) ?: strcmp(a->text, b->text);
 }
 
-static const char *way_to_see_more(const struct trace *trace)
+static struct finding on_unknown_time(const struct trace *trace, double ns, bool is_alone)
 {
+	struct finding finding = {
+		FINDING_NONE, 0, "this recording cannot tell where the time went",
+		"See \"Can I trust this trace?\" for what is missing, and how to record it"
+	};
+
+	if (whole_ns(ns) < trace_elapsed_ns(trace))
+		finding.text = intern_format("this recording cannot tell where %s went%s",
+					     trace_part_of_run(trace, ns),
+					     is_alone ? ", and nothing else stands out" : "");
 	if (!trace_meets(trace, NEED_SWITCHES))
-		return "Record with pt-record, which tells running from waiting";
-	return "See \"Can I trust this trace?\" for what is missing, and how to record it";
+		finding.next_step = "Record with pt-record, which tells running from waiting";
+	return finding;
 }
 
-static struct finding nothing(const struct trace *trace)
+static struct finding on_nothing(const struct trace *trace)
 {
-	double all = (double)trace_elapsed_ns(trace),
-	       unknown = trace_elapsed_in(trace, PART_UNKNOWN);
-	const char *running = trace_meets(trace, NEED_SYSCALLS) ? "its own code" : "on a CPU";
+	const char *own = trace->program ? "its own code" : "their own code";
 
-	if (unknown >= NOTABLE_SHARE * all)
-		return (struct finding){
-			FINDING_NONE, 0,
-			intern_format(
-				"this recording cannot tell where %s went, and nothing %sstands out",
-				trace_part_of_run(trace, unknown), unknown < all ? "else " : ""),
-			way_to_see_more(trace)
-		};
 	return (struct finding){
 		FINDING_NONE, 0,
-		intern_format("nothing stands out: %s ran %s for %s", trace_subject(trace), running,
+		intern_format("nothing stands out: %s ran %s for %s", trace_subject(trace),
+			      trace_meets(trace, NEED_SYSCALLS) ? own : "on a CPU",
 			      trace_part_of_run(trace, trace_elapsed_in(trace, PART_OWN))),
 		trace_meets(trace, NEED_SAMPLES)
 			? "No function has a tenth of the time; the view of samples shows them all"
@@ -109,13 +109,22 @@ static void add_row(struct table *table, const struct trace *trace, struct findi
 
 void findings_tabulate(struct findings *findings, const struct trace *trace, struct table *table)
 {
+	double all = (double)trace_elapsed_ns(trace),
+	       unknown = trace_elapsed_in(trace, PART_UNKNOWN);
+	size_t notable = 0;
+
+	vec_each(finding, &findings->all)
+		if (is_notable(finding, all - unknown, all))
+			findings->all.at[notable++] = *finding;
+	findings->all.n = notable;
 	vec_sort(&findings->all, by_cost);
 	vec_each(finding, &findings->all)
-		if (table_rows(table) < LISTED && is_notable(finding, trace) &&
-		    !is_explained(finding, findings, trace))
+		if (table_rows(table) < LISTED && !is_explained(finding, findings))
 			add_row(table, trace, *finding);
+	if (unknown >= NOTABLE_SHARE * all)
+		add_row(table, trace, on_unknown_time(trace, unknown, !table_rows(table)));
 	if (!table_rows(table))
-		add_row(table, trace, nothing(trace));
+		add_row(table, trace, on_nothing(trace));
 }
 
 void findings_free(struct findings *findings)

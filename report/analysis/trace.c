@@ -78,9 +78,12 @@ const char *trace_waker_in_words(const struct trace *trace, u64 key)
 
 	if (!name || (who_of(key) & WHO_IS_THREAD))
 		return name;
-	if (trace_value_kind(trace, TYPE_INTERRUPT, who_of(key)) == INTERRUPT_TICK)
+
+	enum interrupt_kind kind = trace_value_kind(trace, TYPE_INTERRUPT, who_of(key));
+
+	if (kind == INTERRUPT_TICK)
 		return "a timer";
-	return intern_format("the interrupt %s", name);
+	return kind == INTERRUPT_SOFT ? name : intern_format("the interrupt %s", name);
 }
 
 const char *trace_command(const struct thread *thread)

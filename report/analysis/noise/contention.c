@@ -6,6 +6,7 @@
 #include "report/analysis/noise/thieves.h"
 
 #define TURNS_KEPT 8
+#define UNSEEN_SHARE 0.5 /* of the running time; if more is unknown, so is the share of a CPU */
 #define USED_DIVISOR 10 /* a CPU with this part of the busiest one's time is the program's too */
 #define FIRST_STEPS_NS (5 * NS_PER_MS) /* that a program may take anywhere, before it is bound */
 
@@ -155,23 +156,25 @@ static void end_queueing(void *state, const struct cpu_switch *change)
 	*queueing = (struct queueing){ 0 };
 }
 
-/* How much of a CPU a thread got while it wanted one, if only @waited_ns had stood in its way. */
-static const char *share_of_a_cpu(const struct trace *trace, u64 waited_ns)
+/* A clause on how much of a CPU a thread got while it wanted one, if enough of it was seen. */
+static const char *share_of_a_cpu(const struct trace *trace, double waited_ns)
 {
 	double running = (double)trace_running_ns(trace);
 	bool is_one = trace->program && trace->rows.elapsed->most_running == 1;
 
-	return intern_format("%s got %.0f%% of a CPU", is_one ? "it" : "a busy thread",
-			     100 * running / (running + (double)waited_ns));
+	if (trace_elapsed_in(trace, PART_UNKNOWN) > UNSEEN_SHARE * running)
+		return "";
+	return intern_format(", so %s got %.0f%% of a CPU", is_one ? "it" : "a busy thread",
+			     100 * running / (running + waited_ns));
 }
 
 static struct finding on_others(const struct contention *c, const struct trace *trace,
 				const struct tables *tables)
 {
 	double cost = c->elapsed[BY_OTHERS] + c->elapsed[BY_UNKNOWN];
-	const char *lost = trace_part_of_run(trace, cost);
-	const char *got = share_of_a_cpu(trace, c->waited_ns[BY_OTHERS] + c->waited_ns[BY_UNKNOWN]);
 	double named = (double)c->waited_ns[BY_OTHERS], unnamed = (double)c->waited_ns[BY_UNKNOWN];
+	const char *lost = trace_part_of_run(trace, cost),
+		   *got = share_of_a_cpu(trace, named + unnamed);
 	const char *thieves = named > unnamed
 				      ? thieves_describe(tables, THIEVES_PROCESSES, unnamed / named)
 				      : NULL;
@@ -180,17 +183,17 @@ static struct finding on_others(const struct contention *c, const struct trace *
 		return (struct finding){
 			FINDING_CPU_CONTENTION, cost,
 			intern_format(
-				"other processes kept %s off its CPUs for %s, so %s; the rest went to %s",
-				trace_subject(trace), lost, got, thieves),
+				"other processes kept %s from running for %s%s; %s went to %s",
+				trace_subject(trace), lost, got, *got ? "the rest" : "that time",
+				thieves),
 			"Stop those processes, or pin them or the program to other CPUs"
 		};
 	return (struct finding){
 		FINDING_CPU_CONTENTION, cost,
-		intern_format(
-			"%s waited for a CPU for %s, so %s; this recording cannot tell who had the rest",
-			trace_subject(trace), lost, got),
+		intern_format("%s waited for a CPU for %s%s; this recording cannot tell who had %s",
+			      trace_subject(trace), lost, got, *got ? "the rest" : "it"),
 		trace_meets(trace, NEED_OTHER_PROCESSES)
-			? "Record every CPU with -a, without -C and without loss, to name who had it"
+			? "\"What each CPU did\" has the suspects. To be sure, record with -a, without -C and without loss"
 			: "Record with -a, which takes privilege, to name the processes that had it"
 	};
 }
@@ -280,8 +283,6 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		       1);
 	}
 	blame_crowding(c);
-	if (!trace_running_ns(trace))
-		return;
 	findings_add(&results->findings, on_others(c, trace, results->tables));
 	findings_add(&results->findings, on_own_threads(c, trace));
 	findings_add(&results->findings, on_quota(c, trace));

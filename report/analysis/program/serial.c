@@ -40,7 +40,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	const struct elapsed *e = trace->rows.elapsed;
 
 	(void)state;
-	if (!e->totals.solo || !is_parallel(trace))
+	if (!trace->program || !e->totals.solo || !is_parallel(trace))
 		return;
 
 	double width = e->cpu_ns_of_several / (double)e->worked_several;

@@ -87,25 +87,34 @@ static int by_stalled_time(const void *pa, const void *pb)
 	return COMPARE(b->stalled_ns, a->stalled_ns) ?: COMPARE(a->longest->call, b->longest->call);
 }
 
-static const char *describe(const struct trace *trace, const struct stalling_call *call)
+static const char *name_sleepers(const struct trace *trace, const struct stalling_call *call)
+{
+	const char *first = intern(trace_row_name(trace, call->longest->thread->row));
+
+	return call->threads > 1 ? intern_format("%s and %llu more", first, call->threads - 1)
+				 : first;
+}
+
+/* @before is the call that the sentence has just told of, or NULL. */
+static void describe(buffer *text, const struct trace *trace, const struct stalling_call *call,
+		     const struct stalling_call *before)
 {
 	const struct sleep_stats *stats = call->longest;
-	const char *name = call_name(trace, stats), *place = "";
+	const char *who = name_sleepers(trace, call), *name = call_name(trace, stats);
 	const char *waker =
 		trace_waker_in_words(trace, ledger_top_key(&stats->ns_by_waker, PART_BLOCKED));
-	const char *who = trace_row_name(trace, stats->thread->row);
 
-	if (call->threads > 1)
-		who = intern_format("%s and %llu more", who, call->threads - 1);
+	if (before && who == name_sleepers(trace, before))
+		buffer_printf(text, ", and");
+	else
+		buffer_printf(text, "%s %s slept", before ? ";" : ":", who);
 	if (name)
-		place = intern_format(" in %s", name);
+		buffer_printf(text, " in %s", name);
 	else if (trace_meets(trace, NEED_SYSCALLS))
-		place = " outside any system call, as in a page fault or while stopped";
-	return intern_format("%s %s%s%s%s", who,
-			     stats->uninterruptible_ns > stats->stalled_ns / 2
-				     ? "slept uninterruptibly, as for a disk,"
-				     : "slept",
-			     place, waker ? ", woken by " : "", waker ?: "");
+		buffer_printf(text,
+			      " outside any system call, as in a page fault or while stopped");
+	if (waker)
+		buffer_printf(text, ", woken by %s", waker);
 }
 
 /* Threads that sleep at once share a stall, so those with half as much as the first are named. */
@@ -136,7 +145,7 @@ static const char *describe_stalls(const struct trace *trace, const struct sleep
 	vec_sort(&calls, by_stalled_time);
 	for (size_t i = 0; i < MIN(calls.n, CALLS_NAMED) && calls.at[i].stalled_ns >= stalled / 10;
 	     i++) {
-		buffer_printf(&text, "%s %s", i ? ";" : ":", describe(trace, &calls.at[i]));
+		describe(&text, trace, &calls.at[i], i ? &calls.at[i - 1] : NULL);
 		if (calls.at[i].stalled_ns < stalled - stalled / 10)
 			buffer_printf(&text, " (%s)", NS(calls.at[i].stalled_ns));
 	}
@@ -160,6 +169,19 @@ static bool may_hide_waits(const struct trace *trace, u64 stalled)
 	return !trace_meets(trace, NEED_WAKEUPS) && doubtful > stalled / 2;
 }
 
+static const char *next_step(const struct trace *trace, const struct sleeps *sleeps, u64 stalled)
+{
+	u64 uninterruptible = 0;
+
+	vec_each(stats, &sleeps->all)
+		uninterruptible += (*stats)->uninterruptible_ns;
+	if (uninterruptible > stalled / 2)
+		return "Most of it was uninterruptible, as I/O is: do less of it, or record with -a --with io to see the disks' latency";
+	if (!trace_meets(trace, NEED_WAKEUPS))
+		return "Record with -a to see who ends each sleep, and when";
+	return "Speed up what it waits for, or give it other work meanwhile";
+}
+
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	u64 stalled = trace->rows.elapsed->totals.stalled;
@@ -171,12 +193,11 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 			    : "");
 
 	tabulate(results->tables, trace, state);
-	findings_add(&results->findings,
-		     (struct finding){
-			     FINDING_BLOCKED, (double)stalled, text,
-			     trace_meets(trace, NEED_WAKEUPS)
-				     ? "Speed up what it waits for, or give it other work meanwhile"
-				     : "Record with -a to see who ends each sleep, and when" });
+	/* A machine that is idle is not slow. */
+	if (!trace->program)
+		return;
+	findings_add(&results->findings, (struct finding){ FINDING_BLOCKED, (double)stalled, text,
+							   next_step(trace, state, stalled) });
 }
 
 static void release(void *state)

@@ -172,7 +172,7 @@ static void study_thread(struct map *processes, const struct unfinished *u,
 
 static const char *call_name(const struct trace *trace, const struct last_wait *sleep)
 {
-	return sleep->call ? trace_label(trace, TYPE_SYSCALL, sleep->call) : "a sleep";
+	return sleep->call ? trace_label(trace, TYPE_SYSCALL, sleep->call) : "sleep";
 }
 
 static void list_calls(item_list *items, const struct unfinished *u, const struct trace *trace)
@@ -231,12 +231,15 @@ static u64 stuck_ns(const item_list *items)
 static const char *describe(const struct unfinished *u, const struct trace *trace,
 			    const struct open_item *item)
 {
-	u32 futex = item->is_wait ? 0 : u->by_row[item->thread->row].sleep.futex;
+	const struct last_wait *sleep = &u->by_row[item->thread->row].sleep;
+	const char *thread = trace_row_name(trace, item->thread->row);
+	const char *futex =
+		item->is_wait ? NULL : timeline_name(&trace->model->timeline, sleep->futex);
 
-	return intern_format("%s was in %s%s%s for %s", trace_row_name(trace, item->thread->row),
-			     item->name, futex ? " on " : "",
-			     timeline_name(&trace->model->timeline, futex) ?: "",
-			     NS(item->end - item->begin));
+	if (!item->is_wait && !sleep->call)
+		return intern_format("%s slept for %s", thread, NS(item->end - item->begin));
+	return intern_format("%s was in %s%s%s for %s", thread, item->name, futex ? " on " : "",
+			     futex ?: "", NS(item->end - item->begin));
 }
 
 static void add_finding(struct findings *findings, const struct unfinished *u,
@@ -275,7 +278,9 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 							    "Still open at the end", .shown = 6 });
 
 	list_instances(&items, state, trace);
-	list_calls(&items, state, trace);
+	/* On a whole machine, most threads are asleep at any time. */
+	if (trace->program)
+		list_calls(&items, state, trace);
 	vec_sort(&items, by_interest);
 	table_add_columns(table, { "name", "Name", UNIT_TEXT }, { "kind", "Kind", UNIT_TEXT },
 			  { "thread", "Thread", UNIT_TEXT }, { "begin_ns", "Since", UNIT_NS },

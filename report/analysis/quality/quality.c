@@ -55,7 +55,7 @@ static const char *consequence(const struct trace *trace, enum need need)
 	vec_each(node, &trace->model->nodes)
 		has_run_delays &= (*node)->accounts.has_run_delays;
 	if (need == NEED_WAKEUPS && has_run_delays)
-		return "waiting for a CPU after a sleep counts as blocked, but in the totals of threads, which have it from the kernel's schedstat. Record with -a";
+		return "waiting for a CPU after a sleep counts as blocked, except in the totals of threads, which take it from the kernel's schedstat. Record with -a";
 	return needs[need].without;
 }
 
