@@ -156,6 +156,7 @@ struct coverage {
 	bool sees_last_switches; /* which come after a thread's exit, even without all switches */
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
 	bool pt_follows_program;
+	u64 sample_period; /* the running time between two samples of a profile, or 0 if unknown */
 	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
 };
 

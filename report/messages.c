@@ -3,6 +3,7 @@
 #include "lib/diag.h"
 #include "lib/escape.h"
 #include "lib/sys.h"
+#include "model/sched.h"
 #include "report/output/formats.h"
 
 int messages_on_inputs(const source_list *sources)
@@ -14,6 +15,11 @@ int messages_on_inputs(const source_list *sources)
 		drawable |= (*source)->timed_events > 0;
 	if (!drawable && first->untimed)
 		return fail("%s has nothing to draw: %s", first->name, first->untimed);
+	if (!drawable && first->node && first->node->program.roots.n)
+		return fail(
+			"%s has nothing to draw: no thread of the program ran while it was recorded\n"
+			"  To see where a program hangs, record it from before it does.",
+			first->name);
 	if (!drawable)
 		return fail("%s has nothing to draw: it holds no sample, switch or PT event\n"
 			    "  Record with pt-record, which says what this host can offer.",
@@ -66,7 +72,10 @@ static bool report_model(const struct model *model)
 		fibers += (*node)->marks.fibers_turned_away;
 		cut += (*node)->marks.cut_threads;
 	}
-	if (missed)
+	if (missed && sched_misses_few(model))
+		diag_warn("the recording lacks %llu context switch%s; each is drawn late", missed,
+			  missed == 1 ? "" : "es");
+	else if (missed)
 		diag_warn(
 			"the recording lacks %llu context switch%s: another thread turned up on a CPU without one\n"
 			"  Each is drawn late, at that thread's first event. Some kernels, mostly in virtual\n"

@@ -14,7 +14,8 @@ use Ptprv::Summary;
 use Ptprv::Test;
 
 my ($MS, $START, $RAW, $IN_IRQ) = (1_000_000, 5_000_000_000, 4, 8);
-my %CALL = (read => 0, write => 1, nanosleep => 35, exit => 60, wait4 => 61, futex => 202, exit_group => 231);
+my %CALL = (read => 0, write => 1, nanosleep => 35, exit => 60, wait4 => 61, futex => 202, sched_setaffinity => 203,
+	exit_group => 231);
 
 sub ns ($ms) { return $START + round($ms * $MS) }
 
@@ -38,7 +39,7 @@ my %STEPS = (
 	call => sub ($d, $ns, $cpu, $name, $address = 0) {
 		$d->trace($d->at($ns, $cpu), 'raw_syscalls:sys_enter', id => $CALL{$name}, args => [hex $address, (0) x 5]);
 	},
-	return => sub ($d, $ns, $cpu) { $d->trace($d->at($ns, $cpu), 'raw_syscalls:sys_exit') },
+	return => sub ($d, $ns, $cpu, $ret = 0) { $d->trace($d->at($ns, $cpu), 'raw_syscalls:sys_exit', ret => $ret) },
 	irq => sub ($d, $ns, $cpu, $name, $ms) {
 		$d->trace($d->at($ns, $cpu), 'irq:irq_handler_entry', name => $name);
 		$d->trace($d->at($ns + $ms * $MS, $cpu), 'irq:irq_handler_exit');
@@ -147,6 +148,31 @@ subtest "the program's own threads, and whether a thief is behind that" => sub {
 		'threads crowd on one CPU while another process has the other');
 };
 
+subtest 'a CPU that the program hardly got is its own, unless it binds threads' => sub {
+	for my $case ([read => qr/^other processes .* went to hog 20$/], [sched_setaffinity => qr/^the program's own threads/]) {
+		my ($call, $finding) = @$case;
+		my $data = play(recording(threads => [11]), "0 0 run 10; 0 1 run 11; 1 0 call $call; 1 0 return; 2 1 run 20",
+			'3 0 wake 11; 500 0 run 11 R; 900 0 run 10 R; 1000 0 run 0 Z');
+		like(summary_of($data->side(ending => 10, -1, 0))->{finding}, $finding, "after $call");
+	}
+};
+
+subtest 'interrupts that hit a waiting thread are not blamed' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 100 0 irq eth0 150; 110 1 irq nvme 600',
+		'1000 0 run 0 Z; 1000 1 run 0 X');
+	add_marks($data, 10, 11 => marks([50, wait => 'barrier'], [900, 'end']));
+	has([grep { $_->{kind} eq 'interrupts' } @{ summary_of($data)->{findings} }], 'text',
+		'interrupts took 150 ms of 1.00 s from the program: eth0');
+};
+
+subtest 'a fiber is no second thread' => sub {
+	my $data = play(recording(), '0 0 run 10; 200 0 run 20 R; 800 0 run 10; 1000 0 run 0 Z');
+	my $summary = summary_of(add_marks($data, 10, 10 => marks([1, fiber => 'a'], [2, begin => 'step'], [990, 'end'])));
+	has($summary->{findings}, 'kind cost_ns', 'cpu_contention 600');
+	has($summary->{parallelism}, 'cpu_ns most_cpus', '400 1');
+	has($summary->{commands}, 'command', 'app');
+};
+
 subtest 'an idle CPU that is slow to wake' => sub {
 	my $data = play(recording(), '0 0 run 10; 100 0 run 0; 150 0 timer 10; 450 0 run 10; 1000 0 run 0 Z');
 	has(summary_of($data)->{findings}, 'kind cost_ns', 'wakeup_latency 300');
@@ -160,6 +186,20 @@ subtest 'a quota is not put down to a bystander' => sub {
 		'cpu_contention 150 other processes kept the program from running for 150 ms of 1.00 s, so it got 75% of a CPU; the rest went to feeder 30');
 	has($summary->{noise}, 'thief kind count total_ns', 'its CPU quota quota 1 400', 'feeder process 1 150');
 	has($summary->{threads}, 'preempted_ns queued_ns preempted_by', '550 0 its CPU quota');
+};
+
+subtest 'a quota is given no more than the kernel counted' => sub {
+	my %waits = (preempted => '200 0 run 20 R; 900 0 run 10', woken => '199 0 run 20; 200 0 wake 10; 900 0 run 10');
+	for my $how (sort keys %waits) {
+		my $data = play(recording(), "0 0 run 10; $waits{$how}; 1000 0 run 0 Z");
+		my $summary = summary_of($data->side(throttle => ns(100), ns(950), 150 * $MS, 50 * $MS, 100 * $MS, 0, '/job'));
+		has($summary->{findings}, 'kind cost_ns', 'cpu_contention 550', 'cpu_quota 150');
+		has($summary->{noise}, 'thief total_ns', 'hog 550', 'its CPU quota 150');
+	}
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 200 0 run 20 R; 200 1 run 30 R',
+		'900 0 run 10; 900 1 run 11; 1000 0 run 0 Z; 1000 1 run 0 X');
+	has(summary_of($data->side(throttle => ns(100), ns(950), 800 * $MS, 50 * $MS, 100 * $MS, 0, '/job'))->{findings},
+		'kind cost_ns', 'cpu_quota 400', 'cpu_contention 300');
 };
 
 subtest 'steal time' => sub {
@@ -200,6 +240,28 @@ subtest 'without -a, a wait after a sleep is not taken for the sleep' => sub {
 	has($summary->{findings}, 'kind cost_ns', 'cpu_contention 600', 'blocked 200');
 };
 
+subtest "the kernel's count is held against the time in which it grew" => sub {
+	my $data = followed('10 0 100 out', '10 500 600 preempted')->lost([ns(890), 0, 10, 10], 5);
+	$data->switches([ns(900), 0, 10, 10], 'in')->switches([ns(1000), 0, 10, 10], 'out');
+	$data->side(run_delay => ns($_->[0]), 10, 10, $_->[1] * $MS) for [1, 0], [550, 0], [950, 250];
+	has([by(summary_of($data)->{threads}, 'tid')->{10}], 'blocked_ns queued_ns', '400 250');
+};
+
+subtest 'without -a, a hang lasts until the recording is stopped' => sub {
+	my $data = followed('10 0 100 out')->side(clocks => (ns(0)) x 4, 0)->side(fact => stopped => ns(1000));
+	finds(summary_of($data), 'unfinished 900 nothing moved for 900 ms of 1.00 s, in waits that never ended: app 10 slept for 900 ms');
+};
+
+subtest 'samples of user code alone do not stand for the time in the kernel' => sub {
+	my $data = followed('10 0 1000 out');
+	$data->attr('cpu-clock', type => 1, config => 0, period => $MS);
+	$data->sample([ns(10 * $_), 0, 10, 10], 'cpu-clock', ip => 0x1000) for 1 .. 20;
+	$data->mmap([0, 0, 10, 10], '/app', start => 0x1000, size => 0x1000);
+	has(summary_of($data)->{findings}, 'kind', 'none');
+	$data->sample([ns(300 + $_), 0, 10, 10], 'cpu-clock', ip => 0x1000) for 1 .. 480;
+	finds(summary_of($data), 'function 500 by its samples, the program spent 500 ms of 1.00 s in code that has no symbols, in app');
+};
+
 subtest 'a stall is put down to the sleep that something outside ended' => sub {
 	my $data = play(recording(), '0 0 run 10; 0 1 run 30; 10 0 spawn cat 40; 10 0 wake 40; 20 0 call wait4; 20 0 run 40',
 		'30 0 call read; 30 0 run 0; 530 1 wake 40; 530 0 run 40; 531 0 return',
@@ -213,10 +275,20 @@ subtest 'a stall is put down to the sleep that something outside ended' => sub {
 	has($summary->{sleeps}, 'thread call total_ns woken_by', 'app 10 wait4 880 cat 40', 'cat 40 read 500 feeder 30',
 		'cat 40 nanosleep 200 local_timer');
 	has($summary->{commands}, 'command processes running_ns blocked_ns', 'cat 1 180 700', 'app 1 120 880');
+	has(summary(qw(perf.data --time), '400ms,850ms')->{syscalls}, 'call total_ns', 'nanosleep 201');
+	like(summary(qw(perf.data --pid 10))->{finding}, qr/^no thread shown had work for 880 ms .* in wait4, woken by cat 40$/,
+		'of a part of the program, it says no more than that');
 	has($summary->{parallelism}, 'cpu_ns most_cpus one_thread_ns no_thread_ns', '300 1 300 700');
 	is_deeply($summary->{unfinished}, [], 'nothing is left open');
 	has([grep { $_->{ns} > $MS } @{ $summary->{cpu_users} }], 'cpu user pid ns', 'CPU 0 idle null 700', 'CPU 0 app null 300',
 		'CPU 1 feeder 30 1000');
+};
+
+subtest 'the waker that is named is the one that ended the stall' => sub {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 1 0 call read; 1 0 run 0',
+		'600 1 wake 10; 600 0 run 10; 600 0 return; 600 1 run 30 X; 650 0 call read; 650 0 run 0',
+		'950 1 wake 10; 950 0 run 10; 950 0 return; 1000 0 run 0 Z');
+	like(summary_of($data)->{finding}, qr/ 300 ms .* slept in read, woken by feeder 30$/, 'and not the usual one');
 };
 
 subtest 'a helper that sleeps through a stall is not blamed for it' => sub {
@@ -239,6 +311,9 @@ subtest 'serial time' => sub {
 	finds(summary_of($data), 'serial 300 only one thread had work for 600 ms of 1.00 s, where at other times 2 ran at once: app 10');
 	$data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 10 1 run 0 X; 1000 0 run 0 Z');
 	has(summary_of($data)->{findings}, 'kind', 'none');
+	$data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 400 1 call futex 1234; 400 1 run 0',
+		'990 0 wake 11; 990 1 run 11; 991 1 return; 1000 1 run 0 X; 1000 0 run 0 Z');
+	like(summary_of($data)->{finding}, qr/: app 10; meanwhile app 11 slept in futex on 0x1234$/, 'what the other waited for');
 };
 
 subtest 'a lock' => sub {
@@ -260,6 +335,19 @@ subtest 'a deadlock in MPI, which spins' => sub {
 	has($summary->{unfinished}, 'name kind thread begin_ns duration_ns', 'MPI_Recv waiting app 10 100 800',
 		'MPI_Barrier waiting app 11 150 750', 'main region app 10 10 890');
 	like(report('--summary')->{out}, qr/\Aapp, 1.00 s, killed by SIGTERM\n/, 'and how it ended');
+};
+
+subtest 'only a sleep that the program did not outlive is a deadlock' => sub {
+	my $asleep = '0 0 run 10; 100 0 call read; 100 0 run 0';
+	my $killed = "$asleep; 990 0 timer 10; 990 0 run 10; 991 0 return -512; 1000 0 run 0 Z";
+	my $woken = $killed =~ s/ -512//r;
+	for my $case ([$killed, [-1, 'SIGTERM'], 'unfinished'], [$woken, [-1, 'SIGSEGV'], 'blocked'], [$killed, [0], 'blocked'],
+		["$asleep; 1000 1 run 20", [1], 'blocked'], [$killed, [-1, 'SIGTERM'], 'blocked', '--time', '50ms,900ms'])
+	{
+		my ($script, $ending, $kind, @options) = @$case;
+		my $summary = summary_of(play(recording(), $script)->side(ending => 10, -1, @$ending), @options);
+		like("$summary->{findings}[0]{kind} $summary->{finding}", qr/^$kind .* in read/, "$kind, with @$ending @options");
+	}
 };
 
 subtest 'threads that are idle when the program exits are no deadlock' => sub {

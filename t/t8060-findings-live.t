@@ -137,4 +137,11 @@ for my $cause (@CAUSES) {
 	subtest "$cause->{name}, without" => \&check, $cause;
 }
 
+subtest 'a hang that outlasts the recording' => sub {
+	record_marks(qw(--duration 1.5s -- timeout 2 sleep 10));
+	my $summary = summary('perf.data');
+	cmp_ok($summary->{duration_ns}, '>', 1e9, 'is in the trace');
+	like(join(' ', map { $_->{name} } @{ $summary->{unfinished} }), qr/nanosleep/, 'and is still open at its end');
+};
+
 done_testing;

@@ -1,5 +1,6 @@
 #include "decode/perf/input.h"
 
+#include "decode/perf/end.h"
 #include "decode/perf/pt/engine.h"
 #include "decode/perf/same_node.h"
 #include "decode/perf/scan.h"
@@ -82,6 +83,7 @@ static int open_input(const struct opening *opening, struct perf_input *in)
 		return -1;
 	open_marks(in, opening->sources);
 	open_accounts(in);
+	end_open(opening->sources, &in->source, perf_side_last_number(&in->side, "stopped"));
 	return polled_open(opening->sources, &in->source, in->side.records, in->side.mapping);
 }
 

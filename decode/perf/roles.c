@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "lib/intern.h"
+#include "model/model.h"
 
 #define USER_FAULTS "exceptions:page_fault_user"
 #define KERNEL_FAULTS "exceptions:page_fault_kernel"
@@ -83,6 +84,14 @@ static bool is_profiler(const struct attr *attr)
 	return false;
 }
 
+/* The two clocks count ns. Returns 0 for a period in cycles. */
+static u64 period_ns(const struct perf_event_attr *profiler)
+{
+	if (profiler->freq)
+		return NS_PER_S / profiler->sample_freq;
+	return profiler->type == PERF_TYPE_SOFTWARE ? profiler->sample_period : 0;
+}
+
 /* Two settings of one event, such as cycles:u and cycles:k, keep their full names. */
 static const char *counter_name(const struct attrs *attrs, const struct attr *attr)
 {
@@ -101,8 +110,10 @@ void roles_assign(const struct attrs *attrs)
 
 		if (!class->occurs || !(class->flags & CLASS_SAMPLE))
 			continue;
-		if (is_profiler(attr))
+		if (is_profiler(attr)) {
 			class->role = intern(ROLE_PROFILE);
+			class->node->coverage.sample_period = period_ns(&attr->perf);
+		}
 		if (class->role && !attr->in_group_read)
 			continue;
 

@@ -44,6 +44,8 @@ enum annotation {
 	ANNOTATION_WOKEN,
 	ANNOTATION_UNWOKEN, /* the latest wake-up was not seen to bring the thread to a CPU */
 	ANNOTATION_FUTEX, /* value is the timeline_name_id() of what its system call waits on */
+	ANNOTATION_INTERRUPTED, /* a signal has ended its system call */
+	ANNOTATION_AFFINITY, /* it sets the CPUs that it or another thread may run on */
 	/* value is how long the thread has waited for CPUs since its birth, by the kernel's count.
 	 */
 	ANNOTATION_RUN_DELAY,

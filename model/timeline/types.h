@@ -138,13 +138,15 @@ enum {
 enum syscall_kind {
 	SYSCALL_ANY,
 	SYSCALL_FUTEX,
+	SYSCALL_AFFINITY,
 	SYSCALL_EXIT, /* of a thread */
 	SYSCALL_EXIT_GROUP,
 };
 
 /* The same for TYPE_SAMPLE. */
 enum sample_kind {
-	SAMPLE_NAMED, /* a function, or else its file */
+	SAMPLE_FUNCTION,
+	SAMPLE_OBJECT, /* a file or a mapping in which no symbol was found */
 	SAMPLE_KERNEL,
 	SAMPLE_UNKNOWN,
 };

@@ -229,6 +229,10 @@ static bool stop_perf(struct capture *c)
 {
 	bool early = ended_early(c), full = capture_is_full(c);
 
+	/* The program may have been asleep, and so without events, for a long time by now. */
+	if (!c->plan.on_cpus && c->perf.pid && c->was_on && !full &&
+	    (c->cut_short || !c->plan.target->command))
+		add_number(c, "stopped", (c->on ? clocks_now() : c->on_since) - 1);
 	/*
 	 * Events are disabled first, or perf would count as lost all that comes while it writes out
 	 * its rings.

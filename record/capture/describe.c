@@ -54,6 +54,7 @@ static void add_facts(struct output *output, const struct plan *plan)
 	output_add_fact(output, "binding", plan->is_bound ? plan->target->binding.cpus : NULL);
 	if (plan->on_cpus && plan->target->cpus && plan->target->command)
 		output_add_fact(output, "command", base_name(*plan->target->command));
+	output_add_fact(output, "attached", plan->target->pids.n ? "1" : NULL);
 	add_clock_quality(output);
 	if (plan->groups & BIT(GROUP_IO))
 		add_disk_names(output);

@@ -82,6 +82,12 @@ static void complete_trace(struct trace *trace)
 	vec_each(node, &model->nodes)
 		if (!trace->program && (*node)->program.name)
 			trace->program = intern((*node)->program.name);
+	trace->shows_program = trace->program;
+	vec_each(node, &model->nodes)
+		vec_each(process, &(*node)->processes)
+			if ((*process)->in_program &&
+			    !selection_has(&model->selection->pids, (*process)->pid))
+				trace->shows_program = false;
 	for (enum need need = 0; need < NEEDS; need++)
 		trace->nodes_meeting[need] = nodes_meeting(model, need);
 }

@@ -79,23 +79,36 @@ static struct finding on_unknown_time(const struct trace *trace, double ns, bool
 		finding.text = intern_format("this recording cannot tell where %s went%s",
 					     trace_part_of_run(trace, ns),
 					     is_alone ? ", and nothing else stands out" : "");
+	if (trace->program && !trace->shows_program && !trace->rows.elapsed->totals.alive)
+		return (struct finding){
+			FINDING_NONE, 0,
+			"findings are about the program, and --pid shows none of it",
+			"To ask about another process, give --program"
+		};
 	if (!trace_meets(trace, NEED_SWITCHES))
 		finding.next_step = "Record with pt-record, which tells running from waiting";
 	return finding;
 }
 
+static const char *way_to_look_closer(const struct trace *trace)
+{
+	if (trace_lacks_mpi_waits(trace))
+		return "Ranks spin while they wait, which passes for work: record with --mpi";
+	if (trace_meets(trace, NEED_SAMPLES))
+		return "No function was sampled for a tenth of the time; the view of samples shows them all";
+	return "Record with --sample 1000 to see which functions take the time";
+}
+
 static struct finding on_nothing(const struct trace *trace)
 {
-	const char *own = trace->program ? "its own code" : "their own code";
+	const char *own = trace->shows_program ? "its own code" : "their own code";
 
 	return (struct finding){
 		FINDING_NONE, 0,
 		intern_format("nothing stands out: %s ran %s for %s", trace_subject(trace),
 			      trace_meets(trace, NEED_SYSCALLS) ? own : "on a CPU",
 			      trace_part_of_run(trace, trace_elapsed_in(trace, PART_OWN))),
-		trace_meets(trace, NEED_SAMPLES)
-			? "No function has a tenth of the time; the view of samples shows them all"
-			: "Record with --sample 1000 to see which functions take the time"
+		way_to_look_closer(trace)
 	};
 }
 

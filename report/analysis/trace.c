@@ -93,7 +93,20 @@ const char *trace_command(const struct thread *thread)
 
 const char *trace_subject(const struct trace *trace)
 {
-	return trace->program ? "the program" : "the threads shown";
+	return trace->shows_program ? "the program" : "the threads shown";
+}
+
+bool trace_lacks_mpi_waits(const struct trace *trace)
+{
+	bool has_ranks = false;
+
+	vec_each(thread, &trace->rows.threads) {
+		if (thread->has_waited)
+			return false;
+		has_ranks |=
+			thread->of_program && thread->thread && thread->thread->process->rank > 0;
+	}
+	return has_ranks;
 }
 
 u64 trace_running_ns(const struct trace *trace)

@@ -13,6 +13,7 @@ struct trace {
 	/* These are known only once the stream has ended. */
 	u64 duration;
 	const char *program; /* its name, or NULL if no program is known */
+	bool shows_program; /* one is known, and --pid leaves out none of its threads */
 	size_t nodes_meeting[NEEDS];
 	VEC(const char *) damaged_inputs;
 };
@@ -58,8 +59,10 @@ const char *trace_waker_in_words(const struct trace *trace, u64 key);
 /* The last name that a thread's process had. It is interned. */
 const char *trace_command(const struct thread *thread);
 
-/* "the program", or "the threads shown" if no program is known and they all stand for it. */
+/* "the program", or "the threads shown" if those are not just the program's. */
 const char *trace_subject(const struct trace *trace);
+/* Whether the program has ranks, and no wait of theirs was recorded. */
+bool trace_lacks_mpi_waits(const struct trace *trace);
 /* How long the program's threads ran, added up. */
 u64 trace_running_ns(const struct trace *trace);
 

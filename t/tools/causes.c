@@ -189,11 +189,12 @@ static const struct cause {
 
 static const struct cause *cause;
 
-static void *run(void *index)
+static void *run(void *number)
 {
+	long index = *(long *)number;
 	u64 before = index ? 0 : own_delay();
 
-	cause->run((long)index);
+	cause->run(index);
 	delay += own_delay() - before;
 	return NULL;
 }
@@ -215,6 +216,7 @@ static int get_in_the_way(const char *how)
 int main(int argc, char **argv)
 {
 	pthread_t threads[MOST_THREADS];
+	long numbers[MOST_THREADS] = { 0, 1, 2, 3 };
 
 	if (argc < 2)
 		return 2;
@@ -234,8 +236,8 @@ int main(int argc, char **argv)
 
 	began = clock_ns(CLOCK_MONOTONIC);
 	for (long i = 1; i < count; i++)
-		pthread_create(&threads[i], NULL, run, (void *)i);
-	run(NULL);
+		pthread_create(&threads[i], NULL, run, &numbers[i]);
+	run(numbers);
 	for (long i = 1; i < count; i++)
 		pthread_join(threads[i], NULL);
 	printf("elapsed %llu cpu %llu delay %llu\n", clock_ns(CLOCK_MONOTONIC) - began,

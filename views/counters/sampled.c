@@ -12,7 +12,7 @@ static const struct track_spec functions = {
 /* The text lasts as long as the node, so its address can be a key. */
 static const char *label_of(const struct step *step, enum sample_kind *kind)
 {
-	*kind = (s64)step->event->ip < 0 ? SAMPLE_KERNEL : SAMPLE_NAMED;
+	*kind = (s64)step->event->ip < 0 ? SAMPLE_KERNEL : SAMPLE_FUNCTION;
 	if (*kind == SAMPLE_KERNEL)
 		return "kernel";
 
@@ -20,10 +20,8 @@ static const char *label_of(const struct step *step, enum sample_kind *kind)
 
 	if (place.symbol)
 		return place.symbol;
-	if (place.object)
-		return base_name(place.object);
-	*kind = SAMPLE_UNKNOWN;
-	return "unknown";
+	*kind = place.object ? SAMPLE_OBJECT : SAMPLE_UNKNOWN;
+	return place.object ? base_name(place.object) : "unknown";
 }
 
 static void show(const struct step *step)

@@ -1,9 +1,13 @@
 /* System calls: which one a thread is in, shown on the CPU that runs it too. */
+#include <errno.h>
+
 #include "views/kernel/futexes.h"
 #include "views/kernel/syscall_names.h"
 #include "model/view.h"
 
 #define SYSCALL_ARGUMENTS 6
+#define FIRST_RESTART 512 /* ERESTARTSYS */
+#define LAST_RESTART 516 /* ERESTART_RESTARTBLOCK */
 
 static const struct track_spec syscalls = {
 	TYPE_SYSCALL,
@@ -37,6 +41,8 @@ static u64 value_of(struct track *track, const char *name)
 
 	if (streq(name, "futex") || streq(name, "futex_time64"))
 		track_set_kind(track, value, SYSCALL_FUTEX);
+	else if (streq(name, "sched_setaffinity"))
+		track_set_kind(track, value, SYSCALL_AFFINITY);
 	else if (streq(name, "exit"))
 		track_set_kind(track, value, SYSCALL_EXIT);
 	else if (streq(name, "exit_group"))
@@ -44,9 +50,9 @@ static u64 value_of(struct track *track, const char *name)
 	return value;
 }
 
-static bool is_futex(const struct step *step, u64 value)
+static enum syscall_kind kind_of(const struct step *step, u64 value)
 {
-	return step_track(step)->labels.at[value].kind == SYSCALL_FUTEX;
+	return step_track(step)->labels.at[value].kind;
 }
 
 /* The field is an array of six of the kernel's words. */
@@ -72,7 +78,9 @@ static void enter_numbered(const struct step *step)
 			track, key,
 			value_of(track, syscall_name(step->node->arch, narrow, number)));
 	show(step, value);
-	if (unlikely(is_futex(step, value)) && step_field(step, 1))
+	if (unlikely(kind_of(step, value) == SYSCALL_AFFINITY) && step->thread)
+		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_AFFINITY, 0, 0);
+	if (unlikely(kind_of(step, value) == SYSCALL_FUTEX) && step_field(step, 1))
 		futexes_annotate(view_state(step), step, argument(step, 0), argument(step, 1));
 }
 
@@ -83,16 +91,27 @@ static void enter_named(const struct step *step)
 	if (!step->binding->memo)
 		step->binding->memo = value_of(step_track(step), intern(name));
 	show(step, step->binding->memo);
-	if (is_futex(step, step->binding->memo) && step_field(step, 0) && step_field(step, 1))
+	if (kind_of(step, step->binding->memo) == SYSCALL_FUTEX && step_field(step, 0) &&
+	    step_field(step, 1))
 		futexes_annotate(view_state(step), step, step_number(step, 0),
 				 step_number(step, 1));
+}
+
+/* The tracepoint comes before the kernel turns its own codes for a restart into EINTR. */
+static bool is_interrupted(s64 result)
+{
+	return result == -EINTR || (result <= -FIRST_RESTART && result >= -LAST_RESTART);
 }
 
 /* Calls do not nest, so any exit will do: rt_sigreturn's has no number. */
 static void leave(const struct step *step)
 {
-	if (step->thread)
-		show(step, outside_calls(step->thread));
+	if (!step->thread)
+		return;
+	show(step, outside_calls(step->thread));
+	if (step_field(step, 0) && unlikely(is_interrupted(step_number(step, 0))))
+		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_INTERRUPTED, 0,
+			      0);
 }
 
 static void show_thread(const struct step *step)
@@ -123,10 +142,10 @@ static void close_syscalls(void *state)
 
 static const struct hook hooks[] = {
 	{ "raw_syscalls:sys_enter", enter_numbered, FIELDS("id", "args?"), .paired = true },
-	{ "raw_syscalls:sys_exit", leave },
+	{ "raw_syscalls:sys_exit", leave, FIELDS("ret?") },
 	{ "syscalls:sys_enter_*", enter_named, FIELDS("uaddr?", "op?"), .paired = true,
 	  .unless = "raw_syscalls:sys_exit" },
-	{ "syscalls:sys_exit_*", leave, .unless = "raw_syscalls:sys_exit" },
+	{ "syscalls:sys_exit_*", leave, FIELDS("ret?"), .unless = "raw_syscalls:sys_exit" },
 	{ ON_SWITCH, show_thread, .if_recorded = "*syscalls:sys_exit*" },
 	{ ON_FORGET, forget },
 };

@@ -3,12 +3,11 @@
  * what kept them from it.
  */
 #include "report/analysis/analysis.h"
-#include "report/analysis/noise/thieves.h"
+#include "report/analysis/noise/crowding.h"
 
 #define TURNS_KEPT 8
 #define UNSEEN_SHARE 0.5 /* of the running time; if more is unknown, so is the share of a CPU */
-#define USED_DIVISOR 10 /* a CPU with this part of the busiest one's time is the program's too */
-#define FIRST_STEPS_NS (5 * NS_PER_MS) /* that a program may take anywhere, before it is bound */
+#define BUSY_SHARE 0.75 /* of its CPUs, that a program which needs more of them keeps busy */
 
 enum obstacle {
 	BY_OTHERS, /* processes that have a name */
@@ -19,89 +18,91 @@ enum obstacle {
 	OBSTACLES
 };
 
-/* The latest owners of a CPU are in a ring. Each turn ends where the next begins. */
+/* The latest owners of a CPU, in a ring. Each turn ends where the next begins. */
 struct turns {
 	struct turn {
-		u64 begin, owner;
+		u64 begin;
+		u32 owner, tid; /* the tid is the last of the turn, and is set when that ends */
 	} ring[TURNS_KEPT];
 	u64 count;
-	u64 program_ns;
-	bool is_taken; /* it is one of the program's CPUs, and another process has it now */
 };
 
-/* A thread's wait that is not yet put down to anything, since its CPU is not known until it ends.
- */
-struct queueing {
-	u64 ns;
-	double elapsed;
+/* A thread's wait for a CPU, and its share of the elapsed time. */
+struct wait {
+	double ns, elapsed;
 };
 
 struct contention {
-	const struct elapsed *clocks;
 	struct turns *by_cpu;
-	struct queueing *by_row;
-	double elapsed[OBSTACLES];
-	u64 waited_ns[OBSTACLES]; /* summed over threads */
-
-	u64 most_program_ns; /* on one CPU */
-	unsigned n_taken;
-	u64 since;
-	double regained; /* the elapsed time that waiting threads would have had on the taken CPUs
-			  */
+	struct wait
+		*queued; /* by row: not yet put down to anything, since the CPU is not known yet */
+	struct wait by_obstacle[OBSTACLES];
+	struct thefts thefts; /* of elapsed time */
+	struct crowding crowding;
 };
 
 static void start(void *state, const struct trace *trace)
 {
 	struct contention *c = state;
 
-	c->clocks = trace->rows.elapsed;
 	c->by_cpu = trace_array_by_cpu(trace, sizeof(*c->by_cpu));
-	c->by_row = trace_array_by_row(trace, sizeof(*c->by_row));
+	c->queued = trace_array_by_row(trace, sizeof(*c->queued));
+	c->thefts = thefts_new(trace);
+	crowding_start(&c->crowding, trace);
 }
 
-static enum obstacle obstacle_of(u64 owner)
+static struct wait part_of(struct wait wait, double part)
+{
+	return (struct wait){ wait.ns * part, wait.elapsed * part };
+}
+
+static void add_wait(struct wait *total, struct wait wait)
+{
+	total->ns += wait.ns;
+	total->elapsed += wait.elapsed;
+}
+
+static enum obstacle obstacle_of(const struct tracked_cpu *cpu, u64 owner, double waited_ns)
 {
 	if (owner == WHO_QUOTA)
 		return BY_QUOTA;
 	if (owner == OWNER_PROGRAM)
 		return BY_OWN;
+	/* A throttle leaves the CPU idle too, if its time has been put down to an earlier wait. */
 	if (owner == OWNER_IDLE)
-		return BY_WAKING;
-	return owner == OWNER_UNKNOWN ? BY_UNKNOWN : BY_OTHERS;
+		return cpu->throttling->is_on && waited_ns > NS_PER_MS ? BY_UNKNOWN : BY_WAKING;
+	return owner <= OWNER_UNKNOWN ? BY_UNKNOWN : BY_OTHERS;
 }
 
-static void charge(struct contention *c, enum obstacle obstacle, struct queueing wait, double part)
+static void charge(struct contention *c, const struct tracked_cpu *cpu, u64 owner, u32 tid,
+		   struct wait wait)
 {
-	c->elapsed[obstacle] += wait.elapsed * part;
-	c->waited_ns[obstacle] += whole_ns((double)wait.ns * part);
+	enum obstacle obstacle = obstacle_of(cpu, owner, wait.ns);
+
+	add_wait(&c->by_obstacle[obstacle], wait);
+	if (obstacle == BY_OTHERS)
+		thefts_add(&c->thefts, cpu->row, owner, tid, whole_ns(wait.elapsed));
 }
 
 static void count_wait(void *state, const struct time_spent *time)
 {
 	struct contention *c = state;
-	struct queueing *queueing = &c->by_row[time->thread->row];
+	const struct tracked_cpu *cpu = time->thread->preempted_from;
+	struct wait wait = { (double)(time->end - time->begin), time->elapsed };
 
 	if (!time->thread->of_program)
 		return;
-	if (time->part == PART_PREEMPTED) {
-		charge(c, obstacle_of(time->who ?: OWNER_UNKNOWN),
-		       (struct queueing){ time->end - time->begin, time->elapsed }, 1);
-	} else {
-		queueing->ns += time->end - time->begin;
-		queueing->elapsed += time->elapsed;
-	}
-}
-
-static void advance(struct contention *c, u64 now)
-{
-	c->regained += (double)(now - c->since) * c->clocks->working.rate *
-		       MIN(c->n_taken, c->clocks->n[WORKS_RUNNABLE]);
-	c->since = now;
+	if (time->part == PART_QUEUED)
+		add_wait(&c->queued[time->thread->row], wait);
+	else if (time->who)
+		charge(c, cpu, time->who, cpu_tid_until(cpu, time->end), wait);
+	else
+		add_wait(&c->by_obstacle[BY_UNKNOWN], wait);
 }
 
 static void follow_state(void *state, const struct thread_state_change *change)
 {
-	advance(state, change->time);
+	crowding_advance(&((struct contention *)state)->crowding, change->time);
 }
 
 static void keep_turn(void *state, const struct owner_change *change)
@@ -109,58 +110,54 @@ static void keep_turn(void *state, const struct owner_change *change)
 	struct contention *c = state;
 	struct turns *turns = &c->by_cpu[change->cpu->row];
 
-	advance(c, change->time);
-	if (change->cpu->owner == OWNER_PROGRAM) {
-		turns->program_ns +=
-			change->time - turns->ring[(turns->count - 1) % TURNS_KEPT].begin;
-		c->most_program_ns = MAX(c->most_program_ns, turns->program_ns);
-	}
-	c->n_taken -= turns->is_taken;
-	turns->is_taken =
-		obstacle_of(change->owner) == BY_OTHERS && !change->cpu->throttling->is_on &&
-		turns->program_ns > MAX(c->most_program_ns / USED_DIVISOR, FIRST_STEPS_NS);
-	c->n_taken += turns->is_taken;
+	crowding_change_owner(&c->crowding, change);
+	turns->ring[(turns->count - 1) % TURNS_KEPT].tid = cpu_tid_until(change->cpu, change->time);
 	turns->ring[turns->count++ % TURNS_KEPT] = (struct turn){ change->time, change->owner };
 }
 
-/* The latest turns on the CPU that the thread gets stand for the whole of its wait. */
+/* The latest turns on the CPU that a thread gets stand for the whole of its wait. */
+static void charge_turns(struct contention *c, const struct tracked_cpu *cpu, struct wait wait,
+			 u64 now)
+{
+	const struct turns *turns = &c->by_cpu[cpu->row];
+	u64 from = now - MIN(whole_ns(wait.ns), now), until = now;
+
+	if (turns->count > TURNS_KEPT)
+		from = MAX(from, turns->ring[turns->count % TURNS_KEPT].begin);
+	if (from == now)
+		return;
+	for (u64 back = 1; back <= MIN(turns->count, TURNS_KEPT) && until > from; back++) {
+		const struct turn *turn = &turns->ring[(turns->count - back) % TURNS_KEPT];
+		u64 begin = MAX(turn->begin, from);
+
+		charge(c, cpu, turn->owner, turn->tid ?: cpu_tid_until(cpu, now),
+		       part_of(wait, (double)(until - begin) / (double)(now - from)));
+		until = begin;
+	}
+	add_wait(&c->by_obstacle[BY_UNKNOWN],
+		 part_of(wait, (double)(until - from) / (double)(now - from)));
+}
+
 static void end_queueing(void *state, const struct cpu_switch *change)
 {
 	struct contention *c = state;
-	const struct turns *turns = &c->by_cpu[change->cpu->row];
-	struct queueing *queueing = change->next ? &c->by_row[change->next->row] : NULL;
-	u64 held[OBSTACLES] = { 0 }, until = change->time;
+	struct wait *wait = change->next ? &c->queued[change->next->row] : NULL;
 
-	if (!queueing || !queueing->ns)
+	if (!wait || !wait->ns)
 		return;
 
-	u64 from = until - queueing->ns;
+	double throttled = MIN((double)change->next->throttled_ns / wait->ns, 1);
 
-	for (u64 back = 1; back <= MIN(turns->count, TURNS_KEPT) && until > from; back++) {
-		const struct turn *turn = &turns->ring[(turns->count - back) % TURNS_KEPT];
-
-		held[obstacle_of(turn->owner)] += until - MAX(turn->begin, from);
-		until = MAX(turn->begin, from);
-	}
-	if (until == change->time || turns->count <= TURNS_KEPT) {
-		held[BY_UNKNOWN] += until - from;
-		until = from;
-	}
-	for (enum obstacle obstacle = 0; obstacle < OBSTACLES; obstacle++)
-		if (held[obstacle])
-			charge(c,
-			       obstacle != BY_OWN && is_queued_by_quota(change->cpu, queueing->ns)
-				       ? BY_QUOTA
-				       : obstacle,
-			       *queueing, (double)held[obstacle] / (double)(change->time - until));
-	*queueing = (struct queueing){ 0 };
+	add_wait(&c->by_obstacle[BY_QUOTA], part_of(*wait, throttled));
+	charge_turns(c, change->cpu, part_of(*wait, 1 - throttled), change->time);
+	*wait = (struct wait){ 0 };
 }
 
 /* A clause on how much of a CPU a thread got while it wanted one, if enough of it was seen. */
 static const char *share_of_a_cpu(const struct trace *trace, double waited_ns)
 {
 	double running = (double)trace_running_ns(trace);
-	bool is_one = trace->program && trace->rows.elapsed->most_running == 1;
+	bool is_one = trace->shows_program && trace->rows.elapsed->most_running == 1;
 
 	if (trace_elapsed_in(trace, PART_UNKNOWN) > UNSEEN_SHARE * running)
 		return "";
@@ -168,16 +165,28 @@ static const char *share_of_a_cpu(const struct trace *trace, double waited_ns)
 			     100 * running / (running + waited_ns));
 }
 
-static struct finding on_others(const struct contention *c, const struct trace *trace,
-				const struct tables *tables)
+/* NULL unless most of them are known. */
+static const char *name_thieves(const struct contention *c, const struct trace *trace)
 {
-	double cost = c->elapsed[BY_OTHERS] + c->elapsed[BY_UNKNOWN];
-	double named = (double)c->waited_ns[BY_OTHERS], unnamed = (double)c->waited_ns[BY_UNKNOWN];
-	const char *lost = trace_part_of_run(trace, cost),
-		   *got = share_of_a_cpu(trace, named + unnamed);
-	const char *thieves = named > unnamed
-				      ? thieves_describe(tables, THIEVES_PROCESSES, unnamed / named)
-				      : NULL;
+	struct blame thieves = { 0 };
+
+	if (c->by_obstacle[BY_OTHERS].elapsed <= c->by_obstacle[BY_UNKNOWN].elapsed)
+		return NULL;
+	thefts_blame(&c->thefts, trace, &thieves);
+	blame_add(&thieves, intern("others that were not recorded"),
+		  c->by_obstacle[BY_UNKNOWN].elapsed);
+	return blame_take_text(&thieves);
+}
+
+static struct finding on_others(const struct contention *c, const struct trace *trace)
+{
+	struct wait wait = c->by_obstacle[BY_OTHERS];
+
+	add_wait(&wait, c->by_obstacle[BY_UNKNOWN]);
+
+	double cost = wait.elapsed;
+	const char *lost = trace_part_of_run(trace, cost), *got = share_of_a_cpu(trace, wait.ns);
+	const char *thieves = name_thieves(c, trace);
 
 	if (thieves)
 		return (struct finding){
@@ -200,7 +209,14 @@ static struct finding on_others(const struct contention *c, const struct trace *
 
 static const char *way_to_more_cpus(const struct trace *trace)
 {
-	if (trace->rows.elapsed->most_running < trace->rows.cpus.n)
+	unsigned cpus = trace->rows.elapsed->most_running;
+
+	if (cpus > 1 &&
+	    (double)trace_running_ns(trace) < BUSY_SHARE * cpus * (double)trace_elapsed_ns(trace))
+		return trace_meets(trace, NEED_OTHER_PROCESSES)
+			       ? "It did not keep all those CPUs busy: see \"What each CPU did\", and check how its threads are bound"
+			       : "It did not keep all those CPUs busy: check how its threads are bound, and record with -a to see who else had them";
+	if (cpus < trace->rows.cpus.n)
 		return "The machine has more CPUs: check how the program is bound, or run fewer threads";
 	if (!trace_meets(trace, NEED_OTHER_PROCESSES))
 		return "It could use more CPUs. Record with -a to see whether other processes held some";
@@ -213,12 +229,13 @@ static struct finding on_own_threads(const struct contention *c, const struct tr
 	unsigned cpus = trace->rows.elapsed->most_running;
 
 	return (struct finding){
-		FINDING_CPU_CONTENTION, c->elapsed[BY_OWN],
+		FINDING_CPU_CONTENTION, c->by_obstacle[BY_OWN].elapsed,
 		intern_format(
 			"%s took turns on %u CPU%s, which cost %s: on average %.2f ran, and %.2f waited behind them",
-			trace->program ? "the program's own threads" : "the threads shown", cpus,
-			plural(cpus), trace_part_of_run(trace, c->elapsed[BY_OWN]), running / all,
-			(double)c->waited_ns[BY_OWN] / all),
+			trace->shows_program ? "the program's own threads" : "the threads shown",
+			cpus, plural(cpus),
+			trace_part_of_run(trace, c->by_obstacle[BY_OWN].elapsed), running / all,
+			c->by_obstacle[BY_OWN].ns / all),
 		way_to_more_cpus(trace)
 	};
 }
@@ -236,9 +253,9 @@ static struct finding on_quota(const struct contention *c, const struct trace *t
 					      NS(its->quota.period_ns));
 	}
 	return (struct finding){
-		FINDING_CPU_QUOTA, c->elapsed[BY_QUOTA],
+		FINDING_CPU_QUOTA, c->by_obstacle[BY_QUOTA].elapsed,
 		intern_format("its own CPU quota throttled %s for %s%s", trace_subject(trace),
-			      trace_part_of_run(trace, c->elapsed[BY_QUOTA]), limit),
+			      trace_part_of_run(trace, c->by_obstacle[BY_QUOTA].elapsed), limit),
 		"Raise the quota, which a container's CPU limit sets, or run fewer threads"
 	};
 }
@@ -246,28 +263,28 @@ static struct finding on_quota(const struct contention *c, const struct trace *t
 static struct finding on_waking(const struct contention *c, const struct trace *trace)
 {
 	return (struct finding){
-		FINDING_WAKEUP_LATENCY, c->elapsed[BY_WAKING],
+		FINDING_WAKEUP_LATENCY, c->by_obstacle[BY_WAKING].elapsed,
 		intern_format(
 			"threads that were ready to run waited for an idle CPU to take them for %s",
-			trace_part_of_run(trace, c->elapsed[BY_WAKING])),
+			trace_part_of_run(trace, c->by_obstacle[BY_WAKING].elapsed)),
 		"\"What does a wake-up cost?\" has each wait. Hand work over less often, or keep the CPUs out of deep C-states"
 	};
 }
 
-/* Threads that crowd on one CPU because other processes hold the rest wait for those processes. */
+/* What crowding lost beyond what the processes took directly is theirs, not the threads' own. */
 static void blame_crowding(struct contention *c)
 {
-	double moved = MIN(c->regained - c->elapsed[BY_OTHERS], c->elapsed[BY_OWN]);
+	struct wait *own = &c->by_obstacle[BY_OWN], *others = &c->by_obstacle[BY_OTHERS];
+
+	crowding_finish(&c->crowding);
+
+	double moved = MIN(c->crowding.lost - others->elapsed, own->elapsed);
 
 	if (moved <= 0)
 		return;
-
-	u64 waited_ns = whole_ns((double)c->waited_ns[BY_OWN] * moved / c->elapsed[BY_OWN]);
-
-	c->elapsed[BY_OWN] -= moved;
-	c->elapsed[BY_OTHERS] += moved;
-	c->waited_ns[BY_OWN] -= waited_ns;
-	c->waited_ns[BY_OTHERS] += waited_ns;
+	thefts_add_all(&c->thefts, &c->crowding.thefts, moved / c->crowding.lost);
+	add_wait(others, part_of(*own, moved / own->elapsed));
+	*own = part_of(*own, 1 - moved / own->elapsed);
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)
@@ -277,13 +294,13 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	vec_each(thread, &trace->rows.threads) {
 		if (!thread->of_program)
 			continue;
-		charge(c, BY_UNKNOWN, c->by_row[thread->row], 1);
-		charge(c, BY_UNKNOWN,
-		       (struct queueing){ thread->sleep.hidden_wait_ns, thread->share.hidden_wait },
-		       1);
+		add_wait(&c->by_obstacle[BY_UNKNOWN], c->queued[thread->row]);
+		add_wait(&c->by_obstacle[BY_UNKNOWN],
+			 (struct wait){ (double)hidden_wait_ns(&thread->sleep),
+					thread->share.hidden_wait });
 	}
 	blame_crowding(c);
-	findings_add(&results->findings, on_others(c, trace, results->tables));
+	findings_add(&results->findings, on_others(c, trace));
 	findings_add(&results->findings, on_own_threads(c, trace));
 	findings_add(&results->findings, on_quota(c, trace));
 	findings_add(&results->findings, on_waking(c, trace));
@@ -294,7 +311,9 @@ static void release(void *state)
 	struct contention *c = state;
 
 	free(c->by_cpu);
-	free(c->by_row);
+	free(c->queued);
+	thefts_free(&c->thefts);
+	crowding_free(&c->crowding);
 }
 
 const struct analysis analysis_contention = {

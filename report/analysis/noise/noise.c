@@ -33,13 +33,12 @@ struct cpu_noise {
 	struct detour interrupts[INTERRUPT_DEPTH], preemption;
 	u64 uncounted_since;
 	u64 n_slices;
-	struct map ns_by_thread; /* keyed by the owner and the tid */
 	struct time_slice slices[SLICES_KEPT]; /* a ring of the latest */
 };
 
 struct noise {
 	struct cpu_noise *by_row;
-	size_t n_cpus;
+	struct thefts thefts;
 	struct sketches detours;
 };
 
@@ -48,7 +47,7 @@ static void start(void *state, const struct trace *trace)
 	struct noise *noise = state;
 
 	noise->by_row = trace_array_by_cpu(trace, sizeof(*noise->by_row));
-	noise->n_cpus = trace->rows.cpus.n;
+	noise->thefts = thefts_new(trace);
 }
 
 static void end_detour(struct noise *noise, struct detour *detour)
@@ -109,8 +108,7 @@ static void count_preemption(void *state, const struct preempted_time *time)
 	if (key.source > OWNER_UNKNOWN)
 		extend_detour(noise, &its->preemption, key, time->end - time->begin);
 	if (key.source > OWNER_UNKNOWN && !is_quota)
-		map_add(&its->ns_by_thread, key_pair(cpu->owner, cpu->tid),
-			time->end - time->begin);
+		thefts_add(&noise->thefts, cpu->row, cpu->owner, cpu->tid, time->end - time->begin);
 }
 
 static void end_preemption(void *state, const struct tracked_cpu *cpu)
@@ -122,12 +120,10 @@ static void end_preemption(void *state, const struct tracked_cpu *cpu)
 
 static void end_slice(struct cpu_noise *its, const struct tracked_cpu *cpu, u64 now)
 {
-	/* The tid may have changed already, in the same instant. */
-	u32 tid = cpu->tid_since == now ? cpu->previous_tid : cpu->tid;
-
 	if (cpu->owner > OWNER_UNKNOWN && its->uncounted_since < now)
 		its->slices[its->n_slices++ % SLICES_KEPT] =
-			(struct time_slice){ cpu->owner, its->uncounted_since, now, tid };
+			(struct time_slice){ cpu->owner, its->uncounted_since, now,
+					     cpu_tid_until(cpu, now) };
 	its->uncounted_since = now;
 }
 
@@ -149,22 +145,23 @@ static void count_queueing(void *state, const struct wakeup_end *wakeup)
 {
 	struct noise *noise = state;
 	struct cpu_noise *its = &noise->by_row[wakeup->cpu->row];
+	u64 since = wakeup->woken_at + wakeup->thread->throttled_ns;
+	u32 row = wakeup->cpu->row;
 
-	if (!wakeup->thread->of_program ||
-	    is_queued_by_quota(wakeup->cpu, wakeup->time - wakeup->woken_at))
+	if (!wakeup->thread->of_program)
 		return;
+	end_detour(noise, &(struct detour){ { .source = SOURCE_QUOTA, .cpu_row = row },
+					    wakeup->thread->throttled_ns });
 	end_slice(its, wakeup->cpu, wakeup->time);
 	for (u64 back = 1; back <= MIN(its->n_slices, SLICES_KEPT); back++) {
 		struct time_slice *slice = &its->slices[(its->n_slices - back) % SLICES_KEPT];
-		union noise_key key = { .source = slice->owner, .cpu_row = wakeup->cpu->row };
-		u64 from = MAX(slice->begin, wakeup->woken_at);
+		union noise_key key = { .source = slice->owner, .cpu_row = row };
+		u64 from = MAX(slice->begin, since);
 
-		if (slice->end <= wakeup->woken_at)
+		if (slice->end <= since)
 			break;
 		end_detour(noise, &(struct detour){ key, slice->end - from });
-		if (slice->end > from)
-			map_add(&its->ns_by_thread, key_pair(slice->owner, slice->tid),
-				slice->end - from);
+		thefts_add(&noise->thefts, row, slice->owner, slice->tid, slice->end - from);
 		slice->end = from;
 	}
 }
@@ -183,39 +180,14 @@ static const char *source_kind(const struct trace *trace, union noise_key key)
 	return key.source == SOURCE_QUOTA ? "quota" : "process";
 }
 
-/* Gives a map of ns by node and pid, for each command on each CPU, and for each on all CPUs. */
-static struct map list_processes(const struct noise *noise, const struct trace *trace)
+static void add_pid(struct table *table, const struct map *thieves, union noise_key key)
 {
-	struct pid_finder pids = pid_finder_new(trace);
-	struct map by_source = { 0 };
+	const struct thief *thief =
+		key.is_interrupt ? NULL : map_ptr(thieves, key_pair(key.cpu_row, key.source));
+	size_t processes = thief ? thief->ns_by_pid.n : 0;
 
-	vec_each(cpu, &trace->rows.cpus) {
-		map_each(slot, &noise->by_row[cpu->row].ns_by_thread) {
-			u32 owner = slot->key >> 32, node = cpu->node->number;
-			s32 pid = pid_finder_find(&pids, node, (u32)slot->key,
-						  trace_label(trace, TYPE_OWNER, owner));
-			const u64 keys[] = { key_pair(cpu->row, owner), key_pair(0, owner) };
-
-			for (size_t i = 0; pid && i < COUNT(keys); i++) {
-				if (!map_ptr(&by_source, keys[i]))
-					map_put_ptr(&by_source, keys[i], NEW(struct map));
-				map_add(map_ptr(&by_source, keys[i]), key_pair(node, pid),
-					slot->value);
-			}
-		}
-	}
-	pid_finder_free(&pids);
-	return by_source;
-}
-
-static void add_pid(struct table *table, const struct map *processes, union noise_key key)
-{
-	const struct map *its =
-		key.is_interrupt ? NULL : map_ptr(processes, key_pair(key.cpu_row, key.source));
-
-	/* A node's number leaves the bits of a ledger's item at 0. */
-	table_add(table, cell_whole_if(its, its ? (u32)ledger_top_key(its, 0) : 0),
-		  cell_whole_if(its, its ? its->n : 0));
+	table_add(table, cell_whole_if(processes, processes ? thief_top_pid(thief) : 0),
+		  cell_whole_if(processes, processes));
 }
 
 static void fill_table(struct table *table, const struct trace *trace,
@@ -242,7 +214,7 @@ static void fill_table(struct table *table, const struct trace *trace,
 static void add_tables(struct tables *tables, const struct trace *trace,
 		       const struct sketches *overall, const struct noise *noise)
 {
-	struct map processes = list_processes(noise, trace);
+	struct map processes = thieves_of(&noise->thefts, trace);
 	bool sees_processes = trace_meets(trace, NEED_OTHER_PROCESSES);
 	const char *title = intern_format(
 		"Time taken from %s%s", trace_subject(trace),
@@ -259,16 +231,26 @@ static void add_tables(struct tables *tables, const struct trace *trace,
 					   .shown = sees_processes ? 4 : 0 });
 	table_add_columns(table, { "cpu", "CPU", UNIT_TEXT });
 	fill_table(table, trace, &noise->detours, &processes);
-	map_each(slot, &processes)
-		map_free(slot->ptr);
-	map_free_all(&processes);
+	thieves_free(&processes);
 }
 
 /* contention.c has the finding on processes. */
-static void add_finding(struct results *results, const struct trace *trace)
+static void add_finding(struct results *results, const struct trace *trace,
+			const struct sketches *overall)
 {
 	double cost = trace_elapsed_in(trace, PART_IRQ) + trace_elapsed_in(trace, PART_SOFT_IRQ);
-	const char *names = thieves_describe(results->tables, THIEVES_INTERRUPTS, 0);
+	struct blame interrupts = { 0 };
+
+	/* Those that hit a thread that only waits for others cost nothing. */
+	vec_each(each, &overall->all) {
+		union noise_key key = { (*each)->key };
+
+		if (key.is_interrupt && !key.hit_waiting)
+			blame_add(&interrupts, intern(source_name(trace, key)),
+				  (double)(*each)->sketch.total);
+	}
+
+	const char *names = blame_take_text(&interrupts);
 
 	if (names)
 		findings_add(
@@ -293,7 +275,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		sketch_merge(sketches_at(&overall, key.packed), &(*each)->sketch);
 	}
 	add_tables(results->tables, trace, &overall, noise);
-	add_finding(results, trace);
+	add_finding(results, trace, &overall);
 	sketches_free(&overall);
 }
 
@@ -302,8 +284,7 @@ static void release(void *state)
 	struct noise *noise = state;
 
 	sketches_free(&noise->detours);
-	for (size_t row = 1; row <= noise->n_cpus; row++)
-		map_free(&noise->by_row[row].ns_by_thread);
+	thefts_free(&noise->thefts);
 	free(noise->by_row);
 }
 

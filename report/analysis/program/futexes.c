@@ -2,6 +2,9 @@
 #include "report/analysis/analysis.h"
 #include "report/analysis/spread.h"
 
+#define TIMEOUTS_LIMIT 20 /* times the sleeps that threads ended; a pool that only idles has more \
+			   */
+
 struct futex {
 	const struct tracked_thread *first; /* to sleep on it, which tells the process */
 	u32 name;
@@ -9,6 +12,7 @@ struct futex {
 	struct map sleepers; /* by thread_id() */
 	struct map unused_by_waker; /* the ns of CPUs left unused meanwhile, by the waker's
 				       thread_id() */
+	u64 unused_until_timeout; /* the same for sleeps that no thread was seen to end */
 };
 
 struct futexes {
@@ -38,25 +42,35 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 	sketch_add(&futex->sleeps, sleep->end - sleep->begin);
 	map_put(&futex->sleepers, thread_id(thread->thread), true);
 	/* Waiting at a marked barrier is imbalance, whatever the thread sleeps on. */
-	if (unused && (thread->waker & WHO_IS_THREAD) && !thread->waiting)
+	if (!unused || thread->waiting)
+		return;
+	if (thread->waker & WHO_IS_THREAD)
 		map_add(&futex->unused_by_waker, thread->waker & ~WHO_IS_THREAD, unused);
+	else
+		futex->unused_until_timeout += unused;
 }
 
 /* A lock's sleepers are woken by each other. Those of a queue of work, or of a join, are not. */
 static double cost_of_turns(const struct futex *futex, const struct trace *trace)
 {
-	u64 by_sleepers = 0, by_one = 0;
+	u64 by_any = 0, by_sleepers = 0, by_one = 0;
 
 	map_each(slot, &futex->unused_by_waker) {
+		by_any += slot->value;
 		if (!map_get(&futex->sleepers, slot->key))
 			continue;
 		by_sleepers += slot->value;
 		by_one = MAX(by_one, slot->value);
 	}
 	/* If it is nearly always the same thread that the others wait for, that one is to blame. */
-	if (by_one > by_sleepers - by_sleepers / 10)
+	if (by_one >= by_sleepers - by_sleepers / 10)
 		return 0;
-	return MIN((double)by_sleepers, trace->rows.elapsed->totals.spare);
+
+	/* Sleeps that time out and begin again, as for Python's GIL, go as the others do. */
+	double timeouts = (double)MIN(futex->unused_until_timeout, TIMEOUTS_LIMIT * by_any);
+
+	return MIN((double)by_sleepers * (1 + timeouts / (double)by_any),
+		   trace->rows.elapsed->totals.spare);
 }
 
 static const char *name_of(const struct trace *trace, const struct futex *futex)

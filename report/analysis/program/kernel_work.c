@@ -91,7 +91,7 @@ static void add_faults(struct findings *findings, const struct trace *trace,
 	vec_each(thread, &trace->rows.threads) {
 		u64 faults = map_get(lifetime_ledger(thread), item_key(ITEM_FAULTS, 0));
 
-		if (!thread->of_program || !thread->in_state[STATE_RUNNING])
+		if (!thread->of_program)
 			continue;
 		count += faults;
 		all += MIN(trace_weight(thread, PART_OWN) * (double)(faults * each),

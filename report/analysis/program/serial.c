@@ -3,6 +3,65 @@
 #include "report/analysis/blame.h"
 
 #define PARALLEL_SHARE 0.05 /* of its time; below that, a program is not meant to be parallel */
+#define WORKER_DIVISOR 10 /* a thread with this part of the running time is a worker */
+
+/* What a thread mostly slept in while another ran alone, found by a majority vote. */
+struct idler {
+	u64 call;
+	u32 futex;
+	u64 lead_ns; /* over everything else that it slept in */
+};
+
+struct serial {
+	struct idler *by_row;
+};
+
+static void start(void *state, const struct trace *trace)
+{
+	struct serial *serial = state;
+
+	serial->by_row = trace_array_by_row(trace, sizeof(*serial->by_row));
+}
+
+static void count_sleep(void *state, const struct sleep_end *sleep)
+{
+	const struct tracked_thread *thread = sleep->thread;
+	struct idler *idler = &((struct serial *)state)->by_row[thread->row];
+	u64 ns = sleep->meanwhile.solo;
+
+	if (idler->call == thread->syscall && idler->futex == thread->call.futex)
+		idler->lead_ns += ns;
+	else if (idler->lead_ns >= ns)
+		idler->lead_ns -= ns;
+	else
+		*idler = (struct idler){ thread->syscall, thread->call.futex, ns - idler->lead_ns };
+}
+
+/* A clause on the worker that slept longest in one place meanwhile, if it did so for long. */
+static const char *describe_idler(const struct serial *serial, const struct trace *trace)
+{
+	const struct tracked_thread *top = NULL;
+	u64 least_running = trace_running_ns(trace) / WORKER_DIVISOR;
+	u64 longest = trace->rows.elapsed->totals.solo / 4;
+
+	vec_each(thread, &trace->rows.threads) {
+		const struct idler *idler = &serial->by_row[thread->row];
+
+		if (thread->of_program && !thread->has_waited && idler->call &&
+		    idler->lead_ns > longest && thread->in_state[STATE_RUNNING] >= least_running) {
+			top = thread;
+			longest = idler->lead_ns;
+		}
+	}
+	if (!top)
+		return "";
+
+	const char *futex = timeline_name(&trace->model->timeline, serial->by_row[top->row].futex);
+
+	return intern_format("; meanwhile %s slept in %s%s%s", trace_row_name(trace, top->row),
+			     trace_label(trace, TYPE_SYSCALL, serial->by_row[top->row].call),
+			     futex ? " on " : "", futex ?: "");
+}
 
 static bool is_parallel(const struct trace *trace)
 {
@@ -39,24 +98,35 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 {
 	const struct elapsed *e = trace->rows.elapsed;
 
-	(void)state;
-	if (!trace->program || !e->totals.solo || !is_parallel(trace))
+	if (!trace->shows_program || !e->totals.solo || !is_parallel(trace))
 		return;
 
+	const char *idler = describe_idler(state, trace);
 	double width = e->cpu_ns_of_several / (double)e->worked_several;
 	const char *text = intern_format(
-		"only one thread had work for %s, where at other times %.3g ran at once: %s",
-		trace_part_of_run(trace, (double)e->totals.solo), width, describe_soloists(trace));
+		"only one thread had work for %s, where at other times %.3g ran at once: %s%s",
+		trace_part_of_run(trace, (double)e->totals.solo), width, describe_soloists(trace),
+		idler);
 
 	findings_add(
 		&results->findings,
 		(struct finding){
 			FINDING_SERIAL, (double)e->totals.solo * (1 - 1 / width), text,
-			"Spread that work over the other threads. \"Where threads slept\" says what they waited for" });
+			*idler ? "Speed up or split that work; if the others wait for a lock, hold it for less time"
+			       : "Spread that work over the other threads" });
+}
+
+static void release(void *state)
+{
+	free(((struct serial *)state)->by_row);
 }
 
 const struct analysis analysis_serial = {
 	.name = "serial",
 	.gives = GIVES_FINDING,
+	.state_size = sizeof(struct serial),
+	.open = start,
+	.on = { .sleep_end = count_sleep },
 	.finish = finish,
+	.close = release,
 };

@@ -12,6 +12,8 @@ struct sleep_stats {
 	struct map ns_by_waker;
 	/* The stalls through which it slept, if something outside the program then woke it. */
 	u64 stalled_ns, uninterruptible_ns;
+	struct map stalled_by_waker;
+	u64 cut_stalled_ns; /* the same for sleeps whose end is not in the trace */
 };
 
 struct sleeps {
@@ -39,9 +41,12 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 	stats->count++;
 	stats->total_ns += ns;
 	stats->max_ns = MAX(stats->max_ns, ns);
+	stats->cut_stalled_ns += sleep->is_cut ? sleep->meanwhile.stalled : 0;
 	map_add(&stats->ns_by_waker, item_key(PART_BLOCKED, thread->waker), ns);
-	if (!sleep->has_stalled)
+	if (!sleep->has_stalled || !sleep->meanwhile.stalled)
 		return;
+	map_add(&stats->stalled_by_waker, item_key(PART_BLOCKED, thread->waker),
+		sleep->meanwhile.stalled);
 	stats->stalled_ns += sleep->meanwhile.stalled;
 	if (thread->state == STATE_UNINTERRUPTIBLE)
 		stats->uninterruptible_ns += sleep->meanwhile.stalled;
@@ -102,7 +107,7 @@ static void describe(buffer *text, const struct trace *trace, const struct stall
 	const struct sleep_stats *stats = call->longest;
 	const char *who = name_sleepers(trace, call), *name = call_name(trace, stats);
 	const char *waker =
-		trace_waker_in_words(trace, ledger_top_key(&stats->ns_by_waker, PART_BLOCKED));
+		trace_waker_in_words(trace, ledger_top_key(&stats->stalled_by_waker, PART_BLOCKED));
 
 	if (before && who == name_sleepers(trace, before))
 		buffer_printf(text, ", and");
@@ -117,7 +122,7 @@ static void describe(buffer *text, const struct trace *trace, const struct stall
 		buffer_printf(text, ", woken by %s", waker);
 }
 
-/* Threads that sleep at once share a stall, so those with half as much as the first are named. */
+/* Threads that sleep at once share a stall, so each call with a tenth of the stalls is named. */
 static const char *describe_stalls(const struct trace *trace, const struct sleeps *sleeps,
 				   u64 stalled)
 {
@@ -175,6 +180,8 @@ static const char *next_step(const struct trace *trace, const struct sleeps *sle
 
 	vec_each(stats, &sleeps->all)
 		uninterruptible += (*stats)->uninterruptible_ns;
+	if (uninterruptible > stalled / 2 && trace_meets(trace, NEED_BLOCK_REQUESTS))
+		return "Most of it was uninterruptible, as I/O is: see \"What did the disks do?\"";
 	if (uninterruptible > stalled / 2)
 		return "Most of it was uninterruptible, as I/O is: do less of it, or record with -a --with io to see the disks' latency";
 	if (!trace_meets(trace, NEED_WAKEUPS))
@@ -182,13 +189,28 @@ static const char *next_step(const struct trace *trace, const struct sleeps *sle
 	return "Speed up what it waits for, or give it other work meanwhile";
 }
 
+/* If the sleeps that ended explain little, those that the end of the trace cuts stand in. */
+static void add_cut_sleeps(struct sleeps *sleeps, u64 stalled)
+{
+	u64 explained = 0;
+
+	vec_each(stats, &sleeps->all)
+		explained += (*stats)->stalled_ns;
+	vec_each(stats, &sleeps->all)
+		if (explained < stalled / 2)
+			(*stats)->stalled_ns += (*stats)->cut_stalled_ns;
+}
+
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	u64 stalled = trace->rows.elapsed->totals.stalled;
 	bool is_doubtful = may_hide_waits(trace, stalled);
+
+	add_cut_sleeps(state, stalled);
+
 	const char *text = intern_format(
-		"no thread had work for %s%s%s", trace_part_of_run(trace, (double)stalled),
-		describe_stalls(trace, state, stalled),
+		"no thread%s had work for %s%s%s", trace->shows_program ? "" : " shown",
+		trace_part_of_run(trace, (double)stalled), describe_stalls(trace, state, stalled),
 		is_doubtful ? "; this recording cannot tell how much of that was waiting for a CPU"
 			    : "");
 
@@ -204,8 +226,10 @@ static void release(void *state)
 {
 	struct sleeps *sleeps = state;
 
-	vec_each(stats, &sleeps->all)
+	vec_each(stats, &sleeps->all) {
 		map_free(&(*stats)->ns_by_waker);
+		map_free(&(*stats)->stalled_by_waker);
+	}
 	map_free_all(&sleeps->by_key);
 	vec_free(&sleeps->all);
 }

@@ -6,7 +6,7 @@
 #include "report/analysis/blame.h"
 
 #define NAMED 4 /* threads in the finding */
-#define DYING_DIVISOR 20 /* a killed thread runs on for less than this part of its last sleep */
+#define DYING_NS (10 * NS_PER_MS) /* how long a killed thread takes to end, as a rule */
 
 struct open_instance {
 	const struct tracked_thread *thread;
@@ -16,8 +16,7 @@ struct open_instance {
 	u64 begin;
 };
 
-/* A thread's latest sleep or wait. */
-struct last_wait {
+struct last_sleep {
 	u64 begin, end;
 	u64 workless_ns; /* how much of it no thread worked */
 	u64 call, calls; /* that it slept in; how many it had made by then */
@@ -26,8 +25,9 @@ struct last_wait {
 };
 
 struct thread_end {
-	struct last_wait sleep, wait;
-	u64 workless_then; /* when the wait began */
+	struct last_sleep sleep;
+	u64 workless_then; /* when its latest wait for others began */
+	u64 workless_in_wait;
 };
 
 struct unfinished {
@@ -48,15 +48,15 @@ static void start(void *state, const struct trace *trace)
 static void keep_sleep(void *state, const struct sleep_end *sleep)
 {
 	const struct tracked_thread *thread = sleep->thread;
-	struct last_wait *last = &((struct unfinished *)state)->by_row[thread->row].sleep;
+	struct last_sleep *last = &((struct unfinished *)state)->by_row[thread->row].sleep;
 
 	/* On its way out of a call, a killed thread may sleep again briefly. */
 	if (!thread->syscall && last->calls == thread->call.count &&
-	    sleep->end - sleep->begin < (last->end - last->begin) / DYING_DIVISOR)
+	    sleep->end - sleep->begin < MIN(last->end - last->begin, DYING_NS))
 		return;
-	*last = (struct last_wait){ sleep->begin,    sleep->end,	 sleep->meanwhile.workless,
-				    thread->syscall, thread->call.count, thread->call.futex,
-				    sleep->is_cut };
+	*last = (struct last_sleep){ sleep->begin,    sleep->end,	  sleep->meanwhile.workless,
+				     thread->syscall, thread->call.count, thread->call.futex,
+				     sleep->is_cut };
 }
 
 static void keep_wait(void *state, const struct wait_change *change)
@@ -67,7 +67,7 @@ static void keep_wait(void *state, const struct wait_change *change)
 	if (change->waits && !change->thread->waiting)
 		its->workless_then = u->elapsed->totals.workless;
 	else if (!change->waits && change->thread->waiting)
-		its->wait.workless_ns = u->elapsed->totals.workless - its->workless_then;
+		its->workless_in_wait = u->elapsed->totals.workless - its->workless_then;
 }
 
 /* Those that a gap cut are given up earlier than those that are open at the end. */
@@ -115,30 +115,56 @@ static void list_instances(item_list *items, const struct unfinished *u, const s
 			 (struct open_item){
 				 thread, timeline_name(&trace->model->timeline, open->name),
 				 open->kind, open->begin, MAX(end_of(trace, thread), open->begin),
-				 open->is_wait ? u->by_row[thread->row].wait.workless_ns : 0,
+				 open->is_wait ? u->by_row[thread->row].workless_in_wait : 0,
 				 open->is_wait });
 	}
 }
 
+static bool is_fault(const char *signal)
+{
+	return strstr("SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT SIGTRAP SIGSYS", signal);
+}
+
+/* Whether a signal that it did not cause itself is known to have ended a process. */
 static bool was_signalled(const struct process *process)
 {
 	vec_each(ending, &process->node->program.endings)
 		if (ending->pid == process->pid)
-			return ending->signal;
+			return ending->signal && !is_fault(ending->signal);
 	return false;
 }
 
-/* A fatal signal wakes a thread, which then makes no further call. */
+/* A fatal signal ends a thread's call, and the thread makes no further one. */
 static bool died_asleep(const struct trace *trace, const struct tracked_thread *thread,
-			const struct last_wait *sleep)
+			const struct last_sleep *sleep)
 {
 	if (!sleep->end || sleep->calls != thread->call.count)
 		return false;
 	if (sleep->is_cut)
 		return sleep->end == trace->duration;
-	return thread->exited_at < trace->duration + was_signalled(thread->thread->process) &&
-	       thread->exited_at - sleep->end < (sleep->end - sleep->begin) / DYING_DIVISOR &&
-	       (sleep->call || was_signalled(thread->thread->process));
+	if (sleep->call)
+		return thread->call.was_interrupted &&
+		       thread->exited_at < trace->duration + was_signalled(thread->thread->process);
+	return was_signalled(thread->thread->process) && thread->exited_at - sleep->end < DYING_NS;
+}
+
+/* How the program's first processes ended. */
+struct endings {
+	size_t all, exits, successes;
+};
+
+static struct endings count_endings(const struct trace *trace)
+{
+	struct endings endings = { 0 };
+
+	vec_each(node, &trace->model->nodes) {
+		vec_each(ending, &(*node)->program.endings) {
+			endings.all++;
+			endings.exits += !ending->signal;
+			endings.successes += !ending->exit_status;
+		}
+	}
+	return endings;
 }
 
 /* What is known of a process as a whole. */
@@ -170,7 +196,7 @@ static void study_thread(struct map *processes, const struct unfinished *u,
 		note(processes, parent, HAS_CHILD);
 }
 
-static const char *call_name(const struct trace *trace, const struct last_wait *sleep)
+static const char *call_name(const struct trace *trace, const struct last_sleep *sleep)
 {
 	return sleep->call ? trace_label(trace, TYPE_SYSCALL, sleep->call) : "sleep";
 }
@@ -178,6 +204,8 @@ static const char *call_name(const struct trace *trace, const struct last_wait *
 static void list_calls(item_list *items, const struct unfinished *u, const struct trace *trace)
 {
 	struct map processes = { 0 };
+	/* What sleeps on after the program's exit was left behind in the background. */
+	bool has_exited = count_endings(trace).exits;
 
 	vec_each(item, items)
 		if (item->is_wait && item->thread->thread)
@@ -186,16 +214,18 @@ static void list_calls(item_list *items, const struct unfinished *u, const struc
 		if (thread->of_program && thread->thread)
 			study_thread(&processes, u, trace, thread);
 	vec_each(thread, &trace->rows.threads) {
-		const struct last_wait *sleep = &u->by_row[thread->row].sleep;
+		const struct last_sleep *sleep = &u->by_row[thread->row].sleep;
 		u64 known = thread->thread ? map_get(&processes, (uintptr_t)thread->thread->process)
 					   : 0;
 
 		if (!thread->of_program || !thread->thread || (known & EXITED) ||
 		    !died_asleep(trace, thread, sleep))
 			continue;
-		vec_push(items, (struct open_item){ thread, call_name(trace, sleep),
-						    sleep->call ? "syscall" : "sleep", sleep->begin,
-						    sleep->end, known ? 0 : sleep->workless_ns });
+		vec_push(items,
+			 (struct open_item){
+				 thread, call_name(trace, sleep), sleep->call ? "syscall" : "sleep",
+				 sleep->begin, sleep->end,
+				 known || (sleep->is_cut && has_exited) ? 0 : sleep->workless_ns });
 	}
 	map_free(&processes);
 }
@@ -231,7 +261,7 @@ static u64 stuck_ns(const item_list *items)
 static const char *describe(const struct unfinished *u, const struct trace *trace,
 			    const struct open_item *item)
 {
-	const struct last_wait *sleep = &u->by_row[item->thread->row].sleep;
+	const struct last_sleep *sleep = &u->by_row[item->thread->row].sleep;
 	const char *thread = trace_row_name(trace, item->thread->row);
 	const char *futex =
 		item->is_wait ? NULL : timeline_name(&trace->model->timeline, sleep->futex);
@@ -272,6 +302,7 @@ static void add_finding(struct findings *findings, const struct unfinished *u,
 
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
+	struct endings endings = count_endings(trace);
 	item_list items = { 0 };
 	struct table *table =
 		tables_add(results->tables, (struct table){ "unfinished", QUESTION_SLOW,
@@ -289,7 +320,10 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		table_add(table, cell_text(item->name), cell_text(item->kind),
 			  cell_text(trace_row_name(trace, item->thread->row)),
 			  cell_whole(item->begin), cell_whole(item->end - item->begin));
-	add_finding(&results->findings, state, trace, &items);
+	/* What is open at the end of a part may end later, and a run that succeeded did not hang.
+	 */
+	if (!trace->model->timeline.ended && (!endings.all || endings.successes < endings.all))
+		add_finding(&results->findings, state, trace, &items);
 	vec_free(&items);
 }
 

@@ -50,10 +50,14 @@ static bool is_listed(const struct trace *trace, enum need need)
 
 static const char *consequence(const struct trace *trace, enum need need)
 {
-	bool has_run_delays = true;
+	bool has_run_delays = true, is_attached = false;
 
-	vec_each(node, &trace->model->nodes)
+	vec_each(node, &trace->model->nodes) {
 		has_run_delays &= (*node)->accounts.has_run_delays;
+		is_attached |= !!node_fact(*node, "attached");
+	}
+	if (need == NEED_OTHER_PROCESSES && is_attached)
+		return "who took a CPU is not known. Record with -a in place of -p, and give pt-report --program PID";
 	if (need == NEED_WAKEUPS && has_run_delays)
 		return "waiting for a CPU after a sleep counts as blocked, except in the totals of threads, which take it from the kernel's schedstat. Record with -a";
 	return needs[need].without;
@@ -93,6 +97,9 @@ static void tabulate_sources(struct tables *tables, struct table *answers,
 	add_answer(answers, "present", buffer_text(&present));
 	add_answer(answers, "absent", buffer_text(&absent));
 	explain_absences(answers, trace);
+	if (trace_lacks_mpi_waits(trace))
+		add_answer(answers, "without MPI's waits",
+			   "a rank that spins in MPI counts as working. Record with --mpi");
 	vec_free(&present);
 	vec_free(&absent);
 }
@@ -159,11 +166,12 @@ static void tabulate_clocks(struct tables *tables, struct table *answers, const 
 static bool explain_limits(struct table *answers, const struct model *model)
 {
 	u64 cut = 0;
-	bool strayed = false;
+	bool strayed = false, lacks_cpus = false;
 
 	vec_each(node, &model->nodes) {
 		cut += (*node)->marks.cut_threads;
 		strayed |= (*node)->coverage.strays_until;
+		lacks_cpus |= (*node)->coverage.some_cpus_only && (*node)->program.name;
 	}
 	if (cut)
 		add_answer(
@@ -171,6 +179,10 @@ static bool explain_limits(struct table *answers, const struct model *model)
 			intern_format(
 				"older marks of %llu thread%s may be gone, so not every instance is counted",
 				cut, plural(cut)));
+	if (lacks_cpus)
+		add_answer(
+			answers, "CPUs",
+			"only some were recorded. A child that began on another counts as another process: name it with --program");
 	if (strayed)
 		add_answer(
 			answers, "binding",

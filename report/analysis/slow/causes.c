@@ -127,7 +127,7 @@ static bool may_have_queued(const struct trace *trace, const struct comparison *
 	/* The kernel's count for the whole thread sets a limit. */
 	if (sleep->checked_ns)
 		doubtful = MIN(doubtful,
-			       sleep->hidden_wait_ns + sleep->unsplit_ns - sleep->checked_ns);
+			       sleep->queued_asleep_ns + sleep->unsplit_ns - sleep->checked_ns);
 	return !trace_meets(trace, NEED_WAKEUPS) && doubtful > c->excess / 4;
 }
 

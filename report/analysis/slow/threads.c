@@ -65,7 +65,7 @@ static void add_thread(struct table *table, const struct trace *trace, struct ca
 	table_add(table, cell_text(trace_row_name(trace, tracked->row)), cell_whole_if(pid, pid),
 		  cell_whole_if(thread, thread ? thread->tid : 0), cell_whole_if(rank >= 0, rank),
 		  cell_text(thread ? thread->process->node->name : NULL),
-		  cell_whole(tracked->of_program));
+		  cell_whole(tracked->of_program || !thread));
 	table_add_lifetime_ledger(table, trace, ledger);
 	table_add(table, cell_whole_if(call_cost.in_own_code_ns,
 				       call_cost_in_own_code(call_cost, tracked)));

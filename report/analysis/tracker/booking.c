@@ -62,8 +62,9 @@ static inline double take_share(struct tracked_thread *thread, u64 now)
 	return thread->share.clock_then - then;
 }
 
-static inline void book_share(struct tracked_thread *thread, enum item part, double elapsed)
+static inline void book_share(struct tracked_thread *thread, enum item part, u64 ns, double elapsed)
 {
+	thread->call.cpu_ns += part == PART_SYSCALL ? ns : 0;
 	thread->share.by_item[thread->share.activity == WAITS_RUNNING ? ITEM_WAITING : part] +=
 		elapsed;
 }
@@ -100,7 +101,7 @@ static NOINLINE void book_any_interval(const struct subscribers *to, struct trac
 	} else {
 		return;
 	}
-	book_share(thread, item_of(key), elapsed);
+	book_share(thread, item_of(key), ns, elapsed);
 	tell_list(&to->time_spent[item_of(key)], time_spent,
 		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key), elapsed });
 }
@@ -130,7 +131,7 @@ static void book_interval(const struct subscribers *to, struct tracked_thread *t
 	}
 	thread->booked_until = now;
 	map_add(innermost_ledger(thread, INSTANCE_REGION), key, ns);
-	book_share(thread, item_of(key), take_share(thread, now));
+	book_share(thread, item_of(key), ns, take_share(thread, now));
 }
 
 void book_thread(const struct subscribers *to, struct tracked_thread *thread, u64 now)
@@ -151,11 +152,8 @@ static void tell_preempted_time(const struct subscribers *to, const struct track
 		any_of_program |= thread->of_program;
 		all_waiting = !thread->of_program || thread->waiting;
 	}
-	if (!any_of_program)
-		return;
-	tell(to, preempted_time, &(struct preempted_time){ cpu, begin, end, all_waiting });
-	if (cpu_preemptor(cpu) == WHO_QUOTA)
-		cpu->throttling->left_ns -= (s64)(end - begin);
+	if (any_of_program)
+		tell(to, preempted_time, &(struct preempted_time){ cpu, begin, end, all_waiting });
 }
 
 void book_cpu(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)

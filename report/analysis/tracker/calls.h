@@ -15,14 +15,16 @@ static inline void calls_follow(const struct subscribers *to, struct tracked_thr
 			call->least_gap_ns = MIN(call->least_gap_ns, ns);
 		call->count++;
 		call->last = value;
-		call->blocked_ns = 0;
-		call->has_returned = false;
+		call->blocked_ns = call->cpu_ns = 0;
+		call->has_returned = call->was_interrupted = false;
 	} else {
 		/* The value is 0 if the thread has exited or is forgotten. */
 		call->has_returned = value && thread->syscall;
 		call->futex = 0;
 		if (call->has_returned) {
-			call->least_ns = MIN(call->least_ns, ns);
+			/* At 0, it may have been under way already. */
+			if (call->since)
+				call->least_ns = MIN(call->least_ns, ns);
 			tell(to, call_end, &(struct call){ thread, call->since, now });
 		}
 	}

@@ -11,9 +11,9 @@ static void add_spare_time(struct elapsed *e, u64 ns)
 {
 	unsigned busy = e->n[WORKS_RUNNING];
 
-	if (!busy || e->n[WORKS_RUNNABLE] || is_blind(e))
+	if (!busy || is_blind(e))
 		return;
-	if (busy == 1 && !e->n_held)
+	if (busy == 1 && !e->n[WORKS_RUNNABLE] && !e->n_held)
 		e->totals.solo += ns;
 	if (busy >= e->most_running)
 		return;
@@ -22,7 +22,8 @@ static void add_spare_time(struct elapsed *e, u64 ns)
 
 	e->totals.spare_each += each;
 	e->totals.spare += each * (e->most_running - busy);
-	e->totals.imbalance += each * MIN(e->most_running - busy, e->n_held);
+	if (!e->n[WORKS_RUNNABLE])
+		e->totals.imbalance += each * MIN(e->most_running - busy, e->n_held);
 }
 
 static void add_running_time(struct elapsed *e, u64 ns)
@@ -90,7 +91,7 @@ static enum activity activity_of(const struct tracked_thread *thread)
 		return thread->waiting ? WAITS_RUNNABLE : WORKS_RUNNABLE;
 	if (state_is_sleep(thread->state))
 		return ASLEEP;
-	/* The rows of fibers, jobs and the like never have a state. */
+	/* A row that threads share has no state between them. */
 	if (!thread->thread)
 		return ACTIVITY_NONE;
 	return thread->share.activity == ACTIVITY_NONE || thread->share.activity == UNSEEN ? UNSEEN
@@ -126,6 +127,8 @@ void elapsed_follow(struct elapsed *e, struct tracked_thread *thread, u64 now)
 		share->solo_ns += e->totals.solo - share->solo_then;
 	share->solo_then = e->totals.solo;
 
+	if (share->activity == WORKS_RUNNING)
+		e->stall_follows_exit = activity == ACTIVITY_NONE;
 	e->n[share->activity]--;
 	e->n_held -= share->is_held;
 	e->n_late -= share->is_late;

@@ -42,10 +42,10 @@ struct elapsed_totals {
 	u64 workless; /* it stalled, or all that did not sleep waited for others */
 	u64 unknown; /* no thread was seen to work, and some may have worked unseen */
 	u64 solo; /* one thread ran, and no other wanted a CPU or stood at a barrier */
-	/* While no thread lacked a CPU, the part of the program's CPUs that it left unused. */
+	/* While some thread ran, the part of the program's CPUs that it left unused. */
 	double spare;
 	double spare_each; /* the same, counting only one of those CPUs */
-	double imbalance; /* the part of @spare for which threads stood at a barrier */
+	double imbalance; /* as much of it as threads stood at a barrier, and none lacked a CPU */
 };
 
 struct elapsed {
@@ -55,6 +55,7 @@ struct elapsed {
 	double cpu_ns_of_several; /* the CPU time of those threads meanwhile */
 	unsigned most_running; /* at once, so far: the program's CPUs */
 	u64 stall; /* how long the present stall has lasted */
+	bool stall_follows_exit; /* the thread that was active last has exited */
 
 	unsigned n[ACTIVITIES];
 	unsigned n_held; /* threads that wait at a barrier or the like, and not for new work */

@@ -55,7 +55,8 @@ struct thread_share {
 	 * PART_BLOCKED has every stall through which it slept, which other threads have too.
 	 */
 	double by_item[ITEMS];
-	double hidden_wait; /* the share of thread_sleep's hidden_wait_ns, which no item has */
+	double hidden_wait; /* the share of the waits that only the kernel counted, which no item
+			       has */
 	u64 solo_ns, solo_then;
 	enum activity activity;
 	bool is_held, is_late;
@@ -65,10 +66,12 @@ struct thread_share {
 struct thread_call {
 	u64 since; /* the latest entry or return */
 	u64 last; /* the value of TYPE_SYSCALL for the latest call */
-	u64 count, blocked_ns; /* of all calls; in the latest */
+	u64 count;
+	u64 blocked_ns, cpu_ns; /* in the latest call */
 	u64 least_ns, least_gap_ns; /* that a call took, and that lay between two; or U64_MAX */
 	u32 futex; /* that the call waits on: an id for timeline_name(), or 0 */
 	bool has_returned;
+	bool was_interrupted; /* a signal ended the latest call */
 };
 
 /* See sleeps.h. */
@@ -76,24 +79,39 @@ struct thread_sleep {
 	struct elapsed_totals totals_then; /* when the latest sleep began */
 	u64 unsplit_ns; /* the sleeps whose wake-up was not seen */
 	u64 ended_stalls_ns; /* the stalls that ended with one of those */
-	u64 checked_ns; /* how much of those lies between readings of the kernel's count */
-	u64 hidden_wait_ns; /* what that count has beyond the waits that were seen */
-	bool has_baseline;
-	s64 baseline; /* the same difference when the thread was first seen */
-	u64 unsplit_at_baseline;
+
+	/* By the kernel's count of its waits for a CPU: */
+	u64 checked_ns; /* how much of those sleeps lies between two readings */
+	u64 queued_asleep_ns,
+		queued_unknown_ns; /* waits that passed for a sleep, and for unknown time */
+	bool has_reading;
+	struct run_delay_reading {
+		s64 excess; /* over the waits that were seen */
+		u64 unsplit_ns, unknown_ns;
+	} reading;
 };
 
-/* What a node's CPU quota is known to take from the program, and has not been booked yet. */
+static inline u64 hidden_wait_ns(const struct thread_sleep *sleep)
+{
+	return sleep->queued_asleep_ns + sleep->queued_unknown_ns;
+}
+
+/* What a node's CPU quota is known to take from the program; see quotas.h. */
 struct throttling {
-	bool is_on;
-	s64 left_ns; /* below 0 if a preemption lasted longer than what was left */
+	bool is_on; /* a window is open */
+	bool is_blamed; /* and has time left */
+	u64 left_ns, since;
+	unsigned n_stopped; /* CPUs that use up that time */
+	VEC(struct tracked_cpu *) cpus;
 };
 
 /* Any row that is not a CPU: a thread, a fiber, a row that threads share, or an extra row. */
 struct tracked_thread {
 	u32 row;
 	const struct thread *thread; /* NULL unless the row is one thread's own */
-	bool of_program; /* true for every row if no program is known */
+	/* The row is that of the program's threads, or of any if no program is known. No fiber's
+	 * is. */
+	bool of_program;
 
 	enum state state;
 	u64 state_since, in_state[STATES];
@@ -111,6 +129,7 @@ struct tracked_thread {
 
 	bool woken; /* and has not reached a CPU since */
 	u64 woken_at;
+	u64 throttled_ns; /* as it reaches a CPU: how much of its wait is put down to a quota */
 	u64 waker; /* as the who of PART_BLOCKED */
 
 	struct tracked_thread *fiber; /* that this thread runs, or NULL */
@@ -147,20 +166,20 @@ struct tracked_cpu {
 	u64 mhz; /* 0 if not known */
 	bool is_in_gap;
 	struct throttling *throttling; /* its node's */
-	bool is_throttled; /* the preempted threads are put down to the quota, not to the owner */
+	bool is_stopped; /* while a window is open: others keep preempted threads of the program off
+			    it */
 };
 
 /* Who keeps the preempted threads off a CPU: its owner, or WHO_QUOTA. */
 static inline u64 cpu_preemptor(const struct tracked_cpu *cpu)
 {
-	return cpu->is_throttled && cpu->owner != OWNER_PROGRAM ? WHO_QUOTA : cpu->owner;
+	return cpu->throttling->is_blamed && cpu->owner != OWNER_PROGRAM ? WHO_QUOTA : cpu->owner;
 }
 
-/* Whether the quota, and not a CPU's owners, is taken to have kept a woken thread waiting. */
-static inline bool is_queued_by_quota(const struct tracked_cpu *cpu, u64 waited_ns)
+/* The tid that a CPU ran until @now, although it may have changed already in that instant. */
+static inline u32 cpu_tid_until(const struct tracked_cpu *cpu, u64 now)
 {
-	return cpu->throttling->is_on && waited_ns > NS_PER_MS &&
-	       cpu->throttling->left_ns > (s64)waited_ns / 2;
+	return cpu->tid_since == now ? cpu->previous_tid : cpu->tid;
 }
 
 /* The value of TYPE_INTERRUPT that a CPU serves now, or 0. */

@@ -4,6 +4,7 @@
 
 /* One thread wakes another and sleeps, and the other takes up to this long to appear on a CPU. */
 #define HANDOVER_NS 200000
+#define EXITING_NS (20 * NS_PER_MS) /* the same, from a process's last event */
 
 static struct elapsed_totals since(const struct elapsed_totals *then, struct elapsed_totals now)
 {
@@ -25,6 +26,9 @@ static bool is_own_waker(const struct model *model, u64 waker)
 
 	const struct thread *thread = model_thread(model, waker & ~WHO_IS_THREAD);
 
+	if (model->selection->pids.n &&
+	    !selection_has(&model->selection->pids, thread->process->pid))
+		return false;
 	return !thread->idle && (thread_in_program(thread) || !thread->process->node->program.name);
 }
 
@@ -43,7 +47,9 @@ static void end_sleep(const struct subscribers *to, struct elapsed *e, const str
 	if (sleep.is_wakeup_unseen) {
 		book_amount(thread, item_key(ITEM_UNSPLIT, 0), now - sleep.begin);
 		thread->sleep.unsplit_ns += now - sleep.begin;
-		sleep.has_stalled = e->stall > MIN(HANDOVER_NS, (now - sleep.begin) / 2);
+		/* A process's events end before it wakes its parent. */
+		sleep.has_stalled = e->stall > MIN(HANDOVER_NS, (now - sleep.begin) / 2) &&
+				    (!e->stall_follows_exit || e->stall > EXITING_NS);
 		/* The thread that ends a stall may have been waiting for a CPU through it. */
 		if (thread->of_program) {
 			thread->sleep.ended_stalls_ns += e->stall;
@@ -68,25 +74,32 @@ void sleeps_follow(const struct subscribers *to, struct elapsed *e, const struct
 		thread->sleep.totals_then = e->totals;
 	/* The kernel's count for a new thread begins at 0. */
 	if (thread->state == STATE_NOT_ALIVE && state != STATE_NOT_ALIVE)
-		thread->sleep.has_baseline = true;
+		thread->sleep.has_reading = true;
 }
 
-/* The kernel adds a wait to its count once the wait is over, as in_state does. */
+/*
+ * The kernel adds a wait to its count once the wait is over, as in_state does. If some of the time
+ * since the last reading is unknown, a wait that was not seen may lie there and not after a sleep.
+ */
 void sleeps_take_run_delay(struct tracked_thread *thread, u64 run_delay)
 {
 	struct thread_sleep *sleep = &thread->sleep;
-	s64 excess = (s64)(run_delay - thread->in_state[STATE_RUNNABLE]);
+	struct run_delay_reading last = sleep->reading;
+	struct run_delay_reading now = { (s64)(run_delay - thread->in_state[STATE_RUNNABLE]),
+					 sleep->unsplit_ns, thread->in_state[STATE_UNKNOWN] };
+	bool is_first = !sleep->has_reading;
 
-	if (!thread->thread)
+	sleep->has_reading = true;
+	sleep->reading = now;
+	if (is_first || !thread->thread)
 		return;
-	if (!sleep->has_baseline) {
-		sleep->has_baseline = true;
-		sleep->baseline = excess;
-		sleep->unsplit_at_baseline = sleep->unsplit_ns;
-		return;
-	}
-	sleep->hidden_wait_ns = MAX(excess - sleep->baseline, 0);
-	sleep->checked_ns = sleep->unsplit_ns - sleep->unsplit_at_baseline;
+
+	u64 hidden = now.excess > last.excess ? (u64)now.excess - (u64)last.excess : 0;
+	u64 unsplit = now.unsplit_ns - last.unsplit_ns, unknown = now.unknown_ns - last.unknown_ns;
+
+	sleep->queued_unknown_ns += MIN(hidden, unknown);
+	sleep->queued_asleep_ns += MIN(hidden - MIN(hidden, unknown), unsplit);
+	sleep->checked_ns += unsplit - MIN(unsplit, MIN(hidden, unknown));
 }
 
 /* Returns how much it took, which is at most @most. */
@@ -113,13 +126,11 @@ void sleeps_finish(struct elapsed *e, struct tracked_thread *thread)
 {
 	struct thread_sleep *sleep = &thread->sleep;
 	struct map *ledger = &thread->open[INSTANCE_REGION].frames.at[0].ledger;
-	u64 blocked = take_from(ledger, item_key(PART_BLOCKED, 0),
-				MIN(sleep->hidden_wait_ns, sleep->checked_ns));
-	u64 unknown = take_from(ledger, item_key(PART_UNKNOWN, 0), sleep->hidden_wait_ns - blocked);
+	u64 blocked = take_from(ledger, item_key(PART_BLOCKED, 0), sleep->queued_asleep_ns);
+	u64 unknown = take_from(ledger, item_key(PART_UNKNOWN, 0), sleep->queued_unknown_ns);
 
-	sleep->hidden_wait_ns = blocked + unknown;
-	if (sleep->hidden_wait_ns)
-		map_add(ledger, item_key(PART_QUEUED, 0), sleep->hidden_wait_ns);
+	if (blocked + unknown)
+		map_add(ledger, item_key(PART_QUEUED, 0), blocked + unknown);
 	take_from(ledger, item_key(ITEM_UNSPLIT, 0), sleep->checked_ns);
 	move_elapsed(thread, &e->totals.stalled, MIN(blocked, sleep->ended_stalls_ns));
 	move_elapsed(thread, &e->totals.unknown, unknown);

@@ -3,6 +3,7 @@
 #include "report/analysis/tracker/booking.h"
 #include "report/analysis/tracker/calls.h"
 #include "report/analysis/tracker/instances.h"
+#include "report/analysis/tracker/quotas.h"
 #include "report/analysis/tracker/sleeps.h"
 
 /* Most values are of types that nobody reads. These bits, for each slot of types, say who may. */
@@ -18,7 +19,8 @@ struct tracker {
 	u32 n_cpus, n_rows;
 	struct tracked_cpu *cpus; /* by row */
 	struct tracked_thread *threads; /* by row; the entries for the CPUs' rows are unused */
-	struct throttling *throttlings; /* by node */
+	struct quotas quotas;
+	bool has_bound_threads;
 	struct waits waits;
 	struct elapsed elapsed;
 	struct map open_states; /* the row of each state that is still open, by its ticket */
@@ -40,6 +42,12 @@ static void set_cpu_state(struct tracker *t, struct tracked_cpu *cpu, enum state
 	cpu->state = state;
 }
 
+static void follow_quota(struct tracker *t, struct tracked_cpu *cpu, u64 now)
+{
+	if (unlikely(cpu->throttling->is_on))
+		quotas_follow(&t->quotas, cpu, now);
+}
+
 static void set_owner(struct tracker *t, struct tracked_cpu *cpu, u64 owner, u64 now)
 {
 	cpu->serving = owner == OWNER_IRQ || owner == OWNER_SOFT_IRQ ? owner : 0;
@@ -49,6 +57,7 @@ static void set_owner(struct tracker *t, struct tracked_cpu *cpu, u64 owner, u64
 		book_thread(&t->to, *thread, now);
 	tell(&t->to, owner_change, &(struct owner_change){ cpu, now, owner });
 	cpu->owner = owner;
+	follow_quota(t, cpu, now);
 }
 
 /* The view draws only the innermost interrupt. A return to an outer one ends those inside it. */
@@ -73,6 +82,17 @@ static void set_current(struct tracker *t, struct tracked_cpu *cpu, struct track
 	cpu->current = next;
 }
 
+static void set_tid(struct tracker *t, struct tracked_cpu *cpu, u32 tid, u64 now)
+{
+	/* One process may follow another of the same name, without a change of owner. */
+	if (cpu->owner > OWNER_UNKNOWN)
+		vec_each(thread, &cpu->preempted)
+			book_thread(&t->to, *thread, now);
+	cpu->previous_tid = cpu->tid;
+	cpu->tid = tid;
+	cpu->tid_since = now;
+}
+
 static void follow_gap(struct tracker *t, struct tracked_cpu *cpu, u64 kind, u64 now)
 {
 	bool is_in_gap = kind == LOSS_RECORDS || kind == LOSS_PAUSED;
@@ -91,9 +111,7 @@ static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 		break;
 	case TYPE_TID:
 		book_cpu(&t->to, cpu, r->time);
-		cpu->previous_tid = cpu->tid;
-		cpu->tid = r->value;
-		cpu->tid_since = r->time;
+		set_tid(t, cpu, r->value, r->time);
 		break;
 	case TYPE_LOSS:
 		follow_gap(t, cpu, r->value, r->time);
@@ -109,18 +127,7 @@ static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 	}
 }
 
-/* The kernel says how long a quota stopped the program, and only roughly when. */
-static void begin_preemption(struct tracked_thread *thread, struct tracked_cpu *cpu)
-{
-	bool is_throttled = cpu->throttling->is_on && cpu->throttling->left_ns > 0;
-
-	if (thread->of_program || !cpu->preempted.n)
-		cpu->is_throttled = is_throttled && thread->of_program;
-	thread->preempted_from = cpu;
-	vec_push(&cpu->preempted, thread);
-}
-
-static void end_preemption(struct tracker *t, struct tracked_thread *thread)
+static void end_preemption(struct tracker *t, struct tracked_thread *thread, u64 now)
 {
 	struct tracked_cpu *cpu = thread->preempted_from;
 
@@ -128,6 +135,7 @@ static void end_preemption(struct tracker *t, struct tracked_thread *thread)
 		if (*each == thread)
 			*each = cpu->preempted.at[--cpu->preempted.n];
 	thread->preempted_from = NULL;
+	follow_quota(t, cpu, now);
 	if (!cpu->preempted.n)
 		tell(&t->to, preemption_end, cpu);
 }
@@ -140,12 +148,15 @@ static void set_thread_state(struct tracker *t, struct tracked_thread *thread, e
 	tell(&t->to, thread_state_change, &(struct thread_state_change){ thread, now, state });
 	sleeps_follow(&t->to, &t->elapsed, t->model, thread, state, now);
 	if (thread->preempted_from)
-		end_preemption(t, thread);
+		end_preemption(t, thread, now);
 	/* A thread that was woken before it left its CPU is runnable, but nobody preempted it. */
 	thread->preempted =
 		thread->state == STATE_RUNNING && state == STATE_RUNNABLE && !thread->woken;
-	if (thread->preempted && thread->cpu)
-		begin_preemption(thread, thread->cpu);
+	if (thread->preempted && thread->cpu) {
+		thread->preempted_from = thread->cpu;
+		vec_push(&thread->cpu->preempted, thread);
+		follow_quota(t, thread->cpu, now);
+	}
 	if (state == STATE_NOT_ALIVE && thread->state != STATE_NOT_ALIVE)
 		thread->exited_at = now;
 	thread->in_state[thread->state] += now - thread->state_since;
@@ -177,6 +188,10 @@ static void place_thread(struct tracker *t, struct tracked_thread *thread, u64 c
 	if (!cpu)
 		return;
 	book_cpu(&t->to, cpu, now);
+	thread->throttled_ns =
+		unlikely(cpu->throttling->is_on) && thread->woken && thread->of_program
+			? quotas_claim(&t->quotas, cpu->throttling, now - thread->woken_at, now)
+			: 0;
 	set_current(t, cpu, thread, now);
 	thread->last_cpu = cpu;
 	if (thread->woken)
@@ -319,6 +334,12 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 	case ANNOTATION_FUTEX:
 		thread->call.futex = r->value;
 		break;
+	case ANNOTATION_INTERRUPTED:
+		thread->call.was_interrupted = true;
+		break;
+	case ANNOTATION_AFFINITY:
+		t->has_bound_threads = true;
+		break;
 	case ANNOTATION_RUN_DELAY:
 		sleeps_take_run_delay(thread, r->value);
 		break;
@@ -329,13 +350,8 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 
 static void take_cpu_annotation(struct tracker *t, struct tracked_cpu *cpu, const struct record *r)
 {
-	struct throttling *throttling = cpu->throttling;
-
-	if (r->what == ANNOTATION_THROTTLED) {
-		throttling->is_on = true;
-		throttling->left_ns += (s64)r->value;
-	} else if (r->what == ANNOTATION_THROTTLED_END) {
-		*throttling = (struct throttling){ 0 };
+	if (r->what == ANNOTATION_THROTTLED || r->what == ANNOTATION_THROTTLED_END) {
+		quotas_take(&t->quotas, &t->to, cpu->throttling, r);
 	} else if (r->what == ANNOTATION_STEAL) {
 		tell(&t->to, steal,
 		     &(struct steal){ cpu, (r->value >> 32) * 1000, (u32)r->value * 1000ULL });
@@ -357,6 +373,8 @@ void tracker_follow(struct tracker *t, const struct record *records, size_t coun
 {
 	for (const struct record *r = records; r < records + count; r++) {
 		__builtin_prefetch((const char *)r + RING_AHEAD);
+		if (unlikely(r->time >= t->quotas.due) && r->phase != RECORD_CLOSE)
+			quotas_catch_up(&t->quotas, &t->to, r->time);
 		if (likely(r->kind == RECORD_EVENT)) {
 			take_value(t, r);
 		} else if (unlikely(r->phase == RECORD_CLOSE)) {
@@ -377,6 +395,7 @@ void tracker_follow(struct tracker *t, const struct record *records, size_t coun
 
 void tracker_finish(struct tracker *t, u64 end)
 {
+	quotas_catch_up(&t->quotas, &t->to, end);
 	for (u32 row = 1; row <= t->n_cpus; row++) {
 		struct tracked_cpu *cpu = &t->cpus[row];
 
@@ -404,15 +423,12 @@ static void add_node(struct tracker *t, const struct node *node)
 		const struct cpu *cpu = *each;
 
 		if (cpu && cpu->lane.row)
-			t->cpus[cpu->lane.row] =
-				(struct tracked_cpu){ cpu->lane.row,
-						      node,
-						      cpu,
-						      .state = STATE_UNKNOWN,
-						      .owner = OWNER_UNKNOWN,
-						      .throttling =
-							      &t->throttlings[node->number - 1] };
+			t->cpus[cpu->lane.row] = (struct tracked_cpu){ cpu->lane.row, node, cpu,
+								       .state = STATE_UNKNOWN,
+								       .owner = OWNER_UNKNOWN };
 	}
+	vec_each(row, &node->shared_rows.free)
+		t->threads[*row].of_program = true;
 	vec_each(each, &node->threads) {
 		const struct thread *thread = *each;
 
@@ -429,22 +445,21 @@ struct tracker *tracker_new(const struct model *model)
 	struct tracker *t = xcalloc_apart(1, sizeof(*t));
 
 	t->model = model;
-	t->throttlings = xcalloc_apart(model->nodes.n, sizeof(*t->throttlings));
 	t->n_cpus = layout_cpus(&model->timeline.layout);
 	t->n_rows = model->timeline.layout.rows.n;
 	t->cpus = xcalloc_apart(t->n_cpus + 1, sizeof(*t->cpus));
 	t->threads = xcalloc_apart(t->n_rows + 1, sizeof(*t->threads));
 	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++) {
-		t->threads[row] =
-			(struct tracked_thread){ row, .of_program = true, .state = STATE_UNKNOWN,
-						 .call = { .least_ns = U64_MAX,
-							   .least_gap_ns = U64_MAX },
-						 .share.clock = &t->elapsed.none };
+		t->threads[row] = (struct tracked_thread){ row, .state = STATE_UNKNOWN,
+							   .call = { .least_ns = U64_MAX,
+								     .least_gap_ns = U64_MAX },
+							   .share.clock = &t->elapsed.none };
 		instances_init(&t->threads[row]);
 	}
 	t->elapsed.n[ACTIVITY_NONE] = t->n_rows - t->n_cpus;
 	vec_each(node, &model->nodes)
 		add_node(t, *node);
+	quotas_init(&t->quotas, model, t->cpus);
 	for (size_t i = 0; i < COUNT(cpu_types); i++)
 		t->readers[cpu_types[i] % TYPE_SLOTS] |= TRACKED_ON_CPUS;
 	for (size_t i = 0; i < COUNT(thread_types); i++)
@@ -462,7 +477,7 @@ void tracker_free(struct tracker *t)
 		instances_free(&t->threads[row]);
 	subscribers_free(&t->to);
 	map_free(&t->open_states);
-	free(t->throttlings);
+	quotas_free(&t->quotas);
 	instances_free_paused(&t->paused_tasks);
 	free(t->cpus);
 	free(t->threads);
@@ -475,6 +490,7 @@ struct tracked_rows tracker_rows(const struct tracker *t)
 		.cpus = { t->cpus + 1, t->n_cpus },
 		.threads = { t->threads + t->n_cpus + 1, t->n_rows - t->n_cpus },
 		.elapsed = &t->elapsed,
+		.has_bound_threads = &t->has_bound_threads,
 	};
 }
 
