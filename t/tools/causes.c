@@ -32,12 +32,12 @@ static pthread_barrier_t barrier;
 
 static u64 own_delay(void)
 {
-	char *text = read_text("/proc/thread-self/schedstat"),
-	     *second = text ? strchr(text, ' ') : NULL;
-	u64 ns = second ? strtoull(second, NULL, 10) : 0;
+	int file = open("/proc/thread-self/schedstat", O_RDONLY);
+	char text[128] = "";
+	const char *second = read(file, text, sizeof(text) - 1) > 0 ? strchr(text, ' ') : NULL;
 
-	free(text);
-	return ns;
+	close(file);
+	return second ? strtoull(second, NULL, 10) : 0;
 }
 
 static void pin(long index)

@@ -2,8 +2,9 @@
 #include "report/analysis/analysis.h"
 #include "report/analysis/spread.h"
 
-#define TIMEOUTS_LIMIT 20 /* times the sleeps that threads ended; a pool that only idles has more \
-			   */
+#define TIMEOUTS_LIMIT                                                             \
+	20 /* times the sleeps that threads ended; a pool that only idles has more \
+	    */
 
 struct futex {
 	const struct tracked_thread *first; /* to sleep on it, which tells the process */

@@ -3,6 +3,7 @@
 const FEWEST_ROWS = 5;
 const MOST_ROWS = 12;
 const LONG_TEXT = 40;
+const IDS = /pid$|^rank$/;
 const FORMATS = { text: String, count: formatCount, ns: formatLength, number: formatNumber, share: formatShare };
 
 class Table {
@@ -44,8 +45,8 @@ class Table {
 	}
 
 	line(row) {
-		const node = element('tr', ...this.columns.map(({ unit, index }) => {
-			const text = row[index] === null ? '–' : FORMATS[unit](row[index]);
+		const node = element('tr', ...this.columns.map(({ key, unit, index }) => {
+			const text = row[index] === null ? '–' : (IDS.test(key) ? String : FORMATS[unit])(row[index]);
 
 			return element(`td.${unit}${text.length > LONG_TEXT ? '.long' : ''}`, text);
 		}));
