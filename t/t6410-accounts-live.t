@@ -150,8 +150,8 @@ subtest 'a made-up hierarchy' => sub {
 		symlink getcwd() . '/old', $top;
 		record($enter, @QUICK, qw(-a sh -c), "ln -s \$PWD/new link; mv -T link $top");
 		my $got = accounts('perf.data');
-		# Without a quota the first poll comes after half a second, and might see half of the change.
-		my $was_slow = (slurp('accounts.prv') =~ /:(\d+)_ns/)[0] > 450e6;
+		# The first poll may come after 10 ms, and might see half of the change.
+		my $was_slow = (slurp('accounts.prv') =~ /:(\d+)_ns/)[0] > 9e6;
 	SKIP: {
 			skip 'the program was too slow', 1 if $was_slow;
 			is_deeply [@{ $got->{quota} }, sum0 column($got->{throttled}, 1)], [$quota, $ns], "$name counts";

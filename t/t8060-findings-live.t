@@ -99,8 +99,8 @@ sub record_cause ($cause, $group, @options) {
 	return { split(' ', $result->{out}), throttled => $stat{throttled_time} // 1000 * ($stat{throttled_usec} // 0) };
 }
 
-# What the machine added: the start and the end of the process, loss, interrupts, steal time, and other
-# processes. The waits for a CPU are the kernel's figure.
+# What the machine added: the start and the end of the process, loss, interrupts, steal time, a quota, and
+# other processes. The waits for a CPU are the kernel's figure.
 sub disturbance ($cause, $truth, $summary) {
 	my $elapsed = by($summary->{elapsed}, 'part');
 	my $planted = $truth->{elapsed} // $RUN_NS;
@@ -108,6 +108,7 @@ sub disturbance ($cause, $truth, $summary) {
 	$others = max(0, off_cpu($truth) - $truth->{throttled}) if $cause->{run} eq 'crowd' || $cause->{quota};
 	return sum0($others, max(0, $summary->{parallelism}[0]{elapsed_ns} - $planted),
 		(map { $elapsed->{$_}{ns} // 0 } qw(irq softirq unknown)),
+		(map { $_->{total_ns} } grep { $_->{kind} eq 'quota' && !$cause->{quota} } @{ $summary->{noise} }),
 		(map { $_->{program_ns} } @{ $summary->{steal} }), map { $_->{total_ns} // 0 } @{ $summary->{loss} }) / $planted;
 }
 

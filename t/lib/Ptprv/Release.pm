@@ -19,6 +19,9 @@ our @EXPORT = qw(released old_report old_record has_all opens_whole);
 
 my $RELEASE = $ENV{PTPRV_RELEASE} // croak 'PTPRV_RELEASE is not set; run make check-compat';
 
+# Without -a, the first release gave values for these that it had not observed. They are now null.
+my $ONLY_WITH_A = qr/\.(?:queued_ns|preempted_by|woken_by|wakeups|(?:max_)?wake_delay_ns) is a /;
+
 sub released ($path) { return "$RELEASE/$path" }
 
 sub old_tool ($name, @args) {
@@ -90,7 +93,9 @@ sub opens_whole (@inputs) {
 	has_all(types_of($trace), types_of($old_trace), 'every Paraver type and state');
 	has_all(drawn_in($trace), drawn_in($old_trace), 'all that was drawn');
 	my $keys = keys_of($old->{out});
-	has_all(keys_of(report(@inputs, '--summary=json')->{out}), $keys, 'every JSON key');
+	my $today = report(@inputs, '--summary=json')->{out};
+	my %absent = map { $_->{source} => !$_->{nodes} } @{ decode_json($today)->{sources} };
+	has_all(keys_of($today), [grep { !$absent{'wake-ups'} || !/$ONLY_WITH_A/ } @$keys], 'every JSON key');
 	return ($text, uniq map { /\A(\w+)\./ } @$keys);
 }
 
