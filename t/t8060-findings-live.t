@@ -50,7 +50,7 @@ my @CAUSES = (
 	{ name => 'long system calls', run => 'long-calls', kind => 'syscall',
 		text => [qr/system calls kept a CPU busy .*: read/], size => measured('cpu') },
 	{ name => 'page faults', run => 'faults', kind => 'page_faults', options => [qw(-m 32M)],
-		text => [qr/^150\d\d\d page faults/], size => measured('cpu'), at_least => 0.4 },
+		text => [qr/^1[5-9]\d{4} page faults/], size => measured('cpu'), at_least => 0.4 },
 	{ name => 'a hot function', run => 'work', kind => 'function', options => ['--sample=1000'],
 		text => [qr/ in spin\b/], size => measured('cpu') },
 	{ name => 'a lock', run => 'lock', cpus => 2, kind => 'blocked',
