@@ -148,11 +148,11 @@ subtest "the program's own threads, and whether a thief is behind that" => sub {
 		'threads crowd on one CPU while another process has the other');
 };
 
-subtest 'a CPU that the program hardly got is its own, unless it binds threads' => sub {
+subtest 'a CPU that the program has used is its own, until it binds threads' => sub {
 	for my $case ([read => qr/^other processes .* went to hog 20$/], [sched_setaffinity => qr/^the program's own threads/]) {
 		my ($call, $finding) = @$case;
-		my $data = play(recording(threads => [11]), "0 0 run 10; 0 1 run 11; 1 0 call $call; 1 0 return; 2 1 run 20",
-			'3 0 wake 11; 500 0 run 11 R; 900 0 run 10 R; 1000 0 run 0 Z');
+		my $data = play(recording(threads => [11]), "0 0 run 10; 0 1 run 11; 200 1 run 20; 201 0 call $call; 201 0 return",
+			'203 0 wake 11; 500 0 run 11 R; 900 0 run 10 R; 1000 0 run 0 Z');
 		like(summary_of($data->side(ending => 10, -1, 0))->{finding}, $finding, "after $call");
 	}
 };

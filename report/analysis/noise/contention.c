@@ -105,6 +105,12 @@ static void follow_state(void *state, const struct thread_state_change *change)
 	crowding_advance(&((struct contention *)state)->crowding, change->time);
 }
 
+static void follow_affinity(void *state, const struct affinity_change *change)
+{
+	if (change->thread->of_program)
+		crowding_forget(&((struct contention *)state)->crowding, change->time);
+}
+
 static void keep_turn(void *state, const struct owner_change *change)
 {
 	struct contention *c = state;
@@ -275,9 +281,6 @@ static struct finding on_waking(const struct contention *c, const struct trace *
 static void blame_crowding(struct contention *c)
 {
 	struct wait *own = &c->by_obstacle[BY_OWN], *others = &c->by_obstacle[BY_OTHERS];
-
-	crowding_finish(&c->crowding);
-
 	double moved = MIN(c->crowding.lost - others->elapsed, own->elapsed);
 
 	if (moved <= 0)
@@ -299,6 +302,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 			 (struct wait){ (double)hidden_wait_ns(&thread->sleep),
 					thread->share.hidden_wait });
 	}
+	crowding_forget(&c->crowding, trace->duration);
 	blame_crowding(c);
 	findings_add(&results->findings, on_others(c, trace));
 	findings_add(&results->findings, on_own_threads(c, trace));
@@ -325,6 +329,7 @@ const struct analysis analysis_contention = {
 		.time_spent = count_wait,
 		.parts = BIT(PART_PREEMPTED) | BIT(PART_QUEUED),
 		.thread_state_change = follow_state,
+		.affinity_change = follow_affinity,
 		.owner_change = keep_turn,
 		.cpu_switch = end_queueing,
 	},

@@ -40,25 +40,49 @@ void crowding_advance(struct crowding *c, u64 now)
 
 static bool is_programs(const struct crowding *c, const struct crowded_cpu *its)
 {
-	if (c->shares_affinity && !*c->trace->rows.has_bound_threads)
+	if (c->shares_affinity)
 		return its->program_ns;
 	return its->program_ns > MAX(c->most_program_ns / USED_DIVISOR, FIRST_STEPS_NS);
+}
+
+static void give_back(struct crowding *c, const struct tracked_cpu *cpu, u64 now)
+{
+	struct crowded_cpu *its = &c->by_row[cpu->row];
+
+	if (its->is_taken)
+		thefts_add(&c->thefts, cpu->row, cpu->owner, cpu_tid_until(cpu, now),
+			   (u64)(c->lost_each - its->lost_each_then));
+	c->n_taken -= its->is_taken;
+	its->is_taken = false;
+}
+
+void crowding_forget(struct crowding *c, u64 now)
+{
+	crowding_advance(c, now);
+	c->shares_affinity = false;
+	c->most_program_ns = 0;
+	c->forgot_at = now;
+	vec_each(cpu, &c->used) {
+		give_back(c, *cpu, now);
+		c->by_row[(*cpu)->row].program_ns = 0;
+	}
+	c->used.n = 0;
 }
 
 void crowding_change_owner(struct crowding *c, const struct owner_change *change)
 {
 	const struct tracked_cpu *cpu = change->cpu;
 	struct crowded_cpu *its = &c->by_row[cpu->row];
+	u64 ns = change->time - MAX(its->since, c->forgot_at);
 
 	crowding_advance(c, change->time);
-	if (cpu->owner == OWNER_PROGRAM) {
-		its->program_ns += change->time - its->since;
+	if (cpu->owner == OWNER_PROGRAM && ns) {
+		if (!its->program_ns)
+			vec_push(&c->used, cpu);
+		its->program_ns += ns;
 		c->most_program_ns = MAX(c->most_program_ns, its->program_ns);
 	}
-	if (its->is_taken)
-		thefts_add(&c->thefts, cpu->row, cpu->owner, cpu_tid_until(cpu, change->time),
-			   (u64)(c->lost_each - its->lost_each_then));
-	c->n_taken -= its->is_taken;
+	give_back(c, cpu, change->time);
 	its->is_taken =
 		change->owner > OWNER_UNKNOWN && !cpu->throttling->is_on && is_programs(c, its);
 	c->n_taken += its->is_taken;
@@ -66,15 +90,9 @@ void crowding_change_owner(struct crowding *c, const struct owner_change *change
 	its->since = change->time;
 }
 
-void crowding_finish(struct crowding *c)
-{
-	vec_each(cpu, &c->trace->rows.cpus)
-		crowding_change_owner(
-			c, &(struct owner_change){ cpu, c->trace->duration, OWNER_UNKNOWN });
-}
-
 void crowding_free(struct crowding *c)
 {
 	thefts_free(&c->thefts);
+	vec_free(&c->used);
 	free(c->by_row);
 }

@@ -57,6 +57,12 @@ struct call {
 	u64 begin, end;
 };
 
+/* A thread sets the CPUs that it or another thread may run on. */
+struct affinity_change {
+	const struct tracked_thread *thread;
+	u64 time;
+};
+
 /* A thread may have begun or ceased to wait for others, or has exited. */
 struct wait_change {
 	const struct tracked_thread *thread;
@@ -139,6 +145,7 @@ struct callbacks {
 	void (*wakeup_end)(void *state, const struct wakeup_end *fact);
 	void (*sleep_end)(void *state, const struct sleep_end *fact);
 	void (*call_end)(void *state, const struct call *fact);
+	void (*affinity_change)(void *state, const struct affinity_change *fact);
 	void (*wait_change)(void *state, const struct wait_change *fact);
 
 	/* These three are told only of instances whose name is known. */

@@ -6,6 +6,7 @@
 	apply(wakeup);              \
 	apply(wakeup_end);          \
 	apply(sleep_end);           \
+	apply(affinity_change);     \
 	apply(call_end);            \
 	apply(steal);               \
 	apply(cpu_time);            \

@@ -20,7 +20,6 @@ struct tracker {
 	struct tracked_cpu *cpus; /* by row */
 	struct tracked_thread *threads; /* by row; the entries for the CPUs' rows are unused */
 	struct quotas quotas;
-	bool has_bound_threads;
 	struct waits waits;
 	struct elapsed elapsed;
 	struct map open_states; /* the row of each state that is still open, by its ticket */
@@ -338,7 +337,7 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 		thread->call.was_interrupted = true;
 		break;
 	case ANNOTATION_AFFINITY:
-		t->has_bound_threads = true;
+		tell(&t->to, affinity_change, &(struct affinity_change){ thread, r->time });
 		break;
 	case ANNOTATION_RUN_DELAY:
 		sleeps_take_run_delay(thread, r->value);
@@ -490,7 +489,6 @@ struct tracked_rows tracker_rows(const struct tracker *t)
 		.cpus = { t->cpus + 1, t->n_cpus },
 		.threads = { t->threads + t->n_cpus + 1, t->n_rows - t->n_cpus },
 		.elapsed = &t->elapsed,
-		.has_bound_threads = &t->has_bound_threads,
 	};
 }
 

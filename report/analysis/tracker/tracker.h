@@ -16,7 +16,6 @@ struct tracked_rows {
 		size_t n;
 	} threads;
 	const struct elapsed *elapsed; /* as of the latest change of a thread's activity */
-	const bool *has_bound_threads; /* some thread has set an affinity so far */
 };
 
 /* The model's rows must have been assigned. */
