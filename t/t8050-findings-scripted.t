@@ -230,6 +230,7 @@ subtest 'without -a, a wait after a sleep is not taken for the sleep' => sub {
 	my $data = add_marks(followed('10 0 100 out', '10 900 1000 out'), 10, 10 => marks([50, begin => 'step'], [950, 'end']));
 	my $summary = summary_of($data);
 	has([@{ $summary->{regions} }, by($summary->{threads}, 'tid')->{10}], 'queued_ns blocked_ns', ('null 800') x 2);
+	has($summary->{regions}, 'preempted_ns', '0');
 	is(by($summary->{threads}, 'tid')->{10}{wakeups}, undef, 'nor are wake-ups counted');
 	like(fact($summary, 'absent'), qr/wake-ups/, 'or said to be present');
 	like($summary->{finding}, qr/^no thread had work for 800 ms .* cannot tell how much of that was waiting for a CPU$/, 'the finding');

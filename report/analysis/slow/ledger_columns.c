@@ -19,10 +19,21 @@ void table_add_lifetime_ledger_columns(struct table *table)
 	table_add_columns(table, { "unsplit_ns", NULL, UNIT_NS });
 }
 
+/* A thread's own switches show that it was preempted, as long as it cannot come back unseen. */
+static bool sees_preemption(const struct trace *trace)
+{
+	vec_each(node, &trace->model->nodes)
+		if (!(*node)->coverage.sees_returns || (*node)->coverage.some_cpus_only)
+			return false;
+	return true;
+}
+
 static bool is_known(const struct trace *trace, enum item item, u64 total)
 {
 	if (item == PART_UNKNOWN || (item < PARTS && total))
 		return true;
+	if (item == PART_PREEMPTED)
+		return sees_preemption(trace);
 	return trace_meets(trace, item == PART_QUEUED ? NEED_OWN_WAKEUPS : item_info(item).need);
 }
 

@@ -20,7 +20,7 @@ our @EXPORT = qw(released old_report old_record has_all opens_whole);
 my $RELEASE = $ENV{PTPRV_RELEASE} // croak 'PTPRV_RELEASE is not set; run make check-compat';
 
 # Without -a, the first release gave values for these that it had not observed. They are now null.
-my $ONLY_WITH_A = qr/\.(?:queued_ns|preempted_by|woken_by|wakeups|(?:max_)?wake_delay_ns) is a /;
+my $ONLY_WITH_A = qr/\.(?:queued_ns|cause_who|preempted_by|woken_by|wakeups|(?:max_)?wake_delay_ns) is a /;
 
 sub released ($path) { return "$RELEASE/$path" }
 
@@ -77,6 +77,14 @@ sub drawn_in ($trace) {
 	return \@drawn;
 }
 
+# Those of the release's keys that today's summary of the same inputs must have.
+sub comparable ($keys, $summary) {
+	my $has_wakeups = grep { $_->{source} eq 'wake-ups' && $_->{nodes} } @{ $summary->{sources} };
+	# Constructs that the first release merged have other slow instances. Other inputs check those tables.
+	my $has_constructs = grep { defined $_->{source} } @{ $summary->{regions} };
+	return [grep { ($has_wakeups || !/$ONLY_WITH_A/) && !($has_constructs && /\Aslowest\w*\./) } @$keys];
+}
+
 sub warnings_in ($text) { return scalar(() = $text =~ /warning:/g) }
 
 # Some tests: today's pt-report finds in these inputs all that the release's finds.
@@ -94,8 +102,7 @@ sub opens_whole (@inputs) {
 	has_all(drawn_in($trace), drawn_in($old_trace), 'all that was drawn');
 	my $keys = keys_of($old->{out});
 	my $today = report(@inputs, '--summary=json')->{out};
-	my %absent = map { $_->{source} => !$_->{nodes} } @{ decode_json($today)->{sources} };
-	has_all(keys_of($today), [grep { !$absent{'wake-ups'} || !/$ONLY_WITH_A/ } @$keys], 'every JSON key');
+	has_all(keys_of($today), comparable($keys, decode_json($today)), 'every JSON key');
 	return ($text, uniq map { /\A(\w+)\./ } @$keys);
 }
 
