@@ -83,6 +83,8 @@ static inline void bytes_copy(void *to, size_t size, struct bytes from)
 		memcpy(to, from.at, MIN(size, from.size));
 }
 
+#define take_struct(to, from) bytes_copy(to, sizeof(*(to)), take(from, sizeof(*(to))))
+
 static inline struct bytes bytes_slice(struct bytes b, u64 offset, u64 size)
 {
 	take(&b, offset);

@@ -18,8 +18,6 @@ static const u32 side_types[ACCOUNT_KINDS] = {
 	[ACCOUNT_STEAL] = SIDE_STEAL,
 };
 
-#define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))
-
 static bool is_sound_time(const struct node_clock *clock, u64 raw)
 {
 	return raw && raw <= INT64_MAX &&

@@ -187,8 +187,6 @@ u64 perf_side_last_number(const struct perf_side *side, const char *key)
 	return number_in(find_fact(side, key, UINT32_MAX));
 }
 
-#define take_struct(to, payload) bytes_copy(to, sizeof(*(to)), take(payload, sizeof(*(to))))
-
 static void read_fact(struct node *node, struct bytes *payload)
 {
 	const char *key = intern(take_string(payload));

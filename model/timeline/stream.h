@@ -51,12 +51,11 @@ enum annotation {
 	ANNOTATION_RUN_DELAY,
 
 	/* The rest are on the row of a CPU. */
-	ANNOTATIONS_OF_CPUS,
 	/*
 	 * On any CPU of a node: from now until ANNOTATION_THROTTLED_END, the program's CPU quota
 	 * keeps it off the node's CPUs for value ns more, summed over the CPUs.
 	 */
-	ANNOTATION_THROTTLED = ANNOTATIONS_OF_CPUS,
+	ANNOTATION_THROTTLED,
 	ANNOTATION_THROTTLED_END,
 	/*
 	 * value is a key_pair() of two times in us, both since the CPU's previous such annotation:

@@ -1,6 +1,7 @@
 #include "report/analysis/trace.h"
 
 #include "lib/intern.h"
+#include "report/analysis/table.h"
 
 void *trace_array_by_row(const struct trace *trace, size_t size)
 {
@@ -153,5 +154,5 @@ const char *trace_part_of_run(const struct trace *trace, double ns)
 {
 	u64 all = trace_elapsed_ns(trace);
 
-	return intern_format("%s of %s", NS(MIN((u64)MAX(ns + 0.5, 0), all)), NS(all));
+	return intern_format("%s of %s", NS(MIN(whole_ns(ns), all)), NS(all));
 }

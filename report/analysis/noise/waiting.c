@@ -172,8 +172,7 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 
 		if (thread->has_waited)
 			table_add(table, cell_text(trace_row_name(trace, thread->row)),
-				  cell_whole((u64)(waiter->blame + 0.5)),
-				  cell_whole(waiter->waited),
+				  cell_whole(whole_ns(waiter->blame)), cell_whole(waiter->waited),
 				  cell_ratio((double)waiter->waited, (double)alive));
 	}
 	table_sort(table, "held_up_ns");

@@ -2,9 +2,8 @@
 #include "report/analysis/analysis.h"
 #include "report/analysis/spread.h"
 
-#define TIMEOUTS_LIMIT                                                             \
-	20 /* times the sleeps that threads ended; a pool that only idles has more \
-	    */
+/* Times the sleeps that threads ended; a pool that only idles has more. */
+#define TIMEOUTS_LIMIT 20
 
 struct futex {
 	const struct tracked_thread *first; /* to sleep on it, which tells the process */
@@ -86,9 +85,11 @@ static void add_finding(struct findings *findings, const struct trace *trace,
 	double cost = 0;
 
 	vec_each(futex, &futexes->all) {
-		if (cost_of_turns(*futex, trace) > cost) {
+		double its_cost = cost_of_turns(*futex, trace);
+
+		if (its_cost > cost) {
 			worst = *futex;
-			cost = cost_of_turns(worst, trace);
+			cost = its_cost;
 		}
 	}
 	if (!worst)

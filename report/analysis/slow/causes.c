@@ -169,7 +169,7 @@ static double growth(const struct comparison *c, enum item item)
 
 static u64 growth_ns(const struct comparison *c, enum item item)
 {
-	return (u64)MAX(growth(c, item) + 0.5, 0);
+	return whole_ns(growth(c, item));
 }
 
 /* Whatever was not recorded passes for the program's own code. */

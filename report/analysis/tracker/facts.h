@@ -45,7 +45,6 @@ struct sleep_end {
 	const struct tracked_thread *thread;
 	u64 begin, end;
 	bool is_cut; /* by a gap, or by the end of the trace */
-	bool is_wakeup_unseen; /* so it lasts until the thread ran */
 	/* The program stalled for this sleep, which something outside the program then ended. */
 	bool has_stalled;
 	struct elapsed_totals meanwhile;

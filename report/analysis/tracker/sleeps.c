@@ -40,11 +40,11 @@ static void end_sleep(const struct subscribers *to, struct elapsed *e, const str
 		.begin = thread->state_since,
 		.end = now,
 		.is_cut = state != STATE_RUNNABLE && state != STATE_RUNNING,
-		.is_wakeup_unseen = state == STATE_RUNNING && !thread->woken,
 		.meanwhile = since(&thread->sleep.totals_then, e->totals),
 	};
 
-	if (sleep.is_wakeup_unseen) {
+	/* A sleep whose wake-up was not seen lasts until the thread ran. */
+	if (state == STATE_RUNNING && !thread->woken) {
 		book_amount(thread, item_key(ITEM_UNSPLIT, 0), now - sleep.begin);
 		thread->sleep.unsplit_ns += now - sleep.begin;
 		/* A process's events end before it wakes its parent. */
