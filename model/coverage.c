@@ -21,6 +21,14 @@ bool node_meets(const struct node *node, enum need need)
 	return has_class(node, need, needs[need].must_occur);
 }
 
+bool node_has_events_for(const struct node *node, need_set any_of)
+{
+	for (enum need need = 0; need < NEEDS; need++)
+		if ((any_of & BIT(need)) && has_class(node, need, true))
+			return true;
+	return (any_of & NEED(SWITCHES)) && node->coverage.sees_switches;
+}
+
 size_t nodes_meeting(const struct model *model, enum need need)
 {
 	size_t count = 0;

@@ -86,10 +86,13 @@ static inline bool step_lost_records(const struct step *step)
 	       step_payload(step, struct loss_payload)->kind == LOSS_PAUSED;
 }
 
-/* Whether it is in Intel PT. A pause is a gap in both. */
+/* A pause is a gap in both the kernel's records and Intel PT. */
+static inline bool loss_is_in_pt(enum loss_kind kind)
+{
+	return kind != LOSS_RECORDS && kind != LOSS_PROGRAM;
+}
+
 static inline bool step_lost_pt(const struct step *step)
 {
-	enum loss_kind kind = step_payload(step, struct loss_payload)->kind;
-
-	return kind != LOSS_RECORDS && kind != LOSS_PROGRAM;
+	return loss_is_in_pt(step_payload(step, struct loss_payload)->kind);
 }

@@ -32,6 +32,31 @@ void views_open(struct model *model)
 	}
 }
 
+static void start_track(struct model *model, struct track *track, need_set needs_of_view)
+{
+	bool has_data = false;
+
+	vec_each(node, &model->nodes)
+		has_data |= node_has_events_for(*node, needs_of_view);
+	if (!has_data)
+		return;
+	vec_each(node, &model->nodes) {
+		bool is_recorded = node_has_events_for(*node, needs_of_view);
+
+		vec_each(cpu, &(*node)->cpus)
+			if (*cpu && !(is_recorded && (*cpu)->active))
+				chan_set(track, &(*cpu)->lane, track->spec.unknown);
+	}
+}
+
+void views_start(struct model *model)
+{
+	vec_each(each, &model->views)
+		for (size_t i = 0; (*each)->is_open && i < (*each)->entry.view->n_tracks; i++)
+			if ((*each)->tracks[i]->spec.unknown)
+				start_track(model, (*each)->tracks[i], (*each)->entry.needs);
+}
+
 void views_free(struct model *model)
 {
 	vec_each(each, &model->views) {

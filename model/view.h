@@ -55,6 +55,8 @@ struct view_instance {
 struct view_instance *view_add(struct model *model, struct view_entry entry);
 /* Opens each view whose needs may be met. Call it after the first pass, before rows_assign(). */
 void views_open(struct model *model);
+/* Draws tracks as unknown on the CPUs where they were not recorded. Call it after sched_start(). */
+void views_start(struct model *model);
 void views_free(struct model *model);
 
 /* Whether any of the view's own tracks has a record. */

@@ -13,6 +13,7 @@
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "report/output/formats.h"
+#include "report/output/paraver/workspace.h"
 #include "views/registry.h"
 #include "views/user_event.h"
 #include "report/selection.h"
@@ -29,7 +30,8 @@ static const char help[] =
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
 	"                        ready views in NAME.cfg/ (default: named after the inputs)\n"
 	"                        or NAME.html, one page with the summary and a timeline,\n"
-	"                        or NAME.json or NAME.json.gz, for Perfetto; may be repeated\n"
+	"                        or for Perfetto NAME.pftrace or NAME.json, each also with .gz;\n"
+	"                        may be repeated\n"
 	"      --summary[=full|json]\n"
 	"                        print what was slow and why, who took the CPUs, and more;\n"
 	"                        full and json have every row of every table\n"
@@ -48,6 +50,7 @@ static const char help[] =
 	"                        draw each such event, with that field as its value; may\n"
 	"                        be repeated\n"
 	"      --list-views      list the views and their Paraver types\n"
+	"      --workspace       print a workspace, which adds the views to Paraver's Hints\n"
 	"      --offset HOST=TIME\n"
 	"                        draw that host's events later by TIME, such as 250us or\n"
 	"                        -1.5ms; may be repeated\n"
@@ -71,6 +74,7 @@ enum {
 	ALL_THREADS,
 	VIEWS,
 	LIST_VIEWS,
+	WORKSPACE,
 	EVENT,
 	SUMMARY,
 	TIME,
@@ -95,6 +99,7 @@ static const struct option long_options[] = {
 	{ "all-threads", no_argument, NULL, ALL_THREADS },
 	{ "views", required_argument, NULL, VIEWS },
 	{ "list-views", no_argument, NULL, LIST_VIEWS },
+	{ "workspace", no_argument, NULL, WORKSPACE },
 	{ "offset", required_argument, NULL, OFFSET },
 	{ "symfs", required_argument, NULL, SYMFS },
 	{ "formats", required_argument, NULL, FORMATS },
@@ -127,6 +132,15 @@ static int list_views(void)
 			printf("%-17s   %8u %s\n", "", view->tracks[i].type, view->tracks[i].title);
 	}
 	return usage_flush();
+}
+
+static int print_workspace(void)
+{
+	buffer text = workspace_text(all_views);
+	int status = usage_print(buffer_text(&text));
+
+	vec_free(&text);
+	return status;
 }
 
 static bool is_view(const char *name)
@@ -206,6 +220,8 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		break;
 	case LIST_VIEWS:
 		return list_views();
+	case WORKSPACE:
+		return print_workspace();
 	case OFFSET:
 		return take_offset(o, optarg);
 	case SYMFS:

@@ -213,6 +213,7 @@ static int convert(struct pipeline *p)
 	timeline_open(&model->timeline, model->timeline.stream.outputs.n && p->options->jobs > 1);
 	vec_each(node, &model->nodes)
 		sched_start(*node);
+	views_start(model);
 	annotator_open(&p->annotator, model, &p->aligner, &p->sources);
 	merge_sources(p, &merger);
 	annotator_close(&p->annotator);

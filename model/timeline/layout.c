@@ -1,5 +1,7 @@
 #include "model/timeline/layout.h"
 
+#include "lib/intern.h"
+
 void layout_add_application(struct layout *layout, const char *name)
 {
 	vec_push(&layout->applications, (struct layout_group){ .name = name });
@@ -40,6 +42,14 @@ size_t layout_rows(const struct layout *layout, unsigned applications)
 size_t layout_cpus(const struct layout *layout)
 {
 	return layout_rows(layout, BIT(APPLICATION_CPUS));
+}
+
+const char *layout_short_name(const struct row *row)
+{
+	const char *last = strrchr(row->name, '(');
+	bool has_details = row->cpu && last && ends_with(last, ")");
+
+	return has_details ? intern_n(row->name, last - 1 - row->name) : intern(row->name);
 }
 
 void layout_free(struct layout *layout)

@@ -42,4 +42,6 @@ u32 layout_add_row(struct layout *layout, const char *name, u32 cpu);
 size_t layout_cpus(const struct layout *layout);
 /* How many rows some applications have. @applications has a bit for each one's number. */
 size_t layout_rows(const struct layout *layout, unsigned applications);
+/* A row's name, interned. That of a CPU is without its socket, core and NUMA node. */
+const char *layout_short_name(const struct row *row);
 void layout_free(struct layout *layout);

@@ -25,6 +25,14 @@ struct track *timeline_add_track(struct timeline *t, struct track_spec spec)
 	return track;
 }
 
+struct track *timeline_track(const struct timeline *t, u32 type)
+{
+	vec_each(track, &t->tracks)
+		if ((*track)->spec.type == type)
+			return *track;
+	return NULL;
+}
+
 static void set_row_state(struct timeline *t, u32 row, enum state state)
 {
 	struct row_state *s = &t->states[row];
@@ -89,6 +97,10 @@ static inline struct change change_of(struct track *track, struct lane *lane)
 static inline void draw_value(struct timeline *t, struct change where, u64 value)
 {
 	where.track->drawn |= BIT(t->states[where.row].application);
+	if (unlikely(value > where.track->most))
+		where.track->most = value;
+	if (unlikely(value - 1 < where.track->least - 1))
+		where.track->least = value;
 	stream_add(&t->stream, t->now, value,
 		   record_packed(RECORD_EVENT, RECORD_WHOLE, where.track->spec.type, where.row, 0));
 }
@@ -321,6 +333,13 @@ u32 chan_depth(const struct track *track, const struct lane *lane)
 	return has_chan(track, lane) ? chan_at(track, lane)->depth : 0;
 }
 
+const struct level *chan_top(const struct track *track, const struct lane *lane)
+{
+	u32 depth = chan_depth(track, lane);
+
+	return depth && depth <= NESTING_LIMIT ? &chan_at(track, lane)->stack[depth - 1] : NULL;
+}
+
 u64 chan_top_key(const struct track *track, const struct lane *lane)
 {
 	const struct chan *chan = has_chan(track, lane) ? chan_at(track, lane) : NULL;
@@ -357,7 +376,9 @@ void chan_push(struct track *track, struct lane *lane, u64 value, u64 key)
 		chan->room = chan->room ? chan->room * 2 : 2;
 		chan->stack = xrealloc(chan->stack, chan->room, sizeof(*chan->stack));
 	}
-	chan->stack[chan->depth++] = (struct level){ .value = value, .key = key };
+	chan->stack[chan->depth++] =
+		(struct level){ value, key,
+				track->timeline->muted ? U64_MAX : track->timeline->now };
 	show(track, lane, chan);
 }
 
@@ -455,8 +476,11 @@ void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to)
 {
 	if (!arrow->open)
 		return;
-	stream_complete(&t->stream, arrow->open, t->now,
-			to && to->row && !t->muted ? RECORD_ARROW : RECORD_VOID, arrow->tag,
-			arrow->row, to ? to->row : 0);
+
+	bool arrives = to && to->row && !t->muted;
+
+	t->arrows[arrow->tag] += arrives;
+	stream_complete(&t->stream, arrow->open, t->now, arrives ? RECORD_ARROW : RECORD_VOID,
+			arrow->tag, arrow->row, to ? to->row : 0);
 	arrow->open = 0;
 }

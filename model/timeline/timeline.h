@@ -12,6 +12,7 @@
 
 struct level {
 	u64 value, key;
+	u64 since; /* when it was pushed, or U64_MAX if that was outside the selection */
 };
 
 /* One track on one lane. */
@@ -62,6 +63,7 @@ struct timeline {
 	u32 slots[LANE_KINDS];
 	struct row_state *states; /* by row number */
 	unsigned stated; /* a bit for each application in which some state was known */
+	u64 arrows[ARROW_TAGS]; /* how many were drawn */
 	VEC(u32) changed_rows;
 	VEC(struct change) changes, repeating;
 	VEC(struct lane *) retired;
@@ -75,6 +77,9 @@ struct timeline {
 
 /* Adds a track, which the timeline owns. That may be done at any time. */
 struct track *timeline_add_track(struct timeline *t, struct track_spec spec);
+
+/* The track of a type, or NULL. */
+struct track *timeline_track(const struct timeline *t, u32 type);
 
 /* Call it once the rows and the outputs are in place. Every row starts as unknown. */
 void timeline_open(struct timeline *t, bool threaded);
@@ -129,6 +134,8 @@ void chan_begin(struct track *track, struct lane *lane, u64 value, u64 key);
 void chan_end(struct track *track, struct lane *lane, u64 key);
 u32 chan_depth(const struct track *track, const struct lane *lane);
 
+/* The latest push, or NULL if there is none or it was past NESTING_LIMIT. */
+const struct level *chan_top(const struct track *track, const struct lane *lane);
 /* The key of the latest push, or 0 if the stack is empty. */
 u64 chan_top_key(const struct track *track, const struct lane *lane);
 

@@ -10,6 +10,25 @@ void track_label(struct track *track, u64 value, const char *text)
 	vec_push(&track->labels, (struct label){ .value = value, .text = text });
 }
 
+const struct label *track_find_label(const struct track *track, u64 value)
+{
+	if (value < track->labels.n && track->labels.at[value].value == value)
+		return &track->labels.at[value];
+	vec_each(label, &track->labels)
+		if (label->value == value)
+			return label;
+	return NULL;
+}
+
+double track_amount(const struct track *track, double value)
+{
+	double scale = 1;
+
+	for (u32 i = 0; i < track->spec.decimals; i++)
+		scale *= 10;
+	return value / scale;
+}
+
 void track_color(struct track *track, u64 value, u32 rgb)
 {
 	while (track->colors.n <= value)

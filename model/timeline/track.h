@@ -30,7 +30,9 @@ enum track_flags {
 	TRACK_QUANTITY = 1 << 6, /* values are amounts, not names */
 	TRACK_REPEATS =
 		1 << 7, /* drawn again now and then, since Paraver's cutter drops earlier values */
-	TRACK_MAIN = 1 << 8, /* gets a table, and a place in the overview */
+	TRACK_MAIN = 1 << 8, /* gets a table, and may get a place in the overview */
+	TRACK_BRIEF = 1 << 9, /* its values are too short to fill a pixel, and must show anyway */
+	TRACK_AUXILIARY = 1 << 10, /* only serves a histogram in Paraver, and is no timeline */
 };
 
 struct label {
@@ -41,7 +43,7 @@ struct label {
 
 #define THE_PROGRAM "The program" /* as a label, it is replaced by the program's name */
 #define LABELS(...) .fixed = ((const char *const[]){ __VA_ARGS__, NULL })
-/* 0xRRGGBB by value. A value that has none, or 0, keeps the trace's palette. */
+/* 0xRRGGBB by value. The outputs deal colours to the values that have none. */
 #define COLORS(...) \
 	.colors = (const u32[]){ __VA_ARGS__ }, .n_colors = COUNT(((const u32[]){ __VA_ARGS__ }))
 
@@ -58,6 +60,7 @@ struct track_spec {
 	u32 decimals; /* of a quantity, whose values are scaled to whole numbers */
 	const u32 *colors;
 	size_t n_colors;
+	u32 unknown; /* the value that it has on a CPU where it was not recorded, or 0 */
 };
 
 /* A track in one timeline. */
@@ -67,6 +70,7 @@ struct track {
 	unsigned drawn; /* a bit for each application in which it has records */
 	struct track_spec spec;
 	u64 covered[LANE_KINDS]; /* how many points have another after them at the same time */
+	u64 least, most; /* of the values other than 0 that were drawn, or 0 */
 	VEC(struct label) labels;
 	VEC(u32) colors;
 	double total; /* for a rate, the exact amount that it stands for */
@@ -84,11 +88,17 @@ u64 track_value(struct track *track, const char *text);
 /* Labels a value of a track whose values are not indices. */
 void track_label(struct track *track, u64 value, const char *text);
 
+/* The label of a value, or NULL. It is slow unless the values are indices. */
+const struct label *track_find_label(const struct track *track, u64 value);
+
 /* Tells analyses what sort of thing a value from track_value() is. types.h names a type's kinds. */
 static inline void track_set_kind(struct track *track, u64 value, unsigned kind)
 {
 	track->labels.at[value].kind = kind;
 }
+
+/* The amount that a value of a quantity stands for. */
+double track_amount(const struct track *track, double value);
 
 void track_color(struct track *track, u64 value, u32 rgb);
 

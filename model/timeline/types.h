@@ -47,6 +47,8 @@ enum paraver_type {
 	TYPE_OWNER = 6400101,
 	TYPE_SYSCALL = 6400102,
 
+	FIRST_OWN_TYPE = 75000000,
+
 	/* The kernel and the hardware. */
 	TYPE_INTERRUPT = 75000010,
 	TYPE_PLACEMENT = 75000011,
@@ -78,6 +80,8 @@ enum paraver_type {
 	TYPE_MARKED_VARIABLE = 75000103,
 	TYPE_JOB = 75000104,
 	TYPE_RUNTIME_WAITING = 75000105,
+	TYPE_ENDED_REGION = 75000106,
+	TYPE_REGION_DURATION = 75000107,
 
 	/* GPU logs. */
 	TYPE_GPU_ITERATION = 75000200,
@@ -134,6 +138,21 @@ enum {
 	FIRST_SYSCALL,
 };
 
+/* The fixed value of TYPE_INTERRUPT. Each later value is a handler, a vector or a soft IRQ. */
+enum {
+	INTERRUPT_UNKNOWN = 1,
+};
+
+/*
+ * The values of the four types of C-states. Those from FIRST_CSTATE on go by depth. They lie above
+ * the states and most other values, so that the trace's one palette has room for their colours. The
+ * kind of each is cpuidle's index for it, or a like number.
+ */
+enum {
+	CSTATE_UNKNOWN = 1,
+	FIRST_CSTATE = 100,
+};
+
 /* The kinds of the values of TYPE_SYSCALL. They are for analyses, and are not in the trace. */
 enum syscall_kind {
 	SYSCALL_ANY,
@@ -181,4 +200,5 @@ enum arrow_tag {
 	TAG_TASK_DEPENDENCE = 4,
 	TAG_JOB_DEPENDENCE = 5,
 	TAG_GPU_LAUNCH = 6,
+	ARROW_TAGS
 };

@@ -96,8 +96,8 @@ struct tables analyses_finish(struct analyses *a)
 {
 	struct tables tables = { .origin = a->origin };
 	struct results results = { &tables };
-	struct table *findings = findings_add_table(&tables);
 
+	findings_add_table(&tables);
 	complete_trace(&a->trace);
 	tracker_finish(a->tracker, a->trace.duration);
 	vec_each(each, &a->running)
@@ -105,8 +105,7 @@ struct tables analyses_finish(struct analyses *a)
 			each->analysis->finish(each->state, &a->trace, &results);
 	tables.program = a->trace.program;
 	tables.duration = a->trace.duration;
-	findings_tabulate(&results.findings, &a->trace, findings);
-	tables.finding = table_at(findings, 0, "text")->text;
+	findings_tabulate(&results.findings, &a->trace, &tables);
 	findings_free(&results.findings);
 	return tables;
 }

@@ -31,15 +31,15 @@ void findings_add(struct findings *findings, struct finding finding)
 	vec_push(&findings->all, finding);
 }
 
-struct table *findings_add_table(struct tables *tables)
+void findings_add_table(struct tables *tables)
 {
 	struct table *table =
 		tables_add(tables, (struct table){ "findings", QUESTION_SLOW, "Findings" });
 
 	table_add_columns(table, { "kind", NULL, UNIT_TEXT }, { "text", "Finding", UNIT_TEXT },
 			  { "cost_ns", "Cost", UNIT_NS }, { "share", "Share", UNIT_SHARE },
-			  { "next_step", "Next step", UNIT_TEXT });
-	return table;
+			  { "next_step", "Next step", UNIT_TEXT }, { "begin_ns", NULL, UNIT_NS },
+			  { "duration_ns", NULL, UNIT_NS }, { "thread", NULL, UNIT_TEXT });
 }
 
 /* Time that was not recorded, as in a pause, does not make what was recorded less notable. */
@@ -112,16 +112,24 @@ static struct finding on_nothing(const struct trace *trace)
 	};
 }
 
-static void add_row(struct table *table, const struct trace *trace, struct finding finding)
+static void add_row(struct tables *tables, const struct trace *trace, struct finding finding)
 {
+	struct table *table = tables->all.at[0];
+	struct interval example = finding.example;
 	u64 all = trace_elapsed_ns(trace), cost = MIN(whole_ns(finding.cost_ns), all);
 
 	table_add(table, cell_text(keys[finding.kind]), cell_text(finding.text), cell_whole(cost),
-		  cell_ratio((double)cost, (double)all), cell_text(finding.next_step));
+		  cell_ratio((double)cost, (double)all), cell_text(finding.next_step),
+		  cell_whole_if(example.end, example.begin),
+		  cell_whole_if(example.end, interval_length(example)),
+		  cell_text(example.end ? trace_row_name(trace, example.row) : NULL));
+	vec_push(&tables->examples, example);
+	tables->finding = table_at(table, 0, "text")->text;
 }
 
-void findings_tabulate(struct findings *findings, const struct trace *trace, struct table *table)
+void findings_tabulate(struct findings *findings, const struct trace *trace, struct tables *tables)
 {
+	const struct table *table = tables->all.at[0];
 	double all = (double)trace_elapsed_ns(trace),
 	       unknown = trace_elapsed_in(trace, PART_UNKNOWN);
 	size_t notable = 0;
@@ -133,11 +141,11 @@ void findings_tabulate(struct findings *findings, const struct trace *trace, str
 	vec_sort(&findings->all, by_cost);
 	vec_each(finding, &findings->all)
 		if (table_rows(table) < LISTED && !is_explained(finding, findings))
-			add_row(table, trace, *finding);
+			add_row(tables, trace, *finding);
 	if (unknown >= NOTABLE_SHARE * all)
-		add_row(table, trace, on_unknown_time(trace, unknown, !table_rows(table)));
+		add_row(tables, trace, on_unknown_time(trace, unknown, !table_rows(table)));
 	if (!table_rows(table))
-		add_row(table, trace, on_nothing(trace));
+		add_row(tables, trace, on_nothing(trace));
 }
 
 void findings_free(struct findings *findings)

@@ -34,6 +34,7 @@ struct finding {
 	const char *next_step;
 	/* A bit for each kind that tells of the same time more vaguely, and so may be left out. */
 	unsigned explains;
+	struct interval example; /* where it shows best; its end is 0 if no place is better */
 };
 
 struct findings {
@@ -42,9 +43,9 @@ struct findings {
 
 void findings_add(struct findings *findings, struct finding finding);
 
-/* Adds the table "findings", with no rows yet. */
-struct table *findings_add_table(struct tables *tables);
+/* Adds the table "findings" as the first, with no rows yet. */
+void findings_add_table(struct tables *tables);
 /* Fills it with those that matter, the most costly first. It gets at least one row. */
-void findings_tabulate(struct findings *findings, const struct trace *trace, struct table *table);
+void findings_tabulate(struct findings *findings, const struct trace *trace, struct tables *tables);
 
 void findings_free(struct findings *findings);

@@ -26,7 +26,8 @@
 	ANALYSIS(analysis_cpus) \
 	ANALYSIS(analysis_energy) \
 	ANALYSIS(analysis_disks) \
-	ANALYSIS(analysis_quality)
+	ANALYSIS(analysis_quality) \
+	ANALYSIS(analysis_examples) /* last, since it adds to the others' findings */
 /* clang-format on */
 
 #define ANALYSIS(descriptor) extern const struct analysis descriptor;

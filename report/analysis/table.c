@@ -28,6 +28,7 @@ void tables_free(struct tables *tables)
 	}
 	vec_free(&tables->all);
 	vec_free(&tables->slowest);
+	vec_free(&tables->examples);
 	*tables = (struct tables){ 0 };
 }
 

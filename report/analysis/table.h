@@ -61,6 +61,7 @@ struct table {
 	size_t shown; /* how many rows the text has room for; 0 keeps the table out of the text */
 	bool hides_rest; /* the text does not say that there are more rows */
 	const char *if_empty; /* what to say in place of no rows; NULL leaves the table out then */
+	const char *note; /* what a reader of its columns might not expect, or NULL */
 	VEC(struct column) columns;
 	VEC(struct cell) cells; /* row by row */
 };
@@ -76,6 +77,15 @@ static inline u64 interval_length(struct interval interval)
 	return interval.end - interval.begin;
 }
 
+/* An interval with half its length before it and after it, as far as the trace goes. */
+static inline struct interval interval_in_context(struct interval interval, u64 duration)
+{
+	u64 margin = interval_length(interval) / 2 + 1;
+
+	return (struct interval){ interval.begin - MIN(margin, interval.begin),
+				  MIN(interval.end + margin, duration), interval.row };
+}
+
 struct tables {
 	VEC(struct table *) all;
 	const char *program; /* NULL if none is known */
@@ -83,6 +93,7 @@ struct tables {
 	const char *finding; /* the text of the first row of the table "findings" */
 	u64 origin, duration;
 	VEC(struct interval) slowest; /* the instances in the table "slowest", in its order */
+	VEC(struct interval) examples; /* of the findings, in their order; an end of 0 for none */
 
 	u64 n_matches; /* how many instances have the name that --region gives */
 	struct interval match; /* the time that --region asks for; its end is 0 if there is none */

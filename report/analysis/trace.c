@@ -15,10 +15,9 @@ void *trace_array_by_cpu(const struct trace *trace, size_t size)
 
 static const struct label *find_label(const struct trace *trace, u32 type, u64 value)
 {
-	vec_each(track, &trace->model->timeline.tracks)
-		if ((*track)->spec.type == type && value < (*track)->labels.n)
-			return &(*track)->labels.at[value];
-	return NULL;
+	const struct track *track = timeline_track(&trace->model->timeline, type);
+
+	return track ? track_find_label(track, value) : NULL;
 }
 
 const char *trace_label(const struct trace *trace, u32 type, u64 value)
@@ -42,9 +41,7 @@ const char *trace_row_name(const struct trace *trace, u32 row)
 
 const char *trace_cpu_name(const struct trace *trace, u32 row)
 {
-	const char *name = trace_row_name(trace, row), *details = strstr(name, " (");
-
-	return details ? intern_n(name, details - name) : name;
+	return layout_short_name(&trace->model->timeline.layout.rows.at[row - 1]);
 }
 
 static const char *thread_name(const struct thread *thread)

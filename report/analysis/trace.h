@@ -44,7 +44,7 @@ static inline bool trace_meets(const struct trace *trace, enum need need)
 	return trace->nodes_meeting[need] == trace->model->nodes.n;
 }
 
-/* The text for a value of a Paraver type whose labels are numbered without holes, or "unknown". */
+/* The text for a value of a Paraver type, or "unknown". */
 const char *trace_label(const struct trace *trace, u32 type, u64 value);
 /* The kind that a view gave to such a value with track_set_kind(), or 0. */
 unsigned trace_value_kind(const struct trace *trace, u32 type, u64 value);

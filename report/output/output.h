@@ -12,10 +12,8 @@ struct prepass {
 
 struct output_context {
 	const struct model *model;
-	/* These are only for a format that looks ahead. The tables are filled before it finishes.
-	 */
-	const struct prepass *prepass;
-	const struct tables *tables;
+	const struct prepass *prepass; /* only for a format that looks ahead */
+	const struct tables *tables; /* filled before it finishes, if anything is analysed */
 };
 
 struct output_format {

@@ -1,10 +1,16 @@
-# The man pages and bash's completion. What they list comes from --help and from ptmark.h.
+# The man pages, bash's completion and Paraver's workspace. What they list comes from the tools
+# themselves and from ptmark.h.
 
 COMPLETIONS := $(B)/share/bash-completion/completions
 TO_ROFF = awk -v version=$(VERSION) -f docs/man/page.awk
 
 all: $(foreach tool,pt-record pt-report,$(B)/share/man/man1/$(tool).1 $(COMPLETIONS)/$(tool)) \
-	$(B)/share/man/man3/ptmark.3
+	$(B)/share/man/man3/ptmark.3 $(B)/share/ptprv/ptprv.ws
+
+$(B)/share/ptprv/ptprv.ws: $(B)/bin/pt-report
+	@mkdir -p $(@D)
+	@echo "  GEN   $@"
+	@$< --workspace >$@
 
 $(B)/share/man/man1/%.1: docs/man/%.1.in $(B)/bin/% docs/man/page.awk docs/man/help.awk
 	@mkdir -p $(@D)

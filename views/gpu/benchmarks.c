@@ -1,4 +1,5 @@
 /* GPU benchmarks: the iteration that a thread is in, and the phase of it. */
+#include "model/timeline/palette.h"
 #include "model/view.h"
 
 enum phase {
@@ -20,8 +21,8 @@ static const struct track_spec tracks[] = {
 	[PHASE_TRACK] = { TYPE_GPU_PHASE, "gpu-phase", "GPU benchmark phase",
 			  ON_THREADS | TRACK_MAIN,
 			  LABELS("None", "Waiting for release", "Copy in", "Execute", "Copy out"),
-			  COLORS([WAITING] = 0x808080, [COPY_IN] = 0xf5d327, [EXECUTE] = 0x2f9e44,
-				 [COPY_OUT] = 0xf08c1e) },
+			  COLORS([WAITING] = COLOR_SLATE, [COPY_IN] = COLOR_SAND,
+				 [EXECUTE] = COLOR_BLUE, [COPY_OUT] = COLOR_ORANGE) },
 };
 
 static void release(const struct step *step)

@@ -1,6 +1,8 @@
 /* Interrupt: which handler, vector or soft IRQ a CPU is serving. */
 #include "model/view.h"
 
+#define ANY_INTERRUPT "irq*:*_entry"
+
 /* Which pair of tracepoints a level of the stack came from. */
 enum level_key {
 	HANDLER = 1,
@@ -10,7 +12,12 @@ enum level_key {
 };
 
 static const struct track_spec interrupts = {
-	TYPE_INTERRUPT, "interrupts", "Interrupt", ON_CPUS | TRACK_MAIN, LABELS("None"),
+	TYPE_INTERRUPT,
+	"interrupts",
+	"Interrupt",
+	ON_CPUS | TRACK_MAIN | TRACK_BRIEF,
+	LABELS("None", "Unknown"),
+	.unknown = INTERRUPT_UNKNOWN,
 };
 
 static void enter(const struct step *step, enum level_key key, u64 value)
@@ -128,6 +135,23 @@ static void clear_if_records_lost(const struct step *step)
 		clear(step);
 }
 
+/* Interrupts are recorded wherever the CPU's thread is known. */
+static void doubt_without_thread(const struct step *step)
+{
+	if (!step->thread)
+		chan_set(step_track(step), &step->cpu->lane, INTERRUPT_UNKNOWN);
+}
+
+static void doubt_in_gap(const struct step *step)
+{
+	const struct cpu *cpu = step->cpu;
+	bool is_known = !cpu->gaps[LOSS_RECORDS] && !cpu->gaps[LOSS_PAUSED] &&
+			(cpu->current || !step->node->coverage.sees_switches);
+
+	if (step_lost_records(step))
+		chan_set(step_track(step), &step->cpu->lane, is_known ? 0 : INTERRUPT_UNKNOWN);
+}
+
 static const struct hook hooks[] = {
 	{ "irq:irq_handler_entry", enter_handler, FIELDS("irq", "name?"), .paired = true },
 	{ "irq:irq_handler_exit", leave_handler },
@@ -142,7 +166,10 @@ static const struct hook hooks[] = {
 	{ "powerpc:doorbell_entry", enter_vector, .paired = true },
 	{ "powerpc:doorbell_exit", leave_vector },
 	{ ON_SWITCH, follow_switch },
+	{ ON_SWITCH, doubt_without_thread, .when = ANY_INTERRUPT },
 	{ "lost", clear_if_records_lost },
+	{ "lost", doubt_in_gap, .when = ANY_INTERRUPT },
+	{ "resumed", doubt_in_gap, .when = ANY_INTERRUPT },
 };
 
 const struct view view_interrupts = {

@@ -2,7 +2,7 @@
 #include "model/view.h"
 
 static const struct track_spec loss = {
-	TYPE_LOSS, "lost", "Data lost", ON_CPUS | TRACK_MAIN, LABELS("None"),
+	TYPE_LOSS, "lost", "Data lost", ON_CPUS | TRACK_MAIN | TRACK_BRIEF, LABELS("None"),
 };
 
 /* Where gaps overlap, the gravest kind shows. */

@@ -19,7 +19,7 @@ static const struct track_spec stalls = {
 	TYPE_STALL,
 	"memory-stalls",
 	"Memory stall",
-	ON_CPUS | ON_THREADS | FOLLOWS_THREAD | TRACK_MAIN,
+	ON_CPUS | ON_THREADS | FOLLOWS_THREAD | TRACK_MAIN | TRACK_BRIEF,
 	LABELS("None", "Direct reclaim", "Reclaim at a cgroup's limit", "Reclaim on a NUMA node",
 	       "Compaction"),
 };

@@ -1,4 +1,5 @@
 /* Preemptions: whether a CPU serves the program, or who has taken it. */
+#include "model/timeline/palette.h"
 #include "model/view.h"
 
 static const struct track_spec preemptions = {
@@ -7,6 +8,9 @@ static const struct track_spec preemptions = {
 	"Kernel Preemptions",
 	ON_CPUS | TRACK_MAIN,
 	LABELS("Idle", THE_PROGRAM, "IRQ", "Soft IRQ", "Unknown"),
+	COLORS([OWNER_PROGRAM] = COLOR_BLUE, [OWNER_IRQ] = COLOR_PLUM,
+	       [OWNER_SOFT_IRQ] = COLOR_PINK),
+	.unknown = OWNER_UNKNOWN,
 };
 
 static u64 owner(const struct step *step)

@@ -3,6 +3,7 @@
 
 #include "views/kernel/futexes.h"
 #include "views/kernel/syscall_names.h"
+#include "model/timeline/palette.h"
 #include "model/view.h"
 
 #define SYSCALL_ARGUMENTS 6
@@ -15,6 +16,8 @@ static const struct track_spec syscalls = {
 	"Kernel System Calls",
 	ON_CPUS | ON_THREADS | TRACK_MAIN,
 	LABELS("Idle", THE_PROGRAM, "Other Process", "Unknown"),
+	COLORS([NO_SYSCALL_PROGRAM] = COLOR_BLUE, [NO_SYSCALL_OTHER] = COLOR_SLATE),
+	.unknown = NO_SYSCALL_UNKNOWN,
 };
 
 static u64 outside_calls(const struct thread *thread)
@@ -116,16 +119,19 @@ static void leave(const struct step *step)
 
 static void show_thread(const struct step *step)
 {
-	if (step->thread)
-		show(step, chan_get(step_track(step), &step->thread->lane)
-				   ?: outside_calls(step->thread));
-	else
+	if (!step->thread) {
 		chan_set(step_track(step), &step->cpu->lane, NO_SYSCALL_UNKNOWN);
+		return;
+	}
+
+	u64 value = chan_get(step_track(step), &step->thread->lane);
+
+	show(step, value >= FIRST_SYSCALL ? value : outside_calls(step->thread));
 }
 
 static void forget(const struct step *step)
 {
-	chan_reset(step_track(step), &step->thread->lane, 0);
+	chan_reset(step_track(step), &step->thread->lane, NO_SYSCALL_UNKNOWN);
 }
 
 static void open_syscalls(void *state, struct model *model)
@@ -147,7 +153,7 @@ static const struct hook hooks[] = {
 	  .unless = "raw_syscalls:sys_exit" },
 	{ "syscalls:sys_exit_*", leave, FIELDS("ret?"), .unless = "raw_syscalls:sys_exit" },
 	{ ON_SWITCH, show_thread, .if_recorded = "*syscalls:sys_exit*" },
-	{ ON_FORGET, forget },
+	{ ON_FORGET, forget, .if_recorded = "*syscalls:sys_exit*" },
 };
 
 const struct view view_syscalls = {

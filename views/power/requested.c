@@ -1,12 +1,11 @@
 /* C-state requested: what the kernel asked for, from MWAIT, else from cpuidle. */
 #include "views/power/cstate.h"
-#include "model/view.h"
 
 #define CPUIDLE_EXIT UINT32_MAX
 
 static const struct track_spec requested = {
 	TYPE_CSTATE_REQUESTED, "cstate-requested", "C-state requested",
-	ON_CPUS | TRACK_MAIN,  LABELS("None"),
+	ON_CPUS | TRACK_MAIN,  CSTATE_LABELS,
 };
 
 static void show(const struct step *step, struct cpu *cpu, u64 value)
@@ -20,8 +19,8 @@ static void from_mwait(const struct step *step)
 	u8 hint = step_number(step, 0);
 
 	show(step, step->cpu,
-	     track_keyed(step_track(step), key_pair(step->node->number * 2, hint),
-			 cstate_of_hint(step->node, hint)));
+	     cstate_keyed(step, step_track(step), key_pair(step->node->number * 2, hint),
+			  cstate_of_hint(step->node, hint)));
 }
 
 static void from_cpuidle(const struct step *step)
@@ -33,8 +32,9 @@ static void from_cpuidle(const struct step *step)
 		show(step, cpu, 0);
 	else
 		show(step, cpu,
-		     track_keyed(step_track(step), key_pair(step->node->number * 2 + 1, index),
-				 cstate_of_index(step->node, index)));
+		     cstate_keyed(step, step_track(step),
+				  key_pair(step->node->number * 2 + 1, index),
+				  cstate_of_index(step->node, index)));
 }
 
 static void awake(const struct step *step)
@@ -45,19 +45,32 @@ static void awake(const struct step *step)
 static void lose_cpuidle(const struct step *step)
 {
 	if (step_lost_records(step))
+		show(step, step->cpu, CSTATE_UNKNOWN);
+}
+
+/* A CPU that is not known to run anything may have been asleep since before it was recorded. */
+static void follow_thread(const struct step *step)
+{
+	if (!step->thread)
+		show(step, step->cpu, CSTATE_UNKNOWN);
+	else if (chan_get(step_track(step), &step->cpu->lane) == CSTATE_UNKNOWN)
 		awake(step);
 }
 
 static const struct hook hooks[] = {
 	{ "mwait", from_mwait, FIELDS("payload") },
 	{ ON_AWAKE, awake, .when = "mwait" },
+	{ "lost", pt_gap_begins, .when = "mwait" },
+	{ "resumed", pt_gap_ends, .when = "mwait" },
 	{ "power:cpu_idle", from_cpuidle, FIELDS("state", "cpu_id"), .unless = "mwait" },
 	{ "sched:sched_switch", awake, .if_recorded = "power:cpu_idle", .unless = "mwait" },
-	{ "lost", lose_cpuidle, .unless = "mwait" },
+	{ ON_SWITCH, follow_thread, .when = "power:cpu_idle", .unless = "mwait" },
+	{ "lost", lose_cpuidle, .when = "power:cpu_idle", .unless = "mwait" },
 };
 
 const struct view view_cstate_requested = {
 	"the sleep that the kernel asked for",
 	HOOKS(hooks),
 	TRACK(requested),
+	NUMBERS_CSTATES,
 };

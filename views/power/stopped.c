@@ -1,14 +1,24 @@
 /* Execution stopped: from EXSTOP until the CPU is seen running. */
-#include "model/view.h"
+#include "views/power/cstate.h"
+
+enum {
+	STOPPED = 1,
+	UNKNOWN
+};
 
 static const struct track_spec stopped = {
-	TYPE_STOPPED, "stopped", "Execution stopped", ON_CPUS, LABELS("None", "Stopped"),
+	TYPE_STOPPED,
+	"stopped",
+	"Execution stopped",
+	ON_CPUS,
+	LABELS("None", "Stopped", "Unknown"),
+	.unknown = UNKNOWN,
 };
 
 static void stop(const struct step *step)
 {
 	if (step->cpu)
-		chan_set(step_track(step), &step->cpu->lane, 1);
+		chan_set(step_track(step), &step->cpu->lane, STOPPED);
 }
 
 static void run(const struct step *step)
@@ -19,6 +29,8 @@ static void run(const struct step *step)
 static const struct hook hooks[] = {
 	{ "exstop", stop },
 	{ ON_AWAKE, run },
+	{ "lost", pt_gap_begins, .when = "exstop" },
+	{ "resumed", pt_gap_ends, .when = "exstop" },
 };
 
 const struct view view_stopped = {

@@ -1,6 +1,5 @@
 /* Wake-ups from sleep: how deep the core got, where it was last, and what woke it. */
 #include "views/power/cstate.h"
-#include "model/view.h"
 
 #define POINTS (ON_CPUS | TRACK_POINTS)
 
@@ -11,11 +10,12 @@ enum {
 };
 
 static const struct track_spec tracks[] = {
-	[DEEPEST_TRACK] = { TYPE_CSTATE_DEEPEST, "cstate-deepest", "Deepest core C-state", POINTS,
-			    LABELS("None") },
+	[DEEPEST_TRACK] = { TYPE_CSTATE_DEEPEST, "cstate-deepest", "Deepest core C-state",
+			    POINTS | TRACK_MAIN, LABELS("None") },
 	[LAST_TRACK] = { TYPE_CSTATE_LATEST, "cstate-last", "Last core C-state", POINTS,
 			 LABELS("None") },
-	[REASON_TRACK] = { TYPE_WAKE_REASON, "wake-reason", "Wake reason", POINTS, LABELS("None") },
+	[REASON_TRACK] = { TYPE_WAKE_REASON, "wake-reason", "Wake reason", POINTS | TRACK_MAIN,
+			   LABELS("None") },
 };
 
 static const char *reason_name(u8 bits)
@@ -33,8 +33,8 @@ static const char *reason_name(u8 bits)
 static void show_cstate(struct track *track, const struct step *step, u8 cstate)
 {
 	chan_point(track, &step->cpu->lane,
-		   track_keyed(track, key_pair(step->node->number, cstate),
-			       cstate_of_core(step->node, cstate)));
+		   cstate_keyed(step, track, key_pair(step->node->number, cstate),
+				cstate_of_core(step->node, cstate)));
 }
 
 static void wake(const struct step *step)
@@ -58,4 +58,5 @@ const struct view view_wake = {
 	"at each wake-up, the core's deepest and last C-state, and the reason",
 	HOOKS(hooks),
 	TRACKS(tracks),
+	NUMBERS_CSTATES,
 };

@@ -2,6 +2,7 @@
 #include "model/marks.h"
 
 #define NESTS (ON_CPUS | ON_THREADS | FOLLOWS_THREAD)
+#define AT_ENDS (ON_THREADS | TRACK_POINTS | TRACK_AUXILIARY)
 
 enum {
 	UNKNOWN = 1
@@ -16,12 +17,18 @@ static const char *const labels[] = { "None", "Unknown", NULL };
 enum {
 	REGIONS_TRACK,
 	WAITING_TRACK,
+	ENDED_TRACK,
+	DURATION_TRACK,
 };
 
 static const struct track_spec tracks[] = {
 	[REGIONS_TRACK] = { TYPE_REGION, "regions", "Region", NESTS | TRACK_MAIN, labels },
 	[WAITING_TRACK] = { TYPE_WAITING, "waiting", "Waiting for others", NESTS,
 			    LABELS("No", "Waiting") },
+	[ENDED_TRACK] = { TYPE_ENDED_REGION, "ended-region", "Region that ends", AT_ENDS,
+			  LABELS("None") },
+	[DURATION_TRACK] = { TYPE_REGION_DURATION, "region-durations", "Region duration (us)",
+			     AT_ENDS | TRACK_QUANTITY, .decimals = 3 },
 };
 
 struct channels {
@@ -131,6 +138,21 @@ static void begin(const struct step *step)
 	mirror_fiber(step, track);
 }
 
+/* An inner region cuts the outer one's value into pieces, so Paraver cannot time it by itself. */
+static void show_duration(const struct step *step, struct lane *lane)
+{
+	const struct track *regions = view_track(step, REGIONS_TRACK);
+	const struct level *open = chan_top(regions, lane);
+	struct track *ended = view_track(step, ENDED_TRACK);
+	u64 now = step_timeline(step)->now;
+
+	if (!open || open->key != REGION || open->since >= now)
+		return;
+	chan_point(ended, lane,
+		   track_keyed(ended, open->value, regions->labels.at[open->value].text));
+	chan_point(view_track(step, DURATION_TRACK), lane, now - open->since);
+}
+
 static void end(const struct step *step)
 {
 	struct track *track = track_of(step, step_mark(step)->channel);
@@ -142,6 +164,8 @@ static void end(const struct step *step)
 	struct track *waiting = view_track(step, WAITING_TRACK);
 	bool is_region = track == view_track(step, REGIONS_TRACK);
 
+	if (is_region)
+		show_duration(step, lane);
 	if (chan_pop(track, lane, REGION) && is_region)
 		lane_annotate(step_timeline(step), lane, ANNOTATION_REGION_END, 0,
 			      chan_depth(track, lane));

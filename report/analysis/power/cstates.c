@@ -53,7 +53,7 @@ static void change_cstate(struct cstates *cstates, struct sleep *sleep, enum mea
 			value->time - sleep->since);
 	else
 		sleep->began = value->time;
-	sleep->cstate = value->value;
+	sleep->cstate = known_cstate(value->value);
 	sleep->since = value->time;
 }
 

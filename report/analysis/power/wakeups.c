@@ -50,8 +50,8 @@ static void take_cstate(void *state, const struct row_value *value)
 	struct cstate *cstate =
 		value->type == TYPE_CSTATE_ENTERED ? &sleep->entered : &sleep->requested;
 
-	cstate->latest = value->value ?: cstate->now;
-	cstate->now = value->value;
+	cstate->latest = known_cstate(value->value) ?: cstate->now;
+	cstate->now = known_cstate(value->value);
 }
 
 static void forget_cstates(void *state, const struct cpu_state_change *change)

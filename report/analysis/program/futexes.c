@@ -9,6 +9,7 @@ struct futex {
 	const struct tracked_thread *first; /* to sleep on it, which tells the process */
 	u32 name;
 	struct sketch sleeps;
+	struct interval longest;
 	struct map sleepers; /* by thread_id() */
 	struct map unused_by_waker; /* the ns of CPUs left unused meanwhile, by the waker's
 				       thread_id() */
@@ -40,6 +41,8 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 		vec_push(&futexes->all, futex);
 	}
 	sketch_add(&futex->sleeps, sleep->end - sleep->begin);
+	if (sleep->end - sleep->begin > interval_length(futex->longest))
+		futex->longest = (struct interval){ sleep->begin, sleep->end, thread->row };
 	map_put(&futex->sleepers, thread_id(thread->thread), true);
 	/* Waiting at a marked barrier is imbalance, whatever the thread sleeps on. */
 	if (!unused || thread->waiting)
@@ -105,7 +108,7 @@ static void add_finding(struct findings *findings, const struct trace *trace,
 		(struct finding){
 			FINDING_BLOCKED, cost, text,
 			"If it is a lock, hold it for less time or split it; if it is a barrier, even out the work",
-			BIT(FINDING_SERIAL) });
+			BIT(FINDING_SERIAL), worst->longest });
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)

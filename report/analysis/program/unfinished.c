@@ -294,9 +294,12 @@ static void add_finding(struct findings *findings, const struct unfinished *u,
 	findings_add(
 		findings,
 		(struct finding){
-			FINDING_UNFINISHED, (double)cost, intern(buffer_text(&text)),
+			FINDING_UNFINISHED,
+			(double)cost,
+			intern(buffer_text(&text)),
 			"Unless it was meant to be idle, look for a deadlock: \"Still open at the end\" has every thread",
-			BIT(FINDING_BLOCKED) | BIT(FINDING_WAITING) });
+			BIT(FINDING_BLOCKED) | BIT(FINDING_WAITING),
+			{ items->at->begin, items->at->end, items->at->thread->row } });
 	vec_free(&text);
 }
 

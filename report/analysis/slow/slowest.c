@@ -149,8 +149,9 @@ static void add_finding(struct findings *findings, const struct trace *trace,
 			      name_of(trace, c), NS(interval_length(span)), NS(span.begin),
 			      NS(c->median), source ? " for " : "", source ?: "", cause.text);
 
-	findings_add(findings, (struct finding){ FINDING_SLOW_INSTANCE, (double)c->excess, text,
-						 cause.advice->next_step, cause.advice->explains });
+	findings_add(findings,
+		     (struct finding){ FINDING_SLOW_INSTANCE, (double)c->excess, text,
+				       cause.advice->next_step, cause.advice->explains, span });
 }
 
 static bool stands_out(const struct comparison *c)

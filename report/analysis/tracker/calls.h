@@ -18,8 +18,8 @@ static inline void calls_follow(const struct subscribers *to, struct tracked_thr
 		call->blocked_ns = call->cpu_ns = 0;
 		call->has_returned = call->was_interrupted = false;
 	} else {
-		/* The value is 0 if the thread has exited or is forgotten. */
-		call->has_returned = value && thread->syscall;
+		/* The value is 0 if the thread has exited. */
+		call->has_returned = value && value != NO_SYSCALL_UNKNOWN && thread->syscall;
 		call->futex = 0;
 		if (call->has_returned) {
 			/* At 0, it may have been under way already. */

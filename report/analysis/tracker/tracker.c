@@ -117,7 +117,7 @@ static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 		break;
 	case TYPE_INTERRUPT:
 		book_cpu(&t->to, cpu, r->time);
-		set_interrupt(t, cpu, r->value);
+		set_interrupt(t, cpu, r->value == INTERRUPT_UNKNOWN ? 0 : r->value);
 		break;
 	case TYPE_FREQUENCY:
 		book_cpu(&t->to, cpu, r->time);

@@ -3,6 +3,7 @@
  * page/, with the data as JSON between them.
  */
 #include "lib/atomic_file.h"
+#include "lib/base64.h"
 #include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/json.h"
@@ -63,21 +64,6 @@ static void add_text(buffer *out, const char *text, int cut)
 		text = intern_format("%.*s…", cut, text);
 	}
 	buffer_add_json(out, text);
-}
-
-static void add_base64(buffer *out, const buffer *bytes)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	u32 bits = 0, count = 0;
-
-	vec_each(byte, bytes) {
-		bits = bits << 8 | *byte;
-		for (count += 8; count >= 6; count -= 6)
-			vec_push(out, digits[bits >> (count - 6) & 63]);
-	}
-	if (count)
-		vec_push(out, digits[bits << (6 - count) & 63]);
 }
 
 static void add_cells(buffer *out, const struct table *table, size_t row)
@@ -198,7 +184,7 @@ static void add_pieces(buffer *out, const struct digest *digest, const struct di
 
 	digest_encode(digest, view, &bytes);
 	buffer_printf(out, "\"pieces\":\"");
-	add_base64(out, &bytes);
+	buffer_add_base64(out, bytes.at, bytes.n);
 	buffer_printf(out, "\"");
 	vec_free(&bytes);
 }

@@ -2,14 +2,10 @@
 
 #include "lib/atomic_file.h"
 #include "lib/escape.h"
+#include "report/output/colors.h"
 #include "report/output/labels.h"
 
-/* Paraver colours event values from this palette too, so neighbours differ. */
-static const u32 palette[] = {
-	0x9ecae8, 0x1f5fd6, 0xf2f2f2, 0xe0452f, 0xe85fb4, 0x8c2d3f, 0x7fe08a, 0xf5d327,
-	0xa04ee0, 0x2f9e44, 0x19c2c2, 0xb5b53a, 0xf08c1e, 0x9c6b3f, 0x808080, 0xffb3a0,
-	0x0f6e6e, 0xc9a7ff, 0x5a7d1c, 0xff7f6b, 0x4a4a9e, 0xd9f27a, 0xb3246b, 0x66b2ff,
-};
+#define DEALT_COLORS 30
 
 static void add_line(buffer *text, const char *name)
 {
@@ -46,6 +42,29 @@ static void add_track(buffer *text, struct track *track, const struct model *mod
 	}
 }
 
+static void add_color(buffer *text, u64 value, u32 rgb)
+{
+	buffer_printf(text, "%llu {%u,%u,%u}\n", value, rgb >> 16, rgb >> 8 & 0xff, rgb & 0xff);
+}
+
+/*
+ * Our own windows bring their colours along. This palette is for those that the user makes, and for
+ * the workspace's windows of C-states. It serves states and event values alike.
+ */
+static void add_palette(buffer *text, const struct timeline *timeline)
+{
+	buffer_printf(text, "\nSTATES_COLOR\n");
+	for (u64 value = 0; value < DEALT_COLORS; value++)
+		add_color(text, value, state_color(value) ?: dealt_color(value + 2));
+	for (u32 type = TYPE_CSTATE_REQUESTED; type <= TYPE_CSTATE_LATEST; type++) {
+		const struct track *track = timeline_track(timeline, type);
+
+		for (u64 value = FIRST_CSTATE; track && value < track->colors.n; value++)
+			if (track->colors.at[value])
+				add_color(text, value, track->colors.at[value]);
+	}
+}
+
 int pcf_write(const char *stem, const struct model *model)
 {
 	buffer text = { 0 };
@@ -54,10 +73,7 @@ int pcf_write(const char *stem, const struct model *model)
 	for (enum state state = 0; state <= STATE_UNKNOWN; state++)
 		if (*state_label(state))
 			buffer_printf(&text, "%d %s\n", state, state_label(state));
-	buffer_printf(&text, "\nSTATES_COLOR\n");
-	for (size_t i = 0; i < COUNT(palette); i++)
-		buffer_printf(&text, "%zu {%u,%u,%u}\n", i, palette[i] >> 16,
-			      palette[i] >> 8 & 0xff, palette[i] & 0xff);
+	add_palette(&text, &model->timeline);
 	vec_each(track, &model->timeline.tracks)
 		if ((*track)->drawn)
 			add_track(&text, *track, model);
@@ -81,6 +97,8 @@ int row_write(const char *stem, const struct layout *layout)
 	add_level(&text, "CPU", &cpus);
 	add_level(&text, "APPL", &layout->applications);
 	add_level(&text, "TASK", &layout->tasks);
-	add_level(&text, "THREAD", &layout->rows);
+	buffer_printf(&text, "LEVEL THREAD SIZE %zu\n", layout->rows.n);
+	vec_each(row, &layout->rows)
+		add_line(&text, layout_short_name(row));
 	return save(&text, stem, ".row");
 }

@@ -55,7 +55,9 @@ struct pen {
 struct prv {
 	struct output output;
 	const struct model *model;
+	const struct tables *tables;
 	char *stem;
+	struct cfg_folder views;
 	struct sink sink;
 	struct snippet *rows; /* "cpu:appl:task:thread:" by row number */
 	struct map pending; /* by ticket */
@@ -287,7 +289,7 @@ static int finish(struct output *self)
 	    row_write(prv->stem, &timeline->layout))
 		return -1;
 	self->size = prv->sink.size;
-	return cfg_write(prv->stem, timeline);
+	return cfg_write(&prv->views, timeline, prv->tables);
 }
 
 static void release(struct output *self, bool published)
@@ -295,13 +297,14 @@ static void release(struct output *self, bool published)
 	struct prv *prv = container_of(self, struct prv, output);
 
 	if (published)
-		cfg_remove_stale(prv->stem, &prv->model->timeline);
+		cfg_remove_stale(&prv->views);
 	if (published && (double)self->size * (prv->sink.zip ? GZIP_GUESS : 1) > PARAVER_SIZE)
 		diag_warn("%s is so large that Paraver will offer to cut it\n"
 			  "  --time, --region, --cpu, --pid and --views write less.",
 			  self->path);
 	sink_free(&prv->sink);
 	map_free_all(&prv->pending);
+	map_free(&prv->views.written);
 	free(prv->rows);
 	free(prv->stem);
 	free(prv);
@@ -311,8 +314,13 @@ static const char *advise(const struct output *output)
 {
 	const struct prv *prv = container_of(output, struct prv, output);
 
-	return intern_format("Open it with: wxparaver %s %s.cfg/overview.cfg",
-			     intern_quoted(output->path), intern_quoted(prv->stem));
+	bool is_located = prv->tables->examples.n && prv->tables->examples.at[0].end;
+
+	return intern_format("Open it with: wxparaver %s %s.cfg/" CFG_OVERVIEW "%s",
+			     intern_quoted(output->path), intern_quoted(prv->stem),
+			     is_located ? "\n  " CFG_FINDING
+					  " in that folder opens zoomed on the top finding."
+					: "");
 }
 
 static struct output *open_trace(const char *path, const struct output_context *context)
@@ -325,6 +333,8 @@ static struct output *open_trace(const char *path, const struct output_context *
 	prv->output = (struct output){ begin, write_records, finish, release, .path = path };
 	prv->model = model;
 	prv->stem = xstrndup(path, strlen(path) - strlen(gzip ? ".prv.gz" : ".prv"));
+	prv->tables = context->tables;
+	prv->views.path = intern_format("%s.cfg", prv->stem);
 	prv->rows = xcalloc_apart(layout->rows.n + 1, sizeof(*prv->rows));
 	vec_each(row, &layout->rows) {
 		struct snippet *s = &prv->rows[row - layout->rows.at + 1];

@@ -107,7 +107,12 @@ sub read_names ($self, $text) {
 		$self->{names}{$level} = \@names;
 	}
 	$self->{names}{$_} or $self->fault("no names for level $_") for qw(CPU THREAD);
-	$self->{rows}[$_]{name} = $self->{names}{THREAD}[$_] // '' for keys @{ $self->{rows} };
+	for my $i (keys @{ $self->{rows} }) {
+		my $row = $self->{rows}[$i];
+		$row->{short_name} = $self->{names}{THREAD}[$i] // '';
+		$row->{name} = $self->{names}{CPU}[$i] // $row->{short_name};
+		$self->fault("$row->{name} has two names") if index($row->{name}, $row->{short_name}) != 0;
+	}
 	return;
 }
 
