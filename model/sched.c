@@ -113,17 +113,8 @@ static void end_thread(struct node *node, struct thread *thread)
 	rows_release(node, thread);
 }
 
-/* The CPU's thread leaves it in @state, and @next, which may be NULL, takes over. */
-static void switch_to(struct node *node, struct cpu *cpu, enum state state, struct thread *next)
+static inline void leave_cpu(struct node *node, struct thread *prev, enum state state)
 {
-	struct thread *prev = cpu->current;
-
-	if (prev == next)
-		return;
-	node->sched.switches += !node->model->timeline.muted;
-	run(node, cpu, next);
-	if (!prev || prev->idle)
-		return;
 	if (state == STATE_NOT_ALIVE) {
 		end_thread(node, prev);
 	} else if (lacks_a_cpu(node)) {
@@ -133,6 +124,23 @@ static void switch_to(struct node *node, struct cpu *cpu, enum state state, stru
 			end_arrows(node, prev, NULL);
 		set_state(node, prev, can_run_unseen(node) ? STATE_UNKNOWN : state);
 	}
+}
+
+/* The CPU's thread leaves it in @state, and @next, which may be NULL, takes over. */
+static void switch_to(struct node *node, struct cpu *cpu, enum state state, struct thread *next)
+{
+	struct timeline *timeline = &node->model->timeline;
+	struct thread *prev = cpu->current;
+
+	if (prev == next)
+		return;
+	node->sched.switches += !timeline->muted;
+	run(node, cpu, next);
+	if (prev && !prev->idle)
+		leave_cpu(node, prev, state);
+	if (unlikely(timeline->takes_schedule))
+		lane_annotate(timeline, &cpu->lane, ANNOTATION_SWITCH, next ? thread_id(next) : 0,
+			      prev ? prev->state : STATE_UNKNOWN);
 }
 
 /* @thread is certainly on @cpu. If the model has another thread there, a switch was missed. */
@@ -331,6 +339,9 @@ static void wake(const struct step *step)
 	lane_annotate(timeline, &thread->lane, ANNOTATION_WOKEN,
 		      step->thread && !by_interrupt ? thread_id(step->thread) : 0,
 		      step->cpu ? step->cpu->lane.row : 0);
+	if (unlikely(timeline->takes_schedule) && step->cpu)
+		lane_annotate(timeline, &step->cpu->lane, ANNOTATION_WAKING, thread_id(thread),
+			      by_interrupt);
 	if (step->thread && !by_interrupt && thread->lane.row)
 		arrow_start(timeline, &thread->from_thread, &step->thread->lane, TAG_THREAD_WAKEUP);
 	if (step->cpu)

@@ -120,13 +120,15 @@ static int open_outputs(struct pipeline *p)
 	if (p->purpose != TO_WRITE)
 		return 0;
 	vec_each(path, &p->options->outputs) {
-		struct output *output = output_format_of(*path)->open(
+		const struct output_format *format = output_format_of(*path);
+		struct output *output = format->open(
 			*path, &(struct output_context){ &p->model, &p->results->prepass,
 							 &p->results->tables });
 
 		if (!output)
 			return -1;
-		p->model.timeline.takes_annotations |= output_format_of(*path)->takes_annotations;
+		p->model.timeline.takes_annotations |= format->takes_annotations;
+		p->model.timeline.takes_schedule |= format->takes_schedule;
 		vec_push(&p->outputs, output);
 		vec_push(&p->model.timeline.stream.outputs, output);
 	}

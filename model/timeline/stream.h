@@ -63,6 +63,14 @@ enum annotation {
 	 * taken.
 	 */
 	ANNOTATION_STEAL,
+
+	/* These two are about any thread, with or without a row, and come only if an output asks.
+	 */
+	/* value is the next thread's thread_id(), or 0. to_row is the state of the one that left.
+	 */
+	ANNOTATION_SWITCH,
+	/* value is the woken thread's thread_id(). to_row is 1 if an interrupt has woken it. */
+	ANNOTATION_WAKING,
 };
 
 enum record_phase {

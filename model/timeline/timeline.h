@@ -55,6 +55,7 @@ struct timeline {
 	u64 skip, length; /* of the selected time; a length of 0 is all the rest */
 	bool muted, ended; /* the present is outside the selection; it is after the selection */
 	bool takes_annotations;
+	bool takes_schedule; /* ANNOTATION_SWITCH and ANNOTATION_WAKING too */
 	VEC(const char *) names; /* in annotations; the name with id n is at index n - 1 */
 	struct map name_ids;
 	struct stream stream;

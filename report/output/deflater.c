@@ -7,17 +7,20 @@
 
 #define PIECE_SIZE (512 * KIB)
 #define PIECES 12
-#define GZIP_WINDOW (16 + MAX_WBITS)
+#define FLUSH_ROOM 16 /* for the empty block that ends a piece on a whole byte */
 #define MEMORY_LEVEL 8
 
 struct piece {
 	struct pool_job job;
-	buffer text, member;
+	buffer text, blocks;
+	u32 crc;
 };
 
 struct deflater {
 	struct piece ring[PIECES];
 	u64 submitted, collected;
+	u64 member_size; /* of its text so far; 0 if no member is open */
+	u32 member_crc;
 };
 
 /* zlib can fail only for want of memory, so it gets it where the rest of the program does. */
@@ -32,12 +35,13 @@ static void compress_piece(struct pool_job *job)
 	struct piece *piece = container_of(job, struct piece, job);
 	z_stream zip = { .next_in = piece->text.at, .avail_in = piece->text.n, .zalloc = allocate };
 
-	deflateInit2(&zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-	zip.avail_out = deflateBound(&zip, piece->text.n);
-	vec_reserve(&piece->member, zip.avail_out);
-	zip.next_out = piece->member.at;
-	deflate(&zip, Z_FINISH);
-	piece->member.n = zip.total_out;
+	deflateInit2(&zip, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+	zip.avail_out = deflateBound(&zip, piece->text.n) + FLUSH_ROOM;
+	vec_reserve(&piece->blocks, zip.avail_out);
+	zip.next_out = piece->blocks.at;
+	deflate(&zip, Z_SYNC_FLUSH);
+	piece->blocks.n = zip.total_out;
+	piece->crc = crc32(0, piece->text.at, piece->text.n);
 	deflateEnd(&zip);
 }
 
@@ -55,9 +59,39 @@ void deflater_free(struct deflater *d)
 	for (size_t i = 0; d && i < PIECES; i++) {
 		pool_await(&d->ring[i].job);
 		vec_free(&d->ring[i].text);
-		vec_free(&d->ring[i].member);
+		vec_free(&d->ring[i].blocks);
 	}
 	free(d);
+}
+
+/* RFC 1952 has the header and the trailer of a member, and RFC 1951 the blocks between them. */
+static void add_header(buffer *out)
+{
+	static const u8 header[] = { 0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 3 };
+
+	buffer_add(out, header, sizeof(header));
+}
+
+/* These are a member's last blocks. */
+static void add_stored_blocks(buffer *out, const char *text, size_t size)
+{
+	struct bytes rest = bytes_at(text, size);
+
+	do {
+		struct bytes part = take(&rest, MIN(rest.size, UINT16_MAX));
+		const u16 length[] = { part.size, ~part.size };
+
+		vec_push(out, !rest.size);
+		buffer_add(out, length, sizeof(length));
+		buffer_add(out, part.at, part.size);
+	} while (rest.size);
+}
+
+static void add_trailer(buffer *out, u32 crc, u32 size)
+{
+	const u32 trailer[] = { crc, size };
+
+	buffer_add(out, trailer, sizeof(trailer));
 }
 
 static struct piece *filling(struct deflater *d)
@@ -70,8 +104,12 @@ static void collect(struct deflater *d, buffer *out)
 	struct piece *piece = &d->ring[d->collected++ % PIECES];
 
 	pool_await(&piece->job);
-	buffer_add(out, piece->member.at, piece->member.n);
-	piece->text.n = piece->member.n = 0;
+	if (!d->member_size)
+		add_header(out);
+	buffer_add(out, piece->blocks.at, piece->blocks.n);
+	d->member_crc = crc32_combine(d->member_crc, piece->crc, (z_off_t)piece->text.n);
+	d->member_size += piece->text.n;
+	piece->text.n = piece->blocks.n = 0;
 }
 
 static void submit(struct deflater *d, buffer *out)
@@ -99,4 +137,19 @@ void deflater_drain(struct deflater *d, buffer *out)
 		submit(d, out);
 	while (d->collected < d->submitted)
 		collect(d, out);
+	if (!d->member_size)
+		return;
+	add_stored_blocks(out, "", 0);
+	add_trailer(out, d->member_crc, d->member_size);
+	d->member_size = d->member_crc = 0;
+}
+
+buffer stored_member(const char *text, size_t size)
+{
+	buffer member = { 0 };
+
+	add_header(&member);
+	add_stored_blocks(&member, text, size);
+	add_trailer(&member, crc32(0, (const u8 *)text, size), size);
+	return member;
 }

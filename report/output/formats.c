@@ -2,10 +2,10 @@
 
 #include "lib/intern.h"
 
-extern const struct output_format output_paraver, output_perfetto, output_html;
+extern const struct output_format output_paraver, output_pftrace, output_json, output_html;
 
-static const struct output_format *const formats[] = { &output_paraver, &output_perfetto,
-						       &output_html };
+static const struct output_format *const formats[] = { &output_paraver, &output_pftrace,
+						       &output_json, &output_html };
 
 static bool has_suffix(const char *path, const char *suffix)
 {

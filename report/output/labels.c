@@ -12,6 +12,20 @@ const char *state_label(enum state state)
 	return state < COUNT(labels) && labels[state] ? labels[state] : "";
 }
 
+const char *arrow_label(enum arrow_tag tag)
+{
+	static const char *const labels[ARROW_TAGS] = {
+		[TAG_THREAD_WAKEUP] = "Wake-up",
+		[TAG_CPU_WAKEUP] = "Wake-up",
+		[TAG_HANDOVER] = "Handover",
+		[TAG_TASK_DEPENDENCE] = "Task dependence",
+		[TAG_JOB_DEPENDENCE] = "Job dependence",
+		[TAG_GPU_LAUNCH] = "Launch",
+	};
+
+	return labels[tag];
+}
+
 const char *label_text(const struct label *label, const struct model *model)
 {
 	if (!streq(label->text, THE_PROGRAM))

@@ -24,5 +24,5 @@ struct output_format {
 	/* A sentence on how to look at the result, interned. */
 	const char *(*advice)(const struct output *output);
 	bool looks_ahead; /* it needs a prepass */
-	bool takes_annotations;
+	bool takes_annotations, takes_schedule; /* as in struct timeline */
 };

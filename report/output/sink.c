@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "lib/atomic_file.h"
 #include "lib/mem.h"
@@ -60,27 +59,6 @@ int sink_flush(struct sink *s)
 
 	s->at = (char *)memmove(s->text, s->at - over, over) + over;
 	return err;
-}
-
-/* RFC 1952's member around RFC 1951's stored blocks, so that its size depends on @size alone. */
-static buffer stored_member(const char *text, size_t size)
-{
-	static const u8 header[] = { 0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 3 };
-	const u32 trailer[] = { crc32(0, (const u8 *)text, size), size };
-	buffer member = { 0 };
-
-	buffer_add(&member, header, sizeof(header));
-	for (size_t done = 0; done < size;) {
-		u16 n = MIN(size - done, UINT16_MAX);
-		const u16 length[] = { n, ~n };
-
-		vec_push(&member, done + n == size);
-		buffer_add(&member, length, sizeof(length));
-		buffer_add(&member, text + done, n);
-		done += n;
-	}
-	buffer_add(&member, trailer, sizeof(trailer));
-	return member;
 }
 
 int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place)

@@ -1,5 +1,5 @@
 /*
- * A file of text, plain or gzip, in which chosen lines can be rewritten later. Under gzip, each
+ * A file, plain or gzip, in which chosen lines can be rewritten later. Under gzip, each
  * such line is an uncompressed member of its own.
  */
 #pragma once

@@ -21,9 +21,9 @@ use Ptprv::Test;
 our @EXPORT = qw(why_no_browser);
 
 my $JSON = JSON::PP->new->utf8->allow_nonref;
-my @FLAGS = (qw(--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-run
+my @FLAGS = qw(--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --no-first-run
 	--disable-background-networking --disable-component-update --remote-debugging-pipe
-	--no-proxy-server --user-data-dir=chromium), '--host-resolver-rules=MAP * ~NOTFOUND');
+	--no-proxy-server --user-data-dir=chromium);
 
 sub program () {
 	return first { -x } map { ("$_/chromium", "$_/chromium-browser") } split /:/, $ENV{PATH};
@@ -33,7 +33,9 @@ sub why_no_browser () {
 	return program() && !run(program(), '--version')->{status} ? '' : 'Chromium is not installed';
 }
 
-sub new ($class) {
+# may_reach is the one address and port, if any, that pages may ask for something.
+sub new ($class, %options) {
+	my $rules = join ', ', (map { "MAP $_ $_" } $options{may_reach} // ()), 'MAP * ~NOTFOUND';
 	pipe my $its_in, my $to or croak "no pipe: $!";
 	pipe my $from, my $its_out or croak "no pipe: $!";
 	my $setup = sub {
@@ -43,7 +45,7 @@ sub new ($class) {
 		POSIX::dup2(100 + $_, $_) for 3, 4;
 	};
 	my $self = bless { to => $to, from => $from }, $class;
-	$self->{job} = start({ setup => $setup }, program(), @FLAGS, 'about:blank');
+	$self->{job} = start({ setup => $setup }, program(), @FLAGS, "--host-resolver-rules=$rules", 'about:blank');
 	close $_ for $its_in, $its_out;
 	$to->autoflush;
 	my $target = $self->call('Target.createTarget', url => 'about:blank')->{targetId};
@@ -79,16 +81,23 @@ sub call ($self, $method, %params) {
 sub value ($self, $code) {
 	$self->call('Runtime.evaluate', awaitPromise => \1, expression =>
 		'new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))');
-	my $reply = $self->call('Runtime.evaluate', expression => $code, returnByValue => \1);
+	my $reply = $self->call('Runtime.evaluate', expression => $code, returnByValue => \1, awaitPromise => \1);
 	croak "$code: $reply->{result}{description}" if $reply->{exceptionDetails};
 	return $reply->{result}{value};
 }
 
 sub text ($self, $selector) { return $self->value("document.querySelector('$selector').innerText") }
 
-sub visit ($self, $path) {
-	$self->@{qw(requests complaints loaded url)} = ([], [], 0, 'file://' . abs_path($path));
-	$self->call('Page.navigate', url => $self->{url});
+sub visit ($self, $path, $fragment = '') { return $self->go_to('file://' . abs_path($path), $fragment) }
+
+# By way of a blank page, since another fragment of the same page would load nothing.
+sub go_to ($self, $url, $fragment = '') {
+	return $self->load('about:blank')->load($url, $fragment);
+}
+
+sub load ($self, $url, $fragment = '') {
+	$self->@{qw(requests complaints loaded url)} = ([], [], 0, $url);
+	$self->call('Page.navigate', url => "$url$fragment");
 	$self->receive until $self->{loaded};
 	return $self;
 }
