@@ -26,7 +26,17 @@ bool node_has_events_for(const struct node *node, need_set any_of)
 	for (enum need need = 0; need < NEEDS; need++)
 		if ((any_of & BIT(need)) && has_class(node, need, true))
 			return true;
-	return (any_of & NEED(SWITCHES)) && node->coverage.sees_switches;
+	/* The first pass does not read the marks, only their names. */
+	return ((any_of & NEED(MARKS)) && node->marks.names.n) ||
+	       ((any_of & NEED(SWITCHES)) && node->coverage.sees_switches);
+}
+
+bool node_meets_any(const struct node *node, need_set any_of)
+{
+	for (enum need need = 0; need < NEEDS; need++)
+		if ((any_of & BIT(need)) && node_meets(node, need))
+			return true;
+	return false;
 }
 
 size_t nodes_meeting(const struct model *model, enum need need)

@@ -41,7 +41,7 @@ static void start_track(struct model *model, struct track *track, need_set needs
 	if (!has_data)
 		return;
 	vec_each(node, &model->nodes) {
-		bool is_recorded = node_has_events_for(*node, needs_of_view);
+		bool is_recorded = node_meets_any(*node, needs_of_view);
 
 		vec_each(cpu, &(*node)->cpus)
 			if (*cpu && !(is_recorded && (*cpu)->active))

@@ -122,8 +122,8 @@ subtest 'a full buffer that stops inside a packet' => sub {
 subtest 'an overflow in a sleep' => sub {
 	my $trace = convert(saved("$START; $SLEEP; mtc 101; ovf; mtc 110; mtc 111; ptw4 1"));
 	same_list bursts($trace, $LOST), ['8080 8800 PT overflow'], 'lasts until time moves';
-	same_list bursts($trace, $REQUESTED), ['8000 8080 hint 0x21'], 'the request ends there';
-	same_list bursts($trace, $ENTERED), ['8000 8080 hint 0x21'], 'and the sleep';
+	same_list bursts($trace, $REQUESTED), ['8000 8080 hint 0x21', '8080 8800 Unknown'], 'the request ends there';
+	same_list bursts($trace, $ENTERED), ['8000 8080 hint 0x21', '8080 8800 Unknown'], 'and the sleep';
 };
 
 subtest 'HLT' => sub {
@@ -154,8 +154,9 @@ subtest 'payloads that first come a megabyte into the trace' => sub {
 	$data->trace([9700, 0, 10], 'raw_syscalls:sys_exit');
 	my $trace = convert($data->save('perf.data'));
 	same_list [$trace->changes($trace->cpu(0), $LOW_HALF)], ['8000 7', '9900 8'], 'PTWRITEs';
-	same_list bursts($trace, $REQUESTED), ['9000 9500 hint 0x21'], 'the request';
-	same_list bursts($trace, $STOPPED), ['9000 9500 Stopped', '9600 9700 Stopped'], 'the stops';
+	same_list bursts($trace, $REQUESTED), ['9000 9500 hint 0x21', '9800 9900 Unknown'], 'the request';
+	same_list bursts($trace, $STOPPED), ['9000 9500 Stopped', '9600 9700 Stopped', '9800 9900 Unknown'],
+		'the stops';
 	same_list bursts($trace, $FREQUENCY), ['8000 9800 2000'], 'the frequency';
 };
 

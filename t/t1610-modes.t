@@ -106,9 +106,10 @@ for my $cause (sort keys %GAPS) {
 		my $trace = by_both($GAPS{$cause}->());
 		is "@{ bursts($trace, $LOST)->[0] }", "8080 9000 $cause", 'it is drawn';
 		like $trace->{err}, qr/\Q$cause\E: \d gaps?/, 'and totalled';
-		same_list [map { "@$_[0, 1]" } map { @{ bursts($trace, $_) } }
+		same_list [map { "@$_[0, 1]" } grep { $_->[2] ne 'Unknown' } map { @{ bursts($trace, $_) } }
 				$FREQUENCY, $REQUESTED, $ENTERED, $STOPPED],
 			[('8000 8080') x 4], 'all ends there';
+		is "@{ bursts($trace, $_)->[1] }", '8080 9000 Unknown', 'and is unknown' for $REQUESTED, $ENTERED, $STOPPED;
 		same_list payloads($trace), ['8000 1', '9120 2'], 'and decoding resumes';
 	};
 }

@@ -17,6 +17,7 @@ use Ptprv::Nanos6;
 use Ptprv::OpenMP;
 use Ptprv::Script;
 use Ptprv::Simulator;
+use Ptprv::Summary qw(add_marks);
 use Ptprv::Test;
 use Ptprv::Truth;
 
@@ -50,12 +51,11 @@ sub stretches ($trace, $row, $type) {
 		keys @starts;
 }
 
-# Each value holds until its point. At CPU level, Paraver shows nothing before the first.
+# Each value holds until its point.
 sub stretches_back ($trace, $row, $type) {
 	my @forward = ([0], stretches($trace, $row, $type));
 	my @back = map { [$forward[$_ - 1][0], $forward[$_][0] - $forward[$_ - 1][0], $forward[$_][2]] }
 		1 .. $#forward;
-	shift @back if $row->{application} == 1;
 	return @back;
 }
 
@@ -65,7 +65,7 @@ sub check_timeline ($trace, $name, $view, $lines) {
 		push @got, [] if !@got || $line->[0] ne $got[-1][0][0];
 		push @{ $got[-1] }, $line;
 	}
-	# A timeline's file holds the hidden rows too, and at CPU level names its rows wrongly.
+	# A timeline's file holds the hidden rows too.
 	my @rows = $trace->rows_in($view);
 	my @all = $trace->rows;
 	my %place = map { $all[$_] => $_ } keys @all;
@@ -123,6 +123,7 @@ sub check_views ($trace, $prv = 'out.prv') {
 
 	# paramedir loads all of the overview's timelines, and writes the last.
 	$views{overview} =~ s/^window_name .*(?=^window_name )//ms;
+	delete @views{qw(finding region-durations)};
 	$_ = exact($_) for values %views;
 	$views{"$_-counts"} = $views{$_} =~ s/Statistic: \KTime/# Bursts/r
 		for grep { $views{$_} =~ /Statistic: Time/ } keys %views;
@@ -218,6 +219,21 @@ subtest 'disks' => sub {
 	my $computed = check_views(convert($data->run(900, 0, 0)->save('perf.data')));
 	is_deeply(cells($computed->{'disk-request-table'}), { '8:0' => { Write => 100, Read => 450 } },
 		'the time for which each request is the latest');
+};
+
+subtest 'the durations of regions, and the workspace' => sub {
+	my $data = Ptprv::Script->new->process(app => 10)->side(program => 10, -1)->run(100, 0, 10);
+	my @marks = map { ([$_, begin => 'outer'], [$_ + 1000, begin => 'inner'], [$_ + 2000, 'end'], [$_ + ($_ < 3e4 ? 5100 : 90_100), 'end']) }
+		1e4, 2e4, 3e4;
+	convert(add_marks($data, 10, 10 => \@marks)->run(2e5, 0, 0)->save('perf.data'));
+	my %workspace = report('--workspace')->{out} =~ /^={13}(\S+)\.cfg\n(.*?)(?=^={13}|\z)/msg;
+	my %computed = compute('out.prv', durations => slurp('out.cfg/region-durations.cfg'),
+		own => slurp('out.cfg/regions-threads.cfg'), map { $_ => $workspace{$_} } qw(regions-threads cpu-state-table));
+	my ($plane) = grep { ($computed{durations}[$_][0] // '') eq 'outer' } keys @{ $computed{durations} };
+	is_deeply(cells([@{ $computed{durations} }[$plane + 1 .. $#{ $computed{durations} }]]),
+		{ 'app 10' => { '[5.00..5.50)' => 2, '[90.00..90.50]' => 1 } }, 'an instance counts whole, with what is nested in it');
+	is_deeply($computed{'regions-threads'}, $computed{own}, "the workspace's timeline is the trace's own");
+	is((sort { $b <=> $a } map { $_->{Running} // () } values %{ cells($computed{'cpu-state-table'}) })[0], 199.9, 'and its table counts');
 };
 
 subtest 'an OpenMP program' => sub {

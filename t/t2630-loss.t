@@ -41,7 +41,9 @@ subtest 'a full buffer' => sub {
 		'one that might have run there does not');
 	is_deeply(spans($trace, $_, $SYSCALL, qr/read/), [1300, 1500], "the call ends on $_->{name}")
 		for $cpu, $trace->thread(10);
-	is_deeply(spans($trace, $cpu, $INTERRUPT), [1400, 1500], 'and so does the interrupt');
+	is_deeply(spans($trace, $cpu, $INTERRUPT, qr/softirq/), [1400, 1500], 'and so does the interrupt');
+	is_deeply(spans($trace, $cpu, $_, qr/Unknown/), [1500, 2100], "type $_ is unknown meanwhile") for $SYSCALL, $INTERRUPT;
+	is_deeply(spans($trace, $trace->thread(10), $SYSCALL, qr/Unknown/), [1500, 2100], 'on the thread too');
 	is_deeply([$trace->arrows(1), $trace->arrows(2)], [], 'no arrow crosses');
 	is_deeply([map { $_->@{qw(ns cpu)} } grep { $_->{name} eq 'lost' } events('perf.data')],
 		[1500, 0], '--text has it');

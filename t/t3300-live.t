@@ -116,12 +116,14 @@ sub outside ($turns, @stretches) {
 	return grep { my $at = $_->[0]; none { $_->[0] <= $at && $at <= $_->[1] } @$turns } @stretches;
 }
 
+sub known_bursts ($cpu, $type) { return grep { $_->[2] ne 'Unknown' } $trace->bursts($trace->cpu($cpu), $type) }
+
 subtest interrupts => sub {
 	my (@got, @want);
 	for my $cpu (@cpus) {
 		my @events = on_cpu($cpu, qr/^irq|^ipi|sched_switch/);
 		my @unpaired = unpaired_turns(@events);
-		push @got, outside(\@unpaired, joined($trace->bursts($trace->cpu($cpu), $INTERRUPT)));
+		push @got, outside(\@unpaired, joined(known_bursts($cpu, $INTERRUPT)));
 		push @want, outside(\@unpaired, joined(stretches(\&nesting, @events)));
 	}
 	ok @want, 'there are some';
@@ -133,7 +135,7 @@ sub asleep ($event, $) { return $event->{text} =~ /^state=(\d+)/ && $1 != $IDLE_
 SKIP: {
 	my @want = map { stretches(\&asleep, on_cpu($_, qr/cpu_idle|sched_switch/)) } @cpus;
 	skip 'no CPU slept, or this kernel does not tell', 1 if !@want;
-	same_list [map { [@$_[0, 1]] } map { $trace->bursts($trace->cpu($_), $CSTATE) } @cpus], \@want,
+	same_list [map { [@$_[0, 1]] } map { known_bursts($_, $CSTATE) } @cpus], \@want,
 		'C-states';
 }
 

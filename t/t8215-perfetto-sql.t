@@ -130,7 +130,7 @@ subtest 'a gap' => sub {
 	$data->calls(300, 0, 1)->round->lost([900, 0, 10, 10], 3)->run(1000, 0, 0)->run(1100, 1, 11)->run(1200, 1, 0);
 	my ($trace) = same_running_time($data->save('perf.data'));
 	my $unknown = sub ($row) { return map { [@$_[0, 1], 'Unknown'] } grep { $_->[2] == 14 } $trace->states($row) };
-	same_list(sql("select tid, ts, dur, slice.name from $ON_THREADS where thread_track.name = 'State'"),
+	same_list(sql("select tid, ts, dur, slice.name from $ON_THREADS where thread_track.name = 'State' and ts < 900"),
 		[sort map { lengths($trace, tid_of($_->{name}), $unknown->($_)) } $trace->rows(2)], 'is a slice on each thread');
 	same_list(sql("select track.name a, ts, dur, slice.name from $ON_TRACKS where track.name like 'CPU %: State'"),
 		[sort map { lengths($trace, "$_->{short_name}: State", $unknown->($_)) } $trace->rows(1)], 'and on the CPU');

@@ -106,6 +106,7 @@ const struct need_info needs[NEEDS] = {
 	[NEED_PWRE] = {
 		.classes = { "pwre" },
 		.providers = { FROM(PT_POWER, "PT's PWRE and PWRX") },
+		.must_occur = true, /* PT has the class on every CPU, and few CPUs write it */
 		.always_open = true,
 	},
 	[NEED_PWRX] = {
@@ -116,6 +117,7 @@ const struct need_info needs[NEEDS] = {
 	[NEED_EXSTOP] = {
 		.classes = { "exstop" },
 		.providers = { FROM(PT_POWER, "PT's EXSTOP") },
+		.must_occur = true,
 		.always_open = true,
 	},
 	[NEED_PTWRITE] = {

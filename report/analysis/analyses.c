@@ -32,8 +32,8 @@ static int take_records(struct output *reader, const struct record *records, siz
 
 static bool meets(const struct model *model, need_set any_of)
 {
-	for (enum need need = 0; need < NEEDS; need++)
-		if ((any_of & BIT(need)) && nodes_meeting(model, need))
+	vec_each(node, &model->nodes)
+		if (node_meets_any(*node, any_of))
 			return true;
 	return !any_of;
 }

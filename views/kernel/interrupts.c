@@ -1,7 +1,6 @@
 /* Interrupt: which handler, vector or soft IRQ a CPU is serving. */
+#include "model/coverage.h"
 #include "model/view.h"
-
-#define ANY_INTERRUPT "irq*:*_entry"
 
 /* Which pair of tracepoints a level of the stack came from. */
 enum level_key {
@@ -115,41 +114,29 @@ static void leave_ipi(const struct step *step)
 	leave(step, IPI);
 }
 
-static void clear(const struct step *step)
-{
-	chan_reset(step_track(step), &step->cpu->lane, 0);
-}
-
+/* Interrupts are recorded wherever the CPU's thread is known. */
 static void follow_switch(const struct step *step)
 {
-	clear(step);
+	chan_reset(step_track(step), &step->cpu->lane, step->thread ? 0 : INTERRUPT_UNKNOWN);
 	if (unlikely(step->cpu->softirq))
 		enter(step, SOFT,
 		      track_recall(step_track(step),
 				   key_pair(step->node->number, step->cpu->softirq - 1)));
 }
 
-static void clear_if_records_lost(const struct step *step)
-{
-	if (step_lost_records(step))
-		clear(step);
-}
-
-/* Interrupts are recorded wherever the CPU's thread is known. */
-static void doubt_without_thread(const struct step *step)
-{
-	if (!step->thread)
-		chan_set(step_track(step), &step->cpu->lane, INTERRUPT_UNKNOWN);
-}
-
-static void doubt_in_gap(const struct step *step)
+static void follow_gap(const struct step *step)
 {
 	const struct cpu *cpu = step->cpu;
 	bool is_known = !cpu->gaps[LOSS_RECORDS] && !cpu->gaps[LOSS_PAUSED] &&
 			(cpu->current || !step->node->coverage.sees_switches);
 
 	if (step_lost_records(step))
-		chan_set(step_track(step), &step->cpu->lane, is_known ? 0 : INTERRUPT_UNKNOWN);
+		chan_reset(step_track(step), &step->cpu->lane, is_known ? 0 : INTERRUPT_UNKNOWN);
+}
+
+static bool has_interrupts(const struct event_class *class)
+{
+	return node_has_events_for(class->node, NEED(IRQS) | NEED(SOFT_IRQS) | NEED(TICKS));
 }
 
 static const struct hook hooks[] = {
@@ -165,11 +152,9 @@ static const struct hook hooks[] = {
 	{ "powerpc:timer_interrupt_exit", leave_vector },
 	{ "powerpc:doorbell_entry", enter_vector, .paired = true },
 	{ "powerpc:doorbell_exit", leave_vector },
-	{ ON_SWITCH, follow_switch },
-	{ ON_SWITCH, doubt_without_thread, .when = ANY_INTERRUPT },
-	{ "lost", clear_if_records_lost },
-	{ "lost", doubt_in_gap, .when = ANY_INTERRUPT },
-	{ "resumed", doubt_in_gap, .when = ANY_INTERRUPT },
+	{ ON_SWITCH, follow_switch, .suits = has_interrupts },
+	{ "lost", follow_gap, .suits = has_interrupts },
+	{ "resumed", follow_gap, .suits = has_interrupts },
 };
 
 const struct view view_interrupts = {

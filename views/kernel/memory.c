@@ -6,6 +6,7 @@ enum stall {
 	CGROUP_RECLAIM,
 	NODE_RECLAIM,
 	COMPACTION,
+	UNKNOWN,
 };
 
 static const struct track_spec faults = {
@@ -21,7 +22,8 @@ static const struct track_spec stalls = {
 	"Memory stall",
 	ON_CPUS | ON_THREADS | FOLLOWS_THREAD | TRACK_MAIN | TRACK_BRIEF,
 	LABELS("None", "Direct reclaim", "Reclaim at a cgroup's limit", "Reclaim on a NUMA node",
-	       "Compaction"),
+	       "Compaction", "Unknown"),
+	.unknown = UNKNOWN,
 };
 
 static void fault(const struct step *step)

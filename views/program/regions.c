@@ -22,7 +22,8 @@ enum {
 };
 
 static const struct track_spec tracks[] = {
-	[REGIONS_TRACK] = { TYPE_REGION, "regions", "Region", NESTS | TRACK_MAIN, labels },
+	[REGIONS_TRACK] = { TYPE_REGION, "regions", "Region", NESTS | TRACK_MAIN, labels,
+			    .unknown = UNKNOWN },
 	[WAITING_TRACK] = { TYPE_WAITING, "waiting", "Waiting for others", NESTS,
 			    LABELS("No", "Waiting") },
 	[ENDED_TRACK] = { TYPE_ENDED_REGION, "ended-region", "Region that ends", AT_ENDS,

@@ -231,6 +231,7 @@ sub observe ($self, $cpu) {
 	my ($thread, $irq) = ($cpu->{thread}, $cpu->{irqs}[-1]);
 	my $owner = $thread && ($thread->{ours} ? $PROGRAM : $thread->{comm});
 	my $call = $thread && ($thread->{call} // ($thread->{ours} ? $PROGRAM : 'Other Process'));
+	my $blind = $cpu->{lost} && $self->{power} ? 'Unknown' : undef;
 	my %views = (
 		state => $thread ? $RUNNING : $IDLE,
 		6400100 => $thread && ($thread->{ours} ? $PROGRAM : $thread->{comm}) . " $thread->{tid}",
@@ -238,9 +239,9 @@ sub observe ($self, $cpu) {
 		6400102 => $call,
 		75000010 => $irq && $irq->{name},
 		75000020 => $cpu->{lost} ? undef : $cpu->{ratio} * 100,
-		75000021 => $cpu->{requested},
-		75000022 => $cpu->{entered},
-		75000026 => $cpu->{stopped},
+		75000021 => $blind // $cpu->{requested},
+		75000022 => $blind // $cpu->{entered},
+		75000026 => $blind // $cpu->{stopped},
 		75000040 => $cpu->{lost},
 	);
 	$self->set($cpu, $_, $views{$_}) for keys %views;
