@@ -137,7 +137,7 @@ void conversion_free(struct conversion *c)
 	vec_each(spool, &c->spools)
 		close(*spool);
 	vec_free(&c->spools);
-	vec_free(&c->results.prepass.slowest);
+	vec_free(&c->results.prepass.focus);
 	tables_free(&c->results.tables);
 	strings_free(&c->options.inputs);
 	context_free(&c->context);

@@ -10,6 +10,7 @@
 
 #include "lib/amounts.h"
 #include "lib/diag.h"
+#include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/sys.h"
 #include "report/output/formats.h"
@@ -19,6 +20,7 @@
 #include "report/selection.h"
 
 #define JOBS_LIMIT 1024
+#define COMMAND_LIMIT 20000
 
 static const char help[] =
 	"Usage: pt-report [OPTION]... [INPUT]...\n"
@@ -448,19 +450,62 @@ static int check_files(const struct report_options *o)
 	return OPTIONS_OK;
 }
 
+/* The options that decide what a trace shows, other than which time. */
+static void repeat_option(buffer *repeated, int option)
+{
+	static const int shaping[] = { PROGRAM,	  ALL_THREADS, EVENT,	CPU,	PID, OFFSET,
+				       ANONYMIZE, SYMFS,       FORMATS, ENGINE, PERF };
+
+	for (size_t i = 0; i < COUNT(shaping); i++) {
+		if (option != shaping[i])
+			continue;
+
+		const struct option *known = long_options;
+
+		while (known->val != option)
+			known++;
+		buffer_printf(repeated, " --%s%s", known->name, known->has_arg ? " " : "");
+		if (known->has_arg)
+			buffer_add_quoted(repeated, optarg);
+	}
+}
+
+/* Paths may hold the names that --anonymize hides. */
+static char *repeat_command(const struct report_options *o, const buffer *repeated)
+{
+	buffer command = { 0 };
+
+	vec_each(input, &o->inputs)
+		buffer_printf(&command, " %s",
+			      streq(*input, "-") ? "INPUT" : intern_quoted(*input));
+
+	bool is_shown = !o->anonymize && command.n + repeated->n < COMMAND_LIMIT;
+	char *text =
+		is_shown ? xformat("pt-report%s%s", buffer_text(&command), buffer_text(repeated))
+			 : xformat("pt-report INPUT... OPTION...%s",
+				   o->anonymize ? " --anonymize" : "");
+
+	vec_free(&command);
+	return text;
+}
+
 int options_parse(struct report_options *o, int argc, char **argv)
 {
 	strings views = { 0 }, inputs = { 0 };
+	buffer repeated = { 0 };
 	int status = OPTIONS_OK;
 	cpu_set_t cpus;
 
 	*o = (struct report_options){ .symfs = "", .perf = "perf" };
 	o->jobs = sched_getaffinity(0, sizeof(cpus), &cpus) ? JOBS_LIMIT : CPU_COUNT(&cpus);
 	optind = 0;
-	for (int option; status == OPTIONS_OK && (option = getopt_long(argc, argv, ":i:o:j:qhV",
-								       long_options, NULL)) != -1;)
+	for (int option;
+	     status == OPTIONS_OK &&
+	     (option = getopt_long(argc, argv, ":i:o:j:qhV", long_options, NULL)) != -1;) {
+		repeat_option(&repeated, option);
 		status = option == '?' || option == ':' ? usage_bad_option(option, argv)
 							: take_option(o, option, &views, &inputs);
+	}
 	if (status == OPTIONS_OK)
 		status = choose_views(o, &views);
 	if (status == OPTIONS_OK)
@@ -471,6 +516,8 @@ int options_parse(struct report_options *o, int argc, char **argv)
 	if (status == OPTIONS_OK && !inputs.n && !o->inputs.n)
 		status = check_default_input();
 	add_inputs(o, &inputs);
+	o->command = repeat_command(o, &repeated);
+	vec_free(&repeated);
 	strings_free(&inputs);
 	strings_free(&views);
 	if (status != OPTIONS_OK)
@@ -490,4 +537,5 @@ void options_free(struct report_options *o)
 	strings_free(&o->events);
 	vec_free(&o->offsets);
 	vec_free(&o->views);
+	free(o->command);
 }

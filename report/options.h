@@ -28,6 +28,7 @@ struct report_options {
 	bool some_views_only;
 	bool text, all_threads, anonymize, strict, quiet;
 	unsigned jobs;
+	char *command; /* as in struct output_context */
 };
 
 /* Returns OPTIONS_OK, or the status to exit with: after --help as after a mistake. */

@@ -99,7 +99,7 @@ static unsigned wanted_results(const struct pipeline *p)
 	if (p->purpose == TO_FIND_REGION)
 		return GIVES_MATCH;
 	if (p->purpose == TO_LOOK_AHEAD)
-		return GIVES_SLOWEST;
+		return GIVES_SLOWEST | GIVES_FINDING;
 	if (o->summary || writes_page)
 		return GIVES_TABLES | GIVES_FINDING | GIVES_SLOWEST;
 	return o->quiet || o->some_views_only ? 0 : GIVES_FINDING;
@@ -122,8 +122,9 @@ static int open_outputs(struct pipeline *p)
 	vec_each(path, &p->options->outputs) {
 		const struct output_format *format = output_format_of(*path);
 		struct output *output = format->open(
-			*path, &(struct output_context){ &p->model, &p->results->prepass,
-							 &p->results->tables });
+			*path,
+			&(struct output_context){ &p->model, &p->results->prepass,
+						  &p->results->tables, p->options->command });
 
 		if (!output)
 			return -1;
@@ -261,11 +262,17 @@ static int print_summary(const struct pipeline *p)
 
 static void keep_prepass(const struct pipeline *p)
 {
-	struct pipeline_results *results = p->results;
+	const struct tables *tables = &p->results->tables;
+	struct prepass *prepass = &p->results->prepass;
 
-	results->prepass.duration = results->tables.duration;
-	vec_each(span, &results->tables.slowest)
-		vec_push(&results->prepass.slowest, *span);
+	prepass->duration = tables->duration;
+	for (size_t i = 0; i < MIN(tables->slowest.n, PREPASS_SLOWEST); i++)
+		vec_push(&prepass->focus, tables->slowest.at[i]);
+	vec_each(example, &tables->examples)
+		if (example->end)
+			vec_push(&prepass->focus, *example);
+	for (size_t i = PREPASS_SLOWEST; i < tables->slowest.n; i++)
+		vec_push(&prepass->focus, tables->slowest.at[i]);
 }
 
 static int publish(struct pipeline *p)

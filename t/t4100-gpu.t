@@ -129,7 +129,7 @@ subtest 'rows, views and text' => sub {
 		'blocks take as few rows as they can, and their view shows the launching thread');
 	is_deeply(names($trace->rows_in($view{'gpu-occupancy'})), ['SM 0'], 'each view has its rows');
 	like($view{'gpu-blocks'}, qr/tag_msg[ ]1[ ]$LAUNCH_TAG\n .* comm_lines_enabled[ ]true/msx, 'its arrows');
-	like($view{'gpu-phase'}, qr/^window_custom_color_palette \{1:47,75,94\},/m, 'its colours');
+	like($view{'gpu-phase'}, qr/^window_custom_color_palette \{1:56,80,90\},/m, 'its colours');
 	unlike($view{overview}, qr/State As Is/, 'the overview leaves out the unknown states');
 
 	my @events = events('a.json');

@@ -35,20 +35,9 @@ sub steps ($program, $other, $region) {
 	return add_marks($data, 10, 10 => \@marks)->save('perf.data');
 }
 
-sub in_sight () { return $browser->value('[timeline.from, timeline.to].map(Math.round)') }
-
-# Where a time is on the screen, in a row of the CPUs' panel.
-sub place ($ns, $row = 0) {
-	return $browser->value(<<~"END");
-		(({ canvas, pitch }) => {
-			canvas.scrollIntoView({ block: 'nearest' });
-			const box = canvas.getBoundingClientRect();
-			return [box.x + timeline.scale.within($ns), box.y + ($row + 0.4) * pitch];
-		})(timeline.panels[0])
-		END
-}
-
-sub tooltip_at (@where) { return $browser->mouse(Moved => place(@where))->text('#tooltip') }
+sub in_sight () { return $browser->in_sight }
+sub place (@where) { return $browser->place(@where) }
+sub tooltip_at (@where) { return $browser->tooltip_at(@where) }
 
 sub choose_view ($type) {
 	return $browser->value("(s => { s.value = $type; s.onchange(); })(document.querySelector('.panel select'))");
@@ -68,7 +57,7 @@ subtest 'a small trace is exact' => sub {
 	}
 	my $got = $browser->value(<<~'END');
 		views.flatMap(view => [...view.rows].flatMap(([row, series]) => series.map(piece =>
-			`${row} ${view.type} ${piece.begin} ${view.text(piece.value)}`)))
+			`${row} ${view.type} ${piece.begin} ${view.text(piece.value).replace(/^No call \((.*)\)$/, '$1')}`)))
 		END
 	same_list [sort @$got], [sort @want], 'every state and event of the .prv';
 	same_list $browser->value('data.rows.map(row => row[1])'), [map { $_->{name} } @rows], 'and row';
@@ -101,7 +90,7 @@ subtest 'the mouse' => sub {
 	}
 	like $browser->text('#marked'), qr/^#1 step on app 10 took 10 ms/, 'which is marked';
 	like tooltip_at(104 * $MS), qr/^hog\n8 ms, from 100\.000000 ms to 108\.000000 ms/m, 'with its cause';
-	is $browser->value(<<~"END"), '240,149,58,255 76,134,232,255', 'painted orange, and the program blue';
+	is $browser->value(<<~"END"), '255,126,12,255 73,141,250,255', 'painted orange, and the program blue';
 		(line => [106e6, 112e6].map(ns => 4 * Math.round(timeline.scale.within(ns)))
 			.map(at => line.slice(at, at + 4).join()).join(' ')
 		)(timeline.panels[0].canvas.getContext('2d').getImageData(0, 4, innerWidth, 1).data)
@@ -131,7 +120,7 @@ for my $name ('</script><b>', '<!--<script>', '<img src=x>', q{"'\\&lt;${x}}, '_
 		is $browser->text('h1'), $name, 'is the heading';
 		is $browser->text('#table-regions td'), "$name<svg onload=alert(1)>", 'a cell';
 		like tooltip_at(104 * $MS), qr/^\Q$name\E$/m, 'and a tooltip';
-		is $browser->value('document.querySelectorAll("b, img, svg, script").length'), 2, 'but no element';
+		is $browser->value('document.querySelectorAll("b:not(.legend b), img, svg, script").length'), 2, 'but no element';
 		is_deeply $browser->faults, [], 'no complaint or request';
 	};
 }

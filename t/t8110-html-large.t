@@ -51,8 +51,8 @@ page 'millions of changes', $busy, [], sub {
 		[map { $begin + 5 + 10 * $_ } 0 .. 5999], 'which has every call';
 	cmp_ok $browser->value("sum($series.map(p => p.merged ? p.merged.changes : 1))"), '>=',
 		2000 * $STEPS, 'no change is uncounted';
-	is $browser->value("$series.filter(p => p.merged && p.merged.held > p.end - p.begin).length"), 0,
-		'no value claims more time than there is';
+	is $browser->value("$series.filter(p => p.merged && sum(p.merged.shares.map(s => s.ns)) !== p.end - p.begin).length"), 0,
+		'the values of each merged piece fill its time exactly';
 };
 
 my $JOBS = 65_000;
@@ -77,7 +77,7 @@ for my $i (1 .. 20_000) {
 
 page 'very many long names', $named, [], sub {
 	my $view = "views.find(view => view.type === $INTERRUPT)";
-	like $browser->value("$view.text(1)"), qr/^1<{99}\x{2026}\z/, 'a name is cut';
+	like $browser->value("$view.text(2)"), qr/^1<{99}\x{2026}\z/, 'a name is cut';
 	like $browser->value("$view.text(20000)"), qr/name is left out/, 'and a late one said to be missing';
 };
 

@@ -15,7 +15,7 @@ use Ptprv::Test;
 my $IN_SOFT_IRQ = 0x10;
 my @DRAW = (qw(--all-threads --event sched:sched_process_exec.filename --event
 	sched:sched_switch.next_comm --event sched:sched_process_fork.parent_comm));
-my @FILES = map { ('-o', "out.$_") } qw(prv json html);
+my @FILES = map { ('-o', "out.$_") } qw(prv json pftrace html);
 
 sub execs ($data, $at, $path, @more) {
 	return $data->trace($at, 'sched:sched_process_exec', old_pid => $at->[2], filename => $path, @more);

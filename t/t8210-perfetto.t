@@ -18,6 +18,7 @@ use Ptprv::Simulator;
 use Ptprv::Summary;
 use Ptprv::Test;
 
+my %FOR_PARAVER = map { $_ => 1 } 75_000_106, 75_000_107;
 my %BLANK = (Idle => 1, 'Not alive' => 1);
 
 # Events are sorted by time, and otherwise keep their order. An E ends its thread's innermost slice.
@@ -84,7 +85,7 @@ sub compare (@args) {
 		my $stated = grep { $_->[2] != 14 } map { $trace->states($_) } $trace->rows($row->{application});
 		my @pairs = ([[map { [@$_[0 .. 2]] } @{ $got->{slices}{"$row->{name}: State"} // [] }],
 			[grep { $stated && !$BLANK{ $_->[2] } } @states]]);
-		push @pairs, map { [expected($trace, $row, $_, $got)] } sort keys %{ $row->{events} // {} };
+		push @pairs, map { [expected($trace, $row, $_, $got)] } grep { !$FOR_PARAVER{$_} } sort keys %{ $row->{events} // {} };
 		push @have, map { "$row->{name} @$_" } map { @{ $_->[0] } } @pairs;
 		push @want, map { "$row->{name} @$_" } map { @{ $_->[1] } } @pairs;
 	}

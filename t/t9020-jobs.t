@@ -10,7 +10,7 @@ use Test::More;
 use Ptprv::Simulator;
 use Ptprv::Test;
 
-my @FILES = qw(out.prv out.pcf out.row zip.prv.gz out.json out.html);
+my @FILES = qw(out.prv out.pcf out.row zip.prv.gz out.json out.pftrace out.html);
 
 sub digests ($input, $jobs) {
 	my @report = (built('bin/pt-report'), $input, '-j', $jobs);

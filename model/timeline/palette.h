@@ -16,7 +16,7 @@ enum color {
 	COLOR_PINK = 0xf694c2,
 	COLOR_INDIGO = 0x5b3fe2,
 	COLOR_GREEN = 0x468b40,
-	COLOR_SLATE = 0x2f4b5e, /* only for what sleeps, or is not the program's */
+	COLOR_SLATE = 0x38505a, /* only for what sleeps, or is not the program's */
 	COLOR_GREY = 0x808080, /* only for what is unknown */
 };
 

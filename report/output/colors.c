@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #define WHITE 0xffffff
+#define CHARCOAL 0x303030
 
 static const u32 hues[] = { COLOR_BLUE, COLOR_ORANGE, COLOR_MINT, COLOR_RED,	COLOR_LAVENDER,
 			    COLOR_PLUM, COLOR_SAND,   COLOR_PINK, COLOR_INDIGO, COLOR_GREEN };
@@ -32,7 +33,7 @@ static u32 toward(u32 from, u32 to)
 static u32 deal(const u32 *from, size_t count, u64 turn)
 {
 	u32 hue = from[turn % count];
-	const u32 shades[] = { hue, toward(hue, WHITE), toward(hue, 0) };
+	const u32 shades[] = { hue, toward(hue, WHITE), toward(hue, CHARCOAL) };
 
 	return shades[turn / count % COUNT(shades)];
 }

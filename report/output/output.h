@@ -4,16 +4,22 @@
 #include "model/model.h"
 #include "report/analysis/table.h"
 
+#define PREPASS_SLOWEST 20
+#define PREPASS_FOCUS (PREPASS_SLOWEST + 5)
+
 /* What an earlier run over the same inputs has found. */
 struct prepass {
 	u64 duration;
-	VEC(struct interval) slowest;
+	/* The slowest instances, and after the first PREPASS_SLOWEST of them the findings'
+	 * examples. */
+	VEC(struct interval) focus;
 };
 
 struct output_context {
 	const struct model *model;
 	const struct prepass *prepass; /* only for a format that looks ahead */
 	const struct tables *tables; /* filled before it finishes, if anything is analysed */
+	const char *command; /* that converts the same again, without --time and -o */
 };
 
 struct output_format {

@@ -21,7 +21,7 @@ use Ptprv::Simulator;
 use Ptprv::Test;
 
 our @EXPORT = qw(must_run cached simulated storm recorded_storm measure race race_conversion verdict
-	needs_tracepoints);
+	needs_tracepoints count_events);
 
 my $RUNS = $ENV{BENCH_RUNS} || 5;
 my $EVENTS = 2_000_000;

@@ -12,3 +12,7 @@ my $best = race(
 	timehist => [qw(perf sched timehist -f -i), $input],
 	'--summary' => [built('bin/pt-report'), '--summary', $input]);
 verdict('--summary / perf sched timehist', $best->{'--summary'}{wall} / $best->{timehist}{wall}, 0.5);
+
+my ($events, $pftrace) = (count_events($input), 'out.pftrace');
+race(map { ($_ => [built('bin/pt-report'), $input, '-o', $_]) } $pftrace, 'out.html');
+verdict("bytes of $pftrace for each event", (-s $pftrace) / $events, 30);

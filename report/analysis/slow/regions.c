@@ -42,7 +42,8 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 		(struct table){
 			"regions", QUESTION_SLOW, "Regions and tasks", .shown = 12,
 			.if_empty =
-				"None ended. Mark the program with <ptmark.h>, or record it with --openmp." });
+				"None ended. Mark the program with <ptmark.h>, or record it with --openmp.",
+			.note = "A time runs from the beginning to the end. So it includes what is nested inside, which Self leaves out, and the time for which a task was suspended." });
 
 	table_add_columns(table, { "name", "Name", UNIT_TEXT }, { "source", "Source", UNIT_TEXT },
 			  { "kind", "Kind", UNIT_TEXT });

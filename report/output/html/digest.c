@@ -1,14 +1,10 @@
 #include "report/output/html/digest.h"
 
-#define FOCUSED 20 /* how many of the slowest instances get a zone */
 #define SERIES_LIMIT 32768
 #define FIT_EVERY 262144 /* pieces */
 #define LEAST_COST 8 /* of a piece, so that a limit on bytes is one on memory too */
 #define SERIES_COST 8 /* its place and its length */
 #define FINEST_SHIFT 24 /* a zone's first grain is about its length, shifted by this */
-#define CANDIDATES 8
-#define NUMBER_SIZE 10
-#define PIECE_SIZE (8 * NUMBER_SIZE)
 
 /* Keeps the rows of the slowest instances, and then takes a row from each application in turn. */
 static void choose_rows(struct digest *d, const struct layout *layout,
@@ -17,7 +13,7 @@ static void choose_rows(struct digest *d, const struct layout *layout,
 	size_t next[APPLICATIONS_LIMIT + 1] = { 0 }, kept = 0;
 
 	d->places = xcalloc(layout->rows.n + 1, sizeof(*d->places));
-	vec_each(slow, &prepass->slowest) {
+	vec_each(slow, &prepass->focus) {
 		kept += !d->places[slow->row];
 		d->places[slow->row] = 1;
 	}
@@ -47,16 +43,14 @@ static int by_end(const void *a, const void *b)
 	return COMPARE(((const struct stretch *)a)->end, ((const struct stretch *)b)->end);
 }
 
-/* The instances share half of the bytes: 1/2 + 1/3 + ... + 1/21 is less than 3. */
+/* The instances share half of the bytes: 1/2 + 1/3 + ... + 1/26 is less than 3. */
 static void plan_zones(struct digest *d, const struct prepass *prepass)
 {
 	vec_push(&d->zones, (struct zone){ 0, d->duration, .share = DIGEST_BYTES / 2 });
-	for (size_t i = 0; i < MIN(prepass->slowest.n, FOCUSED); i++) {
-		struct interval slow = prepass->slowest.at[i];
-		u64 margin = (slow.end - slow.begin) / 2 + 1;
+	for (size_t i = 0; i < MIN(prepass->focus.n, DIGEST_FOCUSED); i++) {
+		struct interval around = interval_in_context(prepass->focus.at[i], d->duration);
 
-		vec_push(&d->zones, (struct zone){ slow.begin - MIN(margin, slow.begin),
-						   MIN(slow.end + margin, d->duration),
+		vec_push(&d->zones, (struct zone){ around.begin, around.end,
 						   .share = DIGEST_BYTES / 2 / 3 / (i + 2) });
 	}
 	vec_each(zone, &d->zones) {
@@ -80,18 +74,24 @@ static struct digest_view *view_of(struct digest *d, u32 type)
 	return view;
 }
 
-void digest_start(struct digest *d, const struct layout *layout, const struct prepass *prepass)
+void digest_start(struct digest *d, const struct timeline *timeline, const struct prepass *prepass)
 {
 	*d = (struct digest){ .duration = prepass->duration };
-	choose_rows(d, layout, prepass);
+	vec_each(track, &timeline->tracks)
+		if ((*track)->spec.flags & TRACK_AUXILIARY)
+			map_put(&d->ignored, (*track)->spec.type, true);
+	choose_rows(d, &timeline->layout, prepass);
 	plan_zones(d, prepass);
 	view_of(d, DIGEST_STATES);
 }
 
 static void leave_out(struct digest *d, struct digest_view *view)
 {
-	for (size_t i = 0; view->rows && i < d->rows.n; i++)
+	for (size_t i = 0; view->rows && i < d->rows.n; i++) {
+		vec_each(piece, &view->rows[i].pieces)
+			free(piece->mix);
 		vec_free(&view->rows[i].pieces);
+	}
 	free(view->rows);
 	d->series -= view->used;
 	*view = (struct digest_view){ view->type };
@@ -121,7 +121,7 @@ static void add_change(struct digest *d, u32 type, u32 place, u64 time, s64 valu
 
 	view->used += !series->pieces.n;
 	d->series += !series->pieces.n;
-	vec_push(&series->pieces, (struct piece){ time, value, .changes = 1 });
+	vec_push(&series->pieces, (struct piece){ time, value });
 	d->fresh++;
 	if (unlikely(d->series > SERIES_LIMIT))
 		leave_out_latest(d);
@@ -145,7 +145,7 @@ void digest_add(struct digest *d, const struct record *records, size_t count, ti
 
 		if (r->kind == RECORD_STATE && r->phase == RECORD_CLOSE) {
 			close_state(d, r);
-		} else if (place && r->kind == RECORD_EVENT) {
+		} else if (place && r->kind == RECORD_EVENT && !map_get(&d->ignored, r->what)) {
 			add_change(d, r->what, place, r->time, (s64)r->value);
 		} else if (place && r->kind == RECORD_STATE) {
 			add_change(d, DIGEST_STATES, place, r->time, r->what);
@@ -155,92 +155,6 @@ void digest_add(struct digest *d, const struct record *records, size_t count, ti
 	}
 	if (d->fresh >= FIT_EVERY)
 		digest_fit(d);
-}
-
-/* Seven bits to a byte, the lowest first. */
-static u8 *put_number(u8 *out, u64 number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*out++ = number | 0x80;
-	*out = number;
-	return out + 1;
-}
-
-/* The sign goes in the lowest bit. */
-static u8 *put_signed(u8 *out, s64 number)
-{
-	return put_number(out, number < 0 ? ~((u64)number << 1) : (u64)number << 1);
-}
-
-static size_t encode_piece(u8 *bytes, const struct piece *p, u64 previous)
-{
-	bool merged = p->changes > 1;
-	u8 *out = put_signed(put_number(bytes, (p->begin - previous) << 1 | merged), p->value);
-
-	if (merged) {
-		out = put_number(put_number(put_number(out, p->changes), p->held), p->busy);
-		out = put_signed(put_signed(out, p->low), p->high);
-	}
-	return out - bytes;
-}
-
-/*
- * Fills in the durations and the range of a piece that is a single change. Another piece must
- * follow it.
- */
-static struct piece spelled_out(const struct piece *p)
-{
-	u64 busy = p->value ? p[1].begin - p->begin : 0;
-
-	if (p->changes > 1)
-		return *p;
-	return (struct piece){ p->begin, p->value, busy, busy, p->value, p->value, 1 };
-}
-
-struct candidate {
-	s64 value;
-	u64 held;
-};
-
-/* If there are more values than candidates, the candidate with the least time is replaced. */
-static void vote(struct candidate *candidates, s64 value, u64 held)
-{
-	struct candidate *weakest = candidates;
-
-	for (struct candidate *c = candidates; c < candidates + CANDIDATES; c++) {
-		if (c->value == value || !c->value) {
-			*c = (struct candidate){ value, c->held + held };
-			return;
-		}
-		if (c->held < weakest->held)
-			weakest = c;
-	}
-	if (held > weakest->held)
-		*weakest = (struct candidate){ value, held };
-}
-
-static struct piece merge(const struct piece *first, const struct piece *end)
-{
-	struct piece all = { first->begin, .low = first->value, .high = first->value };
-	struct candidate candidates[CANDIDATES] = { 0 };
-
-	for (const struct piece *each = first; each < end; each++) {
-		struct piece p = spelled_out(each);
-
-		all.busy += p.busy;
-		all.changes += p.changes;
-		all.low = MIN(all.low, p.low);
-		all.high = MAX(all.high, p.high);
-		if (p.value)
-			vote(candidates, p.value, p.held);
-	}
-	for (const struct candidate *c = candidates; c < candidates + CANDIDATES; c++) {
-		if (c->value && (!all.value || c->held > all.held)) {
-			all.value = c->value;
-			all.held = c->held;
-		}
-	}
-	return all;
 }
 
 /* Short pieces go together if they begin in the same grain, and end within the stretch. */
@@ -268,9 +182,9 @@ static void thin_series(struct digest *d, struct series *series)
 		while (p->begin >= stretch->end && stretch < vec_last(&d->stretches))
 			stretch++;
 		end = end_of_run(p, last, stretch);
-		*out = end > p + 1 ? merge(p, end) : *p;
+		*out = end > p + 1 ? piece_merge(p, end) : *p;
 
-		size_t size = encode_piece(bytes, out, previous);
+		size_t size = piece_encode(bytes, out, previous);
 
 		stretch->finest->cost += MAX(size, LEAST_COST);
 		previous = out++->begin;
@@ -339,9 +253,9 @@ void digest_encode(const struct digest *d, const struct digest_view *view, buffe
 
 		if (series->pieces.n)
 			buffer_add(out, bytes,
-				   put_number(put_number(bytes, i), series->pieces.n) - bytes);
+				   put_varint(put_varint(bytes, i), series->pieces.n) - bytes);
 		vec_each(piece, &series->pieces) {
-			buffer_add(out, bytes, encode_piece(bytes, piece, previous));
+			buffer_add(out, bytes, piece_encode(bytes, piece, previous));
 			previous = piece->begin;
 		}
 	}
@@ -352,6 +266,7 @@ void digest_free(struct digest *d)
 	vec_each(view, &d->views)
 		leave_out(d, *view);
 	map_free_all(&d->by_type);
+	map_free(&d->ignored);
 	map_free(&d->open_states);
 	vec_free(&d->views);
 	vec_free(&d->rows);

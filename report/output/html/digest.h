@@ -1,26 +1,19 @@
 /*
  * A timeline in a fixed number of bytes. It is exact while it fits. After that, values that last
  * less than a grain are merged with their neighbours, and the grain doubles as often as it must.
- * The time around each of the slowest instances has a grain, and a share of the bytes, of its own.
+ * The time around each of the slowest instances, and around the findings' examples, has a grain and
+ * a share of the bytes of its own.
  */
 #pragma once
 
+#include "report/output/html/piece.h"
 #include "report/output/output.h"
 
-#define DIGEST_BYTES 4500000
+#define DIGEST_BYTES 3900000
+#define DIGEST_FOCUSED PREPASS_FOCUS /* how many zones have detail of their own */
 #define DIGEST_ROWS 1024
 #define DIGEST_VIEWS 512
 #define DIGEST_STATES 0 /* the type of the view that holds the states */
-
-/* From one change on a row until the next piece begins, or several changes merged. */
-struct piece {
-	u64 begin;
-	s64 value; /* of several, one that is not 0 and lasted long */
-	u64 held; /* that value lasted at least this long, */
-	u64 busy; /* and all but 0 exactly this long */
-	s64 low, high;
-	u64 changes;
-};
 
 struct series {
 	VEC(struct piece) pieces;
@@ -51,13 +44,14 @@ struct digest {
 	u32 *places; /* by row number: its place among them, counted from 1; or 0 */
 	VEC(struct digest_view *) views;
 	struct map by_type;
+	struct map ignored; /* by type */
 	struct map open_states; /* places, by ticket */
 	VEC(struct zone) zones;
 	VEC(struct stretch) stretches;
 	size_t series, fresh; /* how many have pieces; pieces added since it last fitted */
 };
 
-void digest_start(struct digest *d, const struct layout *layout, const struct prepass *prepass);
+void digest_start(struct digest *d, const struct timeline *timeline, const struct prepass *prepass);
 void digest_add(struct digest *d, const struct record *records, size_t count, ticket first);
 /* Merges until all views together encode in DIGEST_BYTES. */
 void digest_fit(struct digest *d);

@@ -7,13 +7,14 @@
 #include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/json.h"
-#include "report/output/html/digest.h"
+#include "report/output/colors.h"
+#include "report/output/html/arrows.h"
 #include "report/output/labels.h"
 #include "report/output/summary/json.h"
 
 /* Each part has its own limit, whatever the input. */
 #define PAGE_BYTES 10000000
-#define SOURCE_BYTES 100000
+#define SOURCE_BYTES 250000 /* with the command */
 #define TABLE_BYTES 1500000
 #define LABEL_BYTES 800000
 #define NAME_CUT 100
@@ -21,7 +22,8 @@
 #define ENTRY_BYTES (6 * NAME_CUT + 150) /* a row or a view whose name is all escapes */
 #define OVERRUN_BYTES 400000 /* by the last row of each table */
 
-_Static_assert(SOURCE_BYTES + TABLE_BYTES + LABEL_BYTES + OVERRUN_BYTES + DIGEST_BYTES / 3 * 4 +
+_Static_assert(SOURCE_BYTES + TABLE_BYTES + LABEL_BYTES + OVERRUN_BYTES +
+			       (DIGEST_BYTES + ARROW_BYTES) / 3 * 4 +
 			       (DIGEST_ROWS + DIGEST_VIEWS) * ENTRY_BYTES <
 		       PAGE_BYTES,
 	       "the parts fit the page");
@@ -34,14 +36,21 @@ _Static_assert(SOURCE_BYTES + TABLE_BYTES + LABEL_BYTES + OVERRUN_BYTES + DIGEST
 
 EMBED(html_markup, SOURCE("page.html"));
 EMBED(html_style, SOURCE("page.css"));
-EMBED(html_script, SOURCE("base.js") SOURCE("trace.js") SOURCE("paint.js") SOURCE("panel.js")
-			   SOURCE("timeline.js") SOURCE("plots.js") SOURCE("page.js"));
+/* clang-format off */
+EMBED(html_script,
+      SOURCE("base.js") SOURCE("tooltip.js") SOURCE("trace.js") SOURCE("tally.js") SOURCE("paint.js")
+      SOURCE("scale.js") SOURCE("describe.js") SOURCE("legend.js") SOURCE("arrows.js")
+      SOURCE("panel.js") SOURCE("occurrences.js") SOURCE("address.js") SOURCE("gestures.js")
+      SOURCE("toolbar.js") SOURCE("timeline.js") SOURCE("plots.js") SOURCE("tables.js") SOURCE("page.js"));
+/* clang-format on */
 
 struct html {
 	struct output output;
 	const struct model *model;
 	const struct tables *tables;
+	const char *command;
 	struct digest digest;
+	struct page_arrows arrows;
 	int fd;
 };
 
@@ -103,10 +112,40 @@ static void add_table(buffer *out, const struct table *table, size_t room)
 	}
 	buffer_printf(out, "],\"ifEmpty\":");
 	add_text(out, table->if_empty, SENTENCE_CUT);
+	buffer_printf(out, ",\"note\":");
+	add_text(out, table->note, SENTENCE_CUT);
 	buffer_printf(out, ",\"rows\":[");
 	for (size_t row = 0; row < table_rows(table) && out->n < limit; row++)
 		add_cells(out, table, row);
 	buffer_printf(out, "]}");
+}
+
+/* The place of each interval's row among the page's rows, or -1. */
+static void add_places(buffer *out, const struct html *html, const char *key,
+		       const struct interval *intervals, size_t count)
+{
+	buffer_printf(out, ",\n\"%s\":[", key);
+	for (size_t i = 0; i < count; i++)
+		buffer_printf(out, "%s%d", i ? "," : "",
+			      (int)html->digest.places[intervals[i].row] - 1);
+	buffer_printf(out, "]");
+}
+
+static void add_palette(buffer *out)
+{
+	static const u32 ramp[] = { COLOR_RAMP };
+
+	buffer_printf(out,
+		      ",\n\"colors\":{\"blue\":%u,\"orange\":%u,\"mint\":%u,\"red\":%u,\"plum\":%u,"
+		      "\"pink\":%u,\"slate\":%u,\"grey\":%u},\"ramp\":[",
+		      COLOR_BLUE, COLOR_ORANGE, COLOR_MINT, COLOR_RED, COLOR_PLUM, COLOR_PINK,
+		      COLOR_SLATE, COLOR_GREY);
+	for (size_t i = 0; i < COUNT(ramp); i++)
+		buffer_printf(out, "%s%u", i ? "," : "", ramp[i]);
+	buffer_printf(out, "],\"dealt\":[");
+	for (size_t turn = 0; turn < DEALT_COLORS; turn++)
+		buffer_printf(out, "%s%u", turn ? "," : "", dealt_color(turn));
+	buffer_printf(out, "]");
 }
 
 static void add_summary(buffer *out, const struct html *html)
@@ -118,14 +157,14 @@ static void add_summary(buffer *out, const struct html *html)
 	add_text(out, tables->program, NAME_CUT);
 	buffer_printf(out, ",\"ending\":");
 	add_text(out, tables->ending, NAME_CUT);
+	buffer_printf(out, ",\"start\":%llu,\"command\":", html->model->selection->from);
+	buffer_add_json(out, html->command);
 	buffer_printf(out, ",\"tables\":[");
 	vec_each(table, &tables->all)
 		add_table(out, *table, TABLE_BYTES / tables->all.n);
-	buffer_printf(out, "],\n\"slowRows\":[");
-	for (size_t i = 0; i < tables->slowest.n; i++)
-		buffer_printf(out, "%s%d", i ? "," : "",
-			      (int)html->digest.places[tables->slowest.at[i].row] - 1);
 	buffer_printf(out, "]");
+	add_places(out, html, "slowRows", tables->slowest.at, tables->slowest.n);
+	add_places(out, html, "exampleRows", tables->examples.at, tables->examples.n);
 }
 
 static void add_rows(buffer *out, const struct html *html)
@@ -156,6 +195,25 @@ static void add_rows(buffer *out, const struct html *html)
 	buffer_printf(out, "]");
 }
 
+/* In a legend of system calls, the program's bare name would pass for a call. */
+static const char *text_on_page(const struct html *html, const struct track *track,
+				const struct label *label)
+{
+	const char *text = label_text(label, html->model);
+	bool is_outside = track->spec.type == TYPE_SYSCALL &&
+			  (label->value == NO_SYSCALL_PROGRAM || label->value == NO_SYSCALL_OTHER);
+
+	return is_outside ? intern_format("No call (%s)", text) : text;
+}
+
+static void note_values(struct map *used, const struct piece *piece)
+{
+	if (!piece->mix)
+		map_put(used, piece->value, 1);
+	for (u32 i = 0; piece->mix && i < piece->mix->n_shares; i++)
+		map_put(used, piece->mix->shares[i].value, 1);
+}
+
 /* Adds the labels of only the values that are on the page, and only while there is room. */
 static void add_labels(buffer *out, const struct html *html, const struct digest_view *view,
 		       const struct track *track, size_t limit)
@@ -165,14 +223,14 @@ static void add_labels(buffer *out, const struct html *html, const struct digest
 	map_put(&used, 0, 1);
 	for (size_t i = 0; i < html->digest.rows.n; i++)
 		vec_each(piece, &view->rows[i].pieces)
-			map_put(&used, piece->value, 1);
+			note_values(&used, piece);
 	vec_each(label, &track->labels) {
 		if (!map_get(&used, label->value) || out->n + ENTRY_BYTES > limit)
 			continue;
 		separate(out);
 		buffer_printf(out, "[%llu,%u,", label->value,
-			      label->value < track->colors.n ? track->colors.at[label->value] : 0);
-		add_text(out, label_text(label, html->model), NAME_CUT);
+			      value_color(track, label->value, label->text));
+		add_text(out, text_on_page(html, track, label), NAME_CUT);
 		buffer_printf(out, "]");
 	}
 	map_free(&used);
@@ -222,7 +280,7 @@ static void add_states(buffer *out, const struct digest *digest)
 	buffer_printf(out, ",\"labels\":[");
 	for (enum state state = 0; state <= STATE_UNKNOWN; state++) {
 		separate(out);
-		buffer_printf(out, "\"%s\"", state_label(state));
+		buffer_printf(out, "[%u,%u,\"%s\"]", state, state_color(state), state_label(state));
 	}
 	buffer_printf(out, "]}");
 }
@@ -245,6 +303,24 @@ static void add_views(buffer *out, const struct html *html)
 	buffer_printf(out, "]");
 }
 
+static void add_arrows(buffer *out, const struct page_arrows *arrows)
+{
+	buffer bytes = { 0 };
+
+	arrows_encode(arrows, &bytes);
+	buffer_printf(out, ",\n\"arrows\":\"");
+	buffer_add_base64(out, bytes.at, bytes.n);
+	buffer_printf(out, "\",\"arrowsLeftOut\":[");
+	for (enum arrow_tag tag = TAG_THREAD_WAKEUP; tag < ARROW_TAGS; tag++) {
+		if (!arrows->given_up[tag])
+			continue;
+		separate(out);
+		buffer_add_json(out, arrow_label(tag));
+	}
+	buffer_printf(out, "]");
+	vec_free(&bytes);
+}
+
 static int begin(struct output *self, u64 origin)
 {
 	(void)self;
@@ -255,7 +331,10 @@ static int begin(struct output *self, u64 origin)
 static int write_records(struct output *self, const struct record *records, size_t count,
 			 ticket first)
 {
-	digest_add(&container_of(self, struct html, output)->digest, records, count, first);
+	struct html *html = container_of(self, struct html, output);
+
+	digest_add(&html->digest, records, count, first);
+	arrows_add(&html->arrows, records, count, first);
 	return 0;
 }
 
@@ -270,9 +349,11 @@ static int finish(struct output *self)
 	buffer_printf(&page, "%s%s<script id=\"data\" type=\"application/json\">{", html_style,
 		      after_style);
 	add_summary(&page, html);
+	add_palette(&page);
 	add_rows(&page, html);
 	add_states(&page, &html->digest);
 	add_views(&page, html);
+	add_arrows(&page, &html->arrows);
 	buffer_printf(&page, "}</script>\n<script>\n%s</script>\n", html_script);
 	self->size = page.n;
 	return atomic_file_fill(html->fd, self->path, &page);
@@ -283,6 +364,7 @@ static void release(struct output *self, bool published)
 	struct html *html = container_of(self, struct html, output);
 
 	(void)published;
+	arrows_free(&html->arrows);
 	digest_free(&html->digest);
 	free(html);
 }
@@ -304,8 +386,10 @@ static struct output *open_page(const char *path, const struct output_context *c
 	*html = (struct html){ { begin, write_records, finish, release, .path = path },
 			       context->model,
 			       context->tables,
+			       context->command,
+			       .arrows = { &html->digest },
 			       .fd = fd };
-	digest_start(&html->digest, &html->model->timeline.layout, context->prepass);
+	digest_start(&html->digest, &html->model->timeline, context->prepass);
 	return &html->output;
 }
 

@@ -5,8 +5,6 @@
 #include "report/output/colors.h"
 #include "report/output/labels.h"
 
-#define DEALT_COLORS 30
-
 static void add_line(buffer *text, const char *name)
 {
 	buffer_add_name(text, *name ? name : "(no name)");

@@ -86,7 +86,9 @@ sub value ($self, $code) {
 	return $reply->{result}{value};
 }
 
-sub text ($self, $selector) { return $self->value("document.querySelector('$selector').innerText") }
+sub text ($self, $selector) {
+	return $self->value("(node => node.hidden ? '' : node.innerText)(document.querySelector('$selector'))");
+}
 
 sub visit ($self, $path, $fragment = '') { return $self->go_to('file://' . abs_path($path), $fragment) }
 
@@ -142,6 +144,45 @@ sub click ($self, $selector) {
 		END
 	return $self->drag($at, $at);
 }
+
+# The keys are named as KeyboardEvent names them.
+sub press ($self, @keys) {
+	my %codes = (Tab => 9, Enter => 13, Escape => 27, ArrowLeft => 37, ArrowUp => 38, ArrowRight => 39, ArrowDown => 40);
+	for my $key (@keys) {
+		my %event = (key => $key, windowsVirtualKeyCode => $codes{$key} // 0);
+		my $text = $key eq 'Enter' ? "\r" : $codes{$key} ? '' : $key;
+		$self->call('Input.dispatchKeyEvent', type => $_, %event, text => $text) for qw(keyDown keyUp);
+	}
+	return $self;
+}
+
+sub tap ($self, $at) {
+	$self->call('Input.dispatchTouchEvent', type => 'touchStart', touchPoints => [{ x => $at->[0], y => $at->[1] }]);
+	$self->call('Input.dispatchTouchEvent', type => 'touchEnd', touchPoints => []);
+	return $self;
+}
+
+sub reload ($self) {
+	$self->{loaded} = 0;
+	$self->call('Page.reload');
+	$self->receive until $self->{loaded};
+	return $self;
+}
+
+# Where a time is on the screen, in a row of one of the timeline's panels.
+sub place ($self, $ns, $row = 0, $panel = 0) {
+	return $self->value(<<~"END");
+		(({ canvas, pitch }) => {
+			canvas.scrollIntoView({ block: 'nearest' });
+			const box = canvas.getBoundingClientRect();
+			return [box.x + timeline.scale.within($ns), box.y + ($row + 0.4) * pitch];
+		})(timeline.panels[$panel])
+		END
+}
+
+sub tooltip_at ($self, @where) { return $self->mouse(Moved => $self->place(@where))->text('#tooltip') }
+
+sub in_sight ($self) { return $self->value('[timeline.from, timeline.to].map(Math.round)') }
 
 sub picture ($self) {
 	$self->value('0');

@@ -4,14 +4,10 @@
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);
 
-const COLORS = {
-	blue: '#4c86e8', orange: '#f0953a', teal: '#2fb5a3', red: '#e5564f', purple: '#9d72e0',
-	yellow: '#e6c23c', green: '#62b550', pink: '#e879b6', sky: '#6cc3ea', brown: '#b07d56',
-	olive: '#a5b53c', indigo: '#6466c9',
-};
-const PALETTE = Object.values(COLORS);
-const GREY = '#8b93a1';
-const SLATE = '#a9b8d0';
+const BLANK = 'transparent';
+const cssColor = rgb => rgb ? `#${rgb.toString(16).padStart(6, '0')}` : BLANK;
+const COLORS = Object.fromEntries(Object.entries(data.colors).map(([name, rgb]) => [name, cssColor(rgb)]));
+const PALETTE = data.dealt.map(cssColor);
 const TIME_UNITS = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']];
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
@@ -29,6 +25,24 @@ function element(kind, ...children) {
 
 function button(text, onclick) {
 	return Object.assign(element('button', text), { onclick });
+}
+
+/* Makes a node that is no button act as one, for the keyboard too. */
+function makePressable(node, onclick) {
+	node.tabIndex = 0;
+	node.onclick = onclick;
+	node.onkeydown = event => {
+		if (event.target === node && (event.key === 'Enter' || event.key === ' ')) {
+			event.preventDefault();
+			onclick(event);
+		}
+	};
+}
+
+/* Shows a line of the page with some text, or hides it if there is none. */
+function say(node, ...children) {
+	node.replaceChildren(...children);
+	node.hidden = !children.some(Boolean);
 }
 
 function swatch(color, text) {
@@ -78,24 +92,4 @@ function recordsOf(key) {
 
 	return table.rows.map(row =>
 		Object.fromEntries(table.columns.map((column, i) => [column.key, row[i]])));
-}
-
-function showTooltip(event, lines) {
-	const tip = byId('tooltip');
-	const room = document.documentElement;
-
-	tip.hidden = !lines;
-	if (!lines)
-		return;
-	tip.replaceChildren(...lines.map(line => line instanceof Node ? line : element('div', line)));
-	tip.style.left = '0';
-	tip.style.left = `${clamp(event.clientX + 14, 0, room.clientWidth - tip.offsetWidth - 8)}px`;
-	tip.style.top = `${event.clientY + tip.offsetHeight + 24 < room.clientHeight
-		? event.clientY + 18 : event.clientY - tip.offsetHeight - 10}px`;
-}
-
-/* @linesAt is given the pointer's event, and may yield nothing. */
-function addTooltip(node, linesAt) {
-	node.addEventListener('pointermove', event => showTooltip(event, linesAt(event)));
-	node.addEventListener('pointerleave', event => showTooltip(event, null));
 }

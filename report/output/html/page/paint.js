@@ -1,9 +1,11 @@
-/* Painting one row of one view. */
+/* Painting the rows of one view. */
 
 const FONT = '11px Inter, system-ui, sans-serif';
-const FAINTEST = 0.3; /* so that the briefest value still shows */
+const FAINT = 0.3;
+const DIMMED = 0.15;
 const SHADES = 10;
 const HATCH_STEP = 6;
+const CAPTION_WIDTH = 36;
 
 /* A canvas, cleared, that is drawn on in CSS pixels and in the page's colours. */
 function surfaceOf(canvas) {
@@ -31,11 +33,18 @@ const hatching = (() => {
 	const pen = tile.getContext('2d');
 
 	for (let i = 0; i < HATCH_STEP; i++) {
-		fill(pen, '#000', [i, HATCH_STEP - 1 - i, 1, 1], 0.35);
-		fill(pen, '#fff', [(i + 1) % HATCH_STEP, HATCH_STEP - 1 - i, 1, 1], 0.35);
+		fill(pen, '#000', [i, HATCH_STEP - 1 - i, 1, 1], 0.2);
+		fill(pen, '#fff', [(i + 1) % HATCH_STEP, HATCH_STEP - 1 - i, 1, 1], 0.2);
 	}
 	return pen.createPattern(tile, 'repeat');
 })();
+
+/* Black or white, whichever is legible on a colour. */
+function inkOn(color) {
+	const [red, green, blue] = [1, 3, 5].map(at => parseInt(color.slice(at, at + 2), 16));
+
+	return 0.3 * red + 0.59 * green + 0.11 * blue < 120 ? '#fff' : '#0b1020';
+}
 
 /* The middle gives way, since names that begin alike tend to end in a number. */
 function shortened(pen, text, room) {
@@ -49,142 +58,118 @@ function shortened(pen, text, room) {
 	return result;
 }
 
-/* Paints series on a scale, and notes what it met: time or count by value, and any merging. */
+/*
+ * Paints a view's rows on a scale. A pixel's column is stacked from all that is in its time, each
+ * value as tall as its share. Rectangles are gathered by colour, since painting takes the time.
+ */
 class Painter {
-	constructor(pen, scale, view) {
-		Object.assign(this, { pen, scale, view, seen: new Map(), votes: new Map(), merged: false });
+	/* If @picked is a value, it alone has its full colour, and fills each pixel that it is in. */
+	constructor(pen, scale, view, picked = null) {
+		Object.assign(this, { pen, scale, view, picked, paths: new Map(), overlays: [], merged: false });
 	}
 
 	row(row, top, height) {
-		const series = this.view.rows.get(row) || [];
-		const first = Math.max(indexAt(series, this.scale.from - 1), 0);
-		const last = indexAt(series, this.scale.to);
+		const { scale, view } = this;
 
-		Object.assign(this, { top, height, pixel: null, bars: [], overlays: [] });
-		for (let i = first; i <= last; i++) {
-			this.merged = this.merged || Boolean(series[i].merged);
-			if (this.view.points)
-				this.point(series[i]);
-			else if (series[i].value)
-				this.stretch(series[i]);
+		Object.assign(this, { top, height });
+		for (let x = scale.left, width; x < scale.right; x += width) {
+			const tally = new Tally(view).add(row, ...scale.pixelAt(x));
+
+			width = Math.max(Math.floor(scale.within(tally.alikeUntil)) - x, 1);
+			this.merged = this.merged || tally.isMerged;
+			if (view.quantity)
+				this.amount(tally, x, width);
+			else
+				this.stack(tally, x, width);
+			this.decorate(tally, x, width);
 		}
-		this.flush();
-		this.paint();
 	}
 
-	note(value, amount) {
-		if (!this.view.quantity)
-			this.seen.set(value, (this.seen.get(value) || 0) + amount);
+	rectangle(color, opacity, x, y, width, height) {
+		const key = `${color} ${opacity}`;
+
+		if (!this.paths.has(key))
+			this.paths.set(key, { color, opacity, path: new Path2D() });
+		this.paths.get(key).path.rect(x, y, this.view.points ? Math.max(width, 2) : width, height);
 	}
 
-	/* Neighbours that look alike are painted as one, since painting is what takes the time. */
-	bar(value, x, width, opacity) {
-		const alpha = Math.round(opacity * SHADES) / SHADES;
-		const last = this.bars[this.bars.length - 1];
+	stack(tally, x, width) {
+		const { top, height, picked } = this;
+		const shown = tally.shown();
 
-		if (last && last.value === value && last.alpha === alpha && last.x + last.width === x)
-			last.width += width;
-		else
-			this.bars.push({ value, x, width, alpha });
+		if (!shown.length)
+			return;
+		if (shown.some(({ value }) => value === picked)) {
+			this.rectangle(this.view.color(picked), 1, x, top, width, height);
+			return;
+		}
+
+		const opacity = picked === null ? 1 : DIMMED;
+		let filled = 0, share = 0;
+
+		for (const { color, amount } of [...shown].sort((a, b) => a.value - b.value)) {
+			const reach = Math.round(height * (share += amount / tally.total));
+
+			this.rectangle(color, opacity, x, top + height - reach, width, reach - filled);
+			filled = reach;
+		}
+		/* So that the briefest value still shows. */
+		this.rectangle(shown[0].color, opacity * FAINT, x, top, width, height - filled);
 	}
 
-	hatch(x, width) {
-		if (width > HATCH_STEP)
-			this.overlays.push(() => fill(this.pen, hatching, [x, this.top, width, this.height]));
-	}
-
-	/* The top of a bar and its height. An amount's reaches up or down from where 0 is. */
+	/* The top of an amount's bar and its height. It reaches up or down from where 0 is. */
 	extent(value) {
 		const { view, top, height } = this;
-
-		if (!view.quantity)
-			return [top, height];
-
 		const [upper, lower] = [Math.max(value, 0), Math.min(value, 0)]
 			.map(end => Math.round((height - 2) * view.level(end)));
 
 		return [top + height - 2 - upper, 2 + upper - lower];
 	}
 
-	paint() {
-		for (const { value, x, width, alpha } of this.bars) {
+	amount(tally, x, width) {
+		const { view } = this;
+		const bar = (value, opacity) => {
 			const [y, tall] = this.extent(value);
 
-			fill(this.pen, this.view.color(value), [x, y, width, tall], alpha);
-		}
-		this.overlays.forEach(overlay => overlay());
-	}
+			this.rectangle(view.color(value), opacity, x, y, width, tall);
+		};
 
-	/* All that is narrower than a pixel votes for that pixel's colour. */
-	vote(x, value, weight, cover) {
-		if (this.pixel && this.pixel.x !== x)
-			this.flush();
-
-		const votes = (this.votes.get(value) || 0) + weight;
-
-		this.pixel = this.pixel || { x, cover: 0, value, most: 0 };
-		this.pixel.cover += cover;
-		this.votes.set(value, votes);
-		if (votes > this.pixel.most)
-			Object.assign(this.pixel, { value, most: votes });
-	}
-
-	flush() {
-		if (!this.pixel)
+		if (view.points ? !tally.total : !tally.busy)
 			return;
-		this.bar(this.pixel.value, this.pixel.x, this.view.points ? 2 : 1,
-			clamp(this.pixel.cover, FAINTEST, 1));
-		this.pixel = null;
-		this.votes.clear();
+		if (tally.low !== tally.high)
+			[tally.low, tally.high].filter(Boolean).forEach(value => bar(value, FAINT));
+		if (view.points)
+			bar(Math.abs(tally.low) > tally.high ? tally.low : tally.high, 1);
+		else
+			bar(tally.mean, Math.max(Math.round(SHADES * tally.busy / tally.total) / SHADES, FAINT));
 	}
 
-	/* A share of the way from @left to @right, cut at the edges of pixels. */
-	spread(value, left, right, share) {
-		const [first, last] = [Math.floor(left), Math.floor(right)];
-		const part = (x, width) => width > 0 && this.vote(x, value, width * share, width * share);
+	decorate(tally, x, width) {
+		const { pen, top, height, view } = this;
 
-		part(first, Math.min(right, first + 1) - left);
-		if (last > first + 1)
-			this.bar(value, first + 1, last - first - 1, Math.max(share, FAINTEST));
-		if (last > first)
-			part(last, right - last);
+		if (tally.isMerged && width > HATCH_STEP)
+			this.overlays.push(() => fill(pen, hatching, [x, top, width, height]));
+		else if (tally.longest && width > CAPTION_WIDTH && height > 12 && !view.quantity && !view.points)
+			this.overlays.push(() => this.caption(tally.longest.value, x, top + height / 2, width));
 	}
 
-	stretch({ begin, end, value, merged }) {
-		const [left, right] = [this.scale.within(begin), this.scale.within(end)];
-		const share = merged ? merged.busy / (end - begin || 1) : 1;
-
-		if (right <= left)
-			return;
-		this.note(value, (right - left) * share);
-		this.spread(value, left, right, share);
-		if (merged)
-			this.hatch(left, right - left);
-		else if (right - left > 36 && this.height > 12 && !this.view.quantity)
-			this.overlays.push(() => this.caption(value, left, right - left));
-	}
-
-	caption(value, x, width) {
+	caption(value, x, y, width) {
 		const text = this.view.text(value);
+		const isDimmed = this.picked !== null && value !== this.picked;
 
-		if (this.view.color(value) === 'transparent' || this.pen.measureText(text).width > width - 8)
+		if (isDimmed || this.pen.measureText(text).width > width - 8)
 			return;
-		this.pen.fillStyle = '#0b1020';
-		this.pen.fillText(text, x + 5, this.top + this.height / 2 + 0.5);
+		this.pen.fillStyle = inkOn(this.view.color(value));
+		this.pen.fillText(text, x + 5, y + 0.5);
 	}
 
-	point({ begin, end, value, merged }) {
-		const left = this.scale.within(begin);
-		const width = merged ? this.scale.within(end) - left : 0;
-
-		if (begin < this.scale.from && !width)
-			return;
-		this.note(value, merged ? merged.changes : 1);
-		if (width > 2) {
-			this.bar(value, left, width, 0.6);
-			this.hatch(left, width);
-		} else {
-			this.vote(Math.floor(left), value, 1, 1);
+	finish() {
+		for (const { color, opacity, path } of this.paths.values()) {
+			this.pen.globalAlpha = opacity;
+			this.pen.fillStyle = color;
+			this.pen.fill(path);
 		}
+		this.pen.globalAlpha = 1;
+		this.overlays.forEach(overlay => overlay());
 	}
 }

@@ -1,159 +1,187 @@
-/* The rows of one application, with their own choice of view, legend and tooltips. */
+/* One view of the rows of one application. Panels stack, and share the timeline's time and cursor. */
 
 const FIRST_VIEWS = [6400101, 75000100, 6400013]; /* preemptions, regions, tasks */
 const PANEL_HEIGHT = 340;
-const LEGEND_LENGTH = 10;
-const POINT_REACH = 4; /* pixels */
 
-function describeMerged(view, { begin, end, value, merged }) {
-	const lines = [`Detail is reduced: ${counted(merged.changes, view.points ? 'point' : 'change')} merged`];
-
-	if (view.quantity)
-		lines.push(`Between ${view.text(merged.low)} and ${view.text(merged.high)}`);
-	if (!view.points && value)
-		lines.push(`This value for at least ${Math.floor(100 * merged.held / (end - begin || 1))}% of the time`);
-	return lines;
+function rowsOf(application) {
+	return [...rows.keys()].filter(row => rows[row].application === application);
 }
 
-function describe(view, piece) {
-	const { begin, end, value, merged } = piece;
-	const name = `${view.text(value)}${merged ? ', among others' : ''}`;
-	const when = view.points && !merged
-		? `At ${formatMoment(begin)}${view.backward ? ', since the point before' : ''}`
-		: `${formatLength(end - begin)}, from ${formatMoment(begin)} to ${formatMoment(end)}`;
-
-	return [element('div.value', swatch(view.color(value), name)), when,
-		...merged ? describeMerged(view, piece) : []];
+function viewsOf(application) {
+	return views.filter(view => [...view.rows.keys()].some(row => rows[row].application === application));
 }
 
 class Panel {
-	constructor(owner, application, rows) {
+	/* Without @view, it shows the most telling one. */
+	constructor(owner, application, view) {
 		this.timeline = owner;
-		this.rows = rows;
-		this.views = views.filter(view => rows.some(row => view.rows.has(row)));
-		this.hasStates = rows.some(row => states.rows.get(row).some(({ value }) => states.text(value) !== 'Unknown'));
-		this.view = FIRST_VIEWS.map(type => this.views.find(view => view.type === type)).find(Boolean) ||
+		this.application = application;
+		this.allRows = rowsOf(application);
+		this.views = viewsOf(application);
+		this.hasStates = this.allRows.some(row => states.series(row).some(({ value, merged }) =>
+			merged || states.text(value) !== 'Unknown'));
+		this.view = view || FIRST_VIEWS.map(type => this.views.find(each => each.type === type)).find(Boolean) ||
 			!this.hasStates && this.views[1] || states;
-		this.pitch = rows.length > 24 ? 17 : rows.length > 8 ? 22 : 30;
+		this.pitch = this.allRows.length > 24 ? 17 : this.allRows.length > 8 ? 22 : 30;
 		this.build(data.applications[application].name);
+		this.filter(owner.query);
 	}
 
 	build(name) {
-		const choice = element('select', ...this.views.map(view =>
-			new Option(view.title, view.type, false, view === this.view)));
-		const full = this.rows.length * this.pitch;
-		const extent = element('div', this.canvas = element('canvas'));
+		const labelled = (node, label) => Object.assign(node, { ariaLabel: label, title: label });
 
-		choice.setAttribute('aria-label', `View of ${name}`);
-		choice.onchange = () => {
-			this.view = this.views[choice.selectedIndex];
-			this.timeline.draw();
+		this.choice = labelled(element('select', ...this.views.map(view => new Option(view.title, view.type))), `View of ${name}`);
+		this.choice.onchange = () => {
+			this.view = this.views[this.choice.selectedIndex];
+			this.timeline.redraw();
 		};
-		this.legend = element('div.legend');
-		this.scroller = element('div.rows', extent);
-		this.scroller.onscroll = () => this.timeline.redraw();
-		extent.style.height = `${full}px`;
-		this.canvas.style.height = this.scroller.style.height = `${Math.min(full, PANEL_HEIGHT)}px`;
+		this.adder = labelled(button('Add view', () => this.timeline.stackOn(this)), `Add another view of ${name}`);
+		this.remover = labelled(button('×', () => this.timeline.remove(this)), 'Remove this view');
+		this.legend = new Legend(this);
+		this.canvas = Object.assign(element('canvas'), { tabIndex: 0, ariaLabel: `Rows of ${name}` });
+		this.extent = element('div', this.canvas);
+		this.scroller = element('div.rows', this.extent);
+		this.scroller.onscroll = () => this.timeline.scrollAlike(this);
+		this.readout = element('div.readout');
+		this.remark = element('div.remark');
 		this.node = element('div.panel',
-			element('div.tools', element('h3', name), choice, this.legend), this.scroller);
-		addTooltip(this.canvas, event => event.buttons ? null : this.linesAt(event));
+			element('div.tools', element('h3', name), this.choice, this.adder, this.remover, this.legend.node),
+			this.scroller, element('div.under', this.readout, this.remark));
+		this.canvas.onfocus = () => this.readout.setAttribute('aria-live', 'polite');
+		this.canvas.onblur = () => this.readout.removeAttribute('aria-live');
+		tooltip.attach(this.canvas, event => event.buttons ? null : this.linesAt(event));
+	}
+
+	/* Keeps the rows whose names hold @query. If none does, the search was not meant for this panel. */
+	filter(query) {
+		const found = this.allRows.filter(row => isFound(row, query));
+
+		this.rows = found.length ? found : this.allRows;
+		this.places = new Map(this.rows.map((row, place) => [row, place]));
+		this.extent.style.height = `${this.rows.length * this.pitch}px`;
+		this.canvas.style.height = this.scroller.style.height = `${Math.min(this.rows.length * this.pitch, PANEL_HEIGHT)}px`;
+	}
+
+	get siblings() {
+		return this.timeline.panels.filter(panel => panel.application === this.application);
+	}
+
+	/* The states are drawn once for each application, as a thin line under the rows of its first panel. */
+	get hasStrip() {
+		return this.hasStates && this.siblings[0] === this && !this.siblings.some(panel => panel.view === states);
+	}
+
+	topOf(row) {
+		return this.places.has(row) ? this.places.get(row) * this.pitch - Math.round(this.scroller.scrollTop) + 1 : null;
 	}
 
 	reveal(row) {
-		if (this.rows.includes(row))
-			this.scroller.scrollTop = (this.rows.indexOf(row) + 0.5) * this.pitch - PANEL_HEIGHT / 2;
+		const top = this.topOf(row);
+
+		if (top !== null && (top < 0 || top + this.pitch > PANEL_HEIGHT))
+			this.scroller.scrollTop += top - PANEL_HEIGHT / 2;
+	}
+
+	rowAt(event) {
+		return this.rows[Math.floor((event.clientY - this.canvas.getBoundingClientRect().top + this.scroller.scrollTop) / this.pitch)];
 	}
 
 	/* Returns whether anything in sight is merged. */
 	draw() {
 		const surface = surfaceOf(this.canvas);
-		const { pen, height, theme } = surface;
-		const { scale, marked } = this.timeline;
-		const [main, under] = [this.view, states].map(view => new Painter(pen, scale, view));
-		const strip = this.view === states || !this.hasStates ? 0 : Math.round(this.pitch / 7);
-		const tall = this.pitch - 3 - (strip && strip + 1);
-		const scrolled = Math.round(this.scroller.scrollTop);
+		const isMerged = this.drawRows(surface);
 
-		for (let i = Math.floor(scrolled / this.pitch);
-			i < this.rows.length && i * this.pitch < scrolled + height; i++) {
-			const [row, top] = [this.rows[i], i * this.pitch - scrolled + 1];
+		this.choice.value = this.view.type;
+		this.remover.hidden = this.siblings.length < 2;
+		this.adder.hidden = this.siblings.length >= this.views.length;
+		this.drawArrows(surface);
+		this.drawMark(surface);
+		this.drawCursor(surface);
+		this.legend.draw();
+		return isMerged;
+	}
 
+	drawRows({ pen, height, theme }) {
+		const { timeline, pitch } = this;
+		const { scale, marked } = timeline;
+		const [main, under] = [this.view, states].map(view => new Painter(pen, scale, view, timeline.pickedIn(view)));
+		const strip = this.hasStrip ? Math.round(pitch / 6) : 0;
+		const tall = pitch - 3 - (strip && strip + 1);
+
+		for (const row of this.rows.filter(each => this.topOf(each) > -pitch && this.topOf(each) < height)) {
+			const top = this.topOf(row);
+
+			if (row === timeline.row)
+				fill(pen, theme('wash'), [0, top, scale.left - 4, pitch - 3]);
 			pen.fillStyle = theme(marked && marked.row === row ? 'accent' : 'ink');
-			pen.fillText(shortened(pen, data.rows[row][1], scale.left - 10), 0, top + this.pitch / 2 - 1);
-			fill(pen, theme('lane'), [scale.left, top, scale.width, this.pitch - 3]);
+			pen.fillText(shortened(pen, rows[row].shortName, scale.left - 8), 2, top + pitch / 2 - 1);
+			fill(pen, theme('lane'), [scale.left, top, scale.width, pitch - 3]);
 			main.row(row, top, tall);
 			if (strip)
 				under.row(row, top + tall + 1, strip);
 		}
-		if (marked)
-			this.drawMark(surface, marked, scrolled);
-		if (this.timeline.selection)
-			fill(pen, theme('accent'), scale.box(...this.timeline.selection, 0, height), 0.25);
-		this.drawLegend(main.seen, under.seen);
+		main.finish();
+		under.finish();
 		return main.merged || under.merged;
 	}
 
-	drawMark({ pen, height, theme }, slow, scrolled) {
-		const { scale } = this.timeline;
-		const [begin, end] = [slow.begin_ns, slow.begin_ns + slow.duration_ns];
-		const index = this.rows.indexOf(slow.row);
+	drawArrows(surface) {
+		const middleOf = row => this.places.has(row) ? this.topOf(row) + (this.pitch - 3) / 2 : null;
 
-		if (end < scale.from || begin > scale.to)
+		this.arrows = this.timeline.showsArrows && this.siblings[0] === this
+			? drawArrows(surface, this.timeline.scale, this.application, middleOf) : { count: 0, areDrawn: true };
+		say(this.remark, this.arrows.areDrawn ? '' : `Zoom in to see the ${formatCount(this.arrows.count)} arrows.`);
+	}
+
+	drawMark({ pen, height, theme }) {
+		const { scale, marked } = this.timeline;
+
+		if (!marked)
 			return;
-		for (const edge of [begin, end].filter(time => time >= scale.from && time <= scale.to))
+
+		const [begin, end] = [marked.begin_ns, marked.begin_ns + marked.duration_ns];
+
+		for (const edge of [begin, end].filter(time => scale.shows(time)))
 			fill(pen, theme('ink'), [Math.floor(scale.within(edge)), 0, 1, height], 0.6);
 		pen.strokeStyle = theme('ink');
 		pen.lineWidth = 2;
-		if (index >= 0)
-			pen.strokeRect(...scale.box(begin, end, index * this.pitch - scrolled + 1, this.pitch - 3));
+		if (this.places.has(marked.row) && end >= scale.from && begin <= scale.to)
+			pen.strokeRect(...scale.box(begin, end, this.topOf(marked.row), this.pitch - 3));
 	}
 
-	/* What is in sight, the most first. */
-	drawLegend(seen, statesSeen) {
-		const { view } = this;
-		const ranked = found => [...found].sort((a, b) => b[1] - a[1]).map(([value]) => value);
-		const entries = (its, values) => values.filter(value => its.color(value) !== 'transparent')
-			.map(value => swatch(its.color(value), its.text(value)));
-		const values = view.quantity
-			? [...new Set([0, 1, 2, 3, 4].map(i => Math.round(view.low + (view.high - view.low) * i / 4)))]
-			: ranked(seen);
-		const more = values.length - LEGEND_LENGTH;
-		const lines = entries(states, ranked(statesSeen));
+	drawCursor({ pen, height, theme }) {
+		const { scale, cursor, anchor, selection, row } = this.timeline;
+		const range = selection || (anchor !== null && [anchor, cursor]);
+		const lines = cursor !== null && this.places.has(row) ? [rows[row].name, ...describeMoment(this.view, row, cursor)] : [];
 
-		for (const line of lines)
-			line.firstChild.classList.add('thin');
-		this.legend.replaceChildren(...entries(view, values.slice(0, LEGEND_LENGTH)),
-			...more > 0 ? [element('span', `and ${formatCount(more)} more`)] : [],
-			element('span.spring'), ...lines);
-	}
+		if (range && Math.max(...range) >= scale.from && Math.min(...range) <= scale.to)
+			fill(pen, theme('accent'), scale.box(...range, 0, height), 0.25);
+		if (scale.shows(cursor)) {
+			fill(pen, theme('card'), [Math.floor(scale.within(cursor)) - 1, 0, 3, height]);
+			fill(pen, theme('ink'), [Math.floor(scale.within(cursor)), 0, 1, height]);
+		}
 
-	pieceAt(view, row, time) {
-		const series = view.rows.get(row) || [];
-		const index = indexAt(series, time);
-		const reach = POINT_REACH * this.timeline.scale.perPixel;
-		const distance = piece => piece.merged && piece === series[index] ? 0 : Math.abs(piece.begin - time);
+		const nodes = linesAsNodes(lines);
 
-		if (!view.points)
-			return series[index];
-		return [series[index], series[index + 1]].filter(piece => piece && distance(piece) <= reach)
-			.sort((a, b) => distance(a) - distance(b))[0];
+		/* A screen reader would say an unchanged line again. */
+		if (nodes.map(node => node.textContent).join('') !== this.readout.textContent)
+			this.readout.replaceChildren(...nodes);
 	}
 
 	linesAt(event) {
 		const { scale } = this.timeline;
-		const { left, top } = this.canvas.getBoundingClientRect();
-		const row = this.rows[Math.floor((event.clientY - top + this.scroller.scrollTop) / this.pitch)];
-		const time = scale.timeAt(event.clientX - left);
+		const row = this.rowAt(event);
+		const x = event.clientX - this.canvas.getBoundingClientRect().left;
 
 		if (row === undefined)
 			return null;
-		if (time < scale.from || time > scale.to)
-			return [data.rows[row][1]];
-
-		const [piece, state] = [this.view, states].map(view => this.pieceAt(view, row, time));
-
-		return [data.rows[row][1], ...piece ? describe(this.view, piece) : [],
-			...state && this.hasStates && this.view !== states
-				? [`State: ${states.text(state.value)}${state.merged ? ', among others' : ''}`] : []];
+		if (x < scale.left || x >= scale.right)
+			return [rows[row].name];
+		return [rows[row].name, ...describePixel(this.view, row, scale, x),
+			...this.hasStates && this.view !== states ? [describeState(row, scale, x)] : []];
 	}
+}
+
+function isFound(row, query) {
+	return rows[row].shortName.toLowerCase().includes(query.toLowerCase());
 }

@@ -2,10 +2,10 @@
 
 const BARS = 8;
 const PARTS = [
-	['own', 'Own code', COLORS.blue], ['syscall', 'System calls', COLORS.teal],
-	['irq', 'IRQs', COLORS.orange], ['softirq', 'Soft IRQs', COLORS.pink],
-	['preempted', 'Preempted', COLORS.red], ['queued', 'Waiting for a CPU', COLORS.yellow],
-	['blocked', 'Blocked', SLATE], ['unknown', 'Unknown', GREY],
+	['own', 'Own code', COLORS.blue], ['syscall', 'System calls', COLORS.mint],
+	['irq', 'IRQs', COLORS.plum], ['softirq', 'Soft IRQs', COLORS.pink],
+	['preempted', 'Preempted', COLORS.red], ['queued', 'Waiting for a CPU', COLORS.orange],
+	['blocked', 'Blocked', COLORS.slate], ['unknown', 'Unknown', COLORS.grey],
 ];
 
 function groupBy(records, keyOf) {
@@ -25,7 +25,7 @@ function stackOf(segments, most, format) {
 
 		node.style.width = `${100 * amount / most}%`;
 		node.style.background = color;
-		addTooltip(node, () => [element('div.value', swatch(color, text)), format(amount)]);
+		tooltip.attach(node, () => [element('div.value', swatch(color, text)), format(amount)]);
 		return node;
 	}));
 }
@@ -51,7 +51,7 @@ function plot(title, all, { format = formatLength, note = '', limit = BARS, apar
 					stackOf(stack, longest(apart ? bar.stacks : stacks), format))),
 				element('div.figure', bar.figure));
 
-			timeline.link(node, bar.instance);
+			timeline.link(node, bar.instance, node.firstChild);
 			return node;
 		})), ...notes ? [element('p.note', notes)] : [])];
 }
@@ -70,7 +70,7 @@ function typicalOf(slow, parts) {
 function plotSlowest() {
 	const parts = recordsOf('slowest_parts');
 	const cards = plot('The slowest instances against a typical one', slowest.map(slow => ({
-		name: titleOf(slow),
+		name: slow.title,
 		instance: slow.instance,
 		figure: `${formatLength(slow.duration_ns)}${slow.cause_text ? ` · ${slow.cause_text}` : ''}`,
 		stacks: [partsOf(slow), typicalOf(slow, parts)],
@@ -99,7 +99,7 @@ function plotNoise() {
 			name, total,
 			figure: `${formatLength(total)} in ${counted(sum(records.map(each => each.count)), 'turn')}`,
 			stacks: [[['From a working thread', COLORS.red, from('working')],
-				['From a waiting thread', SLATE, from('waiting')]]],
+				['From a waiting thread', COLORS.slate, from('waiting')]]],
 		};
 	});
 
@@ -116,13 +116,12 @@ function plotWakeups() {
 
 function plotResidency() {
 	const records = recordsOf('cstates');
-	const names = [...new Set(records.map(each => each.state))];
+	const colorOf = name => (named => named ? named.view.color(named.value) : COLORS.blue)(valuesByName.get(name));
 
 	return plot('Residency in C-states', groupBy(records, each => each.measure).map(([name, sleeps]) => ({
 		name,
 		figure: `${formatShare(sum(sleeps.map(each => each.share)))} of the time`,
-		stacks: [sleeps.map(each =>
-			[each.state, PALETTE[names.indexOf(each.state) % PALETTE.length], each.share])],
+		stacks: [sleeps.map(each => [each.state, colorOf(each.state), each.share])],
 	})), { format: formatShare });
 }
 
@@ -130,7 +129,7 @@ function plotFrequency() {
 	const format = mhz => `${formatNumber(mhz)} MHz`;
 
 	return plot('Frequency', recordsOf('cpus').filter(cpu => cpu.mhz).map(cpu => ({
-		name: cpu.cpu, figure: format(cpu.mhz), stacks: [[['Mean over time', COLORS.teal, cpu.mhz]]],
+		name: cpu.cpu, figure: format(cpu.mhz), stacks: [[['Mean over time', COLORS.mint, cpu.mhz]]],
 	})), { format, limit: 2 * BARS });
 }
 

@@ -1,73 +1,64 @@
-/* The timeline: which time is in sight, how the user changes that, the overview and the axis. */
+/* The timeline: the time in sight, the stack of panels, the cursor, and what is marked, found or picked. */
 
 const SHORTEST_SPAN = 20; /* ns */
-const TICK_ROOM = 100; /* pixels */
-const SCROLLBAR_ROOM = 12;
-
-/* Between times and places on a canvas. */
-class Scale {
-	constructor(from, to, canvasWidth) {
-		this.from = from;
-		this.to = to;
-		this.left = Math.round(Math.min(200, canvasWidth / 4));
-		this.width = Math.max(canvasWidth - this.left - SCROLLBAR_ROOM, 1);
-		this.perPixel = (to - from) / this.width;
-	}
-
-	within(time) {
-		return this.left + (clamp(time, this.from, this.to) - this.from) / this.perPixel;
-	}
-
-	timeAt(x) {
-		return this.from + (x - this.left) * this.perPixel;
-	}
-
-	box(one, other, top, height) {
-		const [left, right] = [Math.min(one, other), Math.max(one, other)].map(time => this.within(time));
-
-		return [left, top, Math.max(right - left, 2), height];
-	}
-}
-
-function titleOf(slow) {
-	return `#${slow.instance} ${slow.name}`;
-}
+const SMALLEST_VISIT = 4; /* pixels: an occurrence that is thinner is zoomed in on */
 
 class Timeline {
 	constructor() {
-		const rowsOf = application => [...data.rows.keys()].filter(row => data.rows[row][0] === application);
-
-		this.marked = this.selection = null;
-		this.panels = [...data.applications.keys()].filter(application => rowsOf(application).length)
-			.map(application => new Panel(this, application, rowsOf(application)));
-		byId('panels').append(...this.panels.map(panel => panel.node));
-		for (const canvas of [byId('axis'), ...this.panels.map(panel => panel.canvas)])
-			this.listenToPointer(canvas);
-		this.listenToControls();
-		this.show(0, data.duration);
+		this.panels = [];
+		this.selection = null; /* the two times of a drag that will zoom */
+		this.address = new Address(this);
+		this.address.restore();
+		listenToPointer(this, byId('axis'), null);
+		listenToKeys(this);
+		listenToToolbar(this);
+		new ResizeObserver(() => this.redraw()).observe(byId('axis'));
+		matchMedia('(prefers-color-scheme: dark)').onchange = () => this.redraw();
 	}
+
+	/* @stack has an application and a view for each panel. An application that it lacks gets its usual one. */
+	restore({ range, stack, ...rest }) {
+		Object.assign(this, rest);
+		this.setPanels([...data.applications.keys()].filter(application => rowsOf(application).length)
+			.flatMap(application => {
+				const its = stack.filter(([each]) => each === application);
+
+				return (its.length ? its : [[application]]).map(pair => this.newPanel(...pair));
+			}));
+		this.pick(this.picked, this.picked);
+		this.reveal(this.row === null && this.marked ? this.marked.row : this.row);
+		this.show(...range);
+	}
+
+	set(changes) {
+		Object.assign(this, changes);
+		this.redraw();
+	}
+
+	/* The time in sight */
 
 	get span() {
 		return this.to - this.from;
-	}
-
-	get scale() {
-		return new Scale(this.from, this.to, byId('axis').clientWidth);
 	}
 
 	get whole() {
 		return new Scale(0, data.duration, byId('axis').clientWidth);
 	}
 
-	show(from, to) {
-		const span = Math.min(Math.max(to - from, SHORTEST_SPAN), data.duration);
-
-		this.from = clamp((from + to - span) / 2, 0, data.duration - span);
-		this.to = this.from + span;
-		this.redraw();
+	rescale() {
+		this.scale = new Scale(this.from, this.to, byId('axis').clientWidth);
 	}
 
-	zoom(factor, around = (this.from + this.to) / 2) {
+	show(from, to) {
+		const span = Math.min(Math.max(to - from, SHORTEST_SPAN), data.duration);
+		const begin = clamp((from + to - span) / 2, 0, data.duration - span);
+
+		this.set({ from: begin, to: begin + span });
+		this.rescale();
+	}
+
+	/* By default around the cursor, if that is in sight. */
+	zoom(factor, around = this.scale.shows(this.cursor) ? this.cursor : (this.from + this.to) / 2) {
 		const by = Math.max(factor, SHORTEST_SPAN / this.span);
 
 		this.show(around - (around - this.from) * by, around + (this.to - around) * by);
@@ -77,100 +68,149 @@ class Timeline {
 		this.show(this.from + ns, this.to + ns);
 	}
 
-	goTo(slow) {
-		const margin = slow.duration_ns / 2;
+	/* The stack of panels */
 
-		this.marked = slow;
-		byId('instances').value = slow.instance;
-		byId('marked').hidden = false;
-		byId('marked').textContent = `${titleOf(slow)} on ${slow.thread} took ` +
-			`${formatLength(slow.duration_ns)}, against a median of ${formatLength(slow.median_ns)}` +
-			`${slow.cause_text ? `: ${slow.cause_text}` : ''}`;
-		for (const node of document.querySelectorAll('.goes'))
-			node.classList.toggle('chosen', Number(node.dataset.instance) === slow.instance);
-		for (const panel of this.panels)
-			panel.reveal(slow.row);
-		this.show(slow.begin_ns - margin, slow.begin_ns + slow.duration_ns + margin);
+	newPanel(application, view) {
+		const panel = new Panel(this, application, view);
+
+		listenToPointer(this, panel.canvas, panel);
+		return panel;
+	}
+
+	setPanels(panels) {
+		byId('panels').replaceChildren(...panels.map(panel => panel.node));
+		this.set({ panels });
+	}
+
+	/* By default with the next view that is not on the stack yet. */
+	stackOn(panel, view) {
+		const { siblings } = panel;
+		const last = siblings[siblings.length - 1];
+		const unused = panel.views.filter(each => !siblings.some(sibling => sibling.view === each));
+		const added = this.newPanel(panel.application,
+			view || unused.find(each => views.indexOf(each) > views.indexOf(last.view)) || unused[0]);
+
+		this.panels.splice(this.panels.indexOf(last) + 1, 0, added);
+		last.node.after(added.node);
+		added.choice.focus({ preventScroll: true });
+		this.scrollAlike(panel);
+	}
+
+	remove(panel) {
+		const { siblings } = panel;
+
+		this.set({ panels: this.panels.filter(each => each !== panel) });
+		panel.node.remove();
+		siblings.find(each => each !== panel).choice.focus();
+	}
+
+	scrollAlike(panel) {
+		for (const sibling of panel.siblings)
+			sibling.scroller.scrollTop = panel.scroller.scrollTop;
+		this.redraw();
+	}
+
+	/* Rows and the cursor */
+
+	find(query) {
+		this.panels.forEach(panel => panel.filter(query));
+		this.set({ query });
+		this.pick(this.picked, this.picked);
+	}
+
+	reveal(row) {
+		if (rows[row] && !this.panels.some(panel => panel.places.has(row)))
+			this.find('');
+		this.panels.forEach(panel => panel.reveal(row));
+	}
+
+	moveCursor(cursor, row) {
+		if (cursor !== null && !this.scale.shows(cursor))
+			this.move(cursor - (this.from + this.to) / 2);
+		this.reveal(row);
+		this.set({ cursor, row });
+	}
+
+	measure() {
+		const cursor = this.cursor === null ? Math.floor((this.from + this.to) / 2) : this.cursor;
+
+		this.set(this.anchor === null ? { cursor, anchor: cursor } : { anchor: null });
+	}
+
+	clear() {
+		this.set({ cursor: null, anchor: null, row: null, marked: null, picked: null });
+	}
+
+	/* Instances and occurrences */
+
+	mark(marked) {
+		const margin = marked.duration_ns / 2;
+
+		this.set({ marked });
+		this.reveal(marked.row);
+		this.show(marked.begin_ns - margin, marked.begin_ns + marked.duration_ns + margin);
+	}
+
+	pickedIn(view) {
+		return this.picked && this.picked.view === view ? this.picked.value : null;
+	}
+
+	/* @named has a view and a value, or is null. The occurrences are those in @where's application. */
+	pick(named, where) {
+		this.set({ picked: named && { ...named, application: where.application } });
+		if (named)
+			this.occurrences = new Occurrences(named, this.panels.find(each => each.application === where.application).rows);
+	}
+
+	visit({ row, begin, end }) {
+		if (end > begin && end - begin < SMALLEST_VISIT * this.scale.perPixel)
+			this.show(begin - 5 * (end - begin), end + 5 * (end - begin));
+		this.moveCursor(begin, row);
+	}
+
+	nextOccurrence(way) {
+		if (this.picked && this.occurrences.all.length)
+			this.visit(this.occurrences.next(way, this.cursor, this.row));
+	}
+
+	/* Ways in from the rest of the page */
+
+	takeFocus() {
 		byId('timeline').scrollIntoView({ block: 'nearest' });
 		byId('timeline').focus({ preventScroll: true });
 	}
 
-	/* Makes a click on @node go to the slow instance with this number. */
-	link(node, instance) {
+	goTo(marked) {
+		this.mark(marked);
+		this.takeFocus();
+	}
+
+	showRow(row) {
+		this.moveCursor(this.cursor, row);
+		this.takeFocus();
+	}
+
+	/* Threads come after CPUs, and are where a name is looked for first. */
+	showAll(named) {
+		const panel = this.panels.filter(each => each.allRows.some(row => named.view.rows.has(row))).pop();
+
+		if (!panel.siblings.some(each => each.view === named.view))
+			this.stackOn(panel, named.view);
+		this.pick(named, panel);
+		this.show(0, data.duration);
+		this.takeFocus();
+	}
+
+	/* Makes a click on @node, and a key on @stop, go to the slow instance with this number. */
+	link(node, instance, stop = node) {
 		const slow = slowest[instance - 1];
 
 		if (!slow)
 			return;
 		node.classList.add('goes');
 		node.dataset.instance = instance;
+		makePressable(stop, () => this.goTo(slow));
 		node.onclick = () => this.goTo(slow);
-	}
-
-	listenToPointer(canvas) {
-		const timeOf = event => this.scale.timeAt(event.clientX - canvas.getBoundingClientRect().left);
-		let grabbed = null;
-
-		canvas.onpointerdown = event => {
-			if (event.button)
-				return;
-			canvas.setPointerCapture(event.pointerId);
-			grabbed = timeOf(event);
-			this.selection = event.shiftKey ? [grabbed, grabbed] : null;
-		};
-		canvas.onpointermove = event => {
-			if (this.selection) {
-				this.selection[1] = timeOf(event);
-				this.redraw();
-			} else if (grabbed !== null) {
-				this.move(grabbed - timeOf(event));
-			}
-		};
-		canvas.onlostpointercapture = () => {
-			if (this.selection && this.selection[0] !== this.selection[1])
-				this.show(Math.min(...this.selection), Math.max(...this.selection));
-			grabbed = this.selection = null;
-			this.redraw();
-		};
-		canvas.ondblclick = event => this.zoom(1 / 4, timeOf(event));
-		canvas.addEventListener('wheel', event => {
-			if (event.ctrlKey || event.metaKey)
-				this.zoom(1.02 ** clamp(event.deltaY, -20, 20), timeOf(event));
-			else if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
-				this.move(event.deltaX * this.scale.perPixel);
-			else
-				return;
-			event.preventDefault();
-		}, { passive: false });
-	}
-
-	listenToControls() {
-		const keys = new Map([
-			['+', () => this.zoom(1 / 2)], ['=', () => this.zoom(1 / 2)], ['-', () => this.zoom(2)],
-			['0', () => this.show(0, data.duration)],
-			['ArrowLeft', () => this.move(-this.span / 5)], ['ArrowRight', () => this.move(this.span / 5)],
-		]);
-		const instances = byId('instances');
-
-		byId('zoom-in').onclick = keys.get('+');
-		byId('zoom-out').onclick = keys.get('-');
-		byId('zoom-all').onclick = keys.get('0');
-		byId('timeline').onkeydown = event => {
-			if (keys.has(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey &&
-				event.target.tagName !== 'SELECT')
-				keys.get(event.key)();
-		};
-		byId('overview').onpointerdown = byId('overview').onpointermove = event => {
-			if (event.buttons)
-				this.move(this.whole.timeAt(event.offsetX) - this.from - this.span / 2);
-		};
-		instances.hidden = !slowest.length;
-		instances.append(Object.assign(new Option('Go to a slow instance', ''), { disabled: true }),
-			...slowest.map(slow =>
-				new Option(`${titleOf(slow)}, ${formatLength(slow.duration_ns)}`, slow.instance)));
-		instances.value = '';
-		instances.onchange = () => this.goTo(slowest[instances.value - 1]);
-		new ResizeObserver(() => this.redraw()).observe(byId('axis'));
-		matchMedia('(prefers-color-scheme: dark)').onchange = () => this.redraw();
 	}
 
 	redraw() {
@@ -179,50 +219,11 @@ class Timeline {
 	}
 
 	draw() {
-		const merged = this.panels.map(panel => panel.draw()).includes(true);
-		const moment = time => formatMoment(time, this.span / 1000, this.to);
-
-		this.drawOverview();
-		this.drawAxis();
-		byId('range').textContent = `${moment(this.from)} to ${moment(this.to)} (${formatLength(this.span)})`;
-		byId('detail').textContent = merged ? 'Reduced detail: short values are merged' : 'Full detail';
-		byId('detail').classList.toggle('warning', merged);
-	}
-
-	drawOverview() {
-		const { pen, height, theme } = surfaceOf(byId('overview'));
-		const { whole } = this;
-		let begin = 0;
-
-		pen.fillStyle = theme('faint');
-		pen.fillText(shortened(pen, `Whole trace${slowest.length ? ', slow instances' : ''}`, whole.left - 10),
-			0, height / 2);
-		fill(pen, theme('lane'), whole.box(0, data.duration, 0, height));
-		for (const [end, grain] of data.grains) {
-			if (grain)
-				fill(pen, hatching, [whole.within(begin), 0, (end - begin) / whole.perPixel, height], 0.6);
-			begin = end;
-		}
-		fill(pen, theme('accent'), whole.box(this.from, this.to, 0, height), 0.2);
-		for (const slow of slowest.slice(0, 20))
-			fill(pen, COLORS.red, whole.box(slow.begin_ns, slow.begin_ns + slow.duration_ns, height - 7, 4), 0.7);
-		pen.strokeStyle = theme('accent');
-		pen.strokeRect(...whole.box(this.from, this.to, 0.5, height - 1));
-	}
-
-	drawAxis() {
-		const { pen, width, height, theme } = surfaceOf(byId('axis'));
-		const { scale } = this;
-		const least = Math.max(TICK_ROOM * scale.perPixel, 1);
-		const step = [1, 2, 5, 10].map(digit => digit * 10 ** Math.floor(Math.log10(least)))
-			.find(each => each >= least);
-
-		for (let time = Math.ceil(this.from / step) * step; time <= this.to; time += step) {
-			const [x, text] = [Math.floor(scale.within(time)), formatMoment(time, step, this.to)];
-
-			fill(pen, theme('faint'), [x, height - 14, 1, 14], 0.6);
-			if (x + pen.measureText(text).width + 5 < width)
-				pen.fillText(text, x + 5, height - 9);
-		}
+		this.rescale();
+		drawOverview(this.whole, this.scale);
+		drawAxis(this.scale);
+		drawToolbar(this, this.panels.map(panel => panel.draw()).includes(true));
+		tooltip.refresh();
+		this.address.save();
 	}
 }

@@ -1,11 +1,7 @@
-/* The views and their pieces, as html_digest.c encodes them. */
+/* The rows, the views with their pieces, and the arrows, as piece.c and arrows.c encode them. */
 
-const GOLDEN_ANGLE = 137.5;
 const SURE_DIGITS = 14; /* of a number that was summed up in a double */
-const STATE_COLORS = {
-	Running: COLORS.blue, Runnable: COLORS.yellow, Blocked: SLATE, Uninterruptible: COLORS.purple,
-	Unknown: GREY,
-};
+const RAMP = data.ramp.map(cssColor);
 
 class Reader {
 	constructor(base64) {
@@ -37,29 +33,48 @@ class Reader {
 		return this.odd ? -this.number(1) - 1 : this.number(1);
 	}
 
-	/* A piece lasts until the next begins. One of several changes has `merged`. */
+	list(read) {
+		return Array.from({ length: this.number() }, read);
+	}
+
+	mix() {
+		return {
+			changes: this.number(), low: this.signed(), high: this.signed(),
+			shares: this.list(() => ({ value: this.signed(), ns: this.number(), count: this.number() })),
+		};
+	}
+
+	/* A piece lasts until the next begins. One of several changes has `merged`, and their mean as its value. */
 	series() {
 		let begin = 0;
-		const pieces = Array.from({ length: this.number() }, () => {
+		const pieces = this.list(() => {
 			const odd = this.odd;
 
 			begin += this.number(1);
-			return { begin, end: data.duration, value: this.signed(), merged: odd ? {
-				changes: this.number(), held: this.number(), busy: this.number(),
-				low: this.signed(), high: this.signed(),
-			} : null };
+			return { begin, end: data.duration, value: this.signed(), merged: odd ? this.mix() : null };
 		});
 
 		for (let i = 1; i < pieces.length; i++)
 			pieces[i - 1].end = pieces[i].begin;
 		return pieces;
 	}
+
+	arrows() {
+		const all = [];
+
+		while (!this.done) {
+			const begin = this.number();
+
+			all.push({ begin, end: begin + this.number(), from: this.number(), to: this.number(), tag: this.number() });
+		}
+		return all;
+	}
 }
 
 class View {
 	constructor({ pieces, labels, ...description }) {
 		Object.assign(this, description);
-		this.labels = new Map(labels.map(([value, color, text]) => [value, { color, text }]));
+		this.labels = new Map(labels.map(([value, rgb, text]) => [value, { color: cssColor(rgb), text }]));
 		this.rows = new Map();
 		this.low = this.high = 0;
 		for (const reader = new Reader(pieces); !reader.done;)
@@ -72,6 +87,10 @@ class View {
 		}
 	}
 
+	series(row) {
+		return this.rows.get(row) || [];
+	}
+
 	/* Where an amount lies between the least and the most, from 0 to 1. */
 	level(value) {
 		return (value - this.low) / (this.high - this.low || 1);
@@ -81,7 +100,7 @@ class View {
 		const label = this.labels.get(value);
 
 		if (this.quantity)
-			return `hsl(${Math.round(215 - 190 * this.level(value))} 68% 54%)`;
+			return RAMP[1 + Math.round((RAMP.length - 3) * this.level(value))];
 		return label ? label.color : PALETTE[Math.abs(value) % PALETTE.length];
 	}
 
@@ -94,19 +113,6 @@ class View {
 			return `≈ ${(value / 10 ** this.decimals).toPrecision(SURE_DIGITS)}`;
 		return (value / 10 ** this.decimals).toFixed(this.decimals);
 	}
-}
-
-/* Colours are dealt in turn, and then paler, so that a view's first values look like no others. */
-function colored(labels) {
-	let dealt = 0;
-
-	return labels.map(([value, rgb, text]) => {
-		if (rgb)
-			return [value, `#${rgb.toString(16).padStart(6, '0')}`, text];
-		if (!value || /^unknown$/i.test(text))
-			return [value, GREY, text];
-		return [value, PALETTE[dealt++] || `hsl(${Math.round(dealt * GOLDEN_ANGLE) % 360} 45% 72%)`, text];
-	});
 }
 
 /* The index of the last piece that begins by @time, or -1. */
@@ -124,9 +130,31 @@ function indexAt(series, time) {
 	return low - 1;
 }
 
-const states = new View({
-	type: 0, title: 'State', pieces: data.states.pieces,
-	labels: data.states.labels.map((text, value) => [value, STATE_COLORS[text] || 'transparent', text]),
-});
-const views = [states, ...data.views.map(view => new View({ ...view, labels: colored(view.labels) }))];
-const slowest = recordsOf('slowest').map((slow, i) => ({ ...slow, row: data.slowRows[i] }));
+const states = new View({ type: 0, title: 'State', ...data.states });
+const views = [states, ...data.views.map(view => new View(view))];
+const arrows = new Reader(data.arrows).arrows();
+const rows = data.rows.map(([application, name]) =>
+	({ application, name, shortName: application ? name : name.replace(/ \([^(]*\)$/, '') }));
+
+/* What the timeline can mark: the slowest instances, and an example of each finding that has one. */
+const slowest = recordsOf('slowest').map((slow, i) => ({
+	...slow,
+	row: data.slowRows[i],
+	key: String(slow.instance),
+	title: `#${slow.instance} ${slow.name}`,
+	caption: `#${slow.instance} ${slow.name} on ${slow.thread} took ${formatLength(slow.duration_ns)}, ` +
+		`against a median of ${formatLength(slow.median_ns)}${slow.cause_text ? `: ${slow.cause_text}` : ''}`,
+}));
+const examples = recordsOf('findings').map((finding, i) => finding.duration_ns && (
+	slowest.find(slow => finding.kind === 'slow_instance' && slow.begin_ns === finding.begin_ns &&
+		slow.duration_ns === finding.duration_ns) || {
+		...finding,
+		row: data.exampleRows[i],
+		key: `finding${i + 1}`,
+		caption: `An example: ${formatLength(finding.duration_ns)} on ${finding.thread}`,
+	}));
+
+/* For the tables' names. Of two views with one name, the first is the more telling. */
+const rowsByName = new Map(rows.flatMap((row, i) => [[row.name, i], [row.shortName, i]]));
+const valuesByName = new Map(views.slice(1).reverse().flatMap(view =>
+	[...view.labels].filter(([value]) => value).map(([value, { text }]) => [text, { view, value }])));
