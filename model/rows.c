@@ -92,7 +92,7 @@ static void add_cpus(struct layout *layout, struct node *node)
 	}
 }
 
-static const char *rank_prefix(const struct process *process)
+const char *rows_process_prefix(const struct process *process)
 {
 	return process->rank < 0
 		       ? host_prefix(process->node)
@@ -102,15 +102,16 @@ static const char *rank_prefix(const struct process *process)
 static const char *process_name(const struct process *process, const struct thread *first)
 {
 	if (process->pid < 0)
-		return intern_format("%sunknown processes", rank_prefix(process));
-	return intern_format("%s%s %d", rank_prefix(process),
+		return intern_format("%sunknown processes", rows_process_prefix(process));
+	return intern_format("%s%s %d", rows_process_prefix(process),
 			     (process->leader ?: first)->name ?: "process", process->pid);
 }
 
 static const char *thread_name(const struct thread *thread)
 {
-	return intern_format("%s%s %d%s", rank_prefix(thread->process), thread->name ?: "thread",
-			     thread->tid, thread->outside ? " (outside the namespace)" : "");
+	return intern_format("%s%s %d%s", rows_process_prefix(thread->process),
+			     thread->name ?: "thread", thread->tid,
+			     thread->outside ? " (outside the namespace)" : "");
 }
 
 /* The program first and by rank; within a process, the main thread and then by age. */

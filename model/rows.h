@@ -29,3 +29,6 @@ int rows_assign(struct model *model, bool all_threads);
 /* A folded thread gets a shared row when it first appears, and releases it when it dies. */
 void rows_share(struct thread *thread);
 void rows_release(struct node *node, struct thread *thread);
+
+/* What stands before a process's name: its rank, and its host if there are several. Or "". */
+const char *rows_process_prefix(const struct process *process);

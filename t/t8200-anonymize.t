@@ -67,7 +67,7 @@ sub telling ($all, $secret = qr/SECRET/) { return [grep { $all->{$_} =~ $secret 
 rename recording("SECREThost$_"), "$_.data" for 1, 2;
 my $plain = outputs(qw(1.data 2.data --offset *=0s));
 like($plain->{$_}, qr/SECRET/, "without the option, $_ tells")
-	for qw(out.pcf out.row out.json out.html --text --summary --summary=json --all-threads);
+	for qw(out.pcf out.row out.json out.pftrace out.html --text --summary --summary=json --all-threads);
 
 my $hidden = outputs(qw(1.data 2.data --offset *=0s --anonymize));
 is_deeply(telling($hidden), [], 'with it, nothing does');

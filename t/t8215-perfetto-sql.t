@@ -50,10 +50,10 @@ sub same_running_time (@args) {
 	my @want = sort map { tid_of($_->{thread}) . " $_->{running_ns}" } @ran;
 	my $tids = join ',', map { tid_of($_) } map { $_->{thread} } @ran;
 	same_list(sql(<<~"END"), \@want, "with the summary's running times in $_") for 'sched', "(select * from thread_state where state = 'Running')";
-		select tid, sum(dur) from (
+		select tid % 10000000, sum(dur) from (
 			select utid, dur from $_ union all
 			select utid, dur from $ON_THREADS where thread_track.name = 'State' and slice.name = 'Running'
-		) join thread using (utid) where tid in ($tids) group by utid
+		) join thread using (utid) where tid % 10000000 in ($tids) group by utid
 		END
 	return ($trace, $summary);
 }
@@ -120,9 +120,12 @@ subtest 'two hosts with the same tids, and hostile names' => sub {
 	$data = Ptprv::Script->new(host => 'beta')->process(qq{"\\\n\xff</b>} => 10);
 	$data->run(1500, 1, 10)->calls(1600, 1, 2)->run(1700, 1, 0, 'D')->save('beta.data');
 	same_running_time(qw(alpha.data beta.data --offset beta=500ns));
-	is_deeply(sql("select thread.machine_id is null, thread.name, count(*) from $ON_THREADS "
+	is_deeply(sql("select tid, process.name a, thread.name, count(*) from $ON_THREADS join process using (upid) "
 		. "where thread_track.name = 'Kernel System Calls' group by utid"),
-		['0 "\\\\n\\xff</b> 2', '1 app 3'], 'each host has its own threads');
+		['10 alpha app app 3', '10000010 beta "\\\\n\\xff</b> "\\\\n\\xff</b> 2'], 'each host has its own threads');
+	is_deeply(sql('select distinct cpu from sched join thread using (utid) where tid > 11'), [3], 'and lanes');
+	Ptprv::Simulator->new(seed => $_, pt => undef, file => { host => "n$_" })->run(300)->finish->data->save("$_.data") for 1, 2;
+	same_running_time(qw(1.data 2.data --offset *=0s));
 };
 
 subtest 'a gap' => sub {

@@ -85,6 +85,7 @@ static void convert(struct bytes input)
 	strings_add(&argv, "--symfs=%s/nothing", folder);
 	strings_add(&argv, "%s", save_input(input));
 	strings_add(&argv, "--output=%s/out.prv", folder);
+	strings_add(&argv, "--output=%s/out.pftrace", folder);
 	require(options_parse(&options, (int)argv.n, argv.at) == OPTIONS_OK);
 
 	struct conversion *conversion = conversion_new(&options, STDOUT_FILENO, stderr);

@@ -1,6 +1,6 @@
 #include "report/output/html/piece.h"
 
-#define CANDIDATES (4 * MIX_VALUES)
+#define CANDIDATES (4UL * MIX_VALUES)
 
 struct tally {
 	u64 ns, changes; /* of the whole */

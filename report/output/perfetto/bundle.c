@@ -70,9 +70,9 @@ static void end_event(struct bundle *b, struct open_event open)
 	proto_end(&b->events, open.event);
 }
 
-static const char *name_of(const struct thread *thread)
+static const char *name_of(const struct identity *thread)
 {
-	return thread ? thread->name ?: "thread" : "swapper";
+	return thread ? thread->name : "swapper";
 }
 
 /* A packed event takes the running thread from the switch before, so the first must be whole. */
@@ -91,7 +91,7 @@ static void begin_packed(struct bundle *b)
 	b->has_begun = true;
 }
 
-static u64 place_of_name(struct bundle *b, const struct thread *thread)
+static u64 place_of_name(struct bundle *b, const struct identity *thread)
 {
 	uintptr_t name = (uintptr_t)name_of(thread);
 
@@ -107,7 +107,7 @@ static void add(struct bundle *b, enum packed_field field, u64 number)
 	buffer_add_varint(&b->packed[field], number);
 }
 
-void bundle_add_switch(struct bundle *b, u64 time, enum state left_in, const struct thread *next)
+void bundle_add_switch(struct bundle *b, u64 time, enum state left_in, const struct identity *next)
 {
 	begin_packed(b);
 	add(b, SWITCH_TIME, time - b->last_switch);
@@ -118,7 +118,7 @@ void bundle_add_switch(struct bundle *b, u64 time, enum state left_in, const str
 	b->last_switch = time;
 }
 
-void bundle_add_waking(struct bundle *b, u64 time, const struct thread *woken, bool by_interrupt)
+void bundle_add_waking(struct bundle *b, u64 time, const struct identity *woken, bool by_interrupt)
 {
 	begin_packed(b);
 	add(b, WAKING_TIME, time - b->last_waking);
@@ -130,7 +130,7 @@ void bundle_add_waking(struct bundle *b, u64 time, const struct thread *woken, b
 	b->last_waking = time;
 }
 
-void bundle_add_free(struct bundle *b, u64 time, const struct thread *thread)
+void bundle_add_free(struct bundle *b, u64 time, const struct identity *thread)
 {
 	struct open_event open = begin_event(b, time, EVENT_PROCESS_FREE);
 
@@ -163,7 +163,8 @@ static void move_part(const struct bundle *b, buffer *out, const buffer *part)
 	if (!part->n)
 		return;
 
-	size_t packet = packet_begin(out, b->node), bundle = proto_begin(out, PACKET_FTRACE_EVENTS);
+	size_t packet = proto_begin(out, TRACE_PACKET);
+	size_t bundle = proto_begin(out, PACKET_FTRACE_EVENTS);
 
 	proto_number(out, BUNDLE_CPU, b->cpu);
 	buffer_add(out, part->at, part->n);

@@ -1,7 +1,7 @@
 /* The kernel's events on one CPU, as Perfetto's own tracer would have bundled them. */
 #pragma once
 
-#include "report/output/perfetto/packets.h"
+#include "report/output/perfetto/identity.h"
 
 #define CPUIDLE_EXIT UINT32_MAX
 
@@ -22,7 +22,6 @@ enum packed_field {
 };
 
 struct bundle {
-	const struct node *node;
 	u32 cpu;
 	bool has_begun;
 	size_t count; /* of the events that it holds */
@@ -32,11 +31,11 @@ struct bundle {
 };
 
 /* For each of these, time does not fall. A NULL thread is the idle task. */
-void bundle_add_switch(struct bundle *b, u64 time, enum state left_in, const struct thread *next);
+void bundle_add_switch(struct bundle *b, u64 time, enum state left_in, const struct identity *next);
 /* The waker is whoever runs on the CPU. */
-void bundle_add_waking(struct bundle *b, u64 time, const struct thread *woken, bool by_interrupt);
+void bundle_add_waking(struct bundle *b, u64 time, const struct identity *woken, bool by_interrupt);
 /* From now on the thread's id may be another's. */
-void bundle_add_free(struct bundle *b, u64 time, const struct thread *thread);
+void bundle_add_free(struct bundle *b, u64 time, const struct identity *thread);
 void bundle_add_frequency(struct bundle *b, u64 time, u32 khz);
 void bundle_add_idle(struct bundle *b, u64 time, u32 index);
 

@@ -9,6 +9,7 @@
 #include "report/output/perfetto/schedule.h"
 
 #define FLUSH_SIZE (64 * KIB)
+#define SEQUENCE 1 /* of packets that share their numbers for names; one is enough */
 
 /* Fields and values, by message. */
 enum {
@@ -49,14 +50,6 @@ enum event_type {
 	COUNTER
 };
 
-/* Each node's packets are a sequence, which has its own numbers for names. */
-struct sequence {
-	const struct node *node;
-	bool has_begun;
-	struct map name_ids;
-	struct map parents; /* the tracks of threads and of groups, by thread or by title */
-};
-
 struct pftrace {
 	struct strip_writer writer;
 	const struct model *model;
@@ -64,8 +57,8 @@ struct pftrace {
 	buffer out;
 	struct strips strips;
 	struct schedule schedule;
-	struct sequence *sequences; /* by node */
-	struct sequence **by_row;
+	struct map name_ids;
+	struct map parents; /* the tracks of threads and of groups, by identity or by title */
 	u64 tracks, flows; /* the last ids that were given */
 };
 
@@ -78,17 +71,16 @@ static struct pftrace *pftrace_of(struct strip_writer *writer)
 	return container_of(writer, struct pftrace, writer);
 }
 
-static size_t begin_packet(struct pftrace *p, struct sequence *sequence, u64 time, bool has_name)
+static size_t begin_packet(struct pftrace *p, u64 time, bool has_name)
 {
-	size_t packet = packet_begin(&p->out, sequence->node);
-	unsigned flags =
-		(sequence->has_begun ? 0 : SEQUENCE_BEGINS) | (has_name ? SEQUENCE_NEEDS_NAMES : 0);
+	size_t packet = proto_begin(&p->out, TRACE_PACKET);
 
 	proto_number(&p->out, PACKET_TIMESTAMP, time);
-	proto_number(&p->out, PACKET_SEQUENCE_ID, sequence->node->number);
-	if (flags)
-		proto_number(&p->out, PACKET_SEQUENCE_FLAGS, flags);
-	sequence->has_begun = true;
+	proto_number(&p->out, PACKET_SEQUENCE_ID, SEQUENCE);
+	if (!p->tracks)
+		proto_number(&p->out, PACKET_SEQUENCE_FLAGS, SEQUENCE_BEGINS);
+	if (has_name)
+		proto_number(&p->out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_NAMES);
 	return packet;
 }
 
@@ -99,9 +91,9 @@ static void end_packet(struct pftrace *p, struct open_packet open)
 }
 
 /* The new track's id is p->tracks. */
-static struct open_packet begin_track(struct pftrace *p, struct sequence *sequence, u64 time)
+static struct open_packet begin_track(struct pftrace *p, u64 time)
 {
-	size_t packet = begin_packet(p, sequence, time, false);
+	size_t packet = begin_packet(p, time, false);
 	size_t payload = proto_begin(&p->out, PACKET_TRACK_DESCRIPTOR);
 
 	proto_number(&p->out, TRACK_UUID, ++p->tracks);
@@ -110,37 +102,36 @@ static struct open_packet begin_track(struct pftrace *p, struct sequence *sequen
 
 /* A thread's strips hang on the thread. All others are grouped by view, so that few are in sight.
  */
-static u64 parent_of(struct pftrace *p, const struct strip *strip, const struct thread *thread,
+static u64 parent_of(struct pftrace *p, const struct strip *strip, const struct identity *thread,
 		     u64 time)
 {
-	struct sequence *sequence = p->by_row[strip->row];
 	uintptr_t key = thread ? (uintptr_t)thread : (uintptr_t)strip_title(strip);
 
-	if (map_get(&sequence->parents, key))
-		return map_get(&sequence->parents, key);
+	if (map_get(&p->parents, key))
+		return map_get(&p->parents, key);
 
-	struct open_packet open = begin_track(p, sequence, time);
+	struct open_packet open = begin_track(p, time);
 
 	if (thread) {
 		size_t start = proto_begin(&p->out, TRACK_THREAD);
 
-		proto_number(&p->out, THREAD_PID, pid_in_perfetto(thread));
+		proto_number(&p->out, THREAD_PID, thread->pid);
 		proto_number(&p->out, THREAD_TID, thread->tid);
 		proto_end(&p->out, start);
 	} else {
 		proto_name(&p->out, TRACK_NAME, strip_title(strip));
 	}
 	end_packet(p, open);
-	map_put(&sequence->parents, key, p->tracks);
+	map_put(&p->parents, key, p->tracks);
 	return p->tracks;
 }
 
 static void describe(struct pftrace *p, struct strip *strip, u64 time, bool is_counter)
 {
 	const struct row *row = &p->model->timeline.layout.rows.at[strip->row - 1];
-	const struct thread *thread = schedule_thread(&p->schedule, strip->row, time);
+	const struct identity *thread = schedule_thread(&p->schedule, strip->row, time);
 	u64 parent = parent_of(p, strip, thread, time);
-	struct open_packet open = begin_track(p, p->by_row[strip->row], time);
+	struct open_packet open = begin_track(p, time);
 
 	proto_number(&p->out, TRACK_PARENT, parent);
 	proto_name(&p->out, TRACK_NAME,
@@ -153,14 +144,14 @@ static void describe(struct pftrace *p, struct strip *strip, u64 time, bool is_c
 }
 
 /* The first use of a name brings its text, in the packet that is open. */
-static u64 name_id(struct pftrace *p, struct sequence *sequence, const char *name)
+static u64 name_id(struct pftrace *p, const char *name)
 {
-	u64 id = map_get(&sequence->name_ids, (uintptr_t)name);
+	u64 id = map_get(&p->name_ids, (uintptr_t)name);
 
 	if (likely(id))
 		return id;
-	id = sequence->name_ids.n + 1;
-	map_put(&sequence->name_ids, (uintptr_t)name, id);
+	id = p->name_ids.n + 1;
+	map_put(&p->name_ids, (uintptr_t)name, id);
 
 	size_t data = proto_begin(&p->out, PACKET_INTERNED_DATA);
 	size_t entry = proto_begin(&p->out, INTERNED_EVENT_NAME);
@@ -174,13 +165,11 @@ static u64 name_id(struct pftrace *p, struct sequence *sequence, const char *nam
 static struct open_packet begin_event(struct pftrace *p, struct strip *strip, u64 time,
 				      enum event_type type, const char *name)
 {
-	struct sequence *sequence = p->by_row[strip->row];
-
 	if (unlikely(!strip->id))
 		describe(p, strip, time, type == COUNTER);
 
-	size_t packet = begin_packet(p, sequence, time, name);
-	u64 id = name ? name_id(p, sequence, name) : 0;
+	size_t packet = begin_packet(p, time, name);
+	u64 id = name ? name_id(p, name) : 0;
 	size_t payload = proto_begin(&p->out, PACKET_TRACK_EVENT);
 
 	proto_number(&p->out, EVENT_TYPE, type);
@@ -293,20 +282,6 @@ static int write_record(void *context, const struct record *r)
 	return flush(&p->writer);
 }
 
-static void open_sequences(struct pftrace *p)
-{
-	const struct layout *layout = &p->model->timeline.layout;
-	u32 row = 0;
-
-	p->sequences = xcalloc(p->model->nodes.n, sizeof(*p->sequences));
-	p->by_row = xcalloc(layout->rows.n + 1, sizeof(*p->by_row));
-	vec_each(node, &p->model->nodes)
-		p->sequences[(*node)->number - 1].node = *node;
-	vec_each(task, &layout->tasks)
-		for (u32 i = 0; i < task->rows; i++)
-			p->by_row[++row] = &p->sequences[task->node - 1];
-}
-
 static int write_packets(struct perfetto_file *file)
 {
 	struct pftrace p = {
@@ -315,7 +290,6 @@ static int write_packets(struct perfetto_file *file)
 		&file->sink,
 	};
 
-	open_sequences(&p);
 	strips_open(&p.strips, p.model, &p.writer);
 	schedule_open(&p.schedule, &p.strips, &p.out);
 
@@ -327,12 +301,8 @@ static int write_packets(struct perfetto_file *file)
 	}
 	schedule_free(&p.schedule);
 	strips_free(&p.strips);
-	for (size_t i = 0; i < p.model->nodes.n; i++) {
-		map_free(&p.sequences[i].name_ids);
-		map_free(&p.sequences[i].parents);
-	}
-	free(p.sequences);
-	free(p.by_row);
+	map_free(&p.name_ids);
+	map_free(&p.parents);
 	vec_free(&p.out);
 	return err;
 }

@@ -1,27 +1,12 @@
 #include "report/output/perfetto/schedule.h"
 
-#include "lib/intern.h"
 #include "report/output/labels.h"
 
 #define BUNDLE_EVENTS 2048
-#define HELD_EVENTS (256 * BUNDLE_EVENTS)
-
-/* Fields, by message. */
-enum {
-	TREE_PROCESS = 1,
-	TREE_THREAD = 2,
-
-	PROCESS_PID = 1,
-	PROCESS_PARENT = 2,
-	PROCESS_COMMAND = 3,
-
-	THREAD_TID = 1,
-	THREAD_NAME = 2,
-	THREAD_PID = 3,
-};
+#define HELD_EVENTS (256UL * BUNDLE_EVENTS)
 
 struct scheduled {
-	const struct thread *thread;
+	struct identity identity;
 	u32 row; /* or 0 */
 	enum state state; /* by the stream, if it has a row */
 	enum state believed; /* by Perfetto; STATE_NOT_ALIVE if it knows none */
@@ -30,6 +15,7 @@ struct scheduled {
 };
 
 struct cpu_lane {
+	const struct node *node;
 	struct bundle bundle;
 	struct scheduled *current; /* as Perfetto knows it; NULL for the idle task */
 	u32 next_tid;
@@ -48,7 +34,8 @@ static void add_thread(struct schedule *s, const struct node *node, const struct
 	bool is_shared = node->shared_rows.first && thread->lane.row >= node->shared_rows.first;
 	u64 key = key_of(node, thread->tid);
 
-	*added = (struct scheduled){ thread, is_shared ? 0 : thread->lane.row, STATE_NOT_ALIVE,
+	*added = (struct scheduled){ identity_of(&s->identities, thread),
+				     is_shared ? 0 : thread->lane.row, STATE_NOT_ALIVE,
 				     STATE_NOT_ALIVE };
 	map_put_ptr(&s->by_thread, (uintptr_t)thread, added);
 	if (added->row)
@@ -58,21 +45,30 @@ static void add_thread(struct schedule *s, const struct node *node, const struct
 		map_put_ptr(&s->by_tid, key, added);
 }
 
+/* Perfetto numbers a node's CPUs on from @first_lane. */
+static void add_node(struct schedule *s, const struct node *node, u32 first_lane)
+{
+	vec_each(cpu, &node->cpus)
+		if (*cpu && (*cpu)->lane.row)
+			vec_push(&s->cpus, (struct cpu_lane){ node,
+							      { first_lane + (*cpu)->number },
+							      .left_in = STATE_UNKNOWN });
+	vec_each(thread, &node->threads)
+		if ((*thread)->tid > 0 && node->number <= PERFETTO_NODES)
+			add_thread(s, node, *thread);
+}
+
 void schedule_open(struct schedule *s, struct strips *strips, buffer *out)
 {
 	const struct model *model = strips->model;
+	u32 lanes = 0;
 
 	*s = (struct schedule){ strips, out, timeline_track(&model->timeline, TYPE_TID),
 				timeline_track(&model->timeline, TYPE_CSTATE_REQUESTED) };
 	s->by_row = xcalloc(model->timeline.layout.rows.n + 1, sizeof(*s->by_row));
 	vec_each(node, &model->nodes) {
-		vec_each(cpu, &(*node)->cpus)
-			if (*cpu && (*cpu)->lane.row)
-				vec_push(&s->cpus, (struct cpu_lane){ { *node, (*cpu)->number },
-								      .left_in = STATE_UNKNOWN });
-		vec_each(thread, &(*node)->threads)
-			if ((*thread)->tid > 0)
-				add_thread(s, *node, *thread);
+		add_node(s, *node, (*node)->number <= PERFETTO_NODES ? lanes : PERFETTO_CPUS);
+		lanes += (*node)->cpus.n;
 	}
 	/* The viewer draws a CPU's frequency only from its first idle event on. */
 	for (u32 row = 1; s->cstates && s->cstates->drawn && row <= s->cpus.n; row++)
@@ -85,51 +81,20 @@ bool schedule_has_lane(const struct schedule *s, u32 row)
 	return row <= s->cpus.n && s->cpus.at[row - 1].bundle.cpu < PERFETTO_CPUS;
 }
 
-static void add_process(buffer *out, const struct thread *thread)
-{
-	const struct process *process = thread->process, *parent = process->parent;
-	const char *name = (process->leader ?: thread)->name ?: "process";
-	size_t start = proto_begin(out, TREE_PROCESS);
-
-	proto_number(out, PROCESS_PID, pid_in_perfetto(thread));
-	proto_number(out, PROCESS_PARENT, parent && parent->pid > 0 ? parent->pid : 0);
-	proto_name(out, PROCESS_COMMAND,
-		   process->rank < 0 ? name : intern_format("rank %d %s", process->rank, name));
-	proto_end(out, start);
-}
-
 /* Not earlier, since another thread may have had its id until now. */
-static void announce(struct schedule *s, struct scheduled *scheduled, u64 time)
+static void announce(struct schedule *s, struct scheduled *thread, u64 time)
 {
-	if (likely(scheduled->is_announced))
-		return;
-
-	const struct thread *thread = scheduled->thread;
-	size_t packet = packet_begin(s->out, thread->process->node);
-
-	proto_number(s->out, PACKET_TIMESTAMP, time);
-
-	size_t tree = proto_begin(s->out, PACKET_PROCESS_TREE);
-
-	add_process(s->out, thread);
-
-	size_t start = proto_begin(s->out, TREE_THREAD);
-
-	proto_number(s->out, THREAD_TID, thread->tid);
-	proto_name(s->out, THREAD_NAME, thread->name ?: "thread");
-	proto_number(s->out, THREAD_PID, pid_in_perfetto(thread));
-	proto_end(s->out, start);
-	proto_end(s->out, tree);
-	proto_end(s->out, packet);
-	scheduled->is_announced = true;
+	if (unlikely(!thread->is_announced))
+		identity_announce(&thread->identity, time, s->out);
+	thread->is_announced = true;
 }
 
-const struct thread *schedule_thread(struct schedule *s, u32 row, u64 time)
+const struct identity *schedule_thread(struct schedule *s, u32 row, u64 time)
 {
 	if (!s->by_row[row])
 		return NULL;
 	announce(s, s->by_row[row], time);
-	return s->by_row[row]->thread;
+	return &s->by_row[row]->identity;
 }
 
 static void note_change(struct schedule *s, struct scheduled *thread)
@@ -164,7 +129,7 @@ static void limit_bundles(struct schedule *s, struct cpu_lane *cpu)
 static struct scheduled *thread_with_tid(const struct schedule *s, const struct cpu_lane *cpu,
 					 u32 tid)
 {
-	return map_ptr(&s->by_tid, key_of(cpu->bundle.node, tid));
+	return map_ptr(&s->by_tid, key_of(cpu->node, tid));
 }
 
 static enum state state_on_leaving(const struct cpu_lane *cpu)
@@ -192,7 +157,7 @@ static void switch_cpu(struct schedule *s, struct cpu_lane *cpu, struct schedule
 		next->on_cpu_until = U64_MAX;
 		believe(s, next, STATE_RUNNING);
 	}
-	bundle_add_switch(&cpu->bundle, time, left_in, next ? next->thread : NULL);
+	bundle_add_switch(&cpu->bundle, time, left_in, next ? &next->identity : NULL);
 	limit_bundles(s, cpu);
 	cpu->current = next;
 }
@@ -240,19 +205,17 @@ static void end_instant(struct schedule *s)
 /* The thread has its id from now on. Any that had it before is gone. */
 static void give_id(struct schedule *s, struct scheduled *thread)
 {
-	const struct node *node = thread->thread->process->node;
-	u64 key = key_of(node, thread->thread->tid);
+	const struct node *node = thread->identity.thread->process->node;
+	u64 key = key_of(node, thread->identity.thread->tid);
 	struct scheduled *before = map_ptr(&s->by_tid, key);
 
 	if (likely(before == thread))
 		return;
 	map_put_ptr(&s->by_tid, key, thread);
-	vec_each(cpu, &s->cpus) {
-		if (cpu->bundle.node != node || !before->is_announced || !s->now)
-			continue;
-		bundle_add_free(&cpu->bundle, s->now - 1, before->thread);
-		limit_bundles(s, cpu);
-		break;
+	/* Any CPU can tell that. */
+	if (before->is_announced && s->now && schedule_has_lane(s, 1)) {
+		bundle_add_free(&s->cpus.at->bundle, s->now - 1, &before->identity);
+		limit_bundles(s, s->cpus.at);
 	}
 }
 
@@ -301,7 +264,7 @@ static void take_annotation(struct schedule *s, struct cpu_lane *cpu, const stru
 	} else if (thread && thread->believed != STATE_RUNNING &&
 		   thread->believed != STATE_RUNNABLE) {
 		believe(s, thread, STATE_RUNNABLE);
-		bundle_add_waking(&cpu->bundle, r->time, thread->thread, r->to_row);
+		bundle_add_waking(&cpu->bundle, r->time, &thread->identity, r->to_row);
 		limit_bundles(s, cpu);
 	}
 }
@@ -355,6 +318,7 @@ void schedule_free(struct schedule *s)
 		bundle_move(&cpu->bundle, s->out);
 	map_free_all(&s->by_thread);
 	map_free(&s->by_tid);
+	map_free(&s->identities.first_nodes);
 	vec_free(&s->changed_threads);
 	vec_free(&s->changed_cpus);
 	vec_free(&s->cpus);

@@ -17,6 +17,7 @@ struct schedule {
 	u64 now;
 	VEC(struct cpu_lane) cpus; /* row number n is at index n - 1 */
 	struct scheduled **by_row; /* NULL for a row that is not one thread's own */
+	struct identities identities;
 	struct map by_thread;
 	struct map by_tid; /* and by node: the thread that has it now */
 	VEC(struct scheduled *) changed_threads;
@@ -32,6 +33,6 @@ void schedule_finish(struct schedule *s);
 void schedule_free(struct schedule *s);
 
 /* The thread that has a row to itself, or NULL. Perfetto is told of it, if it has not been yet. */
-const struct thread *schedule_thread(struct schedule *s, u32 row, u64 time);
+const struct identity *schedule_thread(struct schedule *s, u32 row, u64 time);
 /* Whether a row is a CPU that has one of Perfetto's lanes. */
 bool schedule_has_lane(const struct schedule *s, u32 row);

@@ -20,9 +20,10 @@ function describeMix(tally) {
 
 	if (view.quantity) {
 		const range = `${view.text(tally.low)} to ${view.text(tally.high)}`;
+		const mean = `${view.text(Math.round(tally.mean))} on average, where it is not 0`;
 
 		return view.points ? [valueLine(view.color(tally.high), range)]
-			: [valueLine(view.color(tally.mean), `${view.text(Math.round(tally.mean))} on average, where it is not 0`), range];
+			: [valueLine(view.color(tally.mean), mean), range];
 	}
 	return [...shown.slice(0, LISTED_VALUES).map(({ color, text, amount }) =>
 		valueLine(color, `${text}: ${view.points ? tally.format(amount) : formatPart(amount / tally.total)}`)),
@@ -33,19 +34,25 @@ function formatPart(share) {
 	return share < 0.001 ? 'under 0.1%' : formatShare(share);
 }
 
+function countedChanges(view, count) {
+	return counted(Math.round(count), view.points ? 'point' : 'change');
+}
+
+function describeMerged(view, row, { begin, end, merged }) {
+	return [...describeMix(new Tally(view).add(row, begin, end)),
+		`Detail is reduced: ${countedChanges(view, merged.changes)} merged, ` +
+		`from ${formatMoment(begin)} to ${formatMoment(end)}`];
+}
+
 function describeTally(tally, row) {
 	const { view, first, longest } = tally;
-	const noun = view.points ? 'point' : 'change';
 
-	if (tally.isMerged && first.merged && tally.alikeUntil) {
-		return [...describeMix(new Tally(view).add(row, first.begin, first.end)),
-			`Detail is reduced: ${counted(first.merged.changes, noun)} merged, ` +
-			`from ${formatMoment(first.begin)} to ${formatMoment(first.end)}`];
-	}
+	if (tally.isMerged && tally.alikeUntil)
+		return describeMerged(view, row, first);
 	if (!tally.isMerged && tally.marks <= 1)
 		return first ? describePiece(view, longest || first) : [];
 	return [...describeMix(tally),
-		`${tally.isMerged ? 'About ' : ''}${counted(Math.round(tally.changes), noun)} here; zoom in to tell them apart`];
+		`${tally.isMerged ? 'About ' : ''}${countedChanges(view, tally.changes)} in this pixel`];
 }
 
 /* If the pixel is blank, a mark close to it is what the user means. */
@@ -66,7 +73,7 @@ function describeMoment(view, row, time) {
 
 	if (!piece)
 		return ['Nothing yet'];
-	return piece.merged ? describeTally(new Tally(view).add(row, piece.begin, piece.end), row) : describePiece(view, piece);
+	return piece.merged ? describeMerged(view, row, piece) : describePiece(view, piece);
 }
 
 function describeState(row, scale, x) {

@@ -62,9 +62,8 @@ function click(target, panel, event, time) {
 
 function stepRow(target, panel, way) {
 	const place = panel.places.has(target.row) ? panel.places.get(target.row) + way : 0;
-	const middle = Math.floor((target.from + target.to) / 2);
 
-	target.moveCursor(target.cursor === null ? middle : target.cursor, panel.rows[clamp(place, 0, panel.rows.length - 1)]);
+	target.moveCursor(target.cursorOrMiddle, panel.rows[clamp(place, 0, panel.rows.length - 1)]);
 }
 
 function stepValue(target, panel, way) {

@@ -16,14 +16,15 @@ class Legend {
 	}
 
 	entry(tally, { value, amount, color, text }) {
-		const { timeline } = this.panel;
+		const owner = this.panel.timeline;
 		const { view } = tally;
-		const isPicked = timeline.pickedIn(view) === value;
-		const node = element(value === OTHERS ? 'span' : 'button', swatch(color, text), element('b', tally.format(amount)));
+		const isPicked = owner.pickedIn(view) === value;
+		const node = element(value === OTHERS ? 'span' : 'button',
+			swatch(color, text), element('b', tally.format(amount)));
 
 		if (value === OTHERS)
 			return node;
-		node.onclick = () => timeline.pick(isPicked ? null : { view, value }, this.panel);
+		node.onclick = () => owner.pick(isPicked ? null : { view, value }, this.panel);
 		node.dataset.key = `${view.type}:${value}`;
 		node.title = text;
 		node.setAttribute('aria-pressed', isPicked);

@@ -30,7 +30,8 @@ class Panel {
 	build(name) {
 		const labelled = (node, label) => Object.assign(node, { ariaLabel: label, title: label });
 
-		this.choice = labelled(element('select', ...this.views.map(view => new Option(view.title, view.type))), `View of ${name}`);
+		this.choice = labelled(element('select'), `View of ${name}`);
+		this.choice.append(...this.views.map(view => new Option(view.title, view.type)));
 		this.choice.onchange = () => {
 			this.view = this.views[this.choice.selectedIndex];
 			this.timeline.redraw();
@@ -59,7 +60,8 @@ class Panel {
 		this.rows = found.length ? found : this.allRows;
 		this.places = new Map(this.rows.map((row, place) => [row, place]));
 		this.extent.style.height = `${this.rows.length * this.pitch}px`;
-		this.canvas.style.height = this.scroller.style.height = `${Math.min(this.rows.length * this.pitch, PANEL_HEIGHT)}px`;
+		this.scroller.style.height = `${Math.min(this.rows.length * this.pitch, PANEL_HEIGHT)}px`;
+		this.canvas.style.height = this.scroller.style.height;
 	}
 
 	get siblings() {
@@ -72,7 +74,9 @@ class Panel {
 	}
 
 	topOf(row) {
-		return this.places.has(row) ? this.places.get(row) * this.pitch - Math.round(this.scroller.scrollTop) + 1 : null;
+		const scrolled = Math.round(this.scroller.scrollTop);
+
+		return this.places.has(row) ? this.places.get(row) * this.pitch - scrolled + 1 : null;
 	}
 
 	reveal(row) {
@@ -83,7 +87,9 @@ class Panel {
 	}
 
 	rowAt(event) {
-		return this.rows[Math.floor((event.clientY - this.canvas.getBoundingClientRect().top + this.scroller.scrollTop) / this.pitch)];
+		const y = event.clientY - this.canvas.getBoundingClientRect().top + this.scroller.scrollTop;
+
+		return this.rows[Math.floor(y / this.pitch)];
 	}
 
 	/* Returns whether anything in sight is merged. */
@@ -102,16 +108,17 @@ class Panel {
 	}
 
 	drawRows({ pen, height, theme }) {
-		const { timeline, pitch } = this;
-		const { scale, marked } = timeline;
-		const [main, under] = [this.view, states].map(view => new Painter(pen, scale, view, timeline.pickedIn(view)));
+		const { timeline: owner, pitch } = this;
+		const { scale, marked } = owner;
+		const [main, under] = [this.view, states].map(view => new Painter(pen, scale, view, owner.pickedIn(view)));
 		const strip = this.hasStrip ? Math.round(pitch / 6) : 0;
 		const tall = pitch - 3 - (strip && strip + 1);
+		const first = Math.floor(this.scroller.scrollTop / pitch);
 
-		for (const row of this.rows.filter(each => this.topOf(each) > -pitch && this.topOf(each) < height)) {
+		for (const row of this.rows.slice(first, first + height / pitch + 2)) {
 			const top = this.topOf(row);
 
-			if (row === timeline.row)
+			if (row === owner.row)
 				fill(pen, theme('wash'), [0, top, scale.left - 4, pitch - 3]);
 			pen.fillStyle = theme(marked && marked.row === row ? 'accent' : 'ink');
 			pen.fillText(shortened(pen, rows[row].shortName, scale.left - 8), 2, top + pitch / 2 - 1);
@@ -152,7 +159,8 @@ class Panel {
 	drawCursor({ pen, height, theme }) {
 		const { scale, cursor, anchor, selection, row } = this.timeline;
 		const range = selection || (anchor !== null && [anchor, cursor]);
-		const lines = cursor !== null && this.places.has(row) ? [rows[row].name, ...describeMoment(this.view, row, cursor)] : [];
+		const lines = cursor !== null && this.places.has(row)
+			? [rows[row].name, ...describeMoment(this.view, row, cursor)] : [];
 
 		if (range && Math.max(...range) >= scale.from && Math.min(...range) <= scale.to)
 			fill(pen, theme('accent'), scale.box(...range, 0, height), 0.25);

@@ -101,6 +101,8 @@ class Tally {
 	}
 
 	format(amount) {
-		return `${this.isEstimate ? '≈ ' : ''}${this.view.points ? `${formatCount(Math.round(amount))}×` : formatLength(amount)}`;
+		const text = this.view.points ? `${formatCount(Math.round(amount))}×` : formatLength(amount);
+
+		return this.isEstimate ? `≈ ${text}` : text;
 	}
 }

@@ -131,8 +131,12 @@ class Timeline {
 		this.set({ cursor, row });
 	}
 
+	get cursorOrMiddle() {
+		return this.cursor === null ? Math.floor((this.from + this.to) / 2) : this.cursor;
+	}
+
 	measure() {
-		const cursor = this.cursor === null ? Math.floor((this.from + this.to) / 2) : this.cursor;
+		const cursor = this.cursorOrMiddle;
 
 		this.set(this.anchor === null ? { cursor, anchor: cursor } : { anchor: null });
 	}
@@ -157,9 +161,12 @@ class Timeline {
 
 	/* @named has a view and a value, or is null. The occurrences are those in @where's application. */
 	pick(named, where) {
-		this.set({ picked: named && { ...named, application: where.application } });
-		if (named)
-			this.occurrences = new Occurrences(named, this.panels.find(each => each.application === where.application).rows);
+		const panel = named && this.panels.find(each => each.application === where.application);
+
+		this.set({
+			picked: named && { ...named, application: panel.application },
+			occurrences: named && new Occurrences(named, panel.rows),
+		});
 	}
 
 	visit({ row, begin, end }) {
