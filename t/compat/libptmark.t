@@ -30,7 +30,7 @@ sub marks_in ($path) {
 	my $trace = Ptprv::Trace->load($path);
 	my @marks;
 	for my $row ($trace->rows(2)) {
-		for my $type (grep { /\A7500(?:010|[235]\d\d)\d\z/ } sort keys %{ $row->{events} }) {
+		for my $type (grep { /\A7500(?:010[0-5]|[235]\d{3})\z/ } sort keys %{ $row->{events} }) {
 			push @marks, [$trace->{types}{$type}{title}, map { $_->[2] } $trace->bursts($row, $type)];
 		}
 	}
