@@ -49,6 +49,8 @@ subtest 'rates, levels and energy' => sub {
 	is_deeply(drawn($trace, $trace->cpu(0), $FIRST), [], 'and on no CPU');
 	is_deeply(drawn($trace, $trace->cpu(1), $FIRST + 1), [[103, 203, 128]], 'a level is no rate');
 	like(slurp('out.pcf'), qr{^0 $ENERGY power/energy-pkg/ \(W\)\nPRECISION 3$}m, 'unit and decimals');
+	is_deeply([map { slurp($_) =~ /^window_maximum_y (50\.\d{4})/m } glob 'out.cfg/*energy*.cfg'], ['50.0005'],
+		"the most is inside the window's scale, however Paraver rounds");
 	is($trace->{err} =~ /warning/ ? $trace->{err} : '', '', 'no warning');
 
 	my @text = grep { $_->{name} eq 'counter' } events('perf.data');

@@ -186,6 +186,15 @@ subtest 'regions, and tasks that are suspended' => sub {
 	}
 };
 
+subtest 'fibers of one name in two processes' => sub {
+	my $data = Ptprv::Script->new->process(app => 10)->process(app => 20)->run(100, 0, 10)->run(100, 1, 20);
+	add_marks($data, $_, $_ => [[200, fiber => 'worker'], [300, begin => 'a'], [400, 'end']]) for 10, 20;
+	report($data->run(500, 0, 0)->run(500, 1, 0)->save('perf.data'), qw(-o out.pftrace));
+	load('out.pftrace');
+	is_deeply(sql("select track.name a from $ON_TRACKS where track.name like 'worker%Region'"),
+		[map { "worker $_ (app ${_}0): Region" } 1, 2], 'have a track each');
+};
+
 subtest 'GPU logs, which have no CPUs' => sub {
 	srand 1;
 	my $trace = convert((map { spew("log$_.json", random_log({ label => $_, tid => $_ }, 3)) } 1, 2), qw(-o out.pftrace));

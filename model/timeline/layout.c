@@ -19,6 +19,7 @@ u32 layout_add_row(struct layout *layout, const char *name, u32 cpu)
 {
 	struct row row = {
 		.name = name,
+		.task_name = vec_last(&layout->tasks)->name,
 		.cpu = cpu,
 		.application = layout->applications.n,
 		.task = vec_last(&layout->applications)->members,

@@ -12,7 +12,7 @@ enum {
 };
 
 struct row {
-	const char *name;
+	const char *name, *task_name;
 	u32 cpu; /* counted from 1 across all nodes; 0 unless the row is a CPU */
 	u32 application, task, thread; /* each counted from 1 within the one before */
 };

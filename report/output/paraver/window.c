@@ -208,12 +208,14 @@ static void add_scale(buffer *text, struct window w)
 	}
 
 	bool is_from_zero = !has_dots(w) && !(window_flags(w) & TRACK_QUANTITY);
+	/* The margins keep Paraver's rounding from making an outlier of the least or the most. */
+	double margin = w.track && w.track->spec.decimals ? 0.5 : 0;
 
 	buffer_printf(
 		text,
 		"window_compute_y_max false\nwindow_minimum_y %.15g\nwindow_maximum_y %.17g\n",
 		is_from_zero ? 0 : track_amount(w.track, (double)w.track->least - 0.5),
-		w.track ? track_amount(w.track, (double)w.track->most) : STATE_UNKNOWN);
+		w.track ? track_amount(w.track, (double)w.track->most + margin) : STATE_UNKNOWN);
 }
 
 static void zoom_on_row(buffer *text, struct window w, u32 row)

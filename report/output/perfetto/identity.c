@@ -61,6 +61,8 @@ void identity_announce(const struct identity *identity, u64 time, buffer *out)
 	proto_number(out, PROCESS_PID, identity->pid);
 	proto_number(out, PROCESS_PARENT, identity->parent);
 	proto_name(out, PROCESS_COMMAND, command_of(identity->thread));
+	/* Perfetto cuts a command at its first space, unless an argument follows. */
+	proto_name(out, PROCESS_COMMAND, "");
 	proto_end(out, process);
 
 	size_t thread = proto_begin(out, TREE_THREAD);

@@ -126,6 +126,14 @@ static u64 parent_of(struct pftrace *p, const struct strip *strip, const struct 
 	return p->tracks;
 }
 
+/* Perfetto merges tracks of one name, and two processes may have a job or a fiber of one name. */
+static const char *row_title(const struct row *row)
+{
+	if (row->application <= APPLICATION_THREADS || skip_prefix(row->name, row->task_name))
+		return layout_short_name(row);
+	return intern_format("%s (%s)", row->name, row->task_name);
+}
+
 static void describe(struct pftrace *p, struct strip *strip, u64 time, bool is_counter)
 {
 	const struct row *row = &p->model->timeline.layout.rows.at[strip->row - 1];
@@ -136,7 +144,7 @@ static void describe(struct pftrace *p, struct strip *strip, u64 time, bool is_c
 	proto_number(&p->out, TRACK_PARENT, parent);
 	proto_name(&p->out, TRACK_NAME,
 		   thread ? strip_title(strip)
-			  : intern_format("%s: %s", layout_short_name(row), strip_title(strip)));
+			  : intern_format("%s: %s", row_title(row), strip_title(strip)));
 	if (is_counter)
 		proto_end(&p->out, proto_begin(&p->out, TRACK_COUNTER));
 	end_packet(p, open);
@@ -223,13 +231,15 @@ static void write_counter(struct strip_writer *self, struct strip *strip, u64 ti
 	end_packet(p, open);
 }
 
+/* A slice of no length, since Perfetto nests the instants of one time, and only to its limit. */
 static void write_flow_end(struct pftrace *p, u32 row, u64 time, u32 tag, u32 field)
 {
 	struct strip *strip = strips_at(&p->strips, row, STRIP_ARROWS);
-	struct open_packet open = begin_event(p, strip, time, INSTANT, arrow_label(tag));
+	struct open_packet open = begin_event(p, strip, time, SLICE_BEGIN, arrow_label(tag));
 
 	proto_fixed(&p->out, field, p->flows);
 	end_packet(p, open);
+	end_slice(&p->writer, strip, time);
 }
 
 /* Leaves out what the lanes and the states tell, and a CPU's copy of what its thread shows. */
