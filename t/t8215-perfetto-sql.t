@@ -192,7 +192,7 @@ subtest 'fibers of one name in two processes' => sub {
 	report($data->run(500, 0, 0)->run(500, 1, 0)->save('perf.data'), qw(-o out.pftrace));
 	load('out.pftrace');
 	is_deeply(sql("select track.name a from $ON_TRACKS where track.name like 'worker%Region'"),
-		[map { "worker $_ (app ${_}0): Region" } 1, 2], 'have a track each');
+		[map { "worker 1 (app $_): Region" } 10, 20], 'have a track each');
 };
 
 subtest 'GPU logs, which have no CPUs' => sub {
