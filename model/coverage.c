@@ -8,8 +8,19 @@ static bool has_class(const struct node *node, enum need need, bool must_occur)
 	return false;
 }
 
+static bool has_stacks(const struct node *node)
+{
+	vec_each(class, &node->classes)
+		if (((*class)->flags & CLASS_STACKED) && (*class)->role &&
+		    !streq((*class)->role, ROLE_FAULTS))
+			return true;
+	return false;
+}
+
 bool node_meets(const struct node *node, enum need need)
 {
+	if (need == NEED_STACKS)
+		return has_stacks(node);
 	if (need == NEED_SWITCHES)
 		return node->coverage.sees_switches;
 	if (need == NEED_OTHER_PROCESSES)

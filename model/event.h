@@ -3,8 +3,7 @@
 
 #include "lib/bytes.h"
 #include "lib/formats/needs.h"
-#include "lib/mem.h"
-#include "lib/symbols/symtab.h"
+#include "lib/formats/perfrecords.h"
 
 struct binding;
 struct event;
@@ -43,6 +42,7 @@ enum class_flags {
 	CLASS_SAMPLE = 1 << 6, /* comes from a counter's overflow */
 	CLASS_MODEL_EVENT = 1 << 7, /* raised by the model; no pattern matches it */
 	CLASS_COMPLAINED = 1 << 8, /* a warning has said why it is not drawn */
+	CLASS_STACKED = 1 << 9, /* has a call stack */
 };
 
 struct event_class {
@@ -93,6 +93,7 @@ struct event {
 	u8 unresolved; /* enum unresolved; 0 in every event that a hook sees */
 	u64 ip;
 	u64 period; /* of one of perf's samples: how many occurrences it stands for */
+	const struct sample_stack *stack; /* valid only if its class is CLASS_STACKED */
 	struct thread
 		*thread; /* set where the ids alone would not find the right thread; else NULL */
 	s64 skew; /* add it to the time, which is the node's, for the input's own clock */
@@ -154,12 +155,7 @@ struct switch_payload {
 	s32 other_pid, other_tid; /* who follows it out, or NO_ID */
 };
 
-/* "task:map": the event's process maps code from a file. */
-struct map_payload {
-	struct load_segment where;
-	const char *path;
-	struct build_id build_id;
-};
+/* "task:map" has a struct code_map, which is about the event's process. */
 
 enum loss_kind {
 	LOSS_RECORDS = 1,

@@ -6,6 +6,7 @@
 #include "model/lineage.h"
 #include "model/rows.h"
 #include "model/space.h"
+#include "model/stacks.h"
 #include "model/runtime.h"
 #include "model/marks.h"
 #include "model/view.h"
@@ -193,7 +194,9 @@ static void node_free(struct node *node)
 		class_free(*class);
 	thread_scan_free(node);
 	lineage_free(node);
-	objects_free(node);
+	if (node->objects)
+		objects_free(node->objects);
+	free(node->objects);
 	vec_free(&node->cpus);
 	vec_free(&node->clock.readings);
 	vec_free(&node->clock.barriers);
@@ -215,6 +218,8 @@ static void node_free(struct node *node)
 void model_free(struct model *model)
 {
 	anonymous_free(model);
+	stacks_free(model->stacks);
+	map_free(&model->demangled);
 	timeline_free(&model->timeline);
 	views_free(model);
 	vec_each(node, &model->nodes)

@@ -20,7 +20,7 @@ struct process {
 	bool marks_in_pt;
 	struct process *parent;
 	struct thread *leader; /* may be NULL */
-	struct space *space;
+	struct address_space *space;
 	struct lane lane; /* for values of the whole process, drawn on its first row */
 	struct runtime *runtime; /* NULL until its task runtime has an event */
 };
@@ -157,6 +157,7 @@ struct coverage {
 	bool trusts_tracepoint; /* sched_switch has every switch, so switch records add nothing */
 	bool pt_follows_program;
 	u64 sample_period; /* the running time between two samples of a profile, or 0 if unknown */
+	bool samples_count_ns; /* a sample's period is a time, and no number of cycles */
 	u64 pt_resolution; /* in ns, or 0 without PT, or U64_MAX with only TSC packets */
 };
 
@@ -212,7 +213,7 @@ struct node {
 	struct map by_tid;
 	struct map by_kernel_tid; /* only in a PID namespace */
 	struct thread_scan *thread_scan;
-	struct objects *objects;
+	struct objects *objects; /* see node_objects() */
 	bool needs_symbols;
 
 	struct node_program program;
@@ -256,6 +257,9 @@ struct model {
 	struct anonymous *anonymous; /* NULL unless other people's names are hidden */
 	time_t date; /* of the first input */
 	const char *symfs; /* where to look for binaries; "" for here */
+	bool keeps_mangling;
+	struct map demangled; /* by the address of a symbol's text */
+	struct stacks *stacks; /* NULL until one is taken */
 	struct loss_total loss[LOSS_KINDS];
 	bool damaged; /* events contradict each other, and a warning has said how */
 	bool several_runs; /* the inputs are of several runs of a job, and a warning has said so */

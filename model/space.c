@@ -1,250 +1,115 @@
 #include "model/space.h"
 
-#include "lib/diag.h"
+#include <sys/utsname.h>
 
-#define MAPPINGS_LIMIT 65536 /* in one process: the kernel's own default */
+#include "lib/intern.h"
+#include "lib/symbols/names.h"
+#include "lib/sys.h"
 
-/* One version of one file. */
-struct object {
-	const char *path;
-	struct build_id build_id;
-	struct symtab *table;
-	bool tried;
-	bool owes_warning; /* the file is another build */
-	struct object *next; /* with the same path */
-};
-
-struct objects {
-	struct map by_path, expected_ids;
-};
-
-struct mapped {
-	u64 start, end, offset;
-	struct object *object;
-};
-
-/* Shared between processes until one of them changes it. */
-struct space {
-	u32 users;
-	VEC(struct mapped) maps; /* by address, none overlapping */
-};
-
-static struct objects *objects_of(struct node *node)
+/* Plain perf does not name the boot, but its file is older than any later boot. */
+static bool is_this_boot(const struct node *node)
 {
-	if (!node->objects)
-		node->objects = NEW(struct objects);
+	struct utsname here;
+
+	if (uname(&here) || !node->host || !streq(node->host, here.nodename))
+		return false;
+	if (!node->boot)
+		return node->model->date >=
+		       time(NULL) - (time_t)(clock_ns(CLOCK_BOOTTIME) / NS_PER_S);
+
+	char *boot = read_text("/proc/sys/kernel/random/boot_id");
+	bool is_same = boot && streq(boot, node->boot);
+
+	free(boot);
+	return is_same;
+}
+
+struct objects *node_objects(struct node *node)
+{
+	if (likely(node->objects))
+		return node->objects;
+	node->objects = NEW(struct objects);
+	node->objects->search = (struct object_search){
+		node->model->symfs,
+		is_this_boot(node),
+		.abi = abi_of(node->arch),
+		.way_out = "Name a folder with the recorded binaries by --symfs.",
+	};
 	return node->objects;
-}
-
-static struct object *object_of(struct node *node, const char *path, const struct build_id *id)
-{
-	struct objects *objects = objects_of(node);
-	struct object *first = map_ptr(&objects->by_path, (uintptr_t)path), *object;
-
-	if (!id->size)
-		id = map_ptr(&objects->expected_ids, (uintptr_t)path) ?: id;
-	for (object = first; object; object = object->next)
-		if (build_id_fits(id, &object->build_id))
-			return object;
-	object = NEW(struct object);
-	*object = (struct object){ .path = path, .build_id = *id, .next = first };
-	map_put_ptr(&objects->by_path, (uintptr_t)path, object);
-	return object;
-}
-
-void objects_expect(struct node *node, const char *path, const struct build_id *id)
-{
-	struct map *ids = &objects_of(node)->expected_ids;
-	struct build_id *copy = map_ptr(ids, (uintptr_t)path) ?: NEW(struct build_id);
-
-	*copy = *id;
-	map_put_ptr(ids, (uintptr_t)path, copy);
-}
-
-void objects_store(struct node *node, const char *path, struct symtab *table)
-{
-	struct object *object = object_of(node, path, &table->build_id);
-
-	symtab_free(object->table);
-	object->table = table;
-	object->tried = true;
-}
-
-void objects_free(struct node *node)
-{
-	if (!node->objects)
-		return;
-	map_each(slot, &node->objects->by_path) {
-		for (struct object *object = slot->ptr, *next; object; object = next) {
-			next = object->next;
-			symtab_free(object->table);
-			free(object);
-		}
-	}
-	map_free(&node->objects->by_path);
-	map_free_all(&node->objects->expected_ids);
-	free(node->objects);
-}
-
-static void read_table(struct object *object, const char *symfs)
-{
-	object->tried = true;
-	if (*object->path == '/')
-		object->table = symtab_read(symfs, object->path);
-	if (object->table && !build_id_fits(&object->build_id, &object->table->build_id)) {
-		object->owes_warning = true;
-		symtab_free(object->table);
-		object->table = NULL;
-	}
-}
-
-enum lookup {
-	FUNCTION,
-	VARIABLE,
-	VARIABLE_IF_KNOWN
-};
-
-static const struct symtab *table_of(struct object *object, const char *symfs, enum lookup lookup)
-{
-	if (!object->tried)
-		read_table(object, symfs);
-	if (object->owes_warning && lookup != VARIABLE_IF_KNOWN) {
-		diag_warn("%s%s is not the build that was recorded, so its symbols are not used\n"
-			  "  Name a folder with the recorded binaries by --symfs.",
-			  symfs, object->path);
-		object->owes_warning = false;
-	}
-	return object->table;
 }
 
 void space_drop(struct process *process)
 {
-	struct space *space = process->space;
-
-	process->space = NULL;
-	if (space && !--space->users) {
-		vec_free(&space->maps);
-		free(space);
-	}
+	address_space_share(&process->space, NULL);
 }
 
 void space_inherit(struct process *child)
 {
 	if (!child->parent || child->parent == child)
 		return;
-	space_drop(child);
-	child->space = child->parent->space;
+	address_space_share(&child->space, child->parent->space);
 	child->narrow = child->parent->narrow;
-	if (child->space)
-		child->space->users++;
 }
 
-static struct space *own_space(struct process *process)
+void space_map(struct process *process, const struct code_map *map)
 {
-	struct space *shared = process->space;
-
-	if (shared && shared->users == 1)
-		return shared;
-
-	struct space *space = NEW(struct space);
-
-	space->users = 1;
-	for (size_t i = 0; shared && i < shared->maps.n; i++)
-		vec_push(&space->maps, shared->maps.at[i]);
-	space_drop(process);
-	return process->space = space;
+	address_space_map(&process->space, map->where,
+			  objects_mapped(node_objects(process->node), map, process->pid));
 }
 
-void space_map(struct process *process, const struct map_payload *map)
+const char *space_name(struct model *model, const char *symbol)
 {
-	struct space *space = own_space(process);
-	struct mapped new = { map->where.address, map->where.address + map->where.size,
-			      map->where.offset,
-			      object_of(process->node, map->path, &map->build_id) };
+	const char *name = symbol ? map_ptr(&model->demangled, (uintptr_t)symbol) : NULL;
 
-	if (new.end <= new.start || space->maps.n >= MAPPINGS_LIMIT)
-		return;
-
-	/* Those from first up to last overlap the new one; their ends may stick out. */
-	size_t first = vec_count_upto(&space->maps, end, new.start);
-	size_t last = vec_count_upto(&space->maps, start, new.end - 1);
-	struct mapped parts[3];
-	size_t n = 0;
-
-	if (first < last && space->maps.at[first].start < new.start) {
-		parts[n] = space->maps.at[first];
-		parts[n++].end = new.start;
-	}
-	parts[n++] = new;
-	if (first < last && space->maps.at[last - 1].end > new.end) {
-		parts[n] = space->maps.at[last - 1];
-		parts[n].offset += new.end - parts[n].start;
-		parts[n++].start = new.end;
-	}
-	vec_reserve(&space->maps, n);
-	memmove(&space->maps.at[first + n], &space->maps.at[last],
-		(space->maps.n - last) * sizeof(new));
-	memcpy(&space->maps.at[first], parts, n * sizeof(new));
-	space->maps.n += n - (last - first);
+	if (name || !symbol)
+		return name;
+	name = model->keeps_mangling ? intern(symbol) : name_demangled(symbol);
+	map_put_ptr(&model->demangled, (uintptr_t)symbol, name);
+	return name;
 }
 
-static const char *symbol_in(const struct thread *thread, const struct mapped *m, u64 address,
-			     enum lookup lookup)
-{
-	const struct symtab *table =
-		table_of(m->object, thread->process->node->model->symfs, lookup);
-	struct load_segment code = { m->offset, m->start, m->end - m->start };
-	u64 bias;
-
-	if (!table || !symtab_bias(table, code, &bias))
-		return NULL;
-	return symtab_find(table, address - bias, lookup != FUNCTION);
-}
-
-static const struct space *visible_space(const struct thread *thread)
+static struct address_space *visible_space(const struct thread *thread)
 {
 	if (!thread || (thread->process->node->model->anonymous && !thread_in_program(thread)))
 		return NULL;
 	return thread->process->space;
 }
 
-struct place space_function(const struct thread *thread, u64 ip)
+struct place space_function(struct node *node, const struct thread *thread, u64 ip)
 {
-	const struct space *space = visible_space(thread);
-	size_t after = space ? vec_count_upto(&space->maps, start, ip) : 0;
+	struct located at = address_space_locate(visible_space(thread), ip);
 
-	if (!after || ip >= space->maps.at[after - 1].end)
-		return (struct place){ .object = (s64)ip < 0 ? "[kernel.kallsyms]" : NULL };
+	if (at.object)
+		return (struct place){ space_name(node->model,
+						  object_symbol(at.object, at.address)),
+				       at.object->path };
+	if ((s64)ip >= 0)
+		return (struct place){ 0 };
 
-	const struct mapped *m = &space->maps.at[after - 1];
+	const struct code_site *site = object_site(objects_kernel(node_objects(node)), ip);
 
-	return (struct place){ symbol_in(thread, m, ip, FUNCTION), m->object->path };
+	return (struct place){ space_name(node->model, site->symbol), site->object };
 }
 
-static const char *find_variable(const struct thread *thread, u64 address, enum lookup lookup)
+static const char *find_variable(const struct thread *thread, u64 address, bool may_warn)
 {
-	const struct space *space = visible_space(thread);
-	const char *name = NULL;
+	const char *symbol = address_space_variable(visible_space(thread), address, may_warn);
 
-	if (!space)
-		return NULL;
-
-	/* A file's data follows its code, and its constants may come before. */
-	size_t after = vec_count_upto(&space->maps, start, address);
-
-	if (after)
-		name = symbol_in(thread, &space->maps.at[after - 1], address, lookup);
-	if (!name && after < space->maps.n)
-		name = symbol_in(thread, &space->maps.at[after], address, lookup);
-	return name;
+	return symbol ? space_name(thread->process->node->model, symbol) : NULL;
 }
 
 const char *space_variable(const struct thread *thread, u64 address)
 {
-	return find_variable(thread, address, VARIABLE);
+	return find_variable(thread, address, true);
 }
 
 const char *space_variable_if_known(const struct thread *thread, u64 address)
 {
-	return find_variable(thread, address, VARIABLE_IF_KNOWN);
+	return find_variable(thread, address, false);
+}
+
+void space_unwind(struct call_stack *stack, const struct event *event, const struct thread *thread)
+{
+	unwind(stack, node_objects(event->class->node), visible_space(thread), event->ip,
+	       event->class->flags & CLASS_STACKED ? event->stack : NULL);
 }

@@ -36,11 +36,11 @@ static void fork_process(const struct step *step)
 
 static void map_code(const struct step *step)
 {
-	const struct map_payload *map = step_payload(step, struct map_payload);
+	const struct code_map *map = step_payload(step, struct code_map);
 
 	if (!is_task(step->thread) || step->thread->process->pid < 0)
 		return;
-	if (streq(map->path, "[vdso]"))
+	if (streq(map->path, VDSO_OBJECT))
 		step->thread->process->narrow = map->where.address <= UINT32_MAX;
 	if (step->node->needs_symbols)
 		space_map(step->thread->process, map);

@@ -12,6 +12,9 @@
 #include "record/marking/region_counters.h"
 
 #define COUNTER_INTERVAL_NS (100 * NS_PER_MS)
+#define STACK_SIZE (16 * KIB)
+#define STACK_SIZE_LIMIT 65528 /* the kernel's */
+#define STACKS_HZ 499 /* a prime, which keeps out of step with the program's timers */
 
 static const char help[] =
 	"Usage: pt-record [OPTION]... [--] COMMAND [ARGUMENT]...\n"
@@ -28,6 +31,8 @@ static const char help[] =
 	"  -z[LEVEL]             compress with zstd\n"
 	"  -e, --event EVENT     record one more event, by perf's name for it\n"
 	"      --sample HZ       sample the running function this often\n"
+	"      --stacks[=SIZE]   take the program's call stacks at samples, and where a thread\n"
+	"                        blocks or wakes another; copy SIZE of each, by default 16K\n"
 	"      --counter EVENT   read any counter now and then, by perf's name for it\n"
 	"      --counter-interval TIME\n"
 	"                        how often; default 100ms\n"
@@ -211,6 +216,17 @@ static int take_require(struct parser *p, const char *value)
 	return value ? take_groups(value, &p->o->plan.required) : OPTIONS_OK;
 }
 
+static int take_stacks(struct parser *p, const char *value)
+{
+	u64 size = STACK_SIZE;
+
+	if (value && ((!parse_number(value, INT32_MAX, &size) && !parse_size(value, &size)) ||
+		      size < KIB / 2 || size > 64 * KIB))
+		return usage_error("--stacks takes a size from 512 to 64K, not '%s'", value);
+	p->o->plan.stack_size = MIN(ALIGN8(size), STACK_SIZE_LIMIT);
+	return OPTIONS_OK;
+}
+
 static bool *flag_named(struct record_options *o, const char *name)
 {
 	const struct {
@@ -287,6 +303,8 @@ static int take_long(struct parser *p, const struct perf_option *option)
 	}
 	if (streq(name, "require"))
 		return take_require(p, option->value);
+	if (streq(name, "stacks"))
+		return take_stacks(p, option->value);
 	if (streq(name, "region-counters")) {
 		p->o->region_counters = option->value ?: REGION_COUNTERS_DEFAULT;
 		return OPTIONS_OK;
@@ -408,6 +426,10 @@ static int settle_target(struct record_options *o)
 		return usage_error(
 			"--program-calls needs a program\n"
 			"  Give a command, as in: pt-record -a --program-calls -- ./app");
+	if (o->plan.stack_size && !o->target.command && !o->target.perf_words.n && !o->probe)
+		return usage_error(
+			"--stacks needs a program, since a stack holds its owner's data\n"
+			"  Give a command or -p, as in: pt-record -a --stacks -- ./app");
 	if (o->target.perf_words.n && target_is_cpus(&o->target)) {
 		diag_warn("as in perf, %s overrides %s\n"
 			  "  To see both, record CPUs and give pt-report --program.",
@@ -428,6 +450,8 @@ static int settle_target(struct record_options *o)
 static void share_settings(struct record_options *o)
 {
 	o->plan.probe = o->probe;
+	if (o->plan.stack_size && !o->plan.sample_hz)
+		o->plan.sample_hz = STACKS_HZ;
 	o->counters.with_power = o->plan.wanted & BIT(GROUP_POWER);
 	o->counters.required = o->plan.require_all;
 	o->counters.flight = o->plan.flight;

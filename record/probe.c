@@ -53,6 +53,8 @@ static void print_missing(const char *view, group_set wanted)
 
 	if (wanted == OFFER_POLLED)
 		buffer_printf(&text, "needs --counter");
+	else if (wanted == OFFER_KERNEL_EVENTS)
+		buffer_printf(&text, "needs the privilege to see the kernel");
 	else if (wanted == OFFER_MEMORY_TRACEPOINTS)
 		buffer_printf(&text, "needs memory, with its tracepoints");
 	else
@@ -90,6 +92,8 @@ static group_set offers_of(const struct plan *plan)
 		offers |= OFFER_SWITCH_RECORDS;
 	if ((plan->groups & BIT(GROUP_MEMORY)) && !plan->no_tracepoints)
 		offers |= OFFER_MEMORY_TRACEPOINTS;
+	if (host_allows(plan->host, TO_SEE_KERNEL))
+		offers |= OFFER_KERNEL_EVENTS;
 	if (plan->has_cycles)
 		offers |= OFFER_CYCLES;
 	return offers;

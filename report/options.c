@@ -32,12 +32,13 @@ static const char help[] =
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
 	"                        ready views in NAME.cfg/ (default: named after the inputs)\n"
 	"                        or NAME.html, one page with the summary and a timeline,\n"
-	"                        or for Perfetto NAME.pftrace or NAME.json, each also with .gz;\n"
-	"                        may be repeated\n"
+	"                        or for Perfetto NAME.pftrace or NAME.json, each also with .gz,\n"
+	"                        or for flame graph tools NAME.folded; may be repeated\n"
 	"      --summary[=full|json]\n"
 	"                        print what was slow and why, who took the CPUs, and more;\n"
 	"                        full and json have every row of every table\n"
 	"      --text            print every event on stdout\n"
+	"      --stacks          the same, with each event's call stack under it\n"
 	"      --time FROM,TO    only this part, from the start of the trace: 1.5,2 or 80ms,+5ms\n"
 	"      --region NAME     only from its first instance to its last; NAME@N or\n"
 	"                        NAME@slowest is one instance\n"
@@ -57,6 +58,7 @@ static const char help[] =
 	"                        draw that host's events later by TIME, such as 250us or\n"
 	"                        -1.5ms; may be repeated\n"
 	"      --symfs DIR       look for the recorded binaries under DIR\n"
+	"      --no-demangle     leave the names of C++, Rust and Fortran functions mangled\n"
 	"      --formats FROM    take lost tracepoint formats from another recording of the\n"
 	"                        same kernel, or from its tracefs\n"
 	"      --engine native|perf\n"
@@ -86,6 +88,8 @@ enum {
 	OFFSET,
 	ANONYMIZE,
 	SYMFS,
+	STACKS,
+	NO_DEMANGLE,
 	FORMATS,
 	STRICT,
 	ENGINE,
@@ -104,6 +108,8 @@ static const struct option long_options[] = {
 	{ "workspace", no_argument, NULL, WORKSPACE },
 	{ "offset", required_argument, NULL, OFFSET },
 	{ "symfs", required_argument, NULL, SYMFS },
+	{ "stacks", no_argument, NULL, STACKS },
+	{ "no-demangle", no_argument, NULL, NO_DEMANGLE },
 	{ "formats", required_argument, NULL, FORMATS },
 	{ "strict", no_argument, NULL, STRICT },
 	{ "event", required_argument, NULL, EVENT },
@@ -208,6 +214,12 @@ static int take_option(struct report_options *o, int option, strings *views, str
 	case 'o':
 		strings_add(&o->outputs, "%s", optarg);
 		break;
+	case NO_DEMANGLE:
+		o->no_demangle = true;
+		break;
+	case STACKS:
+		o->stacks = true;
+		/* fall through */
 	case TEXT:
 		o->text = true;
 		break;
@@ -429,7 +441,7 @@ static int check_files(const struct report_options *o)
 
 		if (!format)
 			return refuse_output(*output);
-		if (format->looks_ahead && o->some_views_only)
+		if (format->takes_call_tree && o->some_views_only)
 			return refuse_views(*output);
 		for (char **other = o->outputs.at; other < output; other++)
 			if (streq(*other, *output))

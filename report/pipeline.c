@@ -56,7 +56,8 @@ static int open_sources(struct pipeline *p)
 		return -1;
 	vec_each(node, &p->model.nodes) {
 		vec_each(class, &(*node)->classes)
-			(*node)->needs_symbols |= !!((*class)->flags & CLASS_LOCATED);
+			(*node)->needs_symbols |=
+				!!((*class)->flags & (CLASS_LOCATED | CLASS_STACKED));
 	}
 	if (program_choose(&p->model, &p->options->programs))
 		return -1;
@@ -95,14 +96,17 @@ static unsigned wanted_results(const struct pipeline *p)
 {
 	const struct report_options *o = p->options;
 	bool writes_page = p->results->prepass.duration;
+	unsigned trees = writes_page ? GIVES_PART_TREES : 0;
 
 	if (p->purpose == TO_FIND_REGION)
 		return GIVES_MATCH;
 	if (p->purpose == TO_LOOK_AHEAD)
 		return GIVES_SLOWEST | GIVES_FINDING;
+	vec_each(path, &o->outputs)
+		trees |= output_format_of(*path)->takes_call_tree ? GIVES_CALL_TREE : 0;
 	if (o->summary || writes_page)
-		return GIVES_TABLES | GIVES_FINDING | GIVES_SLOWEST;
-	return o->quiet || o->some_views_only ? 0 : GIVES_FINDING;
+		return trees | GIVES_TABLES | GIVES_FINDING | GIVES_SLOWEST;
+	return trees | (o->quiet || o->some_views_only ? 0 : GIVES_FINDING);
 }
 
 static int open_outputs(struct pipeline *p)
@@ -131,7 +135,8 @@ static int open_outputs(struct pipeline *p)
 		p->model.timeline.takes_annotations |= format->takes_annotations;
 		p->model.timeline.takes_schedule |= format->takes_schedule;
 		vec_push(&p->outputs, output);
-		vec_push(&p->model.timeline.stream.outputs, output);
+		if (output->write)
+			vec_push(&p->model.timeline.stream.outputs, output);
 	}
 	return 0;
 }
@@ -208,7 +213,7 @@ static int convert(struct pipeline *p)
 	struct merger merger;
 
 	merger_open(&merger, model, &p->aligner);
-	text_start(&p->text, p->out, model);
+	text_start(&p->text, p->out, model, p->options->stacks);
 	dispatch_bind(model);
 	model->timeline.skip = model->selection->from;
 	model->timeline.length =
@@ -337,7 +342,9 @@ int pipeline_run(const struct report_options *options, enum purpose purpose, int
 		.purpose = purpose,
 		.results = results,
 		.out = out,
-		.model = { .symfs = options->symfs, .selection = &options->selection },
+		.model = { .symfs = options->symfs,
+			   .keeps_mangling = options->no_demangle,
+			   .selection = &options->selection },
 		.prints_events = options->text && purpose == TO_WRITE,
 	};
 

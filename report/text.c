@@ -55,16 +55,42 @@ static void add_origin(buffer *out, const struct event *event)
 	print_text(out, " ");
 }
 
-static void add_place(buffer *out, const struct step *step)
+static void add_place(buffer *out, u64 address, struct place place)
 {
-	struct place place = space_function(step->thread, step->event->ip);
-
-	print_after(out, "", step->event->ip, .width = 16, .hex = true);
+	print_after(out, "", address, .width = 16, .hex = true);
 	print_text(out, " ");
-	buffer_add_name(out, place.symbol ?: "[unknown]");
+	buffer_add_name(out, place.function ?: "[unknown]");
 	print_text(out, " (");
 	buffer_add_name(out, place.object ?: "[unknown]");
 	print_text(out, ")");
+}
+
+static void add_frame(buffer *out, struct model *model, u64 address, const struct code_site *site)
+{
+	print_text(out, "\t");
+	add_place(out, address,
+		  (struct place){ space_name(model, site->symbol),
+				  site->inlined_in ? "inlined" : site->object });
+	if (site->line) {
+		print_text(out, " ");
+		buffer_add_name(out, site->line);
+	}
+	vec_push(out, '\n');
+}
+
+/* As in perf script, a frame's line begins with a tab, and an empty line ends the stack. */
+static void add_stack(struct text *text, const struct step *step)
+{
+	static const struct code_site unknown;
+	const struct call_stack *stack = text->stack;
+
+	space_unwind(text->stack, step->event, step->thread);
+	for (const struct call_frame *frame = stack->frames; frame < stack->frames + stack->n;
+	     frame++)
+		for (const struct code_site *site = frame->site ?: &unknown; site;
+		     site = site->inlined_in)
+			add_frame(&text->out, step->node->model, frame->address, site);
+	print_text(&text->out, stack->end == STACK_CUT ? "\t[cut short]\n\n" : "\n");
 }
 
 /* Samples, tracepoints and PT; not what is recorded beside them, such as marks and counters. */
@@ -73,9 +99,10 @@ static bool is_from_kernel(const struct event_class *class)
 	return (class->flags & (CLASS_ON_CPU | CLASS_LOCATED)) && !(class->flags & CLASS_SILENT);
 }
 
-void text_start(struct text *text, int fd, const struct model *model)
+void text_start(struct text *text, int fd, const struct model *model, bool with_stacks)
 {
 	text->fd = fd;
+	text->stack = with_stacks ? NEW(struct call_stack) : NULL;
 	text->switches = true;
 	text->call_entry = intern("raw_syscalls:sys_enter");
 	text->call_exit = intern("raw_syscalls:sys_exit");
@@ -166,9 +193,11 @@ void text_print(struct text *text, const struct step *step)
 	if (class->flags & CLASS_LOCATED) {
 		if (text->detail.n)
 			vec_push(out, ' ');
-		add_place(out, step);
+		add_place(out, event->ip, space_function(step->node, step->thread, event->ip));
 	}
 	vec_push(out, '\n');
+	if (unlikely(text->stack) && (class->flags & CLASS_STACKED))
+		add_stack(text, step);
 	if (out->n >= WORTH_WRITING)
 		flush(text);
 }
@@ -176,6 +205,7 @@ void text_print(struct text *text, const struct step *step)
 int text_finish(struct text *text)
 {
 	flush(text);
+	free(text->stack);
 	vec_free(&text->out);
 	vec_free(&text->detail);
 	map_free(&text->call_numbers);

@@ -84,8 +84,8 @@ for my $case (
 	['--views nonsense', qr/no view named 'nonsense'.*--list-views/s],
 	['-j 0', qr/-j takes a number/],
 	['-j two', qr/-j takes a number/],
-	['-o out.txt', qr/ends in \.prv, \.prv\.gz, \.json/],
-	['-o sub/.prv', qr/ends in \.prv, \.prv\.gz, \.json/],
+	['-o out.txt', qr/ends in \.prv, \.prv\.gz, .*\.json/],
+	['-o sub/.prv', qr/ends in \.prv, \.prv\.gz, .*\.json/],
 	['-o same.prv', qr/both an input and the output/],
 	['perf.data ./perf.data', qr/named twice/],
 ) {

@@ -16,6 +16,7 @@
 	VIEW(view_stalls, "memory-stalls", NEED(STALLS))                                \
 	VIEW(view_disks, "disks", NEED(BLOCK_REQUESTS))                                 \
 	VIEW(view_sampled, "samples", NEED(SAMPLES))                                    \
+	VIEW(view_blocking, "blocking-site", NEED(SWITCH_STACKS))                       \
 	VIEW(view_frequency, "frequency", NEED(PT) | NEED(CPUFREQ) | NEED(APERF))       \
 	VIEW(view_cstate_requested, "cstate-requested", NEED(CSTATES))                  \
 	VIEW(view_cstate_entered, "cstate-entered", NEED(PWRE))                         \

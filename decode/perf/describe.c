@@ -87,7 +87,7 @@ static void read_build_ids(struct node *node, struct bytes section)
 		id.size = has_size ? MIN(size, digest.size) : digest.size;
 		bytes_copy(id.bytes, id.size, digest);
 		if (entry.size)
-			objects_expect(node, intern_n(entry.at, entry.size), &id);
+			objects_expect(node_objects(node), intern_n(entry.at, entry.size), &id);
 	}
 }
 

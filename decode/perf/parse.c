@@ -1,11 +1,10 @@
 #include "decode/perf/parse.h"
 
 #include "lib/intern.h"
+#include "model/space.h"
 #include "model/thread_scan.h"
 
 #define WORD sizeof(u64)
-#define BRANCH_SIZE (3 * WORD)
-#define BRANCH_COUNTERS BIT(19) /* in branch_sample_type, since Linux 6.8 */
 
 static struct event_class *add_class(struct parser *p, const char *name, unsigned flags)
 {
@@ -41,12 +40,27 @@ static struct event_class *synthetic_class(struct parser *p, const struct attr *
 	return p->payloads[kind];
 }
 
-static struct event_class *tracepoint_class(struct parser *p, u64 id, const char *name,
-					    unsigned flags)
+/* Whether a tracepoint is recorded without stacks too, as pt-record does with wake-ups. */
+static bool only_adds_stacks(const struct attrs *attrs, const struct attr *attr)
 {
-	if (!formats_name(p->formats, id))
+	vec_each(other, &attrs->all)
+		if ((*other)->perf.type == PERF_TYPE_TRACEPOINT &&
+		    (*other)->perf.config == attr->perf.config && !attr_has_stacks(&(*other)->perf))
+			return true;
+	return false;
+}
+
+static struct event_class *tracepoint_class(struct parser *p, const struct attr *attr,
+					    const char *name, unsigned flags)
+{
+	if (!formats_name(p->formats, attr->perf.config))
 		fallback_formats_add(&p->fallback, p->formats, p->source->name);
-	return class_new(p->source->node, formats_name(p->formats, id) ?: name, flags);
+	name = formats_name(p->formats, attr->perf.config) ?: name;
+	/* Under another name, the scheduler's model does not take the event twice. */
+	if ((flags & CLASS_STACKED) && skip_prefix(name, "sched:") &&
+	    only_adds_stacks(&p->attrs, attr))
+		name = intern_format("%s" STACKS_SUFFIX, name);
+	return class_new(p->source->node, name, flags);
 }
 
 static struct event_class *counter_class(struct parser *p, const struct attr *attr,
@@ -66,13 +80,14 @@ struct event_class *parser_class_of(struct parser *p, struct attr *attr)
 	if (attr->class)
 		return attr->class;
 
-	const unsigned flags = CLASS_ON_CPU | (p->per_task ? 0 : CLASS_EVERY_THREAD);
+	const unsigned flags = CLASS_ON_CPU | (p->per_task ? 0 : CLASS_EVERY_THREAD) |
+			       (attr_has_stacks(&attr->perf) ? CLASS_STACKED : 0);
 	const char *name = attr->name ?: attr_default_name(attr);
 
 	if (attr->perf.type == ATTR_TYPE_SYNTH)
 		attr->class = synthetic_class(p, attr);
 	else if (attr->perf.type == PERF_TYPE_TRACEPOINT)
-		attr->class = tracepoint_class(p, attr->perf.config, name, flags);
+		attr->class = tracepoint_class(p, attr, name, flags);
 	else
 		attr->class = counter_class(p, attr, name, flags);
 	return attr->class;
@@ -123,59 +138,6 @@ static inline void read_ids(struct event *event, const u8 *tid, const u8 *time, 
 	event->kernel_tid = NO_ID;
 }
 
-static struct bytes take_counters(struct bytes *rest, u64 format)
-{
-	u64 times = !!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
-		    !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-	u64 each = 1 + !!(format & PERF_FORMAT_ID) + !!(format & PERF_FORMAT_LOST);
-
-	if (!(format & PERF_FORMAT_GROUP)) {
-		take_array(rest, times + each, WORD);
-		return (struct bytes){ 0 };
-	}
-
-	u64 count = take64(rest);
-
-	take_array(rest, times, WORD);
-
-	struct bytes values = take_array(rest, count, each * WORD);
-
-	return format & PERF_FORMAT_ID ? values : (struct bytes){ 0 };
-}
-
-static void skip_registers(struct bytes *rest, u64 mask)
-{
-	if (take64(rest))
-		take_array(rest, __builtin_popcountll(mask), WORD);
-}
-
-/* AUX data comes last, after everything that nothing here reads. */
-static struct bytes take_aux(struct bytes *rest, const struct perf_event_attr *attr)
-{
-	const u64 before = PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION;
-	const u64 after = PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
-			  PERF_SAMPLE_CODE_PAGE_SIZE;
-	u64 type = attr->sample_type;
-
-	if (type & PERF_SAMPLE_BRANCH_STACK) {
-		u64 count = take64(rest);
-
-		take(rest, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX ? WORD : 0);
-		take_array(rest, count,
-			   BRANCH_SIZE + (attr->branch_sample_type & BRANCH_COUNTERS ? WORD : 0));
-	}
-	if (type & PERF_SAMPLE_REGS_USER)
-		skip_registers(rest, attr->sample_regs_user);
-	if ((type & PERF_SAMPLE_STACK_USER) && take(rest, take64(rest)).size)
-		take64(rest);
-	take_array(rest, !!(type & PERF_SAMPLE_WEIGHT_TYPE) + __builtin_popcountll(type & before),
-		   WORD);
-	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_registers(rest, attr->sample_regs_intr);
-	take_array(rest, __builtin_popcountll(type & after), WORD);
-	return take(rest, take64(rest));
-}
-
 #define AT(offset) ((offset) ? record + (offset) : NULL)
 
 static enum parse_result parse_sample(struct parser *p, const u8 *record, struct parsed *out)
@@ -199,21 +161,19 @@ static enum parse_result parse_sample(struct parser *p, const u8 *record, struct
 			(struct plain_id){ load64(record + id_at), attr };
 
 	const struct places *at = &attr->sample;
-	struct bytes rest = bytes_at(record + at->size, size - at->size), raw = { 0 };
-	u64 type = attr->perf.sample_type;
+	struct sample_tail tail;
+	bool is_whole =
+		sample_tail_read(&tail, &attr->perf, bytes_at(record + at->size, size - at->size));
+	struct bytes raw = tail.raw;
 
 	out->attr = attr;
 	event->class = attr->class;
 	event->ip = at->ip ? load64(record + at->ip) : 0;
 	read_ids(event, AT(at->tid), AT(at->time), AT(at->cpu));
-	if (unlikely(type & PERF_SAMPLE_READ))
-		out->counters = take_counters(&rest, attr->perf.read_format);
-	if (unlikely(type & PERF_SAMPLE_CALLCHAIN))
-		take_array(&rest, take64(&rest), WORD);
-	if (type & PERF_SAMPLE_RAW)
-		raw = take(&rest, take32(&rest));
-	if (unlikely(type & PERF_SAMPLE_AUX))
-		out->aux = take_aux(&rest, &attr->perf);
+	out->counters = tail.counters;
+	out->aux = tail.aux;
+	out->stack = tail.stack;
+	event->stack = &out->stack;
 	if (at->period)
 		event->period = load64(record + at->period);
 	else
@@ -222,7 +182,7 @@ static enum parse_result parse_sample(struct parser *p, const u8 *record, struct
 		out->payload.sample = (struct sample_payload){ event->period, event->ip };
 		raw = bytes_at(&out->payload, sizeof(out->payload.sample));
 	}
-	if (unlikely(rest.overrun || raw.size < event->class->min_size))
+	if (unlikely(!is_whole || raw.size < event->class->min_size))
 		return PARSED_DAMAGED;
 	event->data = raw.at ?: record;
 	event->size = raw.size;
@@ -245,30 +205,15 @@ static void take_task(struct event *event, struct bytes *body)
 static struct event_class *parse_map(struct parser *p, const u8 *record, struct bytes *body,
 				     struct parsed *out)
 {
-	struct map_payload *map = &out->payload.map;
-	u16 misc = record_misc(record);
-	bool is_code = !(misc & PERF_RECORD_MISC_MMAP_DATA);
-
 	take_task(&out->event, body);
-	*map = (struct map_payload){ .where.address = take64(body) };
-	map->where.size = take64(body);
-	map->where.offset = take64(body);
-	if (record_type(record) == PERF_RECORD_MMAP2) {
-		struct bytes file = take(body, sizeof(u32) + sizeof(map->build_id.bytes));
-		u8 id_size = take32(&file);
-
-		/*
-		 * Another perf session can make the kernel set the flag on a record that has a
-		 * device and an inode here.
-		 */
-		if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID && id_size <= file.size) {
-			map->build_id.size = id_size;
-			bytes_copy(map->build_id.bytes, map->build_id.size, file);
-		}
-		take64(body); /* protection and flags */
-	}
-	map->path = rest_as_name(body);
-	return is_code && out->event.pid > 0 ? p->classes.map : NULL;
+	if (!record_maps_code(record))
+		return NULL;
+	out->payload.map = code_map_take(record, body);
+	if (out->event.pid > 0)
+		return p->classes.map;
+	if (out->event.pid == NO_ID && !p->classes_final)
+		objects_note_kernel(node_objects(p->source->node), &out->payload.map);
+	return NULL;
 }
 
 static struct event_class *parse_task(struct parser *p, const u8 *record, struct bytes *body,

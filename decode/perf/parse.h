@@ -7,6 +7,9 @@
 #include "decode/perf/tracepoint/fallback_formats.h"
 #include "decode/source.h"
 
+/* Ends the name of a tracepoint's class, if the same events are in another class without stacks. */
+#define STACKS_SUFFIX "/stacks/"
+
 /* The classes of the records that are not samples. */
 struct record_classes {
 	struct event_class *fork, *exit, *name, *exec, *map, *sw, *pt_start;
@@ -32,10 +35,11 @@ struct parsed {
 	struct attr *attr;
 	struct bytes counters; /* a sample's group read, if it has one */
 	struct bytes aux; /* a sample's AUX data, if it has any */
+	struct sample_stack stack;
 	union {
 		struct task_payload task;
 		struct switch_payload sw;
-		struct map_payload map;
+		struct code_map map;
 		struct sample_payload sample;
 	} payload;
 };

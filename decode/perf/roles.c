@@ -101,6 +101,30 @@ static const char *counter_name(const struct attrs *attrs, const struct attr *at
 	return intern_n(plain_name(attr), strcspn(plain_name(attr), ":"));
 }
 
+/* sched_wakeup may come on the woken thread's CPU, so only sched_waking has the waker's stack. */
+static const char *role_of_stacks(const struct attr *attr)
+{
+	const char *name = attr->class->name;
+
+	if (streq(plain_name(attr), "context-switches") && !attr->perf.freq &&
+	    attr->perf.sample_period == 1)
+		return intern(ROLE_SWITCH_STACKS);
+	if (skip_prefix(name, "sched:sched_switch"))
+		return intern(ROLE_SWITCH_STACKS);
+	return skip_prefix(name, "sched:sched_waking") ? intern(ROLE_WAKER_STACKS) : NULL;
+}
+
+/* A counter is drawn, unless it has a role. One that has stacks by a term of its own is
+ * pt-record's. */
+static bool is_drawn(const struct attr *attr)
+{
+	const char *role = attr->class->role;
+
+	if (role == intern(ROLE_SWITCH_STACKS))
+		return !strstr(attr->class->name, "call-graph=");
+	return !role || attr->in_group_read;
+}
+
 void roles_assign(const struct attrs *attrs)
 {
 	choose_faults(attrs);
@@ -108,13 +132,17 @@ void roles_assign(const struct attrs *attrs)
 		const struct attr *attr = *each;
 		struct event_class *class = attr->class;
 
+		if ((class->flags & CLASS_STACKED) && !class->role)
+			class->role = role_of_stacks(attr);
 		if (!class->occurs || !(class->flags & CLASS_SAMPLE))
 			continue;
 		if (is_profiler(attr)) {
 			class->role = intern(ROLE_PROFILE);
 			class->node->coverage.sample_period = period_ns(&attr->perf);
+			class->node->coverage.samples_count_ns =
+				attr->perf.type == PERF_TYPE_SOFTWARE;
 		}
-		if (class->role && !attr->in_group_read)
+		if (!is_drawn(attr))
 			continue;
 
 		const char *name = intern_format(COUNTER_FIELD "%s", counter_name(attrs, attr));

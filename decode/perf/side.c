@@ -11,6 +11,7 @@
 #include "lib/formats/marks.h"
 #include "lib/formats/perfattr.h"
 #include "lib/intern.h"
+#include "lib/symbols/answers.h"
 #include "lib/sys.h"
 #include "model/space.h"
 
@@ -246,9 +247,23 @@ static void read_symbols(struct node *node, struct bytes *payload)
 	const char *path = intern(take_string(payload));
 	struct symtab *table = symtab_unpack(*payload);
 
-	if (table)
-		objects_store(node, path, table);
 	payload->overrun |= !table;
+	if (!table)
+		return;
+
+	struct object *object = objects_get(node_objects(node), path, &table->build_id);
+
+	/* An earlier file of the same recording may have given it already. */
+	symtab_free(object->table);
+	object->table = table;
+	object->is_stored = true;
+}
+
+static void read_answers(struct node *node, struct bytes *payload)
+{
+	const char *path = intern(take_string(payload));
+
+	payload->overrun |= !answers_unpack(node_objects(node), path, *payload);
 }
 
 static void read_cpu(struct node *node, struct bytes *payload)
@@ -310,6 +325,8 @@ void perf_side_apply(const struct perf_side *side, struct formats *formats, stru
 			read_clocks(node, &payload);
 		else if (type == SIDE_SYMBOLS)
 			read_symbols(node, &payload);
+		else if (type == SIDE_CODE)
+			read_answers(node, &payload);
 		else if (type == SIDE_CPU)
 			read_cpu(node, &payload);
 		else if (type == SIDE_FORMAT)

@@ -5,7 +5,8 @@
 /* clang-format on */
 #define INTERRUPT_TRACEPOINTS "interrupt tracepoints"
 
-/* No class tells whether the two needs about switches are met; model/coverage.c judges those. */
+/* No class tells whether the needs of switches and of stacks are met; model/coverage.c judges
+ * those. */
 const struct need_info needs[NEEDS] = {
 	[NEED_SWITCHES] = {
 		.name = "switches",
@@ -64,6 +65,10 @@ const struct need_info needs[NEEDS] = {
 			       { OFFER_ALWAYS, "cpu-clock, with --sample" } },
 		.without = "own code is not split by function. Record with --sample",
 	},
+	[NEED_STACKS] = {
+		.name = "call stacks",
+		.optional = true,
+	},
 	[NEED_CSTATES] = {
 		.name = "C-states",
 		.classes = { "mwait", "power:cpu_idle" },
@@ -94,6 +99,10 @@ const struct need_info needs[NEEDS] = {
 	},
 	[NEED_OWN_WAKEUPS] = {
 		.classes = { "sched:sched_wak*" },
+	},
+	[NEED_SWITCH_STACKS] = {
+		.classes = { ROLE_SWITCH_STACKS },
+		.providers = { { OFFER_KERNEL_EVENTS, "context-switches, with --stacks" } },
 	},
 	[NEED_CPUFREQ] = {
 		.classes = { "power:cpu_frequency" },

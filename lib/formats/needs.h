@@ -19,12 +19,14 @@ enum need {
 	NEED_FAULTS,
 	NEED_STALLS,
 	NEED_SAMPLES,
+	NEED_STACKS,
 	NEED_CSTATES,
 	NEED_PT,
 	NEED_MARKS,
 	NEED_TASKS,
 	NEED_BLOCK_REQUESTS,
 	NEED_OWN_WAKEUPS, /* those by the recorded threads, if not all */
+	NEED_SWITCH_STACKS,
 	NEED_CPUFREQ,
 	NEED_APERF,
 	NEED_PWRE,
@@ -51,10 +53,15 @@ typedef u64 need_set; /* a bit for each */
 #define OFFER_CYCLES BIT(GROUPS + 3)
 #define OFFER_POLLED BIT(GROUPS + 4)
 #define OFFER_APERF BIT(GROUPS + 5)
+#define OFFER_KERNEL_EVENTS BIT(GROUPS + 6)
 
 /* Names that hooks know a class of event by, whatever the recording calls it. */
 #define ROLE_FAULTS "sample:faults" /* no fault is in two classes with this role */
 #define ROLE_PROFILE "sample:profile"
+#define ROLE_SWITCH_STACKS "stack:switch" /* has the stack of a thread that leaves its CPU */
+#define ROLE_WAKER_STACKS                                                       \
+	"stack:waker" /* a tracepoint with the stack of a thread that wakes one \
+		       */
 #define POLLED_BEGIN "counter:begin"
 #define POLLED_FREQUENCY_BEGIN "frequency:begin"
 

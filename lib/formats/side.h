@@ -37,6 +37,7 @@ enum side_type {
 	SIDE_THROTTLE, /* struct side_throttle, cgroup */
 	SIDE_STEAL, /* any number of struct side_steal */
 	SIDE_ENDING, /* struct side_ending, signal */
+	SIDE_CODE, /* path, an object's answers as answers_pack() writes them */
 };
 
 struct side_program {

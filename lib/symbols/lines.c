@@ -2,38 +2,17 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <gelf.h>
-#include <unistd.h>
 
 #include "lib/intern.h"
+#include "lib/symbols/names.h"
 #include "lib/symbols/outlined.h"
 
 #define SCOPES_LIMIT 32 /* namespaces, classes and modules within each other */
 
-struct opened {
-	Elf *elf; /* NULL if it cannot be read */
-	int fd;
-};
-
 struct file {
-	struct symtab *symbols; /* each may be NULL */
-	Dwarf *dwarf;
-	struct opened code, debug;
+	struct dwarf_file open;
+	struct symtab *symbols; /* NULL if it cannot be read */
 };
-
-static Dwarf *open_dwarf(struct opened *file, const char *root, const char *path)
-{
-	file->elf = symtab_open_elf(root, path, &file->fd);
-	return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-}
-
-static void close_file(struct opened *file)
-{
-	if (!file->elf)
-		return;
-	elf_end(file->elf);
-	close(file->fd);
-}
 
 static struct file *file_at(struct lines *lines, const char *root, const char *path)
 {
@@ -42,21 +21,10 @@ static struct file *file_at(struct lines *lines, const char *root, const char *p
 	if (file)
 		return file;
 	map_put_ptr(&lines->files, (uintptr_t)intern(path), file = NEW(struct file));
-	file->symbols = symtab_read(root, path);
-	file->dwarf = open_dwarf(&file->code, root, path);
-	if (file->symbols && !file->dwarf)
-		file->dwarf = open_dwarf(&file->debug, root,
-					 build_id_debug_path(&file->symbols->build_id));
+	file->open = dwarf_file_adopt(elf_file_open(root, path));
+	if (file->open.code.elf)
+		file->symbols = symtab_read(&file->open);
 	return file;
-}
-
-/* clang writes no table of addresses, which dwarf_addrdie() needs. */
-static bool find_unit(Dwarf *dwarf, u64 address, Dwarf_Die *unit)
-{
-	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
-		if (dwarf_haspc(unit, address) > 0)
-			return true;
-	return false;
 }
 
 static bool is_outlined(const char *name)
@@ -135,11 +103,13 @@ static Dwarf_Line *first_line_at(Dwarf_Die *unit, u64 address)
 	return NULL;
 }
 
-static void read_dwarf(Dwarf *dwarf, u64 address, bool is_entry, struct source_line *found)
+static void read_dwarf(struct dwarf_file *file, u64 address, bool is_entry,
+		       struct source_line *found)
 {
+	u64 offset = dwarf_file_unit_at(file, address);
 	Dwarf_Die unit;
 
-	if (!find_unit(dwarf, address, &unit))
+	if (!offset || !dwarf_offdie(file->dwarf, offset, &unit))
 		return;
 
 	Dwarf_Line *line =
@@ -159,25 +129,24 @@ static void read_dwarf(Dwarf *dwarf, u64 address, bool is_entry, struct source_l
 struct source_line lines_find(struct lines *lines, const char *root, const char *path, u64 build_id,
 			      u64 address)
 {
-	const struct file *file = file_at(lines, root, path);
+	struct file *file = file_at(lines, root, path);
 	const char *place = intern_format("%s+%#llx", base_name(path), address);
 	struct source_line found = { place, place };
 
-	if (!file->symbols || !file->code.elf || load64(file->symbols->build_id.bytes) != build_id)
+	if (!file->symbols || load64(file->symbols->build_id.bytes) != build_id)
 		return found;
 
 	/*
 	 * gcc gives the call the line of some statement nearby, but the outlined body that of the
 	 * pragma.
 	 */
-	u64 body = outlined_argument(file->code.elf, file->symbols, address);
+	u64 body = outlined_argument(file->open.code.elf, file->symbols, address);
 	const char *symbol = symtab_find(file->symbols, body ?: address, false);
 
 	/* After a dot comes what the compiler has added, as in "main._omp_fn.0". */
 	if (symbol && *symbol != '.')
-		found.function = intern_n(symbol, strcspn(symbol, "."));
-	if (file->dwarf)
-		read_dwarf(file->dwarf, body ?: address, body, &found);
+		found.function = name_demangled(intern_n(symbol, strcspn(symbol, ".")));
+	read_dwarf(&file->open, body ?: address, body, &found);
 	return found;
 }
 
@@ -187,9 +156,7 @@ void lines_free(struct lines *lines)
 		struct file *file = slot->ptr;
 
 		symtab_free(file->symbols);
-		dwarf_end(file->dwarf);
-		close_file(&file->code);
-		close_file(&file->debug);
+		dwarf_file_close(&file->open);
 	}
 	map_free_all(&lines->files);
 }

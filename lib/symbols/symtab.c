@@ -1,70 +1,130 @@
 #include "lib/symbols/symtab.h"
 
-#include <fcntl.h>
 #include <gelf.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "lib/intern.h"
+#include "lib/map.h"
 
 #define SEGMENTS_LIMIT 256 /* of code; each look-up goes through them */
+#define NAMES_LIMIT GIB /* many symbols can point to one long name */
+#define STUB_SIZE 16
 
-static void read_build_id(struct build_id *id, Elf_Data *notes)
+/* While a table is read, its symbols' is_variable has this bit too. */
+#define IS_LOCAL 2
+
+/* A version, as in "free@@GLIBC_2.2.5", is left out. */
+static void add_symbol(struct symtab *table, struct symbol symbol, const char *name,
+		       const char *suffix)
 {
-	size_t name, desc;
-	GElf_Nhdr note;
+	size_t length = strnlen(name, NAME_LIMIT);
+	const char *version = memchr(name, '@', length);
 
-	for (size_t at = 0; (at = gelf_getnote(notes, at, &note, &name, &desc));) {
-		const u8 *base = notes->d_buf;
-
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof("GNU") &&
-		    memcmp(base + name, "GNU", sizeof("GNU")) == 0) {
-			id->size = MIN(note.n_descsz, sizeof(id->bytes));
-			memcpy(id->bytes, base + desc, id->size);
-		}
-	}
+	table->is_damaged |= table->names.n > NAMES_LIMIT;
+	if (table->names.n > NAMES_LIMIT || version == name || !length)
+		return;
+	symbol.name = table->names.n;
+	vec_push(&table->symbols, symbol);
+	buffer_add(&table->names, name, version ? (size_t)(version - name) : length);
+	buffer_add(&table->names, suffix, strlen(suffix) + 1);
 }
 
-static void read_symbols(struct symtab *table, Elf *elf, Elf_Data *data, size_t names)
+/* A function that is written in assembly may lack a size. */
+static u64 size_to_section_end(Elf *elf, const GElf_Sym *sym)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(elf_getscn(elf, sym->st_shndx), &header) ||
+	    !(header.sh_flags & SHF_EXECINSTR) || sym->st_value - header.sh_addr >= header.sh_size)
+		return 0;
+	return header.sh_addr + header.sh_size - sym->st_value;
+}
+
+static void read_symbols(struct symtab *table, Elf *elf, Elf_Data *data, const GElf_Shdr *header)
 {
 	GElf_Sym sym;
 
 	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
-		const char *name = elf_strptr(elf, names, sym.st_name);
+		const char *name = elf_strptr(elf, header->sh_link, sym.st_name);
 		int type = GELF_ST_TYPE(sym.st_info);
+		u32 flags = (type == STT_OBJECT) |
+			    (GELF_ST_BIND(sym.st_info) == STB_LOCAL ? IS_LOCAL : 0);
 
-		if (!name || !*name || !sym.st_size || sym.st_shndx == SHN_UNDEF ||
-		    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT))
-			continue;
-		vec_push(&table->symbols, (struct symbol){ .address = sym.st_value,
-							   .size = sym.st_size,
-							   .name = table->names.n,
-							   .is_variable = type == STT_OBJECT });
-		buffer_add(&table->names, name, strlen(name) + 1);
+		table->is_damaged |= !name;
+		/* Only a full table has the next function, at which such a one ends. */
+		if (!sym.st_size && type == STT_FUNC && header->sh_type == SHT_SYMTAB)
+			sym.st_size = size_to_section_end(elf, &sym);
+		if (name && sym.st_size && sym.st_shndx != SHN_UNDEF &&
+		    (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT))
+			add_symbol(table, (struct symbol){ sym.st_value, sym.st_size, 0, flags },
+				   name, "");
 	}
 }
 
 /* Returns whether the file has a full symbol table. */
 static bool read_sections(struct symtab *table, Elf *elf)
 {
-	bool full = false;
+	bool seen[2] = { false };
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header))
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
 			continue;
 
-		bool symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
-		Elf_Data *data =
-			symbols || header.sh_type == SHT_NOTE ? elf_getdata(section, NULL) : NULL;
+		bool is_full = header.sh_type == SHT_SYMTAB;
+		Elf_Data *data = seen[is_full] ? NULL : elf_getdata(section, NULL);
 
-		if (data && symbols)
-			read_symbols(table, elf, data, header.sh_link);
-		else if (data)
-			read_build_id(&table->build_id, data);
-		full |= header.sh_type == SHT_SYMTAB;
+		if (data)
+			read_symbols(table, elf, data, &header);
+		table->is_damaged |= !data;
+		seen[is_full] = true;
 	}
-	return full;
+	return seen[true];
+}
+
+/* From the address of each slot that the dynamic linker fills to the name of its function. */
+static struct map read_slots(const struct elf_file *file)
+{
+	Elf_Scn *section = elf_file_section(file, ".rela.plt"), *symbols;
+	GElf_Shdr header, symbols_header;
+	struct map slots = { 0 };
+	GElf_Rela slot;
+	GElf_Sym sym;
+
+	if (!gelf_getshdr(section, &header) ||
+	    !gelf_getshdr(symbols = elf_getscn(file->elf, header.sh_link), &symbols_header))
+		return slots;
+	for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &slot); i++)
+		if (gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(slot.r_info), &sym))
+			map_put_ptr(&slots, slot.r_offset,
+				    elf_strptr(file->elf, symbols_header.sh_link, sym.st_name)
+					    ?: "");
+	return slots;
+}
+
+/* On x86-64, the stub that calls a library's function has a `jmp *slot(%rip)`. */
+static void read_stubs(struct symtab *table, const struct elf_file *file)
+{
+	struct map slots = read_slots(file);
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(elf_file_section(file, ".plt.sec") ?: elf_file_section(file, ".plt"),
+			  &header))
+		header = (GElf_Shdr){ 0 };
+
+	struct bytes code = elf_file_code(file, header.sh_addr, header.sh_size);
+
+	for (u64 address = header.sh_addr; code.size >= STUB_SIZE; address += STUB_SIZE) {
+		const u8 *stub = take(&code, STUB_SIZE).at;
+		const u8 *jump = memmem(stub, STUB_SIZE / 2, "\xff\x25", 2);
+		const char *name =
+			jump ? map_ptr(&slots, address + (jump + 6 - stub) + (s32)load32(jump + 2))
+			     : NULL;
+
+		if (name)
+			add_symbol(table, (struct symbol){ address, STUB_SIZE }, name, "@plt");
+	}
+	map_free(&slots);
 }
 
 static void read_segments(struct symtab *table, Elf *elf)
@@ -79,57 +139,23 @@ static void read_segments(struct symtab *table, Elf *elf)
 							.size = header.p_filesz });
 }
 
-/* The path comes from a recording, so it may name a device or a pipe. */
-Elf *symtab_open_elf(const char *root, const char *path, int *fd)
-{
-	char *full = xformat("%s%s", root, path);
-	struct stat st;
-	Elf *elf = NULL;
-
-	*fd = stat(full, &st) == 0 && S_ISREG(st.st_mode) ? open(full, O_RDONLY | O_CLOEXEC) : -1;
-	free(full);
-	if (*fd < 0)
-		return NULL;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(*fd, ELF_C_READ, NULL);
-	if (elf && elf_kind(elf) == ELF_K_ELF)
-		return elf;
-	elf_end(elf);
-	close(*fd);
-	return NULL;
-}
-
-const char *build_id_debug_path(const struct build_id *id)
-{
-	const char *path = "/usr/lib/debug/.build-id/";
-
-	for (u32 i = 0; i < id->size; i++)
-		path = intern_format(i ? "%s%02x" : "%s%02x/", path, id->bytes[i]);
-	return intern_format("%s.debug", path);
-}
-
-static void read_debug_file(struct symtab *table, const char *root)
-{
-	int fd;
-	Elf *elf = symtab_open_elf(root, build_id_debug_path(&table->build_id), &fd);
-
-	if (elf) {
-		read_sections(table, elf);
-		elf_end(elf);
-		close(fd);
-	}
-}
-
-/* Among names for one address, the one that a programmer would have typed comes first. */
+/*
+ * Among names for one address, the one that a programmer would have typed comes first. Nobody types
+ * a local alias, so there the order is perf's.
+ */
 static int by_address(const void *pa, const void *pb, void *names)
 {
 	const struct symbol *a = pa, *b = pb;
 	const char *x = (char *)names + a->name, *y = (char *)names + b->name;
-	int order = COMPARE(a->address, b->address) ?: COMPARE(strspn(x, "_"), strspn(y, "_"));
+	bool is_local = a->is_variable & IS_LOCAL;
 
-	if (order)
-		return order;
-	return COMPARE(strlen(x), strlen(y)) ?: strcmp(x, y);
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	if ((a->is_variable ^ b->is_variable) & IS_LOCAL)
+		return is_local ? 1 : -1;
+	if (strspn(x, "_") != strspn(y, "_"))
+		return COMPARE(strspn(x, "_"), strspn(y, "_"));
+	return COMPARE(strlen(x), strlen(y)) * (is_local ? -1 : 1) ?: strcmp(x, y);
 }
 
 static void sort_and_drop_aliases(struct symtab *table)
@@ -147,6 +173,7 @@ static void sort_and_drop_aliases(struct symtab *table)
 		if (kept && table->symbols.at[kept - 1].address == sym->address)
 			continue;
 		sym->name = table->names.n;
+		sym->is_variable &= ~IS_LOCAL;
 		buffer_add(&table->names, name, strlen(name) + 1);
 		table->symbols.at[kept++] = *sym;
 	}
@@ -154,21 +181,15 @@ static void sort_and_drop_aliases(struct symtab *table)
 	vec_free(&all);
 }
 
-struct symtab *symtab_read(const char *root, const char *path)
+struct symtab *symtab_read(const struct dwarf_file *file)
 {
-	int fd;
-	Elf *elf = symtab_open_elf(root, path, &fd);
-
-	if (!elf)
-		return NULL;
-
 	struct symtab *table = NEW(struct symtab);
 
-	read_segments(table, elf);
-	if (!read_sections(table, elf) && table->build_id.size)
-		read_debug_file(table, root);
-	elf_end(elf);
-	close(fd);
+	table->build_id = file->code.build_id;
+	read_segments(table, file->code.elf);
+	read_stubs(table, &file->code);
+	if (!read_sections(table, file->code.elf) && file->debug.elf)
+		read_sections(table, file->debug.elf);
 	sort_and_drop_aliases(table);
 	return table;
 }
@@ -239,19 +260,17 @@ bool symtab_bias(const struct symtab *table, struct load_segment code, u64 *bias
 	return false;
 }
 
-const char *symtab_find(const struct symtab *table, u64 address, bool variable)
+const struct symbol *symtab_symbol(const struct symtab *table, u64 address)
 {
 	size_t after = vec_count_upto(&table->symbols, address, address);
 	const struct symbol *sym = after ? &table->symbols.at[after - 1] : NULL;
 
-	if (!sym || address - sym->address >= sym->size || !sym->is_variable != !variable)
-		return NULL;
-	return (const char *)table->names.at + sym->name;
+	return sym && address - sym->address < sym->size ? sym : NULL;
 }
 
-bool build_id_fits(const struct build_id *recorded, const struct build_id *actual)
+const char *symtab_find(const struct symtab *table, u64 address, bool variable)
 {
-	/* Old files pad a short id with zeros, so sizes may differ. */
-	return !recorded->size ||
-	       memcmp(recorded->bytes, actual->bytes, sizeof(actual->bytes)) == 0;
+	const struct symbol *sym = symtab_symbol(table, address);
+
+	return sym && !sym->is_variable == !variable ? symtab_name(table, sym) : NULL;
 }

@@ -1,13 +1,7 @@
 /* The functions and global variables of one ELF file. */
 #pragma once
 
-#include "lib/bytes.h"
-#include "lib/mem.h"
-
-struct build_id {
-	u8 bytes[20];
-	u32 size; /* 0 if unknown */
-};
+#include "lib/symbols/dwarf_file.h"
 
 struct symbol {
 	u64 address, size;
@@ -25,10 +19,11 @@ struct symtab {
 	VEC(struct load_segment) segments;
 	VEC(struct symbol) symbols; /* by address */
 	buffer names;
+	bool is_damaged; /* some of the file's symbols could not be read */
 };
 
-/* Reads a file, and its separate debug file if it is stripped. NULL if it is not ELF. */
-struct symtab *symtab_read(const char *root, const char *path);
+/* Reads the symbols of an open file, and those of its debug file. */
+struct symtab *symtab_read(const struct dwarf_file *file);
 void symtab_free(struct symtab *table);
 
 /* The table as side data, and back. Unpacking yields NULL if the bytes are damaged. */
@@ -40,13 +35,13 @@ struct symtab *symtab_unpack(struct bytes packed);
  * of its code.
  */
 bool symtab_bias(const struct symtab *table, struct load_segment code, u64 *bias);
-/* The name of the function or variable that holds @address, or NULL. */
+/* The function or variable that holds @address, or NULL. */
+const struct symbol *symtab_symbol(const struct symtab *table, u64 address);
+
+static inline const char *symtab_name(const struct symtab *table, const struct symbol *symbol)
+{
+	return (const char *)table->names.at + symbol->name;
+}
+
+/* The name of that function, or of that variable; or NULL. */
 const char *symtab_find(const struct symtab *table, u64 address, bool variable);
-
-/* Whether a file with id @actual may be the one that was recorded. */
-bool build_id_fits(const struct build_id *recorded, const struct build_id *actual);
-/* The interned path of the separate debug file for a build id. */
-const char *build_id_debug_path(const struct build_id *id);
-
-/* Opens a file for libelf, or yields NULL. The caller ends it, and closes @fd. */
-struct Elf *symtab_open_elf(const char *root, const char *path, int *fd);

@@ -49,6 +49,11 @@ enum annotation {
 	/* value is how long the thread has waited for CPUs since its birth, by the kernel's count.
 	 */
 	ANNOTATION_RUN_DELAY,
+	/* value is a sample's period, above the STACK_BITS of its stack. to_row is its CPU, or 0.
+	 */
+	ANNOTATION_SAMPLE,
+	ANNOTATION_LEFT_AT, /* value is the stack with which the thread leaves its CPU */
+	ANNOTATION_WOKEN_FROM, /* value is the stack of the thread that wakes it */
 
 	/* The rest are on the row of a CPU. */
 	/*
@@ -98,6 +103,7 @@ typedef u64 ticket;
 
 /* Each function that can fail reports why and returns -1. */
 struct output {
+	/* These two are NULL for an output that reads only the analyses' results. */
 	int (*begin)(struct output *self, u64 origin);
 	int (*write)(struct output *self, const struct record *records, size_t count, ticket first);
 	/* These two are for whoever opened it, once the stream is closed. */

@@ -164,6 +164,15 @@ static inline void lane_annotate(struct timeline *t, const struct lane *lane, en
 					 MIN(other, UINT16_MAX)));
 }
 
+/* The same for what lasts. If it comes before the selection, it is put at the start of that. */
+static inline void lane_annotate_state(struct timeline *t, const struct lane *lane,
+				       enum annotation what, u64 value)
+{
+	if (t->takes_annotations && lane->row && !t->ended)
+		stream_add(&t->stream, t->now, value,
+			   record_packed(RECORD_ANNOTATION, RECORD_WHOLE, what, lane->row, 0));
+}
+
 struct arrow {
 	ticket open; /* 0 if none is under way */
 	enum arrow_tag tag;

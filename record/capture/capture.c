@@ -8,6 +8,7 @@
 #include "record/accounts/ending.h"
 #include "record/capture/describe.h"
 #include "record/capture/outcome.h"
+#include "record/files/code.h"
 #include "record/marking/openmp.h"
 #include "record/perf/launch.h"
 #include "record/perf/shortfall.h"
@@ -99,6 +100,12 @@ void capture_resume(struct capture *c)
 	resume(c, RESUME_WAIT_NS);
 }
 
+static void look_at_namespaces(struct capture *c)
+{
+	if (plan_has_addresses(&c->plan))
+		namespaces_look(&c->namespaces, c->output.programs.at, c->output.programs.n);
+}
+
 void capture_begin(struct capture *c, strings *environment)
 {
 	add_number(c, "event-id", c->perf.events.first_id);
@@ -110,6 +117,7 @@ void capture_begin(struct capture *c, strings *environment)
 	add_number(c, "begin", clocks_now());
 	describe_recording(&c->output, &c->plan);
 	accounts_open(&c->accounts, &c->plan, &c->output);
+	look_at_namespaces(c);
 	polling_begin(&c->polling);
 	output_add(&c->output, SIDE_CLOCKS, &c->first_clocks, sizeof(c->first_clocks));
 	note_clocks(c);
@@ -148,6 +156,11 @@ void capture_add_rank(void *capture, s32 pid, s32 rank)
 	output_add_program(&c->output, pid, rank);
 	accounts_add_process(&c->accounts, pid);
 	if (!cause)
+		return;
+	if (c->plan.has_stacks)
+		diag_warn("rank %d's samples and stacks are not recorded: %s\n  Leave -a out.",
+			  rank, cause);
+	if (!c->plan.has_program_calls)
 		return;
 	diag_warn("rank %d's system calls and faults are not recorded: %s\n"
 		  "  Leave --program-calls out.",
@@ -189,6 +202,7 @@ void capture_tick(struct capture *c)
 		return;
 	note_clocks(c);
 	look_at_binding(c);
+	look_at_namespaces(c);
 	accounts_poll(&c->accounts);
 	perf_flush(&c->perf);
 	if (c->warned_of_late_pause || !perf_is_late_to_pause(&c->perf) ||
@@ -279,8 +293,8 @@ static void complete(struct capture *c)
 	vec_each(path, &files)
 		postscan_file(&scan, *path);
 	event_sizes_add(&scan.sizes, EVENT_SIZES_MARKS, marks_size(&c->marks));
-	if (plan_has_addresses(&c->plan) || marks_size(&c->marks))
-		postscan_store_symbols(&scan, &c->output);
+	if (plan_has_addresses(&c->plan) || marks_size(&c->marks) || scan.has_stacks)
+		code_store(&scan, &c->output, &c->namespaces, !c->plan.target->perf_words.n);
 	if (c->settings.openmp)
 		openmp_finish(&c->marks, &c->output, c->settings.quiet);
 	vec_each(path, &files)
@@ -330,6 +344,7 @@ void capture_close(struct capture *c)
 	}
 	cgroup_remove(&c->plan.cgroup);
 	accounts_close(&c->accounts);
+	namespaces_close(&c->namespaces);
 	binding_watch_close(&c->binding_watch);
 	output_close(&c->output, c->keep_folder);
 	marks_close(&c->marks);

@@ -7,6 +7,7 @@
 #include "record/host/clocks.h"
 #include "record/marking/marks.h"
 #include "record/perf/perf.h"
+#include "record/process/namespaces.h"
 
 struct capture_settings {
 	struct output_settings output;
@@ -28,6 +29,7 @@ struct capture {
 	struct marks marks;
 	struct polling polling;
 	struct accounts accounts;
+	struct namespaces namespaces;
 	struct binding_watch binding_watch;
 	u64 strayed_until; /* the program has kept to its binding since then; or 0 */
 

@@ -5,6 +5,7 @@
 #include "lib/intern.h"
 
 #define EVENT_SIZES_PT "Intel PT"
+#define EVENT_SIZES_STACKS "the copying of stacks"
 #define EVENT_SIZES_SWITCHES "context switches"
 
 struct event_size {
@@ -43,6 +44,8 @@ static struct event_size *entry_named(struct event_sizes *sizes, const char *nam
 /* Tracepoints and software events are named without the terms that they were given. */
 static const char *short_name(const struct event_desc *event)
 {
+	if (strstr(event->name, "call-graph="))
+		return EVENT_SIZES_STACKS;
 	if (event->attr.type == PERF_TYPE_TRACEPOINT || event->attr.type == PERF_TYPE_SOFTWARE)
 		return intern_n(event->name, strcspn(event->name, "/"));
 	return event->name;
@@ -119,10 +122,13 @@ void event_sizes_print_largest(const struct event_sizes *sizes, buffer *out)
 		return;
 
 	const char *option = option_to_drop(largest->name);
+	const char *advice = option ? intern_format("%s leaves it out", option)
+				    : "it was asked for by an option";
 
-	buffer_printf(out, "\n  The noisiest is %s, with %.0f%% of the bytes; %s%s.", largest->name,
-		      100.0 * (double)largest->bytes / (double)sizes->bytes,
-		      option ?: "it was asked for by an option", option ? " leaves it out" : "");
+	if (streq(largest->name, EVENT_SIZES_STACKS))
+		advice = "--stacks=4K copies less, and -z packs it";
+	buffer_printf(out, "\n  The noisiest is %s, with %.0f%% of the bytes; %s.", largest->name,
+		      100.0 * (double)largest->bytes / (double)sizes->bytes, advice);
 }
 
 void event_sizes_free(struct event_sizes *sizes)

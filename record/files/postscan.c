@@ -1,20 +1,28 @@
 #include "record/files/postscan.h"
 
 #include "lib/diag.h"
-#include "lib/formats/perfdata.h"
-#include "lib/intern.h"
-#include "lib/symbols/symtab.h"
+#include "lib/formats/perfrecords.h"
 
 #define GENERATIONS_LIMIT 1024 /* reused pids can make the parents form a cycle */
 
-static void note_mapping(struct postscan *scan, struct bytes body, size_t name_offset)
+static void keep_for_code(struct postscan *scan, struct segment *segment, const u8 *record)
 {
-	struct bytes name = body;
+	u32 back = scan->trailer.time, size = record_size(record);
+	u64 time = back && back < size ? load64(record + size - back) : 0;
 
-	take(&name, name_offset - RECORD_HEADER);
-	if (bytes_begin_with(name, "/") && !bytes_begin_with(name, "//"))
-		vec_push(&scan->files,
-			 (struct process_file){ (s32)take32(&body), intern_n(name.at, name.size) });
+	vec_push(&scan->code, (struct code_record){ time, record, &segment->mapping });
+}
+
+static void note_sample(struct postscan *scan, struct segment *segment, const u8 *record)
+{
+	bool has_id = scan->sample.id && scan->sample.id + sizeof(u64) <= record_size(record);
+	const struct perf_event_attr *attr =
+		map_ptr(&scan->named_events, has_id ? load64(record + scan->sample.id) : 0);
+	struct places at = attr ? sample_places(attr->sample_type) : (struct places){ 0 };
+
+	if (at.ip && at.tid && at.time && at.size <= record_size(record))
+		vec_push(&scan->code, (struct code_record){ load64(record + at.time), record,
+							    &segment->mapping, attr });
 }
 
 /* The records are not in time order, so a count may be below zero for a while. */
@@ -36,9 +44,11 @@ static int visit(void *context, struct segment *segment, const u8 *record,
 	struct perf_record_fork fork;
 	struct perf_record_aux aux;
 
-	(void)segment;
 	event_sizes_add_record(&scan->sizes, record, extra->size);
 	switch (record_type(record)) {
+	case PERF_RECORD_SAMPLE:
+		note_sample(scan, segment, record);
+		break;
 	case PERF_RECORD_LOST:
 		take64(&body);
 		scan->lost_records += take64(&body);
@@ -52,35 +62,62 @@ static int visit(void *context, struct segment *segment, const u8 *record,
 		break;
 	case PERF_RECORD_FORK:
 		record_copy(&fork, record);
-		if (fork.pid != fork.ppid)
+		if (fork.pid != fork.ppid) {
 			map_put(&scan->parents, fork.pid, fork.ppid ?: fork.pid);
+			keep_for_code(scan, segment, record);
+		}
 		count_threads(scan, fork.pid, 1);
 		break;
 	case PERF_RECORD_EXIT:
 		count_threads(scan, take32(&body), -1);
 		break;
-	case PERF_RECORD_MMAP:
-		note_mapping(scan, body, offsetof(struct perf_record_mmap, filename));
+	case PERF_RECORD_COMM:
+		if (record_misc(record) & PERF_RECORD_MISC_COMM_EXEC)
+			keep_for_code(scan, segment, record);
 		break;
+	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		note_mapping(scan, body, offsetof(struct perf_record_mmap2, filename));
+		if (record_maps_code(record))
+			keep_for_code(scan, segment, record);
 		break;
 	}
 	return 0;
 }
 
+/* The samples of a lone event have no id, and are found under 0. */
+static void read_events(struct postscan *scan, const struct perfdata *file)
+{
+	struct header_event event;
+
+	for (struct bytes list = file->attrs; header_event_next(file, &list, &event);) {
+		struct perf_event_attr *attr = NEW(struct perf_event_attr);
+
+		bytes_copy(attr, sizeof(*attr), event.attr);
+		vec_push(&scan->attrs, attr);
+		scan->sample = sample_places(attr->sample_type);
+		scan->trailer = trailer_places(attr->sample_id_all ? attr->sample_type : 0);
+		scan->has_stacks |= attr_has_stacks(attr);
+		if (attr->type == PERF_TYPE_TRACEPOINT && !attr_has_stacks(attr))
+			continue;
+		map_put_ptr(&scan->named_events, 0, attr);
+		while (event.ids.size >= sizeof(u64))
+			map_put_ptr(&scan->named_events, take64(&event.ids), attr);
+	}
+}
+
 void postscan_file(struct postscan *scan, const char *path)
 {
-	struct perfdata file;
+	struct perfdata *file = NEW(struct perfdata);
 
-	if (perfdata_open(&file, path) == 0) {
-		vec_each(segment, &file.segments)
-			scan->bytes += (*segment)->mapping.bytes.size;
-		event_sizes_read_events(&scan->sizes, &file);
-		perfdata_walk(&file, visit, scan);
-		diag_progress_end();
-	}
-	perfdata_close(&file);
+	vec_push(&scan->files, file);
+	if (perfdata_open(file, path))
+		return;
+	vec_each(segment, &file->segments)
+		scan->bytes += (*segment)->mapping.bytes.size;
+	event_sizes_read_events(&scan->sizes, file);
+	read_events(scan, file);
+	perfdata_walk(file, visit, scan);
+	diag_progress_end();
 }
 
 bool postscan_is_in_program(const struct postscan *scan, const struct output *output, s32 pid)
@@ -92,33 +129,6 @@ bool postscan_is_in_program(const struct postscan *scan, const struct output *ou
 		pid = (s32)map_get(&scan->parents, pid);
 	}
 	return false;
-}
-
-static void store_symbols(struct output *output, const char *path)
-{
-	struct symtab *table = symtab_read("", path);
-	buffer packed = { 0 };
-
-	if (!table)
-		return;
-	symtab_pack(table, &packed);
-	output_add_named(output, SIDE_SYMBOLS, path, packed.at, packed.n);
-	vec_free(&packed);
-	symtab_free(table);
-}
-
-void postscan_store_symbols(const struct postscan *scan, struct output *output)
-{
-	struct map stored = { 0 };
-
-	vec_each(file, &scan->files) {
-		if (map_get(&stored, (uintptr_t)file->path) ||
-		    !postscan_is_in_program(scan, output, file->pid))
-			continue;
-		map_put(&stored, (uintptr_t)file->path, true);
-		store_symbols(output, file->path);
-	}
-	map_free(&stored);
 }
 
 void postscan_warn_of_loss(const struct postscan *scan)
@@ -140,5 +150,14 @@ void postscan_free(struct postscan *scan)
 	map_free(&scan->parents);
 	map_free(&scan->threads);
 	event_sizes_free(&scan->sizes);
+	vec_each(file, &scan->files) {
+		perfdata_close(*file);
+		free(*file);
+	}
+	vec_each(attr, &scan->attrs)
+		free(*attr);
 	vec_free(&scan->files);
+	vec_free(&scan->attrs);
+	vec_free(&scan->code);
+	map_free(&scan->named_events);
 }

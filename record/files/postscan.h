@@ -1,13 +1,17 @@
-/* One pass over what perf has written: its size, its losses, and the files that were mapped. */
+/* One pass over what perf has written: its size, its losses, and the records about code. */
 #pragma once
 
+#include "lib/formats/perfattr.h"
 #include "lib/map.h"
 #include "record/files/event_sizes.h"
 #include "record/files/output.h"
 
-struct process_file {
-	s32 pid;
-	const char *path; /* interned */
+/* A mapping, a fork, an exec, or a sample whose address or stack pt-report will name. */
+struct code_record {
+	u64 time;
+	const u8 *record;
+	struct mapping *mapping; /* that holds it */
+	const struct perf_event_attr *attr; /* of a sample */
 };
 
 /* All zeros is an empty scan. */
@@ -19,15 +23,20 @@ struct postscan {
 	u64 full_aux_buffers;
 	struct map parents; /* from a pid to its parent's */
 	struct map threads; /* by pid: how many have begun, less how many have ended */
-	VEC(struct process_file) files;
+	VEC(struct code_record) code;
+	bool has_stacks;
+
+	VEC(struct perfdata *) files;
+	VEC(struct perf_event_attr *) attrs;
+	struct map named_events; /* by id: the attrs of the events that make such samples */
+	struct places sample,
+		trailer; /* perf has the id and the time in one place for all events */
 };
 
-/* Adds one of perf's files to the scan. */
+/* Adds one of perf's files to the scan, which keeps it open. */
 void postscan_file(struct postscan *scan, const char *path);
 /* Whether a process is one of the output's programs, or descends from one. */
 bool postscan_is_in_program(const struct postscan *scan, const struct output *output, s32 pid);
-/* Stores the symbols of the files that the output's programs and their descendants mapped. */
-void postscan_store_symbols(const struct postscan *scan, struct output *output);
 
 static inline bool postscan_has_loss(const struct postscan *scan)
 {

@@ -8,6 +8,7 @@
 #include "lib/intern.h"
 
 #define COMM_LENGTH 15
+#define OUTSIDE_INTERRUPTS "!(common_flags & 24)"
 
 static void add_option(strings *argv, const char *option, const char *value)
 {
@@ -71,36 +72,75 @@ static size_t add_tracepoints(strings *argv, const struct plan *plan, enum group
 	return count;
 }
 
-/* -G takes a cgroup for each event from the first on, so the program's events come first. */
-static void add_program_calls(strings *argv, const struct plan *plan)
+static const char *stack_terms(const struct plan *plan)
 {
-	buffer list = { 0 };
-
-	for (enum group group = 0; group < GROUPS; group++)
-		for (size_t n = CALL_GROUPS & BIT(group) ? add_tracepoints(argv, plan, group) : 0;
-		     n; n--)
-			buffer_printf(&list, "%s%s", list.n ? "," : "", plan->cgroup.name);
-	if (list.n)
-		add_option(argv, "-G", buffer_text(&list));
-	vec_free(&list);
+	return intern_format("call-graph=dwarf,stack-size=%llu", plan->settings->stack_size);
 }
 
 /* The rate is given as a term, since -F would thin out the tracepoints too. */
 static void add_sampling(strings *argv, const struct plan *plan)
 {
 	strings_add(argv, "-e");
-	strings_add(argv, "%s/freq=%llu%s/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
-		    plan->settings->sample_hz, overwrite_term(plan),
+	strings_add(argv, "%s/freq=%llu%s%s%s/%s%s", plan->has_cycles ? "cycles" : "cpu-clock",
+		    plan->settings->sample_hz, plan->has_stacks ? "," : "",
+		    plan->has_stacks ? stack_terms(plan) : "", overwrite_term(plan),
 		    host_allows(plan->host, TO_SEE_KERNEL) ? "" : "u", plan->has_cycles ? "" : "I");
+}
+
+/*
+ * These events repeat some that are recorded anyway, so that they can be limited to the program,
+ * and to the wake-ups that no interrupt makes. Returns how many it added.
+ */
+static size_t add_stacks(strings *argv, const struct plan *plan)
+{
+	const char *terms = intern_format("%s%s", stack_terms(plan), overwrite_term(plan));
+	bool at_switches = (plan->settings->wanted & BIT(GROUP_SCHED)) &&
+			   host_allows(plan->host, TO_SEE_KERNEL);
+	strings sched = { 0 };
+
+	plan_tracepoints(plan, GROUP_SCHED, &sched);
+
+	bool at_wakeups = strings_has(&sched, "sched:sched_waking");
+
+	strings_free(&sched);
+	add_sampling(argv, plan);
+	if (at_switches)
+		add_option(argv, "-e", intern_format("context-switches/period=1,%s/", terms));
+	if (at_wakeups) {
+		add_option(argv, "-e", intern_format("sched:sched_waking/%s/", terms));
+		add_option(argv, "--filter", OUTSIDE_INTERRUPTS);
+	}
+	return 1 + at_switches + at_wakeups;
+}
+
+/* -G takes a cgroup for each event from the first on, so the program's events come first. */
+static void add_program_events(strings *argv, const struct plan *plan)
+{
+	size_t count = plan->has_stacks ? add_stacks(argv, plan) : 0;
+	buffer list = { 0 };
+
+	for (enum group group = 0; plan->has_program_calls && group < GROUPS; group++)
+		if (CALL_GROUPS & BIT(group))
+			count += add_tracepoints(argv, plan, group);
+	/* The dummy before them gets an empty name. */
+	for (size_t i = 0; plan->on_cpus && i < count; i++)
+		buffer_printf(&list, "%s%s", i || plan->has_stacks ? "," : "", plan->cgroup.name);
+	if (list.n)
+		add_option(argv, "-G", buffer_text(&list));
+	vec_free(&list);
 }
 
 static void add_events(strings *argv, const struct plan *plan)
 {
-	/* A dummy that comes first tracks the names. perf's own would be outside the cgroup. */
-	if (plan->follows_cgroup)
+	/*
+	 * A dummy that comes first tracks the names. perf's own would be outside the cgroup, and
+	 * would lack the mappings of data, without which perf script cannot unwind.
+	 */
+	if (plan->has_stacks)
+		add_option(argv, "-e", "dummy/call-graph=dwarf/u");
+	else if (plan->follows_cgroup)
 		add_option(argv, "-e", "dummy:u");
-	if (plan->has_program_calls)
-		add_program_calls(argv, plan);
+	add_program_events(argv, plan);
 	if (plan->groups & BIT(GROUP_PT)) {
 		char *event =
 			pt_event(&plan->pt, plan->groups, !host_allows(plan->host, TO_SEE_KERNEL));
@@ -111,10 +151,10 @@ static void add_events(strings *argv, const struct plan *plan)
 	for (enum group group = 0; group < GROUPS; group++)
 		if (!plan->has_program_calls || !(CALL_GROUPS & BIT(group)))
 			add_tracepoints(argv, plan, group);
-	if (plan->settings->sample_hz)
+	if (plan->settings->sample_hz && !plan->has_stacks)
 		add_sampling(argv, plan);
-	else if (!plan->groups &&
-		 !plan->follows_cgroup) /* without any event, perf would sample cycles */
+	/* Without any event, perf would sample cycles. */
+	if (!plan->settings->sample_hz && !plan->groups && !plan->follows_cgroup)
 		add_option(argv, "-e", "dummy:u");
 }
 
@@ -137,7 +177,7 @@ static void add_target(strings *argv, const struct plan *plan, const char *progr
 	const struct target *target = plan->target;
 
 	/* perf takes -G only with -a, which -C then narrows. */
-	if (target->cpus && plan->has_program_calls)
+	if (target->cpus && plan->on_cpus && plan_has_cgroup(plan))
 		strings_add(argv, "-a");
 	if (plan->on_cpus && target->cpus)
 		add_option(argv, "-C", target->cpus);

@@ -17,6 +17,7 @@ struct plan_settings {
 	strings perf_words; /* the options that go to perf unchanged and in order, -e among them */
 	const char *buffers; /* of -m, or NULL */
 	u64 sample_hz, max_size; /* 0 if not given */
+	u64 stack_size; /* how much of a stack is copied, or 0 without --stacks */
 	bool flight, program_calls, probe;
 };
 
@@ -43,6 +44,7 @@ struct plan {
 	bool is_bound; /* they are the CPUs of the target's binding */
 	bool follows_cgroup; /* all events are limited to @cgroup */
 	bool has_program_calls; /* system calls and faults are */
+	bool has_stacks; /* with @on_cpus, their events are limited to @cgroup */
 	bool has_all_switches; /* perf cannot be kept from adding them to PT */
 	struct cgroup cgroup;
 	struct unavailable_reason cgroup_reason; /* why there can be none */
@@ -63,7 +65,8 @@ u64 plan_count_tracepoints(const struct plan *plan);
 
 static inline bool plan_has_cgroup(const struct plan *plan)
 {
-	return plan->follows_cgroup || plan->has_program_calls;
+	return plan->follows_cgroup || plan->has_program_calls ||
+	       (plan->has_stacks && plan->on_cpus);
 }
 
 /* Whether the user gave a PT event with -e, which takes the place of pt-record's. */

@@ -8,6 +8,7 @@
 #include "record/perf/scope.h"
 
 #define OTHER_EVENTS 4 /* on each CPU: PT, samples and perf's dummies */
+#define STACK_EVENTS 2 /* besides the samples */
 #define OTHER_DESCRIPTORS 16
 
 static struct unavailable_reason tracefs_reason(const struct host *host)
@@ -115,7 +116,9 @@ static u64 descriptors_needed(const struct plan *plan)
 	u64 cpus = chosen ? (u64)perf_cpu_map__nr(chosen) : plan->cpus;
 
 	perf_cpu_map__put(chosen);
-	return (plan_count_tracepoints(plan) + plan->settings->events.n + OTHER_EVENTS) * cpus +
+	return (plan_count_tracepoints(plan) + plan->settings->events.n + OTHER_EVENTS +
+		(plan->settings->stack_size ? STACK_EVENTS : 0)) *
+		       cpus +
 	       OTHER_DESCRIPTORS;
 }
 

@@ -138,6 +138,7 @@ void scope_choose(struct plan *plan)
 		scope_processes(plan);
 	else if (plan->settings->program_calls && (plan->groups & CALL_GROUPS))
 		plan->has_program_calls = choose_cgroup(plan);
+	plan->has_stacks = plan->settings->stack_size && (!plan->on_cpus || choose_cgroup(plan));
 	buffers_choose(plan);
 }
 

@@ -61,6 +61,9 @@ int shortfall_check(const struct plan *plan)
 		return fail("cannot sample at %llu Hz: kernel.perf_event_max_sample_rate is %llu\n"
 			    "  Give --sample at most that.",
 			    settings->sample_hz, top_hz);
+	if (settings->require_all && settings->stack_size && !plan->has_stacks)
+		return fail("cannot record stacks with -a: %s\n  Leave -a out. %s",
+			    plan->cgroup_reason.cause, plan->cgroup_reason.way_out);
 
 	/* If nothing at all can be recorded, every missing group is an error. */
 	group_set needed = is_empty ? settings->wanted : settings->required;
@@ -96,8 +99,24 @@ static void warn_of_thread_starts(const struct plan *plan)
 			  plan->cgroup_reason.way_out);
 }
 
+static void warn_of_stacks(const struct plan *plan)
+{
+	const struct host *host = plan->host;
+
+	if (plan->settings->stack_size && !plan->has_stacks)
+		diag_warn(
+			"not recording stacks: with -a only a cgroup keeps them to the program, and %s\n"
+			"  Leave -a out. %s",
+			plan->cgroup_reason.cause, plan->cgroup_reason.way_out);
+	else if (plan->has_stacks && !host_allows(host, TO_SEE_KERNEL))
+		diag_warn("recording stacks at samples only, and not where threads block: %s\n  %s",
+			  host_paranoid_reason(host, TO_SEE_KERNEL).cause,
+			  host_paranoid_reason(host, TO_SEE_KERNEL).way_out);
+}
+
 void shortfall_warn(const struct plan *plan)
 {
+	warn_of_stacks(plan);
 	warn_of_thread_starts(plan);
 	if (plan->has_all_switches && ((plan->groups & BIT(GROUP_PT)) || plan_has_users_pt(plan)))
 		diag_warn("beside PT, perf records the context switches of every process\n"

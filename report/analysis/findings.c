@@ -95,7 +95,7 @@ static const char *way_to_look_closer(const struct trace *trace)
 	if (trace_lacks_mpi_waits(trace))
 		return "Ranks spin while they wait, which passes for work: record with --mpi";
 	if (trace_meets(trace, NEED_SAMPLES))
-		return "No function was sampled for a tenth of the time; the view of samples shows them all";
+		return "No function was sampled for a tenth of the time; the table of functions has them all";
 	return "Record with --sample 1000 to see which functions take the time";
 }
 

@@ -5,6 +5,9 @@
 	ANALYSIS(analysis_overview) \
 	ANALYSIS(analysis_unfinished) \
 	ANALYSIS(analysis_regions) \
+	ANALYSIS(analysis_functions) \
+	ANALYSIS(analysis_blocking) \
+	ANALYSIS(analysis_call_tree) \
 	ANALYSIS(analysis_commands) \
 	ANALYSIS(analysis_threads) \
 	ANALYSIS(analysis_syscalls) \

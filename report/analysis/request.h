@@ -8,6 +8,8 @@ enum {
 	GIVES_FINDING = 1 << 1,
 	GIVES_SLOWEST = 1 << 2, /* when the slowest instances were */
 	GIVES_MATCH = 1 << 3, /* when an instance that --region names was */
+	GIVES_CALL_TREE = 1 << 4,
+	GIVES_PART_TREES = 1 << 5, /* those of threads, regions and slow instances */
 };
 
 #define EVERY_INSTANCE 0

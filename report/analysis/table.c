@@ -29,6 +29,10 @@ void tables_free(struct tables *tables)
 	vec_free(&tables->all);
 	vec_free(&tables->slowest);
 	vec_free(&tables->examples);
+	vec_free(&tables->call_tree.nodes);
+	vec_each(tree, &tables->part_trees)
+		vec_free(&tree->nodes);
+	vec_free(&tables->part_trees);
 	*tables = (struct tables){ 0 };
 }
 

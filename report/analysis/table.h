@@ -15,6 +15,7 @@ struct column {
 	const char *key; /* in JSON */
 	const char *title; /* NULL keeps it out of the text and the page */
 	enum unit unit;
+	bool is_function; /* so a long name is shortened, except in JSON */
 };
 
 struct cell {
@@ -86,6 +87,36 @@ static inline struct interval interval_in_context(struct interval interval, u64 
 				  MIN(interval.end + margin, duration), interval.row };
 }
 
+enum wall_part {
+	WALL_RUNNING,
+	WALL_QUEUED, /* waiting for a CPU, preempted or not */
+	WALL_BLOCKED,
+	WALL_PARTS
+};
+
+enum call_kind {
+	CALL_NO_FUNCTION, /* a thread's name, or a mark like "[cut short]" */
+	CALL_IN_PROGRAM,
+	CALL_IN_LIBRARY,
+	CALL_IN_KERNEL,
+};
+
+/* One call path. */
+struct call_node {
+	const char *name; /* interned */
+	u32 caller; /* an earlier node */
+	enum call_kind kind;
+	u64 ns[WALL_PARTS]; /* without that of what it calls */
+};
+
+/* Wall time by call path. The first node is the root. */
+struct call_tree {
+	const char *title;
+	size_t instance; /* its number in the table "slowest", or 0 */
+	bool is_timed; /* if not, the amounts are cycles */
+	VEC(struct call_node) nodes;
+};
+
 struct tables {
 	VEC(struct table *) all;
 	const char *program; /* NULL if none is known */
@@ -94,6 +125,8 @@ struct tables {
 	u64 origin, duration;
 	VEC(struct interval) slowest; /* the instances in the table "slowest", in its order */
 	VEC(struct interval) examples; /* of the findings, in their order; an end of 0 for none */
+	struct call_tree call_tree; /* of the program, with a node for each name of threads */
+	VEC(struct call_tree) part_trees;
 
 	u64 n_matches; /* how many instances have the name that --region gives */
 	struct interval match; /* the time that --region asks for; its end is 0 if there is none */

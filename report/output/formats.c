@@ -2,10 +2,11 @@
 
 #include "lib/intern.h"
 
-extern const struct output_format output_paraver, output_pftrace, output_json, output_html;
+extern const struct output_format output_paraver, output_pftrace, output_json, output_html,
+	output_folded;
 
 static const struct output_format *const formats[] = { &output_paraver, &output_pftrace,
-						       &output_json, &output_html };
+						       &output_json, &output_html, &output_folded };
 
 static bool has_suffix(const char *path, const char *suffix)
 {

@@ -31,4 +31,5 @@ struct output_format {
 	const char *(*advice)(const struct output *output);
 	bool looks_ahead; /* it needs a prepass */
 	bool takes_annotations, takes_schedule; /* as in struct timeline */
+	bool takes_call_tree;
 };

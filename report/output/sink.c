@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/atomic_file.h"
+#include "lib/bytes.h"
 #include "lib/mem.h"
 #include "lib/sys.h"
 
@@ -59,6 +60,18 @@ int sink_flush(struct sink *s)
 
 	s->at = (char *)memmove(s->text, s->at - over, over) + over;
 	return err;
+}
+
+int sink_add(struct sink *s, const buffer *text)
+{
+	for (struct bytes rest = bytes_at(text->at, text->n); rest.size;) {
+		struct bytes part = take(&rest, MIN(rest.size, SINK_RESERVE));
+
+		s->at = mempcpy(s->at, part.at, part.size);
+		if (sink_flush(s))
+			return -1;
+	}
+	return 0;
 }
 
 int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place)

@@ -21,6 +21,8 @@ struct sink {
 int sink_open(struct sink *s, const char *path, bool gzip);
 /* Writes the buffer out if it is worth it. */
 int sink_flush(struct sink *s);
+/* Adds any amount of text. */
+int sink_add(struct sink *s, const buffer *text);
 /* Adds text that can be rewritten, and says where it went. */
 int sink_add_patchable(struct sink *s, const char *text, size_t size, u64 *place);
 /* Rewrites such text with other text of the same size. */

@@ -35,7 +35,8 @@ static void write_payload(const struct step *step)
 	u64 payload = step_number(step, 0);
 	/* Without its own FUP, the address is only where the CPU was last seen. */
 	bool exact = step_number(step, 1) & 1;
-	const char *function = exact ? space_function(step->thread, step->event->ip).symbol : NULL;
+	const char *function =
+		exact ? space_function(step->node, step->thread, step->event->ip).function : NULL;
 	const char *global = space_variable(step->thread, payload);
 	struct track *low = view_track(step, LOW_TRACK), *high = view_track(step, HIGH_TRACK);
 	struct track *site = view_track(step, SITE_TRACK),

@@ -1,5 +1,6 @@
 /* Futexes: what the program's threads waited on, and whether they held each other up there. */
 #include "report/analysis/analysis.h"
+#include "report/analysis/code/profile.h"
 #include "report/analysis/spread.h"
 
 /* Times the sleeps that threads ended; a pool that only idles has more. */
@@ -10,6 +11,7 @@ struct futex {
 	u32 name;
 	struct sketch sleeps;
 	struct interval longest;
+	struct map ns_by_stack;
 	struct map sleepers; /* by thread_id() */
 	struct map unused_by_waker; /* the ns of CPUs left unused meanwhile, by the waker's
 				       thread_id() */
@@ -43,6 +45,8 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 	sketch_add(&futex->sleeps, sleep->end - sleep->begin);
 	if (sleep->end - sleep->begin > interval_length(futex->longest))
 		futex->longest = (struct interval){ sleep->begin, sleep->end, thread->row };
+	if (thread->left_at && sleep->end > sleep->begin)
+		map_add(&futex->ns_by_stack, thread->left_at, sleep->end - sleep->begin);
 	map_put(&futex->sleepers, thread_id(thread->thread), true);
 	/* Waiting at a marked barrier is imbalance, whatever the thread sleeps on. */
 	if (!unused || thread->waiting)
@@ -99,8 +103,9 @@ static void add_finding(struct findings *findings, const struct trace *trace,
 		return;
 
 	const char *text = intern_format(
-		"%zu threads of %s waited for each other on the futex %s, %s each, and the CPUs that this left unused cost %s",
+		"%zu threads of %s waited for each other on the futex %s%s, %s each, and the CPUs that this left unused cost %s",
 		worst->sleepers.n, trace_command(worst->first->thread), name_of(trace, worst),
+		site_clause(trace, " in ", &worst->ns_by_stack),
 		NS(worst->sleeps.total / worst->sleepers.n), trace_part_of_run(trace, cost));
 
 	findings_add(
@@ -142,6 +147,7 @@ static void release(void *state)
 	vec_each(futex, &futexes->all) {
 		sketch_free(&(*futex)->sleeps);
 		map_free(&(*futex)->sleepers);
+		map_free(&(*futex)->ns_by_stack);
 		map_free(&(*futex)->unused_by_waker);
 	}
 	map_free_all(&futexes->by_key);

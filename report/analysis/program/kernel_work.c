@@ -3,6 +3,7 @@
 #include "report/analysis/analysis.h"
 #include "report/analysis/blame.h"
 #include "report/analysis/call_cost.h"
+#include "report/analysis/code/profile.h"
 
 #define SHORT_CALL_NS 10000 /* below this mean, it is the number of calls that matters */
 #define FAULT_LIMIT_NS 10000 /* faults that lie further apart say nothing of what one takes */
@@ -13,6 +14,7 @@ struct kernel_work {
 	u64 *last_fault; /* by row */
 	struct sketch fault_gaps;
 	size_t n_cpus;
+	struct map in_calls; /* the periods of samples, by stack */
 };
 
 static void start(void *state, const struct trace *trace)
@@ -33,7 +35,13 @@ static void time_fault(void *state, const struct row_value *fault)
 	*last = fault->time;
 }
 
-static void add_calls(struct findings *findings, const struct trace *trace)
+static void count_sample(void *state, const struct sample *sample)
+{
+	if (sample->thread->of_program && sample->thread->syscall)
+		map_add(&((struct kernel_work *)state)->in_calls, sample->stack, sample->period);
+}
+
+static void add_calls(struct findings *findings, const struct trace *trace, const char *site)
 {
 	struct call_cost cost = call_cost_estimate(trace);
 	struct blame calls = { 0 };
@@ -73,8 +81,9 @@ static void add_calls(struct findings *findings, const struct trace *trace)
 		findings,
 		(struct finding){
 			FINDING_SYSCALL, all,
-			intern_format("%llu system call%s kept a CPU busy for %s: %s%s", count,
-				      plural(count), trace_part_of_run(trace, all), names, aside),
+			intern_format("%llu system call%s kept a CPU busy for %s: %s%s%s", count,
+				      plural(count), trace_part_of_run(trace, all), names, site,
+				      aside),
 			cpu_ns < count * SHORT_CALL_NS
 				? "Make fewer and larger calls. To time the program without their tracing, record --without syscalls"
 				: "The table of system calls has their numbers and lengths" });
@@ -111,7 +120,9 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 {
 	const struct kernel_work *work = state;
 
-	add_calls(&results->findings, trace);
+	add_calls(&results->findings, trace,
+		  trace->nodes_meeting[NEED_STACKS] ? site_clause(trace, " from ", &work->in_calls)
+						    : "");
 	add_faults(&results->findings, trace, &work->fault_gaps);
 }
 
@@ -120,6 +131,7 @@ static void release(void *state)
 	struct kernel_work *work = state;
 
 	sketch_free(&work->fault_gaps);
+	map_free(&work->in_calls);
 	free(work->last_fault);
 }
 
@@ -128,7 +140,7 @@ const struct analysis analysis_kernel_work = {
 	.gives = GIVES_FINDING,
 	.state_size = sizeof(struct kernel_work),
 	.open = start,
-	.on = { VALUES({ TYPE_FAULT, time_fault }) },
+	.on = { .sample = count_sample, VALUES({ TYPE_FAULT, time_fault }) },
 	.finish = finish,
 	.close = release,
 };

@@ -1,6 +1,8 @@
 /* Serial time: a finding on the time in which a parallel program had work for only one thread. */
+#include "lib/symbols/names.h"
 #include "report/analysis/analysis.h"
 #include "report/analysis/blame.h"
+#include "report/analysis/code/profile.h"
 
 #define PARALLEL_SHARE 0.05 /* of its time; below that, a program is not meant to be parallel */
 #define WORKER_DIVISOR 10 /* a thread with this part of the running time is a worker */
@@ -8,12 +10,14 @@
 /* What a thread mostly slept in while another ran alone, found by a majority vote. */
 struct idler {
 	u64 call;
-	u32 futex;
+	u32 futex, stack;
 	u64 lead_ns; /* over everything else that it slept in */
 };
 
 struct serial {
 	struct idler *by_row;
+	const struct elapsed *elapsed;
+	struct map alone; /* the periods of the samples of a thread that ran alone, by stack */
 };
 
 static void start(void *state, const struct trace *trace)
@@ -21,6 +25,37 @@ static void start(void *state, const struct trace *trace)
 	struct serial *serial = state;
 
 	serial->by_row = trace_array_by_row(trace, sizeof(*serial->by_row));
+	serial->elapsed = trace->rows.elapsed;
+}
+
+static void count_sample(void *state, const struct sample *sample)
+{
+	struct serial *serial = state;
+	const struct elapsed *e = serial->elapsed;
+
+	if (sample->thread->share.activity == WORKS_RUNNING && !e->n_held &&
+	    e->n[WORKS_RUNNING] + e->n[WORKS_RUNNABLE] == 1)
+		map_add(&serial->alone, sample->stack, sample->period);
+}
+
+/* The site's function, since the lines of one function share its samples. */
+static const char *describe_work(const struct serial *serial, const struct trace *trace)
+{
+	struct profile profile = { trace->model->stacks };
+	const char *clause = "";
+
+	map_each(slot, &serial->alone)
+		profile_add(&profile, stack_site(profile.stacks, slot->key) ?: slot->key,
+			    slot->value);
+	profile_sort(&profile);
+	if (profile.all && profile.functions.at->self >= profile.all / 3)
+		clause = intern_format(
+			", %.0f%% of it in %s",
+			100 * (double)profile.functions.at->self / (double)profile.all,
+			name_shortened(
+				function_label(profile.stacks, profile.functions.at->function)));
+	profile_free(&profile);
+	return clause;
 }
 
 static void count_sleep(void *state, const struct sleep_end *sleep)
@@ -34,7 +69,8 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 	else if (idler->lead_ns >= ns)
 		idler->lead_ns -= ns;
 	else
-		*idler = (struct idler){ thread->syscall, thread->call.futex, ns - idler->lead_ns };
+		*idler = (struct idler){ thread->syscall, thread->call.futex, thread->left_at,
+					 ns - idler->lead_ns };
 }
 
 /* A clause on the worker that slept longest in one place meanwhile, if it did so for long. */
@@ -58,9 +94,10 @@ static const char *describe_idler(const struct serial *serial, const struct trac
 
 	const char *futex = timeline_name(&trace->model->timeline, serial->by_row[top->row].futex);
 
-	return intern_format("; meanwhile %s slept in %s%s%s", trace_row_name(trace, top->row),
+	return intern_format("; meanwhile %s slept in %s%s%s%s", trace_row_name(trace, top->row),
 			     trace_label(trace, TYPE_SYSCALL, serial->by_row[top->row].call),
-			     futex ? " on " : "", futex ?: "");
+			     futex ? " on " : "", futex ?: "",
+			     stack_clause(trace, " at ", serial->by_row[top->row].stack));
 }
 
 static bool is_parallel(const struct trace *trace)
@@ -104,9 +141,9 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	const char *idler = describe_idler(state, trace);
 	double width = e->cpu_ns_of_several / (double)e->worked_several;
 	const char *text = intern_format(
-		"only one thread had work for %s, where at other times %.3g ran at once: %s%s",
+		"only one thread had work for %s, where at other times %.3g ran at once: %s%s%s",
 		trace_part_of_run(trace, (double)e->totals.solo), width, describe_soloists(trace),
-		idler);
+		describe_work(state, trace), idler);
 
 	findings_add(
 		&results->findings,
@@ -118,7 +155,10 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 
 static void release(void *state)
 {
-	free(((struct serial *)state)->by_row);
+	struct serial *serial = state;
+
+	map_free(&serial->alone);
+	free(serial->by_row);
 }
 
 const struct analysis analysis_serial = {
@@ -126,7 +166,7 @@ const struct analysis analysis_serial = {
 	.gives = GIVES_FINDING,
 	.state_size = sizeof(struct serial),
 	.open = start,
-	.on = { .sleep_end = count_sleep },
+	.on = { .sleep_end = count_sleep, .sample = count_sample },
 	.finish = finish,
 	.close = release,
 };

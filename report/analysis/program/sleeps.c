@@ -1,6 +1,7 @@
 /* Sleeps: in which calls each thread slept, who woke it, and which sleeps stalled the program. */
 #include "report/analysis/analysis.h"
 #include "report/analysis/blame.h"
+#include "report/analysis/code/profile.h"
 
 #define CALLS_NAMED 3
 
@@ -12,7 +13,7 @@ struct sleep_stats {
 	struct map ns_by_waker;
 	/* The stalls through which it slept, if something outside the program then woke it. */
 	u64 stalled_ns, uninterruptible_ns;
-	struct map stalled_by_waker;
+	struct map stalled_by_waker, stalled_by_stack;
 	u64 cut_stalled_ns; /* the same for sleeps whose end is not in the trace */
 };
 
@@ -47,6 +48,7 @@ static void count_sleep(void *state, const struct sleep_end *sleep)
 		return;
 	map_add(&stats->stalled_by_waker, item_key(PART_BLOCKED, thread->waker),
 		sleep->meanwhile.stalled);
+	map_add(&stats->stalled_by_stack, thread->left_at, sleep->meanwhile.stalled);
 	stats->stalled_ns += sleep->meanwhile.stalled;
 	if (thread->state == STATE_UNINTERRUPTIBLE)
 		stats->uninterruptible_ns += sleep->meanwhile.stalled;
@@ -118,6 +120,7 @@ static void describe(buffer *text, const struct trace *trace, const struct stall
 	else if (trace_meets(trace, NEED_SYSCALLS))
 		buffer_printf(text,
 			      " outside any system call, as in a page fault or while stopped");
+	buffer_printf(text, "%s", site_clause(trace, " at ", &stats->stalled_by_stack));
 	if (waker)
 		buffer_printf(text, ", woken by %s", waker);
 }
@@ -229,6 +232,7 @@ static void release(void *state)
 	vec_each(stats, &sleeps->all) {
 		map_free(&(*stats)->ns_by_waker);
 		map_free(&(*stats)->stalled_by_waker);
+		map_free(&(*stats)->stalled_by_stack);
 	}
 	map_free_all(&sleeps->by_key);
 	vec_free(&sleeps->all);

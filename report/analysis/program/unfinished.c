@@ -4,6 +4,7 @@
  */
 #include "report/analysis/analysis.h"
 #include "report/analysis/blame.h"
+#include "report/analysis/code/profile.h"
 
 #define NAMED 4 /* threads in the finding */
 #define DYING_NS (10 * NS_PER_MS) /* how long a killed thread takes to end, as a rule */
@@ -20,7 +21,7 @@ struct last_sleep {
 	u64 begin, end;
 	u64 workless_ns; /* how much of it no thread worked */
 	u64 call, calls; /* that it slept in; how many it had made by then */
-	u32 futex;
+	u32 futex, stack;
 	bool is_cut;
 };
 
@@ -56,7 +57,7 @@ static void keep_sleep(void *state, const struct sleep_end *sleep)
 		return;
 	*last = (struct last_sleep){ sleep->begin,    sleep->end,	  sleep->meanwhile.workless,
 				     thread->syscall, thread->call.count, thread->call.futex,
-				     sleep->is_cut };
+				     thread->left_at, sleep->is_cut };
 }
 
 static void keep_wait(void *state, const struct wait_change *change)
@@ -265,11 +266,13 @@ static const char *describe(const struct unfinished *u, const struct trace *trac
 	const char *thread = trace_row_name(trace, item->thread->row);
 	const char *futex =
 		item->is_wait ? NULL : timeline_name(&trace->model->timeline, sleep->futex);
+	const char *site = item->is_wait ? "" : stack_clause(trace, " at ", sleep->stack);
 
 	if (!item->is_wait && !sleep->call)
-		return intern_format("%s slept for %s", thread, NS(item->end - item->begin));
-	return intern_format("%s was in %s%s%s for %s", thread, item->name, futex ? " on " : "",
-			     futex ?: "", NS(item->end - item->begin));
+		return intern_format("%s slept%s for %s", thread, site,
+				     NS(item->end - item->begin));
+	return intern_format("%s was in %s%s%s%s for %s", thread, item->name, futex ? " on " : "",
+			     futex ?: "", site, NS(item->end - item->begin));
 }
 
 static void add_finding(struct findings *findings, const struct unfinished *u,

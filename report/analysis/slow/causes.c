@@ -1,7 +1,9 @@
 #include "report/analysis/slow/causes.h"
 
 #include "lib/intern.h"
+#include "lib/symbols/names.h"
 #include "report/analysis/findings.h"
+#include "report/analysis/slow/paths.h"
 
 #define SHARES_NAMED 3 /* in the details of one item */
 #define FEW_FAULTS 16
@@ -11,7 +13,7 @@
 #define KIND(kind) BIT(FINDING_##kind)
 
 static const struct advice of_parts[PARTS] = {
-	[PART_OWN] = { "Record with --sample 1000, and the summary names the function" },
+	[PART_OWN] = { "Record with --stacks or --sample 1000, and the summary names the function" },
 	[PART_SYSCALL] = { "\"Where their time went\" has each call", KIND(SYSCALL) },
 	[PART_IRQ] = { "Steer that interrupt to another CPU", KIND(INTERRUPTS) },
 	[PART_SOFT_IRQ] = { "Steer that interrupt to another CPU", KIND(INTERRUPTS) },
@@ -94,7 +96,8 @@ static void add_shares(buffer *text, const struct trace *trace, const struct com
 	for (size_t i = 0; i < MIN(list.n, SHARES_NAMED); i++) {
 		const struct share *share = &list.at[i];
 
-		buffer_printf(text, "%s%s", i ? ", " : lead, share->who);
+		buffer_printf(text, "%s%s", i ? ", " : lead,
+			      item == ITEM_SAMPLES ? name_shortened(share->who) : share->who);
 		if (item == ITEM_SAMPLES)
 			buffer_printf(text, " %llu %s", share->amount, typically(share->typical));
 		else if (list.n > 1 || item_is_stall(item))
@@ -200,9 +203,11 @@ static struct cause explain_own(const struct trace *trace, const struct comparis
 				       intern_format("%.0f MHz in place of %.0f", mhz, usual), ns,
 				       &of_frequency };
 
-	const char *function = comparison_top_who(trace, c, ITEM_SAMPLES);
+	const struct grown_path *path = &c->paths[WALL_RUNNING];
+	const char *function = path->function ?: comparison_top_who(trace, c, ITEM_SAMPLES);
+	const char *place = path->ending ?: (function ? name_shortened(function) : NULL);
 
-	return (struct cause){ "work", function, more_work(trace, function), ns,
+	return (struct cause){ "work", function, more_work(trace, place), ns,
 			       function ? &of_function : &of_parts[PART_OWN] };
 }
 
@@ -232,7 +237,8 @@ static const char *describe_sleep(const struct trace *trace, const struct compar
 	else if (may_have_queued(trace, c))
 		end = ", or waiting for a CPU after that";
 	vec_free(&wakers);
-	return intern_format("blocked%s%s%s", call ? " in " : "", call ?: "", end);
+	return intern_format("blocked%s%s%s%s", call ? " in " : "", call ?: "",
+			     paths_blocking_site(trace, c), end);
 }
 
 static const char *describe_part(const struct trace *trace, const struct comparison *c,

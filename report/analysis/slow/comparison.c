@@ -11,16 +11,18 @@ static size_t count_slow(const struct comparison *c)
 	return count;
 }
 
-static double typical_amount(const struct comparison *c, u64 key)
+u64 comparison_typical_sum(const struct comparison *c, u64 key)
 {
-	if (!c->n_typical)
-		return 0;
-
 	u64 sum = map_get(&c->region->ledger, key);
 
 	for (size_t i = 0; i < c->region->durations.count - c->n_typical; i++)
 		sum -= map_get(&c->region->slowest.at[i].ledger, key);
-	return (double)sum / (double)c->n_typical;
+	return sum;
+}
+
+static double typical_amount(const struct comparison *c, u64 key)
+{
+	return c->n_typical ? (double)comparison_typical_sum(c, key) / (double)c->n_typical : 0;
 }
 
 void comparison_fill(struct comparison *c)

@@ -4,6 +4,13 @@
 #include "report/analysis/slow/region_stats.h"
 #include "report/analysis/trace.h"
 
+/* The deepest call path of the program's that has most of what a part of wall time grew by. */
+struct grown_path {
+	const char *function; /* at its end; NULL if there is no such path */
+	const char *whole, *ending; /* as text: all of it, and its last few functions */
+	u64 ns, typical_ns;
+};
+
 struct comparison {
 	const struct region_stats *region;
 	const struct slow_instance *instance;
@@ -14,9 +21,13 @@ struct comparison {
 	u64 n_typical; /* how many instances the mean is of; may be 0 */
 	u64 totals[ITEMS];
 	double typical[ITEMS];
+
+	struct grown_path paths[WALL_PARTS]; /* see paths.h */
 };
 
 void comparison_fill(struct comparison *c);
+/* The amount of a ledger's key in all the typical instances together. */
+u64 comparison_typical_sum(const struct comparison *c, u64 key);
 
 /* How much of an item one system call, interrupt, process or function accounts for. */
 struct share {

@@ -1,6 +1,10 @@
 /* Regions and tasks: how long those of each construct took, and why the slowest were slow. */
+#include "report/analysis/code/call_tree.h"
+#include "report/analysis/code/functions.h"
 #include "report/analysis/slow/ledger_columns.h"
 #include "report/analysis/slow/slowest.h"
+
+#define REGIONS_WITH_TREES 32
 
 static void count_instance(void *state, const struct instance *instance)
 {
@@ -33,6 +37,42 @@ static void add_times(struct table *table, const struct region_stats *region)
 		  cell_whole(sketch_quantile(durations, 99)), cell_whole(durations->most));
 }
 
+static int by_total(const void *pa, const void *pb)
+{
+	const struct region_stats *a = *(void *const *)pa, *b = *(void *const *)pb;
+
+	return COMPARE(b->durations.total, a->durations.total) ?: COMPARE(a->name, b->name);
+}
+
+static void tabulate_functions(struct region_set *regions, const struct trace *trace,
+			       struct tables *tables)
+{
+	const struct timeline *timeline = &trace->model->timeline;
+	struct table *table =
+		tables_add(tables, (struct table){ "region_functions", QUESTION_SLOW,
+						   "Functions in regions and tasks", .shown = 6 });
+	double ns = sample_ns(trace);
+
+	table_add_columns(table, { "name", "Name", UNIT_TEXT },
+			  { "region_source", "At", UNIT_TEXT });
+	functions_add_columns(table);
+	vec_sort(&regions->all, by_total);
+	for (size_t i = 0; i < regions->all.n; i++) {
+		const struct region_stats *region = regions->all.at[i];
+		const char *name = timeline_name(timeline, region->name);
+		const char *source = timeline_name(timeline, region->source);
+		const struct cell whose[] = { cell_text(name), cell_text(source) };
+
+		functions_add_rows(table, trace, &region->ledger, ns, whose, COUNT(whose));
+		if (i < REGIONS_WITH_TREES)
+			call_tree_add(tables, trace, ns,
+				      intern_format("Every %s%s%s", name, source ? " of " : "",
+						    source ?: ""),
+				      0, &region->ledger);
+	}
+	table_sort(table, "self_ns");
+}
+
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	const struct region_set *regions = state;
@@ -60,6 +100,8 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	}
 	table_sort(table, "total_ns");
 	slowest_tabulate(regions, trace, results);
+	if (trace->model->stacks && (trace->request.wants & GIVES_TABLES))
+		tabulate_functions(state, trace, results->tables);
 }
 
 static void release(void *state)

@@ -1,7 +1,10 @@
 #include "report/analysis/slow/slowest.h"
 
+#include "report/analysis/code/call_tree.h"
+#include "report/analysis/code/profile.h"
 #include "report/analysis/slow/causes.h"
 #include "report/analysis/slow/ledger_columns.h"
+#include "report/analysis/slow/paths.h"
 
 #define LISTED 100 /* instances */
 #define SHOWN 5 /* in the text */
@@ -10,7 +13,7 @@
 #define FINDINGS 2
 
 struct slow_tables {
-	struct table *slowest, *parts, *shares;
+	struct table *slowest, *parts, *shares, *paths;
 };
 
 static struct slow_tables add_tables(struct tables *tables)
@@ -42,6 +45,7 @@ static struct slow_tables add_tables(struct tables *tables)
 	table_add_columns(t.shares, { "instance", "#", UNIT_COUNT }, { "part", "Part", UNIT_TEXT },
 			  { "who", "Who", UNIT_TEXT }, { "amount", "Amount", UNIT_COUNT },
 			  { "typical", "Typical", UNIT_NUMBER });
+	t.paths = paths_add_table(tables);
 	return t;
 }
 
@@ -209,12 +213,14 @@ void slowest_tabulate(const struct region_set *regions, const struct trace *trac
 {
 	struct slow_tables tables = add_tables(results->tables);
 	comparison_list ranked = rank_instances(regions);
+	struct path_finder finder = { trace, sample_ns(trace) };
 
 	ranked.n = MIN(ranked.n, LISTED);
 	for (size_t number = 1; number <= ranked.n; number++) {
 		struct comparison *c = &ranked.at[number - 1];
 
 		comparison_fill(c);
+		paths_find(&finder, c);
 
 		struct cause cause = c->excess ? cause_of(trace, c) : (struct cause){ 0 };
 
@@ -222,7 +228,12 @@ void slowest_tabulate(const struct region_set *regions, const struct trace *trac
 		add_instance(tables.slowest, trace, number, c, cause);
 		add_parts(tables.parts, trace, number, c);
 		add_shares(tables.shares, trace, number, c);
+		paths_add_rows(tables.paths, number, c);
+		call_tree_add(results->tables, trace, finder.sample_ns,
+			      intern_format("Instance #%zu, of %s", number, name_of(trace, c)),
+			      number, &c->instance->ledger);
 	}
 	add_findings(&results->findings, trace, &ranked);
+	path_finder_free(&finder);
 	vec_free(&ranked);
 }

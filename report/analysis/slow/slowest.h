@@ -5,8 +5,8 @@
 #include "report/analysis/slow/region_stats.h"
 
 /*
- * Adds the tables "slowest", "slowest_parts" and "slowest_shares", the instances' intervals, and a
- * finding for each instance that stands out.
+ * Adds the tables "slowest", "slowest_parts", "slowest_shares" and "slowest_paths", the instances'
+ * intervals and call trees, and a finding for each instance that stands out.
  */
 void slowest_tabulate(const struct region_set *regions, const struct trace *trace,
 		      struct results *results);

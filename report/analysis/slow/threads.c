@@ -38,7 +38,7 @@ static void add_columns(struct table *table)
 	table_add_columns(table, { "call_cost_ns", NULL, UNIT_NS });
 	table_add_columns(table, { "preempted_by", "Preempted by", UNIT_TEXT },
 			  { "woken_by", NULL, UNIT_TEXT }, { "top_syscall", NULL, UNIT_TEXT },
-			  { "top_function", "Top function", UNIT_TEXT });
+			  { "top_function", "Top function", UNIT_TEXT, .is_function = true });
 	table_add_columns(table, { "running_ns", NULL, UNIT_NS }, { "runnable_ns", NULL, UNIT_NS },
 			  { "sleeping_ns", NULL, UNIT_NS },
 			  { "uninterruptible_ns", NULL, UNIT_NS });

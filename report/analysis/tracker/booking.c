@@ -98,6 +98,12 @@ static NOINLINE void book_any_interval(const struct subscribers *to, struct trac
 		book_amount(thread, key, ns);
 		if (thread->syscall && item_of(key) == PART_BLOCKED)
 			book_amount(thread, item_key(ITEM_BLOCKED_IN, thread->syscall), ns);
+		if (thread->left_at && item_of(key) != PART_UNKNOWN)
+			book_amount(thread,
+				    item_key(item_of(key) == PART_BLOCKED ? ITEM_BLOCKED_AT
+									  : ITEM_QUEUED_AT,
+					     thread->left_at),
+				    ns);
 	} else {
 		return;
 	}

@@ -56,6 +56,13 @@ struct call {
 	u64 begin, end;
 };
 
+/* A thread was sampled. Its stack is an id for model/stacks.h. */
+struct sample {
+	const struct tracked_thread *thread;
+	u32 stack;
+	u64 period;
+};
+
 /* A thread sets the CPUs that it or another thread may run on. */
 struct affinity_change {
 	const struct tracked_thread *thread;
@@ -144,6 +151,7 @@ struct callbacks {
 	void (*wakeup_end)(void *state, const struct wakeup_end *fact);
 	void (*sleep_end)(void *state, const struct sleep_end *fact);
 	void (*call_end)(void *state, const struct call *fact);
+	void (*sample)(void *state, const struct sample *fact);
 	void (*affinity_change)(void *state, const struct affinity_change *fact);
 	void (*wait_change)(void *state, const struct wait_change *fact);
 

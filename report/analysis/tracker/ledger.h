@@ -29,6 +29,10 @@ enum item {
 	ITEM_SAMPLES, /* who: a value of TYPE_SAMPLE */
 	ITEM_MHZ_NS, /* the frequency times the time for which it held */
 	ITEM_CLOCKED_NS, /* the time for which the frequency is known */
+	/* who: a stack. These three are in the order of enum wall_part. */
+	ITEM_SAMPLED_AT, /* the periods of samples */
+	ITEM_QUEUED_AT, /* time for which it waited for a CPU, preempted or not */
+	ITEM_BLOCKED_AT,
 	ITEMS,
 };
 

@@ -131,6 +131,7 @@ struct tracked_thread {
 	u64 woken_at;
 	u64 throttled_ns; /* as it reaches a CPU: how much of its wait is put down to a quota */
 	u64 waker; /* as the who of PART_BLOCKED */
+	u32 left_at, woken_from; /* while it is off its CPU: its stack, and its waker's; or 0 */
 
 	struct tracked_thread *fiber; /* that this thread runs, or NULL */
 	struct tracked_thread *host; /* the thread that runs this fiber, or NULL */

@@ -8,6 +8,7 @@
 	apply(sleep_end);           \
 	apply(affinity_change);     \
 	apply(call_end);            \
+	apply(sample);              \
 	apply(steal);               \
 	apply(cpu_time);            \
 	apply(wait_change);         \

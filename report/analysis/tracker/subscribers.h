@@ -21,7 +21,7 @@ struct value_subscriber {
 /* A list for each member of struct callbacks. */
 struct subscribers {
 	subscriber_list time_spent[PARTS], thread_state_change, wakeup, wakeup_end, wait_change;
-	subscriber_list sleep_end, call_end, affinity_change;
+	subscriber_list sleep_end, call_end, sample, affinity_change;
 	subscriber_list instance_begin, instance_end, instance_unfinished;
 	subscriber_list cpu_state_change, cpu_switch, owner_change, cpu_time, steal;
 	subscriber_list interrupt_time, interrupt_end, preempted_time, preemption_end;

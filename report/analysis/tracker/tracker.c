@@ -1,5 +1,6 @@
 #include "report/analysis/tracker/tracker.h"
 
+#include "model/stacks.h"
 #include "report/analysis/tracker/booking.h"
 #include "report/analysis/tracker/calls.h"
 #include "report/analysis/tracker/instances.h"
@@ -161,6 +162,10 @@ static void set_thread_state(struct tracker *t, struct tracked_thread *thread, e
 	thread->in_state[thread->state] += now - thread->state_since;
 	thread->state_since = now;
 	thread->state = state;
+	if (state != STATE_RUNNABLE)
+		thread->woken_from = 0;
+	if (state != STATE_RUNNABLE && !state_is_sleep(state))
+		thread->left_at = 0;
 	if (state == STATE_UNKNOWN)
 		thread->last_cpu = NULL;
 	if (state == STATE_NOT_ALIVE)
@@ -296,6 +301,14 @@ static void wake(struct tracker *t, struct tracked_thread *thread, const struct 
 	tell(&t->to, wakeup, &(struct wakeup){ thread, cpu });
 }
 
+static void take_sample(struct tracker *t, struct tracked_thread *thread, u64 value)
+{
+	const struct sample sample = { thread, value & (BIT(STACK_BITS) - 1), value >> STACK_BITS };
+
+	book_amount(thread, item_key(ITEM_SAMPLED_AT, sample.stack), sample.period);
+	tell(&t->to, sample, &sample);
+}
+
 static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 			    const struct record *r)
 {
@@ -341,6 +354,15 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 		break;
 	case ANNOTATION_RUN_DELAY:
 		sleeps_take_run_delay(thread, r->value);
+		break;
+	case ANNOTATION_SAMPLE:
+		take_sample(t, thread, r->value);
+		break;
+	case ANNOTATION_LEFT_AT:
+		thread->left_at = r->value;
+		break;
+	case ANNOTATION_WOKEN_FROM:
+		thread->woken_from = r->value;
 		break;
 	default:
 		break;

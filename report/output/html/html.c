@@ -7,8 +7,10 @@
 #include "lib/escape.h"
 #include "lib/intern.h"
 #include "lib/json.h"
+#include "lib/symbols/names.h"
 #include "report/output/colors.h"
 #include "report/output/html/arrows.h"
+#include "report/output/html/flames.h"
 #include "report/output/labels.h"
 #include "report/output/summary/json.h"
 
@@ -17,6 +19,7 @@
 #define SOURCE_BYTES 250000 /* with the command */
 #define TABLE_BYTES 1500000
 #define LABEL_BYTES 800000
+#define FLAME_BYTES 1000000 /* or as much as the other parts leave */
 #define NAME_CUT 100
 #define SENTENCE_CUT 400
 #define ENTRY_BYTES (6 * NAME_CUT + 150) /* a row or a view whose name is all escapes */
@@ -41,7 +44,8 @@ EMBED(html_script,
       SOURCE("base.js") SOURCE("tooltip.js") SOURCE("trace.js") SOURCE("tally.js") SOURCE("paint.js")
       SOURCE("scale.js") SOURCE("describe.js") SOURCE("legend.js") SOURCE("arrows.js")
       SOURCE("panel.js") SOURCE("occurrences.js") SOURCE("address.js") SOURCE("gestures.js")
-      SOURCE("toolbar.js") SOURCE("timeline.js") SOURCE("plots.js") SOURCE("tables.js") SOURCE("page.js"));
+      SOURCE("toolbar.js") SOURCE("timeline.js") SOURCE("plots.js") SOURCE("tables.js")
+      SOURCE("flame.js") SOURCE("page.js"));
 /* clang-format on */
 
 struct html {
@@ -84,7 +88,10 @@ static void add_cells(buffer *out, const struct table *table, size_t row)
 
 		separate(out);
 		if (cell.known && table->columns.at[i].unit == UNIT_TEXT)
-			add_text(out, cell.text, SENTENCE_CUT);
+			add_text(out,
+				 table->columns.at[i].is_function ? name_shortened(cell.text)
+								  : cell.text,
+				 SENTENCE_CUT);
 		else
 			cell_as_json(out, cell, table->columns.at[i].unit);
 	}
@@ -195,7 +202,7 @@ static void add_rows(buffer *out, const struct html *html)
 	buffer_printf(out, "]");
 }
 
-/* In a legend of system calls, the program's bare name would pass for a call. */
+/* The program's bare name would pass for a system call, or for another process of that name. */
 static const char *text_on_page(const struct html *html, const struct track *track,
 				const struct label *label)
 {
@@ -203,6 +210,10 @@ static const char *text_on_page(const struct html *html, const struct track *tra
 	bool is_outside = track->spec.type == TYPE_SYSCALL &&
 			  (label->value == NO_SYSCALL_PROGRAM || label->value == NO_SYSCALL_OTHER);
 
+	if (track->spec.type == TYPE_OWNER && label->value == OWNER_PROGRAM && text != label->text)
+		return intern_format("%s (the program)", text);
+	if (track->spec.type == TYPE_SAMPLE || track->spec.type == TYPE_SAMPLED_CALLER)
+		return name_shortened(text);
 	return is_outside ? intern_format("No call (%s)", text) : text;
 }
 
@@ -354,6 +365,9 @@ static int finish(struct output *self)
 	add_states(&page, &html->digest);
 	add_views(&page, html);
 	add_arrows(&page, &html->arrows);
+	flames_add(&page, html->tables,
+		   MIN(FLAME_BYTES,
+		       PAGE_BYTES - SOURCE_BYTES - MIN(page.n, PAGE_BYTES - SOURCE_BYTES)));
 	buffer_printf(&page, "}</script>\n<script>\n%s</script>\n", html_script);
 	self->size = page.n;
 	return atomic_file_fill(html->fd, self->path, &page);
@@ -394,4 +408,4 @@ static struct output *open_page(const char *path, const struct output_context *c
 }
 
 const struct output_format output_html = { ".html", .open = open_page, .advice = advise,
-					   .looks_ahead = true };
+					   .looks_ahead = true, .takes_call_tree = true };

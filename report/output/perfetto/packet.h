@@ -5,6 +5,7 @@
 #include "report/output/perfetto/protobuf.h"
 
 #define TRACE_PACKET 1
+#define PERFETTO_CPUS 1024 /* a higher number would make it refuse the file */
 
 /* The fields of TracePacket. */
 enum packet_field {
@@ -16,4 +17,10 @@ enum packet_field {
 	PACKET_INTERNED_DATA = 12,
 	PACKET_SEQUENCE_FLAGS = 13,
 	PACKET_TRACK_DESCRIPTOR = 60,
+	PACKET_PERF_SAMPLE = 66,
+};
+
+enum sequence_flag {
+	SEQUENCE_BEGINS = 1,
+	SEQUENCE_NEEDS_NAMES = 2,
 };

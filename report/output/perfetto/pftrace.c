@@ -1,21 +1,18 @@
 /*
  * Perfetto's own format: NAME.pftrace or NAME.pftrace.gz. This file writes the strips, as its track
- * events. schedule.c writes the CPU lanes and the threads' states.
+ * events. schedule.c writes the CPU lanes and the threads' states, and samples.c the call stacks.
  */
-#include "lib/bytes.h"
 #include "lib/intern.h"
 #include "report/output/labels.h"
 #include "report/output/perfetto/file.h"
+#include "report/output/perfetto/samples.h"
 #include "report/output/perfetto/schedule.h"
 
 #define FLUSH_SIZE (64 * KIB)
-#define SEQUENCE 1 /* of packets that share their numbers for names; one is enough */
+#define SEQUENCE 1 /* of packets that share their numbers for names */
 
 /* Fields and values, by message. */
 enum {
-	SEQUENCE_BEGINS = 1,
-	SEQUENCE_NEEDS_NAMES = 2,
-
 	TRACK_UUID = 1,
 	TRACK_NAME = 2,
 	TRACK_THREAD = 4,
@@ -57,6 +54,7 @@ struct pftrace {
 	buffer out;
 	struct strips strips;
 	struct schedule schedule;
+	struct samples samples;
 	struct map name_ids;
 	struct map parents; /* the tracks of threads and of groups, by identity or by title */
 	u64 tracks, flows; /* the last ids that were given */
@@ -261,15 +259,10 @@ static bool shows(struct strip_writer *self, const struct track *track, u32 row,
 
 static int move_to_sink(struct pftrace *p)
 {
-	for (struct bytes rest = bytes_at(p->out.at, p->out.n); rest.size;) {
-		struct bytes part = take(&rest, MIN(rest.size, SINK_RESERVE));
+	int err = sink_add(p->sink, &p->out);
 
-		p->sink->at = mempcpy(p->sink->at, part.at, part.size);
-		if (sink_flush(p->sink))
-			return -1;
-	}
 	p->out.n = 0;
-	return 0;
+	return err;
 }
 
 static int flush(struct strip_writer *self)
@@ -282,7 +275,12 @@ static int write_record(void *context, const struct record *r)
 	struct pftrace *p = context;
 
 	schedule_take(&p->schedule, r);
-	if (r->kind == RECORD_EVENT || r->kind == RECORD_ANNOTATION) {
+	if (unlikely(r->kind == RECORD_ANNOTATION && r->what == ANNOTATION_SAMPLE)) {
+		const struct identity *thread = schedule_thread(&p->schedule, r->row, r->time);
+
+		if (thread)
+			samples_write(&p->samples, r, thread, &p->out);
+	} else if (r->kind == RECORD_EVENT || r->kind == RECORD_ANNOTATION) {
 		strips_take(&p->strips, r);
 	} else if (r->kind == RECORD_ARROW && r->what > TAG_CPU_WAKEUP) {
 		p->flows++;
@@ -298,6 +296,7 @@ static int write_packets(struct perfetto_file *file)
 		{ shows, begin_slice, end_slice, write_instant, write_counter, flush },
 		file->model,
 		&file->sink,
+		.samples = { file->model->stacks },
 	};
 
 	strips_open(&p.strips, p.model, &p.writer);
@@ -310,6 +309,7 @@ static int write_packets(struct perfetto_file *file)
 		err = strips_finish(&p.strips) ?: move_to_sink(&p);
 	}
 	schedule_free(&p.schedule);
+	samples_free(&p.samples);
 	strips_free(&p.strips);
 	map_free(&p.name_ids);
 	map_free(&p.parents);

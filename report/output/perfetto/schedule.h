@@ -8,8 +8,6 @@
 #include "report/output/perfetto/bundle.h"
 #include "report/output/perfetto/strips.h"
 
-#define PERFETTO_CPUS 1024 /* a higher number would make it refuse the file */
-
 struct schedule {
 	struct strips *strips;
 	buffer *out;

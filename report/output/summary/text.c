@@ -2,6 +2,7 @@
 
 #include "lib/escape.h"
 #include "lib/intern.h"
+#include "lib/symbols/names.h"
 #include "lib/sys.h"
 
 #define GAP 2
@@ -19,13 +20,13 @@ static const char *escaped(const char *name)
 	return interned;
 }
 
-static const char *text_of(struct cell cell, enum unit unit)
+static const char *text_of(struct cell cell, const struct column *column)
 {
 	if (!cell.known)
 		return "-";
-	switch (unit) {
+	switch (column->unit) {
 	case UNIT_TEXT:
-		return escaped(cell.text);
+		return escaped(column->is_function ? name_shortened(cell.text) : cell.text);
 	case UNIT_COUNT:
 		return intern_format("%llu", cell.whole);
 	case UNIT_NS:
@@ -52,13 +53,14 @@ static size_t width_of(const struct table *table, size_t column, size_t rows)
 {
 	const struct column *c = &table->columns.at[column];
 	size_t width = c->title ? strlen(c->title) : 0;
+	size_t limit = c->is_function ? SIZE_MAX : TEXT_WIDTH_LIMIT;
 	bool empty = true;
 
 	for (size_t row = 0; c->title && row < rows; row++) {
 		struct cell cell = table_row(table, row)[column];
 
 		empty &= !cell.known || !cell.whole;
-		width = MAX(width, MIN(characters_in(text_of(cell, c->unit)), TEXT_WIDTH_LIMIT));
+		width = MAX(width, MIN(characters_in(text_of(cell, c)), limit));
 	}
 	return empty ? 0 : width;
 }
@@ -75,7 +77,7 @@ static void add_line(buffer *out, const struct table *table, const size_t *width
 		if (!widths[i])
 			continue;
 
-		const char *text = cells ? text_of(cells[i], column->unit) : column->title;
+		const char *text = cells ? text_of(cells[i], column) : column->title;
 		int padding = (int)(widths[i] - MIN(widths[i], characters_in(text)));
 
 		buffer_printf(out, "%*s%s", owed + GAP + (column->unit == UNIT_TEXT ? 0 : padding),

@@ -86,10 +86,12 @@ function listenToKeys(target) {
 		['m', () => target.measure()], ['/', () => byId('search').focus()], ['Escape', () => target.clear()],
 	]);
 
-	byId('timeline').onkeydown = event => {
-		const isTyping = event.target.matches('select, input[type="search"]');
+	/* While nothing has the focus, the keys are the timeline's too, but for those that scroll the page. */
+	document.onkeydown = event => {
+		const isOurs = event.target === document.body ? !/^Arrow(Up|Down)/.test(event.key)
+			: byId('timeline').contains(event.target) && !event.target.matches('select, input[type="search"]');
 
-		if (!keys.has(event.key) || isTyping || event.ctrlKey || event.metaKey || event.altKey)
+		if (!keys.has(event.key) || !isOurs || event.ctrlKey || event.metaKey || event.altKey)
 			return;
 		event.preventDefault();
 		if (event.repeat)

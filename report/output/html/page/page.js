@@ -64,6 +64,7 @@ function addOmissions() {
 	say(byId('left-out'), notes.join(' '));
 }
 
+const flameGraph = new FlameGraph();
 const timeline = new Timeline();
 
 addHeading();

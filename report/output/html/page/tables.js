@@ -7,9 +7,8 @@ const IDS = /pid$|^rank$/;
 const FORMATS = { text: String, count: formatCount, ns: formatLength, number: formatNumber, share: formatShare };
 
 /* A name that the timeline has too becomes a link to it. */
-function linked(name) {
+function linked(name, named) {
 	const row = rowsByName.get(name);
-	const named = valuesByName.get(name);
 
 	if (row === undefined && !named)
 		return name;
@@ -60,13 +59,22 @@ class Table {
 		this.fill();
 	}
 
+	/* One of the program's commands may have the name of another process, and is not that process. */
+	valueNamed(name, key, row) {
+		const kind = row[this.table.columns.findIndex(column => column.key === 'kind')];
+		const isOwner = key === 'who' || key === 'preempted_by';
+
+		return (isOwner && ownersByName.get(kind === 'program' ? `${name} (the program)` : name)) ||
+			valuesByName.get(name);
+	}
+
 	line(row) {
 		const isInstance = this.table.columns[0].key === 'instance';
 		const node = element('tr', ...this.columns.map(({ key, unit, index }) => {
 			const text = row[index] === null ? '–' : (IDS.test(key) ? String : FORMATS[unit])(row[index]);
 
 			return element(`td.${unit}${text.length > LONG_TEXT ? '.long' : ''}`,
-				unit === 'text' && !isInstance ? linked(text) : text);
+				unit === 'text' && !isInstance ? linked(text, this.valueNamed(text, key, row)) : text);
 		}));
 
 		node.tabIndex = 0;

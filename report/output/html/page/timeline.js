@@ -230,6 +230,7 @@ class Timeline {
 		drawOverview(this.whole, this.scale);
 		drawAxis(this.scale);
 		drawToolbar(this, this.panels.map(panel => panel.draw()).includes(true));
+		flameGraph.follow(this.marked);
 		tooltip.refresh();
 		this.address.save();
 	}

@@ -1,6 +1,7 @@
 /* The rows, the views with their pieces, and the arrows, as piece.c and arrows.c encode them. */
 
 const SURE_DIGITS = 14; /* of a number that was summed up in a double */
+const OWNER_TYPE = 6400101; /* of the view that says whose a CPU is */
 const RAMP = data.ramp.map(cssColor);
 
 class Reader {
@@ -156,5 +157,7 @@ const examples = recordsOf('findings').map((finding, i) => finding.duration_ns &
 
 /* For the tables' names. Of two views with one name, the first is the more telling. */
 const rowsByName = new Map(rows.flatMap((row, i) => [[row.name, i], [row.shortName, i]]));
-const valuesByName = new Map(views.slice(1).reverse().flatMap(view =>
+const byName = some => new Map(some.reverse().flatMap(view =>
 	[...view.labels].filter(([value]) => value).map(([value, { text }]) => [text, { view, value }])));
+const valuesByName = byName(views.slice(1).filter(view => view.type !== OWNER_TYPE));
+const ownersByName = byName(views.filter(view => view.type === OWNER_TYPE));

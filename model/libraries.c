@@ -1,0 +1,52 @@
+#include "model/libraries.h"
+
+#include <fnmatch.h>
+
+#include "lib/symbols/names.h"
+
+/* Shell patterns for the names of files, up to a NULL. pt-record is the program until its exec. */
+static const char *const c_library[] = { "libc.so*",	    "libc-[0-9]*", "libc.musl*",
+					 "libpthread[.-]*", "librt[.-]*",  "libdl[.-]*",
+					 "ld-*.so*",	    "ld64.so*",	   "\\[vdso\\]",
+					 "pt-record",	    NULL };
+static const char *const runtimes[] = {
+	"libstdc++.so*", "libc++*",	"libgcc_s.so*",	 "libgfortran.so*",
+	"libstd-*",	 "libgomp.so*", "libomp.so*",	 "libiomp5.so*",
+	"libmpi.so*",	 "libmpi_*",	"libmpich*",	 "libmpifort*",
+	"libopen-*",	 "libpmix.so*", "mca_*",	 "libuc[mpst].so*",
+	"libfabric.so*", "libevent_*",	"libptmark.so*", "libptmpi*",
+	"libptomp.so*",	 NULL,
+};
+
+static bool fits_any(const char *const *patterns, const char *name)
+{
+	for (; *patterns; patterns++)
+		if (fnmatch(*patterns, name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* Templates and Rust put their standard library into the program's own file. */
+static bool is_standard(const char *symbol)
+{
+	static const char *const namespaces[] = { "std::*",   "<std::*",      "core::*",
+						  "<core::*", "__gnu_cxx::*", "__gthread_*",
+						  NULL };
+
+	return symbol && fits_any(namespaces, name_demangled(symbol));
+}
+
+enum frame_owner owner_of_site(const struct code_site *site)
+{
+	const char *file = base_name(site->object ?: "");
+
+	if (site->in_kernel)
+		return OWNED_BY_KERNEL;
+	if (fits_any(c_library, file))
+		return OWNED_BY_C_LIBRARY;
+	if (site->symbol && (streq(site->symbol, "_start") || ends_with(site->symbol, "@plt")))
+		return OWNED_BY_C_LIBRARY;
+	if (site->in_system_header || fits_any(runtimes, file) || is_standard(site->symbol))
+		return OWNED_BY_RUNTIME;
+	return OWNED_BY_PROGRAM;
+}

@@ -1,0 +1,6 @@
+/* Tells the code that a user can change from the code through which a program merely waits. */
+#pragma once
+
+#include "model/stacks.h"
+
+enum frame_owner owner_of_site(const struct code_site *site);
