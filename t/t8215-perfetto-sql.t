@@ -13,6 +13,7 @@ use Ptprv::Nanos6;
 use Ptprv::Perfetto;
 use Ptprv::Script;
 use Ptprv::Simulator;
+use Ptprv::Stacked;
 use Ptprv::Summary qw(add_marks);
 use Ptprv::Test;
 
@@ -193,6 +194,19 @@ subtest 'fibers of one name in two processes' => sub {
 	load('out.pftrace');
 	is_deeply(sql("select track.name a from $ON_TRACKS where track.name like 'worker%Region'"),
 		[map { "worker 1 (app $_): Region" } 10, 20], 'have a track each');
+};
+
+subtest 'samples with call stacks' => sub {
+	my $data = Ptprv::Stacked->new->process(app => 10, 11)->run(100, 0, 10)->run(100, 1, 11);
+	$data->sampled(200, 0, 50, qw(main solve))->sampled(300, 1, 50, qw(work memcpy))->sampled(400, 0, 50, qw(main solve));
+	report($data->run(500, 0, 0)->run(500, 1, 0)->save('perf.data'), qw(-o out.pftrace));
+	load('out.pftrace');
+	is_deeply(sql(<<~'END'), ['100 10 0 main solve 2 /app', '200 11 1 work memcpy 2 /libc.so.6', '300 10 0 main solve 2 /app'], "are its profiler's");
+		select ts, tid, cpu, outer_frame.name a, frame.name b, site.depth, mapping.name c from perf_sample join thread using (utid)
+		join stack_profile_callsite site on site.id = callsite_id join stack_profile_frame frame on frame.id = site.frame_id
+		join stack_profile_callsite caller on caller.id = site.parent_id join stack_profile_frame outer_frame on outer_frame.id = caller.frame_id
+		join stack_profile_mapping mapping on mapping.id = frame.mapping
+		END
 };
 
 subtest 'GPU logs, which have no CPUs' => sub {

@@ -1,5 +1,6 @@
 #include "lib/symbols/dwarf_file.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
 #define RANGES_LIMIT (8 << 20) /* many units can point to one long list */
@@ -70,7 +71,7 @@ static void list_units(struct dwarf_file *file)
 			if (start && start < end)
 				vec_push(&file->units,
 					 (struct unit_range){ start, end, dwarf_dieoffset(&unit) });
-		file->is_damaged |= next != 0;
+		file->is_damaged |= next != 0 || dwarf_tag(&unit) == DW_TAG_invalid;
 	}
 	file->is_damaged |= status < 0 || !at;
 	vec_sort(&file->units, by_start);

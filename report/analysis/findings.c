@@ -85,6 +85,8 @@ static struct finding on_unknown_time(const struct trace *trace, double ns, bool
 			"findings are about the program, and --pid shows none of it",
 			"To ask about another process, give --program"
 		};
+	if (!is_alone && !trace_meets(trace, NEED_SWITCHES) && trace_meets(trace, NEED_SAMPLES))
+		finding.text = "this recording cannot tell how long the program did not run";
 	if (!trace_meets(trace, NEED_SWITCHES))
 		finding.next_step = "Record with pt-record, which tells running from waiting";
 	return finding;

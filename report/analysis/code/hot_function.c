@@ -50,6 +50,13 @@ static u32 outer_site(const struct stacks *stacks, u32 stack)
 		       : 0;
 }
 
+static u32 named_caller(const struct stacks *stacks, u32 stack)
+{
+	while (stack && !stacks->functions.at[stack_frame(stacks, stack)->function].name)
+		stack = stack_caller(stacks, stack);
+	return stack && stack_frame(stacks, stack)->owner == OWNED_BY_PROGRAM ? stack : 0;
+}
+
 /* A function of the program has its hottest line. For any other, it is who calls it that matters.
  */
 static const char *describe_place(const struct stacks *stacks, const struct map *by_stack,
@@ -61,12 +68,13 @@ static const char *describe_place(const struct stacks *stacks, const struct map 
 		if (stack_frame(stacks, stack_not_inlined(stacks, slot->key))->function == function)
 			map_add(&own, slot->key, slot->value);
 
-	struct top_frame caller = top_frame(stacks, &own, outer_site);
+	struct top_frame caller = top_frame(
+		stacks, &own, stacks->functions.at[function].name ? outer_site : named_caller);
 	struct top_frame line = top_frame(stacks, &own, innermost_line);
 
 	map_free(&own);
 	if (caller.frame && caller.amount >= caller.all / HOT_LINE_DIVISOR)
-		return intern_format("; %.0f%% of that is for %s",
+		return intern_format("; %.0f%% of that is under %s",
 				     100 * (double)caller.amount / (double)caller.all,
 				     frame_label(stacks, caller.frame));
 	if (!line.frame || line.amount < line.all / HOT_LINE_DIVISOR ||

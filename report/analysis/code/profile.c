@@ -83,7 +83,7 @@ double sample_ns(const struct trace *trace)
 	/* Without privilege the kernel is not sampled, although its time is running time. */
 	if (by_rate && (!running || !samples_kernel(trace->model->stacks)))
 		running = MIN(running ?: U64_MAX, by_rate);
-	return periods ? (double)running / (double)periods : 0;
+	return periods ? (double)running / (double)periods : 1;
 }
 
 struct top_frame top_frame(const struct stacks *stacks, const struct map *by_stack,

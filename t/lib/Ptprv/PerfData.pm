@@ -36,8 +36,8 @@ my %DEFAULTS = (
 );
 
 my %SAMPLE_BIT = (IP => 0, TID => 1, TIME => 2, ADDR => 3, READ => 4, CALLCHAIN => 5, ID => 6, CPU => 7,
-	PERIOD => 8, STREAM_ID => 9, RAW => 10, IDENTIFIER => 16, AUX => 20);
-my @SAMPLE_ORDER = qw(IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW AUX);
+	PERIOD => 8, STREAM_ID => 9, RAW => 10, REGS_USER => 12, STACK_USER => 13, IDENTIFIER => 16, AUX => 20);
+my @SAMPLE_ORDER = qw(IDENTIFIER IP TID TIME ADDR ID STREAM_ID CPU PERIOD READ CALLCHAIN RAW REGS_USER STACK_USER AUX);
 my @TRAILER_ORDER = qw(TID TIME ID STREAM_ID CPU IDENTIFIER);
 my %FLAG_BIT = (disabled => 0, inherit => 1, mmap => 8, comm => 9, task => 13, sample_id_all => 18,
 	mmap2 => 23, comm_exec => 24, use_clockid => 25, context_switch => 26, write_backward => 27);
@@ -50,7 +50,7 @@ my %FEATURE = (TRACING_DATA => 1, HOSTNAME => 3, OSRELEASE => 4, ARCH => 6, NRCP
 	PMU_MAPPINGS => 16, AUXTRACE => 18);
 my %SIDE = (fact => [1, 'Z* Z*'], program => [2, 'l< l<'], cpuidle => [3, 'V Z* Z*'],
 	format => [4, 'Z* a*'], clocks => [5, 'Q<5'], symbols => [6, 'Z* a*'], cpu => [7, 'l<4'],
-	edge => [9, 'Q<2'],
+	edge => [9, 'Q<2'], code => [16, 'Z* a*'],
 	# time, pid, tid, ns
 	run_delay => [12, 'Q< l<2 Q<'],
 	# begin, end, ns, quota, period, the kernel's total or 0, cgroup
@@ -62,6 +62,7 @@ my %SIDE = (fact => [1, 'Z* Z*'], program => [2, 'l< l<'], cpuidle => [3, 'V Z* 
 my ($KERNEL, $USER, $MISC_13, $MISC_14) = (1, 2, 1 << 13, 1 << 14);
 my ($SOFTWARE, $TRACEPOINT, $DUMMY) = (1, 2, 9);
 my $READ_GROUP_WITH_IDS = 12;
+my $ABI_64 = 2;
 my $FILE_HEADER_SIZE = 104;
 my $KERNEL_IP = 0xffffffff << 32 | 0x81000000;
 
@@ -75,7 +76,7 @@ sub new ($class, %options) {
 	return $self;
 }
 
-# Declares an event, once: type, config, period, flags, and sample for its further kinds of sample data.
+# Declares an event, once: type, config, period, flags, a mask of registers, and sample for its further kinds of sample data.
 sub attr ($self, $name, %attr) {
 	return $self->{by_name}{$name} //= do {
 		my %has = map { $_ => 1 } @{ $self->{sample_type} }, @{ $attr{sample} // [] };
@@ -116,7 +117,8 @@ sub fields ($attr, $at, $order, %more) {
 	return join '', map { $bytes{$_} // pack 'x8' } grep { $attr->{has}{$_} } @$order;
 }
 
-# A sample of a declared event, with its ip, period, raw and aux; and a group read's names and counts.
+# A sample of a declared event, with its ip, period, chain, raw, registers, stack and aux; and a group
+# read's names and counts.
 sub sample ($self, $at, $name, %with) {
 	my $ip = $with{ip} // $KERNEL_IP;
 	my $raw = $with{raw} // '';
@@ -124,6 +126,9 @@ sub sample ($self, $at, $name, %with) {
 	my $body = fields($self->{by_name}{$name}, $at, \@SAMPLE_ORDER,
 		IP => pack('Q<', $ip), PERIOD => pack('Q<', $with{period} // 1),
 		READ => pack('Q<*', @read / 2, @read),
+		$with{chain} ? (CALLCHAIN => pack 'Q</Q<*', @{ $with{chain} }) : (),
+		$with{stack} ? (REGS_USER => pack('Q<*', $ABI_64, @{ $with{registers} }),
+			STACK_USER => pack('Q</a Q<', $with{stack}, length $with{stack})) : (),
 		RAW => pack('V/a', $raw . "\0" x (-(4 + length $raw) % 8)),
 		AUX => pack('Q</a', padded($with{aux} // '')));
 	return $self->append(framed(SAMPLE => $ip >> 63 ? $KERNEL : $USER, $body));
@@ -256,12 +261,12 @@ sub side_trailer ($self) {
 sub mask ($bits, @names) { return sum0 map { 1 << $bits->{$_} } @names }
 
 sub attr_bytes ($self, $attr) {
-	my $bytes = pack 'V V Q<5 @92 l< @112 V', $attr->{type}, $self->{attr_size}, $attr->{config},
+	my $bytes = pack 'V V Q<5 @80 Q< @92 l< @112 V', $attr->{type}, $self->{attr_size}, $attr->{config},
 		$attr->{period} // 1, mask(\%SAMPLE_BIT, keys %{ $attr->{has} }),
 		$attr->{has}{READ} ? $READ_GROUP_WITH_IDS : 0,
 		mask(\%FLAG_BIT, qw(disabled inherit sample_id_all), @{ $attr->{flags} // [] },
 			defined $self->{clock} ? 'use_clockid' : ()),
-		$self->{clock} // 0, $attr->{aux_size} // 0;
+		$attr->{registers} // 0, $self->{clock} // 0, $attr->{aux_size} // 0;
 	return pack "a$self->{attr_size}", $bytes;
 }
 

@@ -62,7 +62,7 @@ class Table {
 	/* One of the program's commands may have the name of another process, and is not that process. */
 	valueNamed(name, key, row) {
 		const kind = row[this.table.columns.findIndex(column => column.key === 'kind')];
-		const isOwner = key === 'who' || key === 'preempted_by';
+		const isOwner = ['thief', 'user', 'preempted_by'].includes(key);
 
 		return (isOwner && ownersByName.get(kind === 'program' ? `${name} (the program)` : name)) ||
 			valuesByName.get(name);
