@@ -241,4 +241,15 @@ subtest 'the time of a task' => sub {
 };
 
 $browser->quit;
+subtest "another process that has the program's name" => sub {
+	my $data = Ptprv::Script->new->process(make => 10)->process(make => 20)->side(program => 10, -1);
+	$data->run($MS, 0, 10)->run(2 * $MS, 0, 20, 'R')->run(5 * $MS, 0, 10)->run(6 * $MS, 0, 0);
+	open_page('', $data->save('perf.data'));
+	is($browser->value('document.querySelectorAll("#table-commands .link").length'), 0, "is not where the program's command leads");
+	click_on('#table-cpu_users .link', 'make');
+	like($browser->value('[...views.find(view => view.type === OWNER_TYPE).labels.values()].map(label => label.text).join()'),
+		qr/make \(the program\).*,make\b/, 'and is told apart in the legend');
+	is($browser->value('timeline.picked.view.text(timeline.picked.value)'), 'make', 'as in the table of who used the CPU');
+};
+
 done_testing;

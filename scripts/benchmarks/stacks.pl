@@ -28,10 +28,11 @@ my @PLAIN = (qw(perf record -N -m 32M -e cpu-clock --call-graph), 'dwarf,16384',
 my @OWN = (built('bin/pt-record'), qw(--only sched --stacks --sample), $SAMPLES_HZ);
 for my $case (['perf record', 'stacks-plain', @PLAIN], ['pt-record', 'stacks', @OWN]) {
 	my ($title, $name, @recorder) = @$case;
-	my ($input, $long) = map { recording("$name-$_.data", $_, @recorder) } 2, 20;
+	my ($input, $long) = map { recording("$name-$_.data", $_, @recorder) } 1, 10;
 	printf "  by %s: %.0f MB, and %.0f MB\n", $title, map { (-s $_) / 1e6 } $input, $long;
 	my $best = race(
-		'perf script' => [qw(perf script -f --no-inline -i), $input],
+		'perf script' => [qw(perf script -f -i), $input],
+		'--no-inline' => [qw(perf script -f --no-inline -i), $input],
 		'--stacks' => [built('bin/pt-report'), '--stacks', $input],
 		'.folded' => [built('bin/pt-report'), $input, qw(-o out.folded)],
 		'ten times' => [built('bin/pt-report'), $long, qw(-o out.folded --summary)],
