@@ -113,7 +113,7 @@ struct table *paths_add_table(struct tables *tables)
 
 void paths_add_rows(struct table *table, u64 number, const struct comparison *c)
 {
-	static const char *const keys[WALL_PARTS] = { "running", "queued", "blocked" };
+	static const char *const keys[WALL_PARTS] = { "running", "runnable", "blocked" };
 
 	for (enum wall_part part = 0; part < WALL_PARTS; part++) {
 		const struct grown_path *path = &c->paths[part];
