@@ -3,7 +3,8 @@
 
 #include "lib/bytes.h"
 #include "lib/formats/needs.h"
-#include "lib/formats/perfrecords.h"
+#include "lib/mem.h"
+#include "lib/symbols/recorded.h"
 
 struct binding;
 struct event;

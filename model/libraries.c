@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "lib/symbols/names.h"
-
 /* Shell patterns for the names of files, up to a NULL. pt-record is the program until its exec. */
 static const char *const c_library[] = { "libc.so*",	    "libc-[0-9]*", "libc.musl*",
 					 "libpthread[.-]*", "librt[.-]*",  "libdl[.-]*",
@@ -27,16 +25,13 @@ static bool fits_any(const char *const *patterns, const char *name)
 }
 
 /* Templates and Rust put their standard library into the program's own file. */
-static bool is_standard(const char *symbol)
-{
-	static const char *const namespaces[] = { "std::*",   "<std::*",      "core::*",
-						  "<core::*", "__gnu_cxx::*", "__gthread_*",
-						  NULL };
+static const char *const standard_names[] = {
+	"std::*",    "<std::*",	     "core::*",	    "<core::*",	  "alloc::*",
+	"<alloc::*", "__gnu_cxx::*", "__gthread_*", "_ZNSt*",	  "_ZNKSt*",
+	"_ZSt*",     "_ZN3std*",     "_ZN4core*",   "_ZN5alloc*", NULL,
+};
 
-	return symbol && fits_any(namespaces, name_demangled(symbol));
-}
-
-enum frame_owner owner_of_site(const struct code_site *site)
+enum frame_owner owner_of_site(const struct code_site *site, const char *name)
 {
 	const char *file = base_name(site->object ?: "");
 
@@ -46,7 +41,8 @@ enum frame_owner owner_of_site(const struct code_site *site)
 		return OWNED_BY_C_LIBRARY;
 	if (site->symbol && (streq(site->symbol, "_start") || ends_with(site->symbol, "@plt")))
 		return OWNED_BY_C_LIBRARY;
-	if (site->in_system_header || fits_any(runtimes, file) || is_standard(site->symbol))
+	if (site->in_system_header || fits_any(runtimes, file) ||
+	    (name && fits_any(standard_names, name)))
 		return OWNED_BY_RUNTIME;
 	return OWNED_BY_PROGRAM;
 }

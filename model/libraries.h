@@ -3,4 +3,5 @@
 
 #include "model/stacks.h"
 
-enum frame_owner owner_of_site(const struct code_site *site);
+/* @name is the function's as it is shown, or NULL. */
+enum frame_owner owner_of_site(const struct code_site *site, const char *name);

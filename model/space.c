@@ -35,6 +35,9 @@ struct objects *node_objects(struct node *node)
 		.abi = abi_of(node->arch),
 		.way_out = "Name a folder with the recorded binaries by --symfs.",
 	};
+	/* A copy has the time at which it was made. */
+	if (node->objects->search.is_this_boot && !*node->model->symfs)
+		node->objects->search.until = (node->model->date + 1) * NS_PER_S;
 	return node->objects;
 }
 
@@ -47,7 +50,9 @@ void space_inherit(struct process *child)
 {
 	if (!child->parent || child->parent == child)
 		return;
-	address_space_share(&child->space, child->parent->space);
+	if (child->node->needs_symbols)
+		address_space_fork(&child->space, child->parent->space, node_objects(child->node),
+				   child->pid);
 	child->narrow = child->parent->narrow;
 }
 

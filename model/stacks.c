@@ -69,13 +69,27 @@ static NOINLINE u64 add_site(struct model *model, const struct code_site *site)
 				     /* Each process has a map of its own for the same code. */
 				     intern(ends_with(object, ".map") ? "[JIT]" : object),
 				     site->declared, site->in_kernel };
-	struct stack_frame frame = { function_id(s, function), owner_of_site(site),
+	struct stack_frame frame = { function_id(s, function), owner_of_site(site, function.name),
 				     site->inlined_in };
 	u32 without_line = frame_id(s, frame);
 
 	frame.line = site->line;
 	map_put(&s->frames_by_site, (uintptr_t)site, key_pair(frame_id(s, frame), without_line));
 	return map_get(&s->frames_by_site, (uintptr_t)site);
+}
+
+/* A stripped program's _start has no name, but it is the frame that calls the C library's start. */
+static void disown_start(struct stacks *s)
+{
+	u64 *outermost = vec_last(&s->pending);
+	struct stack_frame frame = s->frames.at[(u32)*outermost];
+
+	if (s->pending.n > 1 && frame.owner == OWNED_BY_PROGRAM &&
+	    !s->functions.at[frame.function].name &&
+	    s->frames.at[(u32)outermost[-1]].owner == OWNED_BY_C_LIBRARY) {
+		frame.owner = OWNED_BY_C_LIBRARY;
+		*outermost = key_pair(frame_id(s, frame), frame_id(s, frame));
+	}
 }
 
 /* Lists the frames of the unwound stack, the innermost first, as in frames_by_site. */
@@ -95,6 +109,8 @@ static void list_frames(struct model *model)
 	}
 	if (s->unwound.end == STACK_CUT)
 		vec_push(&s->pending, key_pair(FUNCTION_CUT, FUNCTION_CUT));
+	else
+		disown_start(s);
 }
 
 static size_t find_site(const struct stacks *s)

@@ -119,9 +119,35 @@ subtest "a JIT's map" => sub {
 	$try->('with lines that are wrong', join("\n", 'x' x 100_000, "\0\xff", '1 ffffffffffffffff wraps', @lines), \@names,
 		qr/perf-10\.map does not name all.*2 of its lines/);
 	$try->('with code that was replaced', join("\n", @lines, sprintf '%x 80 newer', $JIT), ['newer ?', @names[1, 2]], qr/several names/);
+	$try->('with code inside other code', join("\n", map { sprintf '%x %x %s', $JIT + $_->[0], @$_[1, 2] } [0x110, 8, 'oldest'], [0, 0x200, 'newer'],
+		[0x10, 8, 'newest']), ['newest ?', 'newer ?', '[unknown] ?'], qr/several names/);
+
+	my $data = Ptprv::Script->new->process(app => 10)->run(1, 0, 10)->mmap([0, 0, 10], '//anon', start => $JIT, size => 4096);
+	$data->forks([2, 0, 10], 20, 20)->attr('cpu-clock', type => 1, config => 0, period => 1, sample => ['CALLCHAIN']);
+	$data->sample([3 + $_, 1, 20], 'cpu-clock', ip => $JIT + $_, chain => [$IN_USER, $JIT + $_]) for 0x10, 0x110;
+	$data->save('perf.data');
+	spew('root/tmp/perf-20.map', sprintf "%x 100 the child's\n", $JIT);
+	$try->('of a forked process, and then of its parent', join("\n", @lines), ["the child's ?", 'second ?']);
+
+	sampled_at('//anon', $JIT, map { $JIT + $_ } 0x10, 0x110, 0x210);
 	unlink 'root/tmp/perf-10.map';
 	mkfifo('root/tmp/perf-10.map', 0600);
 	$try->('a pipe', undef, [('[unknown] ?') x 3], qr/not a plain file/);
+};
+
+subtest 'what linkers and assemblers leave' => sub {
+	plan skip_all => 'the assembly is for x86-64' if must(qw(uname -m)) ne "x86_64\n";
+	spew('main.c', "volatile long x;\nint main(void) { for (int i = 0; i < 9; i++) x += i * x / 7; }\nvoid unused(void) {\n",
+		(map { "x += $_;\n" } 1 .. 900), "}\n");
+	spew('bare.s', ".text\n.globl bare, greedy\nbare: nop; ret\n.type greedy, \@function\ngreedy: .cfi_startproc\n",
+		".cfi_undefined 200000000\n", ".cfi_remember_state\n" x 50, "inside: nop; ret\n.cfi_endproc\n.size greedy, 2\n");
+	must(qw(cc -O1 -g -pie -fPIE -ffunction-sections main.c bare.s -o app), '-Wl,--gc-sections,-u,bare,-z,noexecstack');
+	my %at = map { /\A(\w+) T (\w+)/ ? ($2 => 0x400000 + hex $1) : () } split /\n/, must(qw(nm app));
+	in_app(map({ $at{main} + $_ } 0 .. 40), @at{qw(bare greedy)});
+	my @sites = @{ sites() };
+	is_deeply([map { s/ .*//r } splice @sites, -2], [qw(bare greedy)], 'a label without a type is a function, unless it is inside one');
+	is_deeply([grep { !/\Amain (?:\?|main\.c:2)\z/ } @sites], [], 'no line is that of dropped code');
+	like(report(qw(--stacks perf.data))->{err}, qr/app is damaged, so .*callers are unknown/, 'and rules that would take all memory are refused');
 };
 
 subtest 'damaged files' => sub {

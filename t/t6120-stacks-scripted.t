@@ -32,7 +32,8 @@ subtest 'functions' => sub {
 		['relax app 13 13', 'solve app 3 17', 'walk app 2 2', 'memcpy libc.so.6 2 2', 'helper app 1 1',
 			'__libc_start_main libc.so.6 0 20', 'main app 0 19'], 'self and total, with recursion counted once');
 	is(by($summary->{thread_functions}, qw(thread function))->{'app 11 helper'}{self_share}, 1, "a thread's own");
-	like($summary->{finding}, qr/\A3[23]% of the time is in relax\z/, 'the finding, by its share of two threads');
+	like($summary->{finding}, qr/\A62% of the CPU time is in relax\z/, 'the finding');
+	is($summary->{findings}[0]{cost_ns}, 6.5 * $MS, 'which costs its share of two threads');
 	is_deeply(folded('perf.data'), { "$ROOT;main;solve;relax" => 12 * $MS, "$ROOT;main;solve" => 3 * $MS, "$ROOT;main;walk;walk;walk" => 2 * $MS,
 		"$ROOT;main;solve;memcpy" => 2 * $MS, "$ROOT;helper" => $MS, 'app;[cut short];relax' => $MS }, 'folded, with the cut stack marked');
 
@@ -94,9 +95,11 @@ subtest 'names' => sub {
 		$template => 'grid::Solver<std::vector<std::vector<double, std::allocator<double> >, std::allocator<std::vector<double, std::allocator<double> > > > >::relax',
 		'_ZN4core3fmt5write17h0123456789abcdefE' => 'core::fmt::write', '_RNvCs15kBYyAo9fc_7mycrate4step' => 'mycrate::step',
 		'__grid_MOD_relax' => 'grid::relax', '_QMflowPstep' => 'flow::step', 'heat_mp_solve_' => 'heat::solve',
-		'_ZN1a1bEv@plt' => 'a::b@plt', map { $_ => $_ } qw(_Z __kmp_mp_x_ plain),
-		# Each pair doubles the name, to 2^60 bytes in all.
-		'_Z1fI1aIiiE' . join('', map { sprintf 'S0_IS%s_S%s_E', (('0' .. '9', 'A' .. 'Z', map { "1$_" } '0' .. '9', 'A' .. 'Z')[$_]) x 2 } 1 .. 60) . 'Evv',
+		'_ZN1a1bEv@plt' => 'a::b@plt', (map { $_ => $_ } qw(_Z __kmp_mp_x_ plain)),
+		# These two print nothing for years.
+		(map { $_ => $_ } '_RNvMINtC1a1bFGzzzzzzzzz_EuEu1f', '_Z1fIDp1BI' . 'S0_I' x 34 . 'iiE' . join('', map { "S${_}_E" } 1 .. 9, 'A' .. 'Y') . 'Ev'),
+		# Each pair doubles this one.
+		(map { $_ => $_ } '_Z1fI1aIiiE' . join('', map { "S0_IS${_}_S${_}_E" } 1 .. 9, 'A' .. 'Z') . 'Evv'),
 	);
 	my ($data, $ms) = (program(), 100);
 	$data->sampled(++$ms * $MS, 0, $MS, $_) for sort(keys %names), ($template) x 30;

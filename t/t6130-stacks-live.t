@@ -43,7 +43,7 @@ sub check_locks (@options) {
 	is_deeply([grep { !$in_program{$_} } uniq run(qw(perf script --no-inline -F), 'tid,ip')->{out} =~ /^ *(\d+) *\n\t/mg], [],
 		'no other process has a stack in the file');
 	same_stacks('perf.data');
-	same_top_functions('perf.data', $summary);
+	same_top_functions('perf.data', $summary, 0.1);
 	return;
 }
 
@@ -87,11 +87,29 @@ subtest 'plain perf' => sub {
 	for my $case ([$program, '--call-graph=dwarf'], [$framed, '-g']) {
 		run(qw(perf record -q -m 8M -F 1000 -e cpu-clock), $case->[1], $case->[0]);
 		same_stacks('perf.data', 1);
-		same_top_functions('perf.data', my $summary = summary('perf.data'));
-		like($summary->{finding}, qr/\A\d+% of the samples are in spin \(stacks\.c:\d+\)/, "the finding, with $case->[1]");
+		same_top_functions('perf.data', my $summary = summary('perf.data'), 0.1);
+		like($summary->{finding}, qr/\A\d+% of the CPU time is in spin \(stacks\.c:\d+\)/, "the finding, with $case->[1]");
 	}
 	unlink $framed;
 	ok((grep { /;main;spin\z/ } keys %{ folded('perf.data') }), "a binary that is gone is found in perf's cache");
+};
+
+subtest 'a binary that does not last the run' => sub {
+	my $plain = compile($SOURCE, flags => ['-pthread', '-Wl,--build-id=none']);
+	for my $case (['rm app', qr/app is gone/], ['sleep 0.1; rm app; cp /bin/sh app', qr/app is not the build that was recorded/]) {
+		fails_with(record_marks(qw(--stacks --only sched sh -c), "cp $plain app; ./app; $case->[0]"), 0, $case->[1], $case->[0]);
+	}
+};
+
+subtest 'without privilege' => sub {
+	my @nobody = qw(setpriv --reuid=65534 --regid=65534 --clear-groups);
+	plan skip_all => 'nobody may record nothing here' if run(@nobody, qw(perf stat -e cpu-clock:u true))->{status};
+	mkdir 'open' and chmod 0777, 'open' and chmod 0755, '.';
+	copy($_, 'open') for built('bin/pt-record'), compile($SOURCE, flags => ['-pthread'], libs => []);
+	chmod 0755, my ($own) = glob 'open/marked*';
+	chmod 0755, 'open/pt-record';
+	run(@nobody, qw(open/pt-record --stacks -o open/perf.data), $own);
+	ok((grep { /;main;spin\z/ } keys %{ folded('open/perf.data') }), 'samples have their stacks');
 };
 
 subtest 'a container' => sub {
@@ -118,6 +136,11 @@ subtest 'a container' => sub {
 	record_marks(qw(--stacks --only sched unshare -mpf sh -c), 'exec 3<"$0"; mount -t tmpfs none /tmp && cat <&3 >/tmp/app && chmod +x /tmp/app && exec /tmp/app',
 		compile('jit.c', libs => []));
 	ok((grep { /;main;generated loop\z/ } keys %{ folded('perf.data') }), 'has its own files, and its own pid in the name of its map');
+	mkdir 'jail';
+	fails_with(record_marks(qw(--stacks --only sched unshare -m sh -c), 'mount -t tmpfs none jail && cp "$0" jail/app && chroot jail /app 1 && umount jail',
+		compile(spew('wait.c', "#include <time.h>\nint main(void) { while (clock() < 1.2 * CLOCKS_PER_SEC); }"), libs => ['-static'])),
+		0, qr/\A\z/, 'the recorder keeps no mount busy');
+	ok((grep { /;main;clock\b/ } keys %{ folded('perf.data') }), 'and yet has the names');
 };
 
 done_testing;

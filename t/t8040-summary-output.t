@@ -11,6 +11,7 @@ use Test::More;
 use Ptprv::Cluster;
 use Ptprv::Script;
 use Ptprv::Simulator;
+use Ptprv::Stacked;
 use Ptprv::Summary;
 use Ptprv::Test;
 
@@ -112,6 +113,12 @@ noted($data->side(11, pack 'Q<3 V2', 200, $MS, 5, 0, $MS)->save('perf.data'));
 $data = recording('app')->side(ending => 10, -1, 0)->side(steal => 2 * $MS, 0, 1000, 2000)->run(4 * $MS, 0, 10);
 $data->trace($data->at(5 * $MS, 0), 'raw_syscalls:sys_enter', id => 202, args => [8, (0) x 5])->run(6 * $MS, 0, 0);
 noted($data->run(7 * $MS, 0, 10)->trace($data->at(8 * $MS, 0), 'raw_syscalls:sys_exit')->save('perf.data'));
+
+# The function "solve" has a line, and the last step sleeps in it.
+$data = Ptprv::Stacked->new->process(app => 10)->run($MS, 0, 10)->sampled(2 * $MS, 0, $MS, 'solve');
+$data->side(code => '/generated/app', pack 'x24 Q< a* Q<2 V*', 3, "solve\0app\0a.c:1\0", 0, 0x110, 0, 1, 1, 2, 3, 3, 0);
+$data->leaves(7 * $MS, 0, 0, 'S', 'solve')->run(17 * $MS, 0, 10)->run(20 * $MS, 0, 0);
+noted(add_marks($data, 10, 10 => [map { ([$_->[0] * $MS + 1, begin => 'step'], [$_->[1] * $MS, 'end']) } [1, 3], [3, 5], [5, 19]])->save('perf.data'));
 
 my ($schema) = slurp(source('docs/summary.md')) =~ /^## JSON\n(.*?)^## /ms;
 my %groups = $schema =~ /^\| \*(\w+)\* \| (.*) \|$/mg;

@@ -260,7 +260,7 @@ subtest 'samples of user code alone do not stand for the time in the kernel' => 
 	$data->mmap([0, 0, 10, 10], '/app', start => 0x1000, size => 0x1000);
 	has(summary_of($data)->{findings}, 'kind', 'none');
 	$data->sample([ns(300 + $_), 0, 10, 10], 'cpu-clock', ip => 0x1000) for 1 .. 480;
-	finds(summary_of($data), 'function 500 by its samples, the program spent 500 ms of 1.00 s in code that has no symbols, in app');
+	finds(summary_of($data), 'function 500 100% of the CPU time is in code that has no symbols, in app');
 };
 
 subtest 'a stall is put down to the sleep that something outside ended' => sub {

@@ -57,7 +57,7 @@ subtest 'a small trace is exact' => sub {
 	}
 	my $got = $browser->value(<<~'END');
 		views.flatMap(view => [...view.rows].flatMap(([row, series]) => series.map(piece =>
-			`${row} ${view.type} ${piece.begin} ${view.text(piece.value).replace(/^No call \((.*)\)$/, '$1')}`)))
+			`${row} ${view.type} ${piece.begin} ${view.text(piece.value).replace(/^No call \((.*)\)$| \(the program\)$/, '$1')}`)))
 		END
 	same_list [sort @$got], [sort @want], 'every state and event of the .prv';
 	same_list $browser->value('data.rows.map(row => row[1])'), [map { $_->{name} } @rows], 'and row';
@@ -68,7 +68,7 @@ subtest 'a small trace is exact' => sub {
 		my ($begin, $end) = map { $_ - $trace->{origin} } @$burst[0, 1];
 		my $from = sprintf '%.6f ms', $begin / $MS;
 		choose_view($type);
-		like tooltip_at(($begin + $end) / 2, 1), qr/^\Q$rows[1]{name}\E\n\Q$burst->[2]\E\n.* from $from/,
+		like tooltip_at(($begin + $end) / 2, 1), qr/^\Q$rows[1]{name}\E\n\Q$burst->[2]\E(?: \(the program\))?\n.* from $from/,
 			"a tooltip has the .prv's $burst->[2]";
 	}
 	my $point = ($trace->changes($rows[0], $WAKE_REASON))[-1];

@@ -182,7 +182,7 @@ subtest 'finding, measuring and following' => sub {
 	like($browser->text('.panel .legend'), qr/\bhog\s+12 ms/, 'a legend has totals');
 	click_on('.legend button', 'hog');
 	like($browser->text('#picked'), qr/^hog shows 2 times/, 'and leads to the occurrences');
-	is(painted(0, 0)->{app}, 0, 'beside which all else is dimmed');
+	is(painted(0, 0)->{'app (the program)'}, 0, 'beside which all else is dimmed');
 	like(click_on('#picked button', 'Next')->text('#cursor'), qr/at $_ ms/, "the next is at $_ ms") for '200.500000', '100.500000';
 	like(click_on('#picked button', 'Longest')->text('#cursor'), qr/at 100\.5/, 'the longest');
 
@@ -240,7 +240,6 @@ subtest 'the time of a task' => sub {
 	like($browser->text('#table-regions .note'), qr/includes what is nested.*suspended/, 'is explained');
 };
 
-$browser->quit;
 subtest "another process that has the program's name" => sub {
 	my $data = Ptprv::Script->new->process(make => 10)->process(make => 20)->side(program => 10, -1);
 	$data->run($MS, 0, 10)->run(2 * $MS, 0, 20, 'R')->run(5 * $MS, 0, 10)->run(6 * $MS, 0, 0);
@@ -252,4 +251,5 @@ subtest "another process that has the program's name" => sub {
 	is($browser->value('timeline.picked.view.text(timeline.picked.value)'), 'make', 'as in the table of who used the CPU');
 };
 
+$browser->quit;
 done_testing;

@@ -34,7 +34,8 @@ sub click_frame ($name) {
 my ($data, $ms, @marks) = (Ptprv::Stacked->new->process(app => 10)->side(program => 10, -1)->run(100 * $MS, 0, 10), 100);
 for my $step (1 .. 5) {
 	push @marks, [$ms * $MS + 10, begin => 'step'];
-	$data->sampled(++$ms * $MS, 0, $MS, 'main', @$_) for (['relax']) x 10, $step == 3 ? ([$HOSTILE, 'relax']) x 20 : ();
+	my @paths = ((['relax']) x 10, $step == 3 ? ([$HOSTILE, 'relax']) x 20 : ());
+	$data->sampled(++$ms * $MS, 0, $MS, 'main', @$_) for @paths;
 	push @marks, [$ms * $MS + 5, 'end'];
 }
 $data->leaves($ms * $MS + 10, 0, 0, 'S', qw(main save))->wake(190 * $MS, 1, 10)->run(200 * $MS, 0, 10)->run(200 * $MS + 1, 0, 0, 'X');

@@ -6,6 +6,7 @@
 #include "decode/perf/pt/payload.h"
 #include "decode/perf/tracepoint/fallback_formats.h"
 #include "decode/source.h"
+#include "lib/formats/perfrecords.h"
 
 /* Ends the name of a tracepoint's class, if the same events are in another class without stacks. */
 #define STACKS_SUFFIX "/stacks/"

@@ -45,7 +45,7 @@ void address_space_map(struct address_space **shared, struct load_segment where,
 	struct mapped new = { where.address, where.address + where.size, where.offset, object,
 			      .has_bias = object->kind == OBJECT_JIT };
 
-	if (new.end <= new.start || space->maps.n >= MAPPINGS_LIMIT)
+	if (new.end <= new.start)
 		return;
 
 	/* Those from first up to last overlap the new one; their ends may stick out. */
@@ -53,13 +53,17 @@ void address_space_map(struct address_space **shared, struct load_segment where,
 	size_t last = vec_count_upto(&space->maps, start, new.end - 1);
 	struct mapped parts[3];
 	size_t n = 0;
+	/* At the limit, what is overlapped still goes, so that it cannot name the new code. */
+	bool may_grow = space->maps.n < MAPPINGS_LIMIT;
 
-	if (first < last && space->maps.at[first].start < new.start) {
+	if (!may_grow && first >= last)
+		return;
+	if (may_grow && first < last && space->maps.at[first].start < new.start) {
 		parts[n] = space->maps.at[first];
 		parts[n++].end = new.start;
 	}
 	parts[n++] = new;
-	if (first < last && space->maps.at[last - 1].end > new.end) {
+	if (may_grow && first < last && space->maps.at[last - 1].end > new.end) {
 		parts[n] = space->maps.at[last - 1];
 		parts[n].offset += new.end - parts[n].start;
 		parts[n++].start = new.end;
@@ -69,6 +73,23 @@ void address_space_map(struct address_space **shared, struct load_segment where,
 		(space->maps.n - last) * sizeof(new));
 	memcpy(&space->maps.at[first], parts, n * sizeof(new));
 	space->maps.n += n - (last - first);
+}
+
+void address_space_fork(struct address_space **child, struct address_space *parent,
+			struct objects *objects, s32 pid)
+{
+	address_space_share(child, parent);
+	for (size_t i = 0; parent && i < parent->maps.n; i++) {
+		struct object *inherited = parent->maps.at[i].object;
+
+		if (inherited->kind != OBJECT_JIT)
+			continue;
+
+		struct object *own = own_copy(child)->maps.at[i].object = objects_jit(objects, pid);
+
+		own->parent = inherited;
+		own->root = inherited->root;
+	}
 }
 
 static bool find_bias(struct mapped *m)

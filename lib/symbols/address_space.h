@@ -6,10 +6,13 @@
 /* Processes share one until one of them changes it. NULL is an empty one. */
 struct address_space;
 
-void address_space_map(struct address_space **space, struct load_segment where,
+void address_space_map(struct address_space **shared, struct load_segment where,
 		       struct object *object);
 /* Makes *@space the same as @other, which may be NULL. */
 void address_space_share(struct address_space **space, struct address_space *other);
+/* The same for a new process, whose generated code has a map of its own from then on. */
+void address_space_fork(struct address_space **child, struct address_space *parent,
+			struct objects *objects, s32 pid);
 
 /* An address as an object's own file has it. */
 struct located {

@@ -4,6 +4,8 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "lib/symbols/cfi_limits.h"
+
 #define WORD 8
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define SETS_FRAME_POINTER "\x55\x48\x89\xe5" /* push %rbp; mov %rsp,%rbp */
@@ -126,17 +128,41 @@ static bool has_frame_pointer(const struct elf_file *code, const struct symtab *
 	       !bytes_begin_with(elf_file_code(code, address, 1), RET);
 }
 
+static Dwarf_CFI *open_eh_frame(struct dwarf_file *file)
+{
+	if (cfi_is_within_limits(&file->code, ".eh_frame"))
+		return dwarf_getcfi_elf(file->code.elf);
+	file->is_damaged = true;
+	return NULL;
+}
+
+/* Loading the DWARF unpacks the section, if it is compressed. */
+static Dwarf_CFI *open_debug_frame(struct dwarf_file *file)
+{
+	if (!dwarf_file_load(file))
+		return NULL;
+
+	const struct elf_file holder = { dwarf_getelf(file->dwarf) };
+
+	if (cfi_is_within_limits(&holder, ".debug_frame"))
+		return dwarf_getcfi(file->dwarf);
+	file->is_damaged = true;
+	return NULL;
+}
+
 static Dwarf_Frame *frame_at(struct cfi *cfi, struct dwarf_file *file, u64 address)
 {
 	Dwarf_Frame *frame;
 
-	if (!cfi->is_loaded)
-		cfi->eh_frame = dwarf_getcfi_elf(file->code.elf);
-	cfi->is_loaded = true;
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0 ||
-	    dwarf_cfi_addrframe(dwarf_getcfi(dwarf_file_load(file)), address, &frame) == 0)
+	if (!cfi->has_tried_eh_frame)
+		cfi->eh_frame = open_eh_frame(file);
+	cfi->has_tried_eh_frame = true;
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) == 0)
 		return frame;
-	return NULL;
+	if (!cfi->has_tried_debug_frame)
+		cfi->debug_frame = open_debug_frame(file);
+	cfi->has_tried_debug_frame = true;
+	return dwarf_cfi_addrframe(cfi->debug_frame, address, &frame) == 0 ? frame : NULL;
 }
 
 void cfi_rule_in_file(struct cfi *cfi, struct dwarf_file *file, const struct symtab *symbols,

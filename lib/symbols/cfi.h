@@ -7,8 +7,8 @@
 
 /* All zeros at first. */
 struct cfi {
-	struct Dwarf_CFI_s *eh_frame;
-	bool is_loaded;
+	struct Dwarf_CFI_s *eh_frame, *debug_frame; /* the second belongs to the file's DWARF */
+	bool has_tried_eh_frame, has_tried_debug_frame;
 };
 
 void cfi_rule_in_file(struct cfi *cfi, struct dwarf_file *file, const struct symtab *symbols,

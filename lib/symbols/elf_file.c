@@ -97,7 +97,11 @@ struct elf_file elf_file_open(const char *root, const char *path)
 	/* A job may have more files than a process may have descriptors. */
 	elf_cntl(elf, ELF_C_FDDONE);
 	close(fd);
-	return adopt(elf, root, path);
+
+	struct elf_file file = adopt(elf, root, path);
+
+	file.modified = st.st_mtim.tv_sec * NS_PER_S + st.st_mtim.tv_nsec;
+	return file;
 }
 
 void elf_file_close(struct elf_file *file)

@@ -20,6 +20,7 @@ struct elf_file {
 	struct Elf *elf; /* NULL if there is none */
 	const char *root, *path; /* interned */
 	struct build_id build_id;
+	u64 modified; /* in ns since 1970 */
 	bool is_damaged; /* something is at that path, and is no whole ELF file */
 };
 

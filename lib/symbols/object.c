@@ -6,6 +6,7 @@
 #include "lib/diag.h"
 #include "lib/intern.h"
 
+#define FORKS_LIMIT 8 /* reused pids can make the parents form a cycle */
 #define JIT_MAP "/tmp/perf-%d.map"
 
 static enum object_kind kind_of(const char *path)
@@ -52,10 +53,20 @@ static const char *on_damage(const struct elf_file *file, const char *what)
 			     file->root, file->path, what);
 }
 
+/* Without a build id, only its age tells that a file has been replaced. */
+static bool is_recorded_build(const struct object *object, const struct elf_file *file)
+{
+	u64 until = object->mapped_by ?: object->search->until;
+
+	if (object->build_id.size)
+		return build_id_fits(&object->build_id, &file->build_id);
+	return !until || file->modified <= until;
+}
+
 /* Keeps @file if it is the build that was recorded. */
 static bool try_file(struct object *object, struct elf_file file)
 {
-	if (file.elf && build_id_fits(&object->build_id, &file.build_id)) {
+	if (file.elf && is_recorded_build(object, &file)) {
 		object->file = dwarf_file_adopt(file);
 		object->complaint = NULL;
 		return true;
@@ -87,6 +98,11 @@ static void open_file(struct object *object)
 	if (!open_in_place(object) && !try_file(object, elf_file_open_cached(&object->build_id))) {
 		if (object->is_stored)
 			object->complaint = NULL;
+		else if (object->search->expects_files && object->kind == OBJECT_FILE &&
+			 !object->complaint)
+			object->complaint = intern_format(
+				"%s is gone or may not be read, so its functions are unknown\n  %s",
+				object->path, object->search->way_out);
 		return;
 	}
 	if (!object->table)
@@ -100,8 +116,11 @@ static void open_file(struct object *object)
 static void open_jit_map(struct object *object)
 {
 	const struct object_search *search = object->search;
-	const char *path =
-		intern_format("%s" JIT_MAP, object->root ?: search->root, object->jit_pid);
+	const char *own = intern_format("%s" JIT_MAP, object->root ?: "", object->jit_pid);
+	/* A container may share our /tmp. */
+	const char *path = object->root && !access(own, F_OK)
+				   ? own
+				   : intern_format("%s" JIT_MAP, search->root, object->jit_pid);
 	const char *fault = search->is_this_boot || *search->root
 				    ? symbol_map_read_jit(&object->map, path, search->since)
 				    : NULL;
@@ -164,7 +183,7 @@ void object_complain(struct object *object)
 
 	if (unlikely(file->is_damaged) && !object->complaint)
 		object->complaint = on_damage(file->debug.elf ? &file->debug : &file->code,
-					      "some lines and inlined functions are");
+					      "some lines, inlined functions or callers are");
 	if (likely(!object->complaint) || object->has_warned)
 		return;
 	diag_warn("%s", object->complaint);
@@ -178,6 +197,16 @@ struct code_point *object_point(struct object *object, u64 address)
 	if (unlikely(!point))
 		map_put_ptr(&object->points, address, point = NEW(struct code_point));
 	return point;
+}
+
+/* The object whose map has an address: this one, or one that its process was forked from. */
+static struct object *holder_of(struct object *object, u64 address)
+{
+	for (int forks = 0;
+	     object->parent && forks < FORKS_LIMIT && !symbol_map_find(&object->map, address);
+	     forks++)
+		open_once(object = object->parent);
+	return object;
 }
 
 static void describe_by_map(struct object *object, u64 address, struct code_site *site)
@@ -196,6 +225,7 @@ static void describe_by_map(struct object *object, u64 address, struct code_site
 			"%s has several names for some code that ran, and the last is taken\n"
 			"  The map has no times, so what ran before the code was replaced has that name too.",
 			object->path);
+	object_complain(object);
 }
 
 static NOINLINE struct code_site *describe(struct object *object, u64 address)
@@ -211,7 +241,7 @@ static NOINLINE struct code_site *describe(struct object *object, u64 address)
 	if (object->file.code.elf)
 		scopes_describe(&object->scopes, &object->file, address, site);
 	else
-		describe_by_map(object, address, site);
+		describe_by_map(holder_of(object, address), address, site);
 	object_complain(object);
 	return site;
 }
@@ -255,14 +285,15 @@ static NOINLINE const struct rule *find_rule(struct object *object, u64 address)
 
 	open_once(object);
 
-	const struct mapped_symbol *symbol = symbol_map_find(&object->map, address);
+	const struct symbol_map *map = &holder_of(object, address)->map;
+	const struct mapped_symbol *symbol = symbol_map_find(map, address);
 
 	if (object->file.code.elf)
 		cfi_rule_in_file(&object->cfi, &object->file, object->table, address, &rule);
 	else if (object->kind == OBJECT_JIT)
-		cfi_rule_in_jit(object->search->abi,
-				symbol ? symbol_map_name(&object->map, symbol) : NULL,
+		cfi_rule_in_jit(object->search->abi, symbol ? symbol_map_name(map, symbol) : NULL,
 				symbol ? symbol->size : 0, &rule);
+	object_complain(object);
 	return object_keep_rule(object, &rule);
 }
 

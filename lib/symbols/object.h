@@ -24,9 +24,11 @@ struct object_search {
 	const char *root; /* "" for this machine's own files */
 	bool is_this_boot; /* so the running kernel is theirs, and so are the JITs' maps */
 	time_t since; /* a JIT's map that is older is of another process */
+	u64 until; /* in ns: a file that is newer is not the one that was mapped; or 0 */
 	u64 kernel_text; /* where _text was, or 0 */
 	struct abi abi;
 	const char *way_out; /* for the warning of a file that is another build */
+	bool expects_files; /* so that one that is missing gets a warning too */
 };
 
 /* What is known of one address. Each is NULL until it is asked for. */
@@ -42,6 +44,8 @@ struct object {
 	const struct object_search *search;
 	const char *root; /* of the mount namespace of a process that maps it, or NULL */
 	s32 jit_pid; /* as the JIT's process knows itself */
+	struct object *parent; /* the generated code that its process was forked with, or NULL */
+	u64 mapped_by; /* a time in ns since 1970 by which it had been mapped, or 0 */
 	struct object *next; /* with the same path */
 
 	struct symtab *table; /* a file's symbols, or NULL */

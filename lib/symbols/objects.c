@@ -48,16 +48,19 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
-struct object *objects_mapped(struct objects *objects, const struct code_map *map, s32 pid)
+struct object *objects_jit(struct objects *objects, s32 pid)
 {
-	if (!is_anonymous(map->path))
-		return objects_get(objects, map->path, &map->build_id);
-
 	struct object *object = objects_get(objects, intern_format("/tmp/perf-%d.map", pid),
 					    &(struct build_id){ 0 });
 
 	object->jit_pid = object->jit_pid ?: pid;
 	return object;
+}
+
+struct object *objects_mapped(struct objects *objects, const struct code_map *map, s32 pid)
+{
+	return is_anonymous(map->path) ? objects_jit(objects, pid)
+				       : objects_get(objects, map->path, &map->build_id);
 }
 
 struct object *objects_kernel(struct objects *objects)

@@ -1,8 +1,8 @@
 /* The objects of one host. */
 #pragma once
 
-#include "lib/formats/perfrecords.h"
 #include "lib/symbols/object.h"
+#include "lib/symbols/recorded.h"
 
 /* It must not move once it has an object. All zeros but for the search is an empty set. */
 struct objects {
@@ -20,6 +20,7 @@ void objects_note_kernel(struct objects *objects, const struct code_map *map);
 /* These make the object if it is new. */
 struct object *objects_get(struct objects *objects, const char *path, const struct build_id *id);
 struct object *objects_mapped(struct objects *objects, const struct code_map *map, s32 pid);
+struct object *objects_jit(struct objects *objects, s32 pid);
 struct object *objects_kernel(struct objects *objects);
 
 void objects_free(struct objects *objects);

@@ -23,6 +23,7 @@ struct scope_range {
 struct unit {
 	VEC(struct scope) scopes;
 	VEC(struct scope_range) ranges; /* by address, the outer ones first */
+	u64 dropped_end; /* code that the linker has dropped seems to lie from 0 up to here */
 	size_t steps;
 	bool is_damaged;
 };
@@ -36,7 +37,9 @@ static u32 add_scope(struct unit *unit, Dwarf_Die *die, u32 inlined_in)
 
 	while (++unit->steps < STEPS_LIMIT &&
 	       (next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-		if (start && start < end)
+		if (!start)
+			unit->dropped_end = MAX(unit->dropped_end, end);
+		else if (start < end)
 			vec_push(&unit->ranges,
 				 (struct scope_range){ start, end, unit->scopes.n + 1 });
 	unit->is_damaged |= next != 0;
@@ -138,9 +141,11 @@ static const char *position_text(struct position at)
 	return at.path && at.line ? intern_format("%s:%llu", base_name(at.path), at.line) : NULL;
 }
 
+/* clang gives the line 0 to code that it has merged from several. */
 static void set_line(struct code_site *site, struct position at)
 {
-	site->line = position_text(at);
+	site->line =
+		at.path && !at.line ? intern_format("%s:?", base_name(at.path)) : position_text(at);
 	site->in_system_header =
 		at.path && (skip_prefix(at.path, "/usr/include/") ||
 			    strstr(at.path, "/include/c++/") || skip_prefix(at.path, "/rustc/"));
@@ -169,12 +174,14 @@ void scopes_describe(struct scopes *scopes, struct dwarf_file *file, u64 address
 
 	if (!offset || !dwarf_offdie(file->dwarf, offset, &die))
 		return;
-	read_line(file, &die, address, site);
 
 	const struct unit *unit = unit_of(scopes, &die);
 	u32 range = range_around(unit, vec_count_upto(&unit->ranges, start, address), address);
 
 	file->is_damaged |= unit->is_damaged;
+	/* libdw mixes the lines of dropped code with those of the code that is really there. */
+	if (address >= unit->dropped_end)
+		read_line(file, &die, address, site);
 	for (u32 index = range ? unit->ranges.at[range - 1].scope : 0;
 	     index && dwarf_offdie(file->dwarf, unit->scopes.at[index - 1].die, &die);) {
 		index = unit->scopes.at[index - 1].inlined_in;

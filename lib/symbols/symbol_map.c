@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "lib/heap.h"
 #include "lib/intern.h"
 
 #define JIT_FILE_LIMIT (256 * MIB)
@@ -49,28 +50,57 @@ static bool take_hex(char **text, u64 *number)
 	return blanks;
 }
 
-/* A JIT writes new code over old code, so the later of two lines that overlap holds. */
+static u64 end_of(const struct mapped_symbol *symbol)
+{
+	return symbol->address + symbol->size;
+}
+
+static void mark_reused(struct symbol_map *map)
+{
+	struct mapped_symbol *furthest = NULL;
+
+	vec_each(symbol, &map->symbols) {
+		if (furthest && symbol->address < end_of(furthest) &&
+		    (furthest->is_reused ||
+		     !streq(symbol_map_name(map, furthest), symbol_map_name(map, symbol))))
+			furthest->is_reused = symbol->is_reused = true;
+		if (!furthest || end_of(symbol) >= end_of(furthest))
+			furthest = symbol;
+	}
+}
+
+/* A JIT writes new code over old code, so at each address the last line that has it holds. */
 static void drop_older_code(struct symbol_map *map)
 {
-	size_t kept = 0;
+	struct symbol_map parts = { .names = map->names };
+	heap begun = { 0 }; /* the latest line first */
+	u64 at = 0;
 
 	vec_sort(&map->symbols, by_address);
-	vec_each(symbol, &map->symbols) {
-		struct mapped_symbol *last = kept ? &map->symbols.at[kept - 1] : NULL;
+	mark_reused(map);
+	for (size_t i = 0; i <= map->symbols.n; i++) {
+		u64 next = i < map->symbols.n ? map->symbols.at[i].address : U64_MAX;
 
-		if (!last || symbol->address - last->address >= last->size) {
-			map->symbols.at[kept++] = *symbol;
-			continue;
+		while (begun.n && at < next) {
+			const struct mapped_symbol *top = begun.at->item;
+			u64 end = MIN(end_of(top), next);
+
+			if (at < end)
+				vec_push(&parts.symbols,
+					 (struct mapped_symbol){ at, end - at, top->name,
+								 top->is_reused });
+			at = MAX(at, end);
+			if (end_of(top) <= at)
+				heap_pop(&begun);
 		}
-
-		bool is_reused = last->is_reused ||
-				 !streq(symbol_map_name(map, last), symbol_map_name(map, symbol));
-
-		if (symbol->name > last->name)
-			*last = *symbol;
-		last->is_reused = is_reused;
+		at = next;
+		if (i < map->symbols.n)
+			heap_push(&begun, (struct heap_entry){ ~map->symbols.at[i].name,
+							       .item = &map->symbols.at[i] });
 	}
-	map->symbols.n = kept;
+	vec_free(&begun);
+	vec_free(&map->symbols);
+	*map = parts;
 }
 
 const char *symbol_map_read_jit(struct symbol_map *map, const char *path, time_t since)

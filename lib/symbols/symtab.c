@@ -9,8 +9,9 @@
 #define NAMES_LIMIT GIB /* many symbols can point to one long name */
 #define STUB_SIZE 16
 
-/* While a table is read, its symbols' is_variable has this bit too. */
+/* While a table is read, its symbols' is_variable has these bits too. */
 #define IS_LOCAL 2
+#define IS_LABEL 4 /* it came without a size */
 
 /* A version, as in "free@@GLIBC_2.2.5", is left out. */
 static void add_symbol(struct symtab *table, struct symbol symbol, const char *name,
@@ -28,7 +29,7 @@ static void add_symbol(struct symtab *table, struct symbol symbol, const char *n
 	buffer_add(&table->names, suffix, strlen(suffix) + 1);
 }
 
-/* A function that is written in assembly may lack a size. */
+/* A function that is written in assembly may lack a size, and a type. */
 static u64 size_to_section_end(Elf *elf, const GElf_Sym *sym)
 {
 	GElf_Shdr header;
@@ -51,8 +52,12 @@ static void read_symbols(struct symtab *table, Elf *elf, Elf_Data *data, const G
 
 		table->is_damaged |= !name;
 		/* Only a full table has the next function, at which such a one ends. */
-		if (!sym.st_size && type == STT_FUNC && header->sh_type == SHT_SYMTAB)
+		if (!sym.st_size && header->sh_type == SHT_SYMTAB && name &&
+		    (type == STT_FUNC || (type == STT_NOTYPE && !strchr("$.", *name)))) {
 			sym.st_size = size_to_section_end(elf, &sym);
+			flags |= IS_LABEL;
+			type = STT_FUNC;
+		}
 		if (name && sym.st_size && sym.st_shndx != SHN_UNDEF &&
 		    (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT))
 			add_symbol(table, (struct symbol){ sym.st_value, sym.st_size, 0, flags },
@@ -151,8 +156,8 @@ static int by_address(const void *pa, const void *pb, void *names)
 
 	if (a->address != b->address)
 		return COMPARE(a->address, b->address);
-	if ((a->is_variable ^ b->is_variable) & IS_LOCAL)
-		return is_local ? 1 : -1;
+	if (a->is_variable / IS_LOCAL != b->is_variable / IS_LOCAL)
+		return COMPARE(a->is_variable / IS_LOCAL, b->is_variable / IS_LOCAL);
 	if (strspn(x, "_") != strspn(y, "_"))
 		return COMPARE(strspn(x, "_"), strspn(y, "_"));
 	return COMPARE(strlen(x), strlen(y)) * (is_local ? -1 : 1) ?: strcmp(x, y);
@@ -162,6 +167,7 @@ static void sort_and_drop_aliases(struct symtab *table)
 {
 	buffer all = table->names;
 	size_t kept = 0;
+	u64 sized_end = 0;
 
 	if (!table->symbols.n)
 		return;
@@ -172,8 +178,12 @@ static void sort_and_drop_aliases(struct symtab *table)
 
 		if (kept && table->symbols.at[kept - 1].address == sym->address)
 			continue;
+		if (!(sym->is_variable & IS_LABEL))
+			sized_end = sym->address + sym->size;
+		else if (sym->address < sized_end)
+			continue;
 		sym->name = table->names.n;
-		sym->is_variable &= ~IS_LOCAL;
+		sym->is_variable &= ~(IS_LOCAL | IS_LABEL);
 		buffer_add(&table->names, name, strlen(name) + 1);
 		table->symbols.at[kept++] = *sym;
 	}

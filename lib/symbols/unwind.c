@@ -1,5 +1,7 @@
 #include "lib/symbols/unwind.h"
 
+#include <linux/perf_event.h>
+
 #define ADDRESS_BITS 48 /* on AArch64, a signature may fill the rest */
 #define NO_REGISTER 0xff
 #define AARCH64_PC 32 /* in perf's order */
@@ -117,7 +119,14 @@ static bool is_at_start(const struct walk *w)
 {
 	const struct code_site *site = site_outermost(w->stack->frames[w->stack->n - 1].site);
 	const char *name = site->symbol ?: "";
+	/* Those functions have no symbols without the library's debug file. */
+	bool is_unnamed_libc =
+		!site->symbol && skip_prefix(base_name(site->object ?: ""), "libc.so");
+	const struct code_site *callee =
+		w->stack->n > 1 ? w->stack->frames[w->stack->n - 2].site : NULL;
 
+	if (is_unnamed_libc && callee && !callee->in_kernel && callee->object != site->object)
+		return true;
 	return skip_prefix(name, "__libc_start_") || streq(name, "start_thread") ||
 	       object_rule(w->last.object, w->last.address)->kind == RULE_OUTERMOST;
 }

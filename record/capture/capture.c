@@ -103,7 +103,8 @@ void capture_resume(struct capture *c)
 static void look_at_namespaces(struct capture *c)
 {
 	if (plan_has_addresses(&c->plan))
-		namespaces_look(&c->namespaces, c->output.programs.at, c->output.programs.n);
+		namespaces_look(&c->namespaces, c->output.scratch, c->output.programs.at,
+				c->output.programs.n);
 }
 
 void capture_begin(struct capture *c, strings *environment)
@@ -290,11 +291,15 @@ static void complete(struct capture *c)
 	strings files = output_files(&c->output);
 	struct postscan scan = { 0 };
 
+	/* The pids of a program that has ended may be another's by now. */
+	if (c->cut_short || !c->plan.target->command)
+		look_at_namespaces(c);
 	vec_each(path, &files)
 		postscan_file(&scan, *path);
 	event_sizes_add(&scan.sizes, EVENT_SIZES_MARKS, marks_size(&c->marks));
 	if (plan_has_addresses(&c->plan) || marks_size(&c->marks) || scan.has_stacks)
-		code_store(&scan, &c->output, &c->namespaces, !c->plan.target->perf_words.n);
+		code_store(&scan, &c->output, &c->namespaces, clocks_read(&c->clocks),
+			   !c->plan.target->perf_words.n);
 	if (c->settings.openmp)
 		openmp_finish(&c->marks, &c->output, c->settings.quiet);
 	vec_each(path, &files)
@@ -344,7 +349,7 @@ void capture_close(struct capture *c)
 	}
 	cgroup_remove(&c->plan.cgroup);
 	accounts_close(&c->accounts);
-	namespaces_close(&c->namespaces);
+	namespaces_free(&c->namespaces);
 	binding_watch_close(&c->binding_watch);
 	output_close(&c->output, c->keep_folder);
 	marks_close(&c->marks);

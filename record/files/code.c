@@ -3,8 +3,11 @@
 #include <sys/utsname.h>
 
 #include "lib/diag.h"
+#include "lib/formats/perfrecords.h"
 #include "lib/symbols/answers.h"
 #include "lib/symbols/unwind.h"
+
+#define CLOCKS_SLACK_NS (20 * NS_PER_MS)
 
 struct process {
 	bool in_program;
@@ -16,6 +19,7 @@ struct replay {
 	const struct postscan *scan;
 	const struct output *output;
 	const struct namespaces *namespaces;
+	u64 to_realtime; /* what to add to a record's time, or 0 if that is unknown */
 	struct objects objects;
 	struct map processes; /* by pid */
 	struct call_stack stack;
@@ -45,11 +49,13 @@ static void take_fork(struct replay *r, const u8 *record)
 	struct process *child = process_of(r, (s32)fork.pid);
 	const struct process *parent = process_of(r, (s32)fork.ppid);
 
-	address_space_share(&child->space, parent->space);
+	address_space_fork(&child->space, parent->space, &r->objects, (s32)fork.pid);
 	child->view.root = child->view.root ?: parent->view.root;
+	if (child->view.pid != (s32)fork.pid)
+		objects_jit(&r->objects, (s32)fork.pid)->jit_pid = child->view.pid;
 }
 
-static void take_mapping(struct replay *r, const u8 *record)
+static void take_mapping(struct replay *r, const u8 *record, u64 time)
 {
 	struct bytes body = record_body(record);
 	s32 pid = (s32)take64(&body);
@@ -65,6 +71,8 @@ static void take_mapping(struct replay *r, const u8 *record)
 
 	object->root = object->root ?: process->view.root;
 	object->jit_pid = process->view.pid;
+	if (!object->mapped_by && time && r->to_realtime)
+		object->mapped_by = time + r->to_realtime + CLOCKS_SLACK_NS;
 	address_space_map(&process->space, map.where, object);
 }
 
@@ -96,7 +104,7 @@ static void take_record(struct replay *r, const struct code_record *each)
 		address_space_share(&process_of(r, (s32)take32(&body))->space, NULL);
 		break;
 	default:
-		take_mapping(r, each->record);
+		take_mapping(r, each->record, each->time);
 	}
 	mapping_consumed(each->mapping, each->record, record_size(each->record));
 }
@@ -127,8 +135,18 @@ static int by_time(const void *pa, const void *pb)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->record, b->record);
 }
 
+static u64 offset_to_realtime(const struct postscan *scan, struct side_clocks now)
+{
+	const struct perf_event_attr *attr = scan->attrs.n ? scan->attrs.at[0] : NULL;
+	u64 own = attr && !attr->use_clockid ? now.perf : 0;
+
+	if (attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC_RAW)
+		own = now.raw;
+	return own ? now.realtime - own : 0;
+}
+
 void code_store(struct postscan *scan, struct output *output, const struct namespaces *namespaces,
-		bool is_new)
+		struct side_clocks now, bool is_new)
 {
 	struct replay *r = NEW(struct replay);
 	struct utsname host;
@@ -137,9 +155,14 @@ void code_store(struct postscan *scan, struct output *output, const struct names
 	r->scan = scan;
 	r->output = output;
 	r->namespaces = namespaces;
+	r->to_realtime = offset_to_realtime(scan, now);
 	r->objects.search = (struct object_search){
-		"", true, is_new ? output->began - 1 : 0, .abi = abi_of(host.machine),
-		.way_out = "Give pt-report --symfs a folder that has the recorded binary."
+		"",
+		true,
+		is_new ? output->began - 1 : 0,
+		.abi = abi_of(host.machine),
+		.way_out = "Give pt-report --symfs a folder that has the recorded binary.",
+		.expects_files = true
 	};
 	vec_sort(&scan->code, by_time);
 	vec_each(record, &scan->code) {

@@ -7,6 +7,6 @@
 #include "record/files/postscan.h"
 #include "record/process/namespaces.h"
 
-/* @is_new says that the program was started for this recording. */
+/* @now is a reading of the clocks. @is_new says that the program was started for this recording. */
 void code_store(struct postscan *scan, struct output *output, const struct namespaces *namespaces,
-		bool is_new);
+		struct side_clocks now, bool is_new);

@@ -104,6 +104,10 @@ static size_t add_stacks(strings *argv, const struct plan *plan)
 
 	strings_free(&sched);
 	add_sampling(argv, plan);
+	/* Newer kernels refuse a request for the kernel's frames, even from an event that has none.
+	 */
+	if (!host_allows(plan->host, TO_SEE_KERNEL))
+		strings_add(argv, "--user-callchains");
 	if (at_switches)
 		add_option(argv, "-e", intern_format("context-switches/period=1,%s/", terms));
 	if (at_wakeups) {

@@ -1,45 +1,104 @@
 #include "record/process/namespaces.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/diag.h"
 #include "lib/intern.h"
+#include "lib/symbols/dwarf_file.h"
 #include "lib/sys.h"
 
-#define HELD_LIMIT 64 /* namespaces */
+#define COPIES_LIMIT GIB
 #define PROCESSES_LIMIT 4096 /* in one look */
 
-static int open_in_process(s32 pid, const char *name, int flags)
-{
-	char *path = xformat("/proc/%d/%s", pid, name);
-	int fd = open(path, flags | O_CLOEXEC);
+struct look {
+	struct namespaces *all;
+	const char *from, *to; /* the process's root, and the folder for its copies */
+};
 
-	free(path);
-	return fd;
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-static u64 inode_of(int fd)
+static int create_with_folders(const char *path)
 {
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+		mkdir(intern_n(path, slash - path), 0700);
+	return open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+}
+
+static bool has_room(struct namespaces *all, u64 size)
+{
+	if (all->copied <= COPIES_LIMIT && all->copied + size > COPIES_LIMIT)
+		diag_warn(
+			"the container's code is past the limit of 1 GiB, so some of it goes unnamed\n"
+			"  Give pt-report --symfs a folder that has the container's files.");
+	all->copied += size;
+	return all->copied <= COPIES_LIMIT;
+}
+
+/* Copies what the copy lacks of a file that only grows. Returns false if it has no copy to make. */
+static bool copy(const struct look *look, const char *path)
+{
+	const char *from = intern_format("%s%s", look->from, path);
 	struct stat st;
 
-	return fstat(fd, &st) ? 0 : st.st_ino;
+	if (strstr(path, "/../") || is_same_file(from, path) || stat(from, &st) ||
+	    !S_ISREG(st.st_mode))
+		return false;
+
+	int in = open(from, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int out = create_with_folders(intern_format("%s%s", look->to, path));
+	off_t done = lseek(out, 0, SEEK_END);
+
+	if (done >= 0 && done < st.st_size && has_room(look->all, st.st_size - done))
+		while (done < st.st_size && sendfile(out, in, &done, st.st_size - done) > 0)
+			continue;
+	futimens(out, (struct timespec[]){ st.st_atim, st.st_mtim });
+	close(in);
+	close(out);
+	if (done != st.st_size)
+		unlink(intern_format("%s%s", look->to, path));
+	return done == st.st_size;
 }
 
-/* A container's first process changes its root after it has got its namespace. */
-static const char *hold_root(struct namespaces *all, s32 pid, int namespace)
+static void copy_code(const struct look *look, const char *path)
 {
-	int root = open_in_process(pid, "root", O_PATH);
-	u64 key = key_pair(inode_of(root), inode_of(namespace));
+	uintptr_t key = (uintptr_t)intern_format("%s%s", look->to, path);
 
-	if (root >= 0 && !map_ptr(&all->roots, key) && all->roots.n < HELD_LIMIT) {
-		map_put_ptr(&all->roots, key, intern_format("/proc/self/fd/%d", root));
-		vec_push(&all->descriptors, root);
-		vec_push(&all->descriptors, fcntl(namespace, F_DUPFD_CLOEXEC, 0));
-	} else {
-		close(root);
+	if (map_get(&look->all->seen, key))
+		return;
+	map_put(&look->all->seen, key, true);
+	if (!copy(look, path))
+		return;
+
+	struct dwarf_file file = dwarf_file_adopt(elf_file_open(look->from, path));
+
+	if (file.debug.elf && file.debug.root == look->from)
+		copy(look, file.debug.path);
+	dwarf_file_close(&file);
+}
+
+/* We are shown a path from outside the process's root, while perf is told it from inside. */
+static void copy_mapped(const struct look *look, s32 pid)
+{
+	char *maps = read_text("/proc/%d/maps", pid), root[PATH_MAX] = "";
+
+	if (readlink(look->from, root, sizeof(root) - 1) <= 1)
+		*root = '\0';
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		const char *path = strchr(line, '/');
+
+		if (path && memmem(line, path - line, "xp ", 3))
+			copy_code(look, skip_prefix(path, root) ?: path);
 	}
-	return map_ptr(&all->roots, key);
+	free(maps);
 }
 
 /* The line has the pid in each namespace, from ours inwards. */
@@ -56,34 +115,44 @@ static s32 innermost_pid(s32 pid)
 	return pid;
 }
 
-static void look_at(struct namespaces *all, s32 pid, u64 own)
+/* Tells apart the worlds of processes. It is 0 for one that has gone. */
+static u64 world_of(s32 pid)
 {
-	int namespace = open_in_process(pid, "ns/mnt", O_RDONLY);
-	const char *root = namespace >= 0 && inode_of(namespace) != own
-				   ? hold_root(all, pid, namespace)
-				   : NULL;
+	char *root = xformat("/proc/%d/root", pid), *mounts = xformat("/proc/%d/ns/mnt", pid);
+	struct stat a, b;
+	bool is_there = !stat(root, &a) && !stat(mounts, &b);
 
-	close(namespace);
-	if (!root)
-		return;
-
-	struct process_view *view = map_ptr(&all->views, pid) ?: NEW(struct process_view);
-
-	*view = (struct process_view){ root, view->pid ?: innermost_pid(pid) };
-	map_put_ptr(&all->views, pid, view);
+	free(root);
+	free(mounts);
+	return is_there ? hash_bytes((const u8 *)(u64[]){ a.st_dev, a.st_ino, b.st_ino },
+				     3 * sizeof(u64))
+			: 0;
 }
 
-void namespaces_look(struct namespaces *all, const s32 *pids, size_t count)
+static void look_at(struct namespaces *all, const char *folder, s32 pid, u64 world)
 {
-	id_list family = { 0 };
-	struct stat own;
+	struct process_view *view = map_ptr(&all->views, pid) ?: NEW(struct process_view);
+	const struct look look = { all, intern_format("/proc/%d/root", pid),
+				   intern_format("%s/root-%llx", folder, world) };
 
-	if (!family_is_visible() || stat("/proc/self/ns/mnt", &own))
-		return;
-	for (size_t i = 0; i < count; i++)
+	*view = (struct process_view){ look.to, view->pid ?: innermost_pid(pid) };
+	map_put_ptr(&all->views, pid, view);
+	copy_mapped(&look, pid);
+	copy(&look, intern_format("/tmp/perf-%d.map", view->pid));
+}
+
+void namespaces_look(struct namespaces *all, const char *folder, const s32 *pids, size_t count)
+{
+	u64 own = family_is_visible() ? world_of(getpid()) : 0;
+	id_list family = { 0 };
+
+	for (size_t i = 0; own && i < count; i++)
 		vec_push(&family, pids[i]);
 	for (size_t i = 0; i < MIN(family.n, PROCESSES_LIMIT); i++) {
-		look_at(all, family.at[i], own.st_ino);
+		u64 world = world_of(family.at[i]);
+
+		if (world && world != own)
+			look_at(all, folder, family.at[i], world);
 		family_add_children(&family, family.at[i]);
 	}
 	vec_free(&family);
@@ -94,11 +163,8 @@ const struct process_view *namespaces_view(const struct namespaces *all, s32 pid
 	return map_ptr(&all->views, pid);
 }
 
-void namespaces_close(struct namespaces *all)
+void namespaces_free(struct namespaces *all)
 {
-	vec_each(fd, &all->descriptors)
-		close(*fd);
-	vec_free(&all->descriptors);
 	map_free_all(&all->views);
-	map_free(&all->roots);
+	map_free(&all->seen);
 }

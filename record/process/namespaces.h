@@ -1,6 +1,7 @@
 /*
- * The program's processes that have a mount namespace of their own, as in a container. Their files
- * are read when the recording ends, so each namespace is held until then.
+ * The program's processes that see other files than ours, as in a container. Their files may be
+ * gone when the recording ends, and a descriptor that is kept would make their unmounts fail. So
+ * the files are copied while they run.
  */
 #pragma once
 
@@ -9,19 +10,19 @@
 
 /* How a process sees the world. */
 struct process_view {
-	const char *root; /* an interned path to its root folder, or NULL if that is ours */
+	const char *root; /* the interned path of a folder with the copies, or NULL */
 	s32 pid; /* in its own PID namespace */
 };
 
 /* All zeros is none. */
 struct namespaces {
 	struct map views; /* by pid */
-	struct map roots; /* by the inode of a namespace */
-	id_list descriptors;
+	struct map seen; /* the interned paths of the copies, whether or not they were made */
+	u64 copied; /* bytes */
 };
 
-/* Looks at some processes, and at all that descend from them. */
-void namespaces_look(struct namespaces *all, const s32 *pids, size_t count);
-/* NULL unless the process was seen in another namespace than ours. */
+/* Looks at some processes, and at all that descend from them. Copies go under @folder. */
+void namespaces_look(struct namespaces *all, const char *folder, const s32 *pids, size_t count);
+/* NULL unless the process was seen to have other files than ours. */
 const struct process_view *namespaces_view(const struct namespaces *all, s32 pid);
-void namespaces_close(struct namespaces *all);
+void namespaces_free(struct namespaces *all);

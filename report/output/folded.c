@@ -39,11 +39,6 @@ static int finish(struct output *self)
 	struct folded *f = container_of(self, struct folded, output);
 	const struct call_tree *tree = &f->tables->call_tree;
 
-	if (tree->nodes.n <= 1)
-		return fail(
-			"cannot write %s: the recording has no samples or call stacks of the program\n"
-			"  Record with --stacks.",
-			self->path);
 	for (u32 node = 1; node < tree->nodes.n; node++) {
 		for (enum wall_part part = 0; part < WALL_PARTS; part++) {
 			if (!tree->nodes.at[node].ns[part])
@@ -55,6 +50,11 @@ static int finish(struct output *self)
 				return -1;
 		}
 	}
+	if (!f->line.n)
+		return fail(
+			"cannot write %s: the recording has no samples or call stacks of the program\n"
+			"  Record with --stacks.",
+			self->path);
 
 	int err = sink_finish(&f->sink);
 

@@ -71,7 +71,8 @@ static const char *save_input(struct bytes input)
 /* The input's size picks the options. No path that it names is opened. */
 static void convert(struct bytes input)
 {
-	static const char *const choices[] = { "--all-threads", "--quiet", "--event=*", "--text" };
+	static const char *const choices[] = { "--all-threads", "--quiet", "--event=*",
+					       "--stacks" };
 	struct report_options options;
 	struct context context;
 	strings argv = { 0 };

@@ -7,6 +7,7 @@ no warnings 'experimental::signatures';
 use Ptprv::PT qw(ns_of script setup);
 use Ptprv::Script;
 use Ptprv::Simulator;
+use Ptprv::Stacked;
 use Ptprv::Test;
 
 my $folder = shift;
@@ -45,5 +46,9 @@ my $sampled = Ptprv::PerfData->new(cpus => 1, pt => setup(timing => 'tsc'), thre
 $sampled->attr('cycles', type => 0, config => 0, sample => [qw(CALLCHAIN RAW AUX)], aux_size => 64);
 seed(sampled => $sampled->mmap($at, '/app', start => 4096, size => 4096)
 	->sample($at, 'cycles', aux => $window, ip => 5000)->switches($at, 'out'));
+
+my $stacked = Ptprv::Stacked->new->process(app => 10, 11)->run(100, 0, 10)->run(100, 1, 11);
+$stacked->sampled(200, 0, 50, qw(main _ZN1a1bEv))->leaves(300, 0, 0, 'S', qw(main pthread_join));
+seed(stacked => $stacked->wakes_from(400, 1, 10, qw(... work))->run(500, 0, 10));
 
 spew("$folder/" . s{.*/}{}r, slurp($_)) for grep { -s $_ <= $SMALL } shared('perf/*.data');

@@ -49,6 +49,18 @@ sub add_accounts ($data) {
 	return;
 }
 
+# A function with another inlined in it, whose rule pops the return address; and a sample that goes through it.
+sub add_code ($data) {
+	my $rule = pack 'V2 (v2 l<)*', 1, 5, 2, 7, 8, 6, 0, 0, 3, 0, -8, 4, 0, 0, 7, 16, 0;
+	$data->side(symbols => '/generated/code', pack 'x24 Q<6', 1, 0, 0, 0x1000, 0, 0);
+	$data->side(code => '/generated/code', pack 'x24 Q< a* Q< a* Q< V*', 3, "inner\0outer\0a.c:1\0", 1, $rule,
+		0x100, 1, 2, 1, 2, 3, 3, 0, 2, 2, 3, 3, 1);
+	$data->mmap([$START, 0, $PID], '/generated/code', start => 0x10000, size => 0x1000);
+	$data->attr('cpu-clock', type => 1, config => 0, registers => 3 << 7, sample => [qw(REGS_USER STACK_USER)]);
+	$data->sample([$START + 9000, 0, $PID], 'cpu-clock', ip => 0x10100, registers => [0x8000, 0x10100], stack => pack('Q<', 0x10101) x 4);
+	return;
+}
+
 for my $pt ({}, undef) {
 	my $data = Ptprv::Simulator->new(cpus => 2, threads => 2, pt => $pt, tracepoints => !$pt,
 		switch_records => !!$pt, variables => { counter => 0x5555_0000_3000 })->run(70)->finish->data;
@@ -62,6 +74,7 @@ for my $pt ({}, undef) {
 		. pack('Q</a', "main\0counter\0"));
 	add_marks($data);
 	add_accounts($data);
+	add_code($data);
 	$data->save("$folder/" . ($pt ? 'pt' : 'tracepoints'),
 		features => { map { $_ => undef } $TRACING_DATA, $HOSTNAME, $ARCH });
 }

@@ -1,4 +1,5 @@
 /* Programs whose call stacks are known. The first argument names one. */
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -66,7 +67,7 @@ static APART void locks(void)
 
 static APART void nap(void)
 {
-	usleep(20000);
+	poll(NULL, 0, 20);
 	NO_TAIL_CALL();
 }
 

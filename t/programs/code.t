@@ -35,7 +35,7 @@ END
 
 # `top` fits the headline, and `path` a line of the folded stacks.
 my @PROGRAMS = (
-	{ name => 'LAMMPS', command => [qw(lmp -in in.melt -log none)], top => qr/\d+% of the (?:time is|samples are) in LAMMPS_NS::PairLJCut::compute/,
+	{ name => 'LAMMPS', command => [qw(lmp -in in.melt -log none)], top => qr/\d+% of the CPU time is in LAMMPS_NS::PairLJCut::compute/,
 		path => qr/;LAMMPS_NS::Verlet::run;LAMMPS_NS::PairLJCut::compute\z/ },
 	{ name => 'Python', command => [qw(/usr/bin/python3 work.py)], path => qr/;Py_BytesMain;.*;_PyEval_EvalFrameDefault;.*;deflate\b/ },
 	{ name => 'Node', command => [qw(node --perf-basic-prof work.js)], path => qr/;node::Start;.*\*fib .*work\.js.*;.*\*fib / },

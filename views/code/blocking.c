@@ -19,7 +19,7 @@ static void draw(const struct step *step, struct thread *thread)
 	struct track *track = step_track(step);
 	bool sleeps = thread->state == STATE_BLOCKED || thread->state == STATE_UNINTERRUPTIBLE;
 	u32 stack = sleeps ? map_get(&blocking->left_at, (uintptr_t)thread) : 0;
-	u32 site = stack ? stack_site(stacks, stack) ?: stack : 0;
+	u32 site = stack_site(stacks, stack);
 
 	chan_set(track, &thread->lane,
 		 site ? track_keyed(track, stacks->all.at[site].frame,
@@ -36,7 +36,9 @@ static void leave(const struct step *step)
 {
 	struct blocking *blocking = view_state(step);
 
-	if (!has_row(step->thread) || step->thread->exiting)
+	/* Until its exec, the program is pt-record. */
+	if (!has_row(step->thread) || step->thread->exiting ||
+	    streq(step->thread->comm ?: "", "pt-record"))
 		return;
 
 	u32 stack = stacks_take(step);

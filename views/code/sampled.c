@@ -50,6 +50,16 @@ static void show_stack(const struct step *step, u32 stack)
 	}
 }
 
+/* Under perf's --no-period a sample counts as 1, but a clock's period never changes. */
+static u64 period_of(const struct step *step)
+{
+	const struct coverage *coverage = &step->node->coverage;
+
+	if (step->event->period <= 1 && coverage->samples_count_ns)
+		return coverage->sample_period ?: 1;
+	return step->event->period ?: 1;
+}
+
 static void show(const struct step *step)
 {
 	struct timeline *timeline = step_timeline(step);
@@ -62,7 +72,7 @@ static void show(const struct step *step)
 		return;
 
 	u32 stack = stacks_take(step);
-	u64 period = MIN(step->event->period ?: 1, U64_MAX >> STACK_BITS);
+	u64 period = MIN(period_of(step), U64_MAX >> STACK_BITS);
 
 	show_stack(step, stack);
 	lane_annotate(timeline, &step->thread->lane, ANNOTATION_SAMPLE,

@@ -159,7 +159,12 @@ static void add_row(struct table *table, const struct trace *trace, const struct
 	const struct stacks *stacks = trace->model->stacks;
 	const struct stack_frame *site = sleeps->stack ? stack_frame(stacks, sleeps->stack) : NULL;
 	const struct stack_frame *called = most_of(stacks, &sleeps->ns_by_stack, library_call);
-	const struct stack_frame *waker = most_of(stacks, &sleeps->ns_by_waker_stack, stack_site);
+	u64 woken_by = ledger_top_key(&sleeps->ns_by_waker, PART_BLOCKED);
+	/* Beside an interrupt's name, a site would read as if that had come from there. */
+	const struct stack_frame *waker =
+		who_of(woken_by) && !(woken_by & WHO_IS_THREAD)
+			? NULL
+			: most_of(stacks, &sleeps->ns_by_waker_stack, stack_site);
 	u64 futex = ledger_top_key(&sleeps->ns_by_futex, 0);
 	bool has_one_futex = map_get(&sleeps->ns_by_futex, futex) > sleeps->lengths.total / 2;
 
@@ -171,9 +176,8 @@ static void add_row(struct table *table, const struct trace *trace, const struct
 		  cell_whole(sleeps->threads.n));
 	table_add_spread(table, &sleeps->lengths);
 	table_add(table, cell_whole(sleeps->queued_ns), cell_whole_if(sleeps->call, sleeps->cpu_ns),
-		  cell_text(trace_who_name(trace,
-					   ledger_top_key(&sleeps->ns_by_waker, PART_BLOCKED))),
-		  cell_function(stacks, waker), cell_text(waker ? waker->line : NULL));
+		  cell_text(trace_who_name(trace, woken_by)), cell_function(stacks, waker),
+		  cell_text(waker ? waker->line : NULL));
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)

@@ -57,6 +57,22 @@ static u32 named_caller(const struct stacks *stacks, u32 stack)
 	return stack && stack_frame(stacks, stack)->owner == OWNED_BY_PROGRAM ? stack : 0;
 }
 
+static u32 self_function(const struct stacks *stacks, u32 stack)
+{
+	return stack_frame(stacks, stack_not_inlined(stacks, stack))->function;
+}
+
+static double share_of(const struct stacks *stacks, const struct map *by_stack, u32 function)
+{
+	u64 own = 0, all = 0;
+
+	map_each(slot, by_stack) {
+		all += slot->value;
+		own += self_function(stacks, slot->key) == function ? slot->value : 0;
+	}
+	return (double)own / (double)all;
+}
+
 /* A function of the program has its hottest line. For any other, it is who calls it that matters.
  */
 static const char *describe_place(const struct stacks *stacks, const struct map *by_stack,
@@ -65,7 +81,7 @@ static const char *describe_place(const struct stacks *stacks, const struct map 
 	struct map own = { 0 };
 
 	map_each(slot, by_stack)
-		if (stack_frame(stacks, stack_not_inlined(stacks, slot->key))->function == function)
+		if (self_function(stacks, slot->key) == function)
 			map_add(&own, slot->key, slot->value);
 
 	struct top_frame caller = top_frame(
@@ -101,7 +117,7 @@ static const char *next_step(const struct function *function)
 		return "Make that function faster, or call it less";
 	if (streq(function->object, "[JIT]"))
 		return "Have the JIT write a map for perf, as node --perf-basic-prof does, and record again";
-	return "Install its debug symbols, and record again";
+	return "Install its debug symbols and record again, or if the file was not found, give --symfs";
 }
 
 static void finish(void *state, const struct trace *trace, struct results *results)
@@ -121,16 +137,15 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 
 	if (top && samples->count >= LEAST_SAMPLES) {
 		const struct function *function = &stacks->functions.at[top->function];
-		double all = (double)trace_elapsed_ns(trace);
-		double share = is_timed ? MIN((double)top->self * sample_ns(trace) / all, 1)
-					: (double)top->self / (double)profile.all;
-		const char *text = intern_format("%.0f%% of the %s in %s%s", 100 * share,
-						 is_timed ? "time is" : "samples are",
+		double share = share_of(stacks, &samples->of_all, top->function);
+		const char *text = intern_format("%.0f%% of the CPU time is in %s%s", 100 * share,
 						 describe_function(function),
 						 describe_place(stacks, by_stack, top->function));
+		double cost = is_timed ? (double)top->self * sample_ns(trace)
+				       : share * (double)trace_elapsed_ns(trace);
 
-		findings_add(&results->findings, (struct finding){ FINDING_FUNCTION, share * all,
-								   text, next_step(function) });
+		findings_add(&results->findings,
+			     (struct finding){ FINDING_FUNCTION, cost, text, next_step(function) });
 	}
 	profile_free(&profile);
 }

@@ -9,6 +9,7 @@
 #define NOTABLE_DIVISOR                                                          \
 	10 /* a part has a path if it grew by this much of the instance's excess \
 	    */
+#define LEAST_SAMPLES 2.5 /* more than is typical: fewer come by chance */
 #define ENDING_FRAMES 3
 #define LISTED_FRAMES 32
 
@@ -88,7 +89,9 @@ void paths_find(struct path_finder *finder, struct comparison *c)
 	tree_builder_add(&own, 0, &c->instance->ledger);
 	tree_builder_sum_up(&own);
 	for (enum wall_part part = 0; part < WALL_PARTS; part++)
-		c->paths[part] = find_path(&own.tree, typical_tree(finder, c), c, part);
+		if (part != WALL_RUNNING ||
+		    (double)c->totals[ITEM_SAMPLES] - c->typical[ITEM_SAMPLES] >= LEAST_SAMPLES)
+			c->paths[part] = find_path(&own.tree, typical_tree(finder, c), c, part);
 	tree_builder_free(&own);
 }
 

@@ -48,9 +48,11 @@ static void tabulate_functions(struct region_set *regions, const struct trace *t
 			       struct tables *tables)
 {
 	const struct timeline *timeline = &trace->model->timeline;
-	struct table *table =
-		tables_add(tables, (struct table){ "region_functions", QUESTION_SLOW,
-						   "Functions in regions and tasks", .shown = 6 });
+	struct table *table = tables_add(
+		tables,
+		(struct table){ "region_functions", QUESTION_SLOW,
+				"Functions in regions and tasks, with the regions inside them",
+				.shown = 6 });
 	double ns = sample_ns(trace);
 
 	table_add_columns(table, { "name", "Name", UNIT_TEXT },

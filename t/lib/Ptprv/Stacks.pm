@@ -89,13 +89,14 @@ sub perfs_functions ($path) {
 	return \%periods;
 }
 
-# One test: perf report's first ten functions are ours, with the same shares.
-sub same_top_functions ($path, $summary) {
+# One test: perf report's first ten functions are ours, with the same shares. The two differ over stubs
+# and aliases, so a short run is compared only down to the share $least.
+sub same_top_functions ($path, $summary, $least = 0) {
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my ($perfs, %ours) = perfs_functions($path);
 	my $all = sum0 values %$perfs;
 	$ours{ $_->{function} // '' } += $_->{self_share} for @{ $summary->{functions} };
-	my @top = grep { defined } (sort { $perfs->{$b} <=> $perfs->{$a} || $a cmp $b } grep { length } keys %$perfs)[0 .. 9];
+	my @top = grep { defined } (sort { $perfs->{$b} <=> $perfs->{$a} || $a cmp $b } grep { length && $perfs->{$_} >= $least * $all } keys %$perfs)[0 .. 9];
 	# Of several names for one address, perf may take another.
 	my @aliases = map { $ours{$_} } grep { !$perfs->{$_} } keys %ours;
 	my @wrong = grep { my $share = $perfs->{$_} / $all; all { abs($_ - $share) > 0.0001 } $ours{$_} // @aliases } @top;
