@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #define ADDRESS_BITS 48 /* on AArch64, a signature may fill the rest */
+#define PREFETCHED (4 * KIB) /* of a copy */
 #define NO_REGISTER 0xff
 #define AARCH64_PC 32 /* in perf's order */
 
@@ -86,6 +87,9 @@ static enum stack_end walk_copy(struct walk *w, const struct sample_stack *sampl
 
 	if (!pc)
 		return STACK_CUT;
+	/* Each frame says where the next is, so the CPU cannot read ahead by itself. */
+	for (size_t at = 0; at < MIN(state.stack.size, PREFETCHED); at += CACHE_LINE)
+		__builtin_prefetch(state.stack.at + at);
 	for (bool is_caller = false; add_user_frame(w, pc, is_caller);
 	     pc = return_address(&state)) {
 		const struct rule *rule = object_rule(w->last.object, w->last.address);

@@ -5,7 +5,7 @@ use feature 'signatures';
 no warnings 'experimental::signatures';
 
 use Cwd qw(abs_path);
-use List::Util qw(min);
+use List::Util qw(max min);
 
 use Bench;
 use Ptprv::Test;
@@ -24,21 +24,19 @@ sub recording ($name, $times, @recorder) {
 	});
 }
 
+# Left to find inlined functions too, as pt-report does, perf script would take minutes.
 my @PLAIN = (qw(perf record -N -m 32M -e cpu-clock --call-graph), 'dwarf,16384', '-F', $SAMPLES_HZ);
 my @OWN = (built('bin/pt-record'), qw(--only sched --stacks --sample), $SAMPLES_HZ);
 for my $case (['perf record', 'stacks-plain', @PLAIN], ['pt-record', 'stacks', @OWN]) {
 	my ($title, $name, @recorder) = @$case;
-	my ($input, $long) = map { recording("$name-$_.data", $_, @recorder) } 1, 10;
-	printf "  by %s: %.0f MB, and %.0f MB\n", $title, map { (-s $_) / 1e6 } $input, $long;
-	my $best = race(
-		'perf script' => [qw(perf script -f -i), $input],
-		'--no-inline' => [qw(perf script -f --no-inline -i), $input],
-		'--stacks' => [built('bin/pt-report'), '--stacks', $input],
-		'.folded' => [built('bin/pt-report'), $input, qw(-o out.folded)],
-		'ten times' => [built('bin/pt-report'), $long, qw(-o out.folded --summary)],
-		'and a page' => [built('bin/pt-report'), $long, qw(-o out.html)]);
-	verdict("$_ / perf script", $best->{$_}{wall} / $best->{'perf script'}{wall}, 1 / $SPEED) for qw(--stacks .folded);
-	verdict('MiB at ten times the samples', $best->{'ten times'}{mib}, $MIB);
+	for my $input (map { recording("$name-$_.data", $_, @recorder) } 2, 20) {
+		my @report = (built('bin/pt-report'), $input);
+		printf "  by %s: %.0f MB\n", $title, (-s $input) / 1e6;
+		my $best = race('perf script' => [qw(perf script -f --no-inline -i), $input], '--stacks' => [@report, '--stacks'],
+			'.folded' => [@report, qw(-o out.folded --summary)], '.html' => [@report, qw(-o out.html)]);
+		verdict('--stacks / perf script', $best->{'--stacks'}{wall} / $best->{'perf script'}{wall}, 1 / $SPEED);
+		verdict('MiB', max(map { $best->{$_}{mib} } qw(--stacks .folded .html)), $MIB);
+	}
 }
 
 # The program's own time is what GNU time sees from inside the recording.
@@ -55,5 +53,8 @@ sub cost ($name, @program) {
 	return $own{'--stacks'} / $own{'pt-record'};
 }
 
-verdict('with --stacks / without', cost('computing', qw(perl -e), '$x += $_ for 1 .. 100_000_000'), $SLOWDOWN);
+# Each step waits for the one before, so its pace hardly depends on who shares the core.
+spew('chain.c', 'int main(void) { double x = 2; for (long i = 0; i < 400000000; i++) x = 1 + 1 / x; return x < 0; }');
+must_run(qw(cc -O2 chain.c -o chain));
+verdict('with --stacks / without', cost('computing', abs_path('chain')), $SLOWDOWN);
 printf "  with --stacks / without: %.2f\n", cost('switching', qw(taskset -c 0), storm(0.04));

@@ -15,4 +15,5 @@ verdict('--summary / perf sched timehist', $best->{'--summary'}{wall} / $best->{
 
 my ($events, $pftrace) = (count_events($input), 'out.pftrace');
 race(map { ($_ => [built('bin/pt-report'), $input, '-o', $_]) } $pftrace, 'out.html');
+must_run(built('bin/pt-report'), $input, '-o', $pftrace);
 verdict("bytes of $pftrace for each event", (-s $pftrace) / $events, 30);
