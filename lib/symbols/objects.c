@@ -59,8 +59,12 @@ struct object *objects_jit(struct objects *objects, s32 pid)
 
 struct object *objects_mapped(struct objects *objects, const struct code_map *map, s32 pid)
 {
-	return is_anonymous(map->path) ? objects_jit(objects, pid)
-				       : objects_get(objects, map->path, &map->build_id);
+	/* A 32-bit program has other code there than ours. */
+	bool is_narrow = streq(map->path, VDSO_OBJECT) && map->where.address <= UINT32_MAX;
+
+	if (is_anonymous(map->path))
+		return objects_jit(objects, pid);
+	return objects_get(objects, is_narrow ? intern("[vdso32]") : map->path, &map->build_id);
 }
 
 struct object *objects_kernel(struct objects *objects)

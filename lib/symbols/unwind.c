@@ -155,9 +155,10 @@ static enum stack_end walk_chain(struct walk *w, struct bytes chain)
 			is_caller = true;
 		}
 	}
-	if (!is_caller)
-		return w->space || !w->stack->n ? STACK_CUT : STACK_WHOLE;
-	return is_at_start(w) ? STACK_WHOLE : STACK_CUT;
+
+	bool is_kernel_thread = !w->space && w->stack->n && context == (u64)PERF_CONTEXT_KERNEL;
+
+	return (is_caller ? is_at_start(w) : is_kernel_thread) ? STACK_WHOLE : STACK_CUT;
 }
 
 void unwind(struct call_stack *stack, struct objects *objects, struct address_space *space, u64 ip,

@@ -2,6 +2,7 @@
 
 #include "lib/diag.h"
 #include "lib/formats/perfrecords.h"
+#include "lib/intern.h"
 
 #define GENERATIONS_LIMIT 1024 /* reused pids can make the parents form a cycle */
 
@@ -11,6 +12,19 @@ static void keep_for_code(struct postscan *scan, struct segment *segment, const 
 	u64 time = back && back < size ? load64(record + size - back) : 0;
 
 	vec_push(&scan->code, (struct code_record){ time, record, &segment->mapping });
+	if (size >= RECORD_HEADER + sizeof(u32))
+		map_put(&scan->remapped, load32(record + RECORD_HEADER), scan->code.n);
+}
+
+/* One sample is enough to name an address, until its process maps other code. */
+static bool is_new_address(struct postscan *scan, u32 pid, u64 ip)
+{
+	u64 place[] = { ip, map_get(&scan->remapped, pid) };
+	u64 key = hash_bytes((const u8 *)place, sizeof(place));
+	bool is_new = !map_get(&scan->sampled, key);
+
+	map_put(&scan->sampled, key, true);
+	return is_new;
 }
 
 static void note_sample(struct postscan *scan, struct segment *segment, const u8 *record)
@@ -20,7 +34,10 @@ static void note_sample(struct postscan *scan, struct segment *segment, const u8
 		map_ptr(&scan->named_events, has_id ? load64(record + scan->sample.id) : 0);
 	struct places at = attr ? sample_places(attr->sample_type) : (struct places){ 0 };
 
-	if (at.ip && at.tid && at.time && at.size <= record_size(record))
+	if (!at.ip || !at.tid || !at.time || at.size > record_size(record))
+		return;
+	if (attr_has_stacks(attr) ||
+	    is_new_address(scan, load32(record + at.tid), load64(record + at.ip)))
 		vec_push(&scan->code, (struct code_record){ load64(record + at.time), record,
 							    &segment->mapping, attr });
 }
@@ -160,4 +177,6 @@ void postscan_free(struct postscan *scan)
 	vec_free(&scan->attrs);
 	vec_free(&scan->code);
 	map_free(&scan->named_events);
+	map_free(&scan->remapped);
+	map_free(&scan->sampled);
 }

@@ -24,6 +24,8 @@ struct postscan {
 	struct map parents; /* from a pid to its parent's */
 	struct map threads; /* by pid: how many have begun, less how many have ended */
 	VEC(struct code_record) code;
+	struct map remapped; /* by pid: where in `code` its mappings last changed */
+	struct map sampled; /* the addresses of the samples in `code` that have no stack */
 	bool has_stacks;
 
 	VEC(struct perfdata *) files;
