@@ -66,12 +66,15 @@ sub types_of ($trace) {
 }
 
 # All that is drawn, with labels in place of the values that have one.
-sub drawn_in ($trace) {
+# The sampled functions in %in_kernel read "kernel", as in a release that did not name them.
+sub drawn_in ($trace, %in_kernel) {
 	my @drawn = map { "arrow $_->{from}{name} $_->{to}{name} @$_{qw(tag sent received)}" } @{ $trace->{arrows} };
 	for my $row ($trace->rows) {
 		push @drawn, map { "$row->{name}: state @$_" } $trace->states($row);
 		for my $type (keys %{ $row->{events} }) {
-			push @drawn, map { "$row->{name}: $type @$_" } $trace->changes($row, $type);
+			my @changes = $trace->changes($row, $type);
+			push @changes, map { [$_->[0], 'kernel'] } grep { $in_kernel{ $_->[1] } } @changes;
+			push @drawn, map { "$row->{name}: $type @$_" } @changes;
 		}
 	}
 	return \@drawn;
@@ -97,9 +100,13 @@ sub opens_whole (@inputs) {
 	my @lines = split /\n/, report(@inputs, '--text')->{out};
 	# A release may lack the name that follows the kernel's text of a system call.
 	push @lines, map { /\A(.* raw_syscalls:\w+: .*) \[\w+\]\z/ } @lines;
+	# It may also lack the names of the kernel's functions.
+	my $in_kernel = qr/(\S+)(?= \(\[kernel\.kallsyms\]\)\z)/;
+	my %in_kernel = map { /$in_kernel/ ? ($1 => 1) : () } @lines;
+	push @lines, map { s/$in_kernel/[unknown]/r } @lines;
 	has_all(\@lines, [split /\n/, $text], 'every event');
 	has_all(types_of($trace), types_of($old_trace), 'every Paraver type and state');
-	has_all(drawn_in($trace), drawn_in($old_trace), 'all that was drawn');
+	has_all(drawn_in($trace, %in_kernel), drawn_in($old_trace), 'all that was drawn');
 	my $keys = keys_of($old->{out});
 	my $today = report(@inputs, '--summary=json')->{out};
 	has_all(keys_of($today), comparable($keys, decode_json($today)), 'every JSON key');
