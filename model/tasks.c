@@ -41,7 +41,7 @@ static void map_code(const struct step *step)
 	if (!is_task(step->thread) || step->thread->process->pid < 0)
 		return;
 	if (streq(map->path, VDSO_OBJECT))
-		step->thread->process->narrow = map->where.address <= UINT32_MAX;
+		step->thread->process->narrow = code_map_is_narrow(map);
 	if (step->node->needs_symbols)
 		space_map(step->thread->process, map);
 }

@@ -59,9 +59,7 @@ typedef u64 need_set; /* a bit for each */
 #define ROLE_FAULTS "sample:faults" /* no fault is in two classes with this role */
 #define ROLE_PROFILE "sample:profile"
 #define ROLE_SWITCH_STACKS "stack:switch" /* has the stack of a thread that leaves its CPU */
-#define ROLE_WAKER_STACKS                                                       \
-	"stack:waker" /* a tracepoint with the stack of a thread that wakes one \
-		       */
+#define ROLE_WAKER_STACKS "stack:waker" /* a tracepoint with the stack of a waker */
 #define POLLED_BEGIN "counter:begin"
 #define POLLED_FREQUENCY_BEGIN "frequency:begin"
 

@@ -107,12 +107,14 @@ static bool is_entry_within_limits(struct map *cies, Dwarf_Off at, const Dwarf_C
 	const Dwarf_CIE *cie = &entry->cie;
 
 	if (dwarf_cfi_cie_p(entry)) {
-		map_put(cies, at, read_cie(cie));
+		u64 own = read_cie(cie);
+
+		map_put(cies, at, own);
 		return cie->initial_instructions <= cie->initial_instructions_end &&
 		       are_within_limits(
 			       bytes_at(cie->initial_instructions,
 					cie->initial_instructions_end - cie->initial_instructions),
-			       read_cie(cie));
+			       own);
 	}
 
 	struct bytes rest = bytes_at(entry->fde.start, entry->fde.end - entry->fde.start);

@@ -7,7 +7,6 @@
 #include "lib/intern.h"
 
 #define FORKS_LIMIT 8 /* reused pids can make the parents form a cycle */
-#define JIT_MAP "/tmp/perf-%d.map"
 
 static enum object_kind kind_of(const char *path)
 {

@@ -10,6 +10,7 @@
 
 #define KERNEL_OBJECT "[kernel.kallsyms]"
 #define VDSO_OBJECT "[vdso]"
+#define JIT_MAP "/tmp/perf-%d.map" /* by pid */
 
 enum object_kind {
 	OBJECT_FILE,

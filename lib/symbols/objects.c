@@ -50,8 +50,8 @@ static bool is_anonymous(const char *path)
 
 struct object *objects_jit(struct objects *objects, s32 pid)
 {
-	struct object *object = objects_get(objects, intern_format("/tmp/perf-%d.map", pid),
-					    &(struct build_id){ 0 });
+	struct object *object =
+		objects_get(objects, intern_format(JIT_MAP, pid), &(struct build_id){ 0 });
 
 	object->jit_pid = object->jit_pid ?: pid;
 	return object;
@@ -60,7 +60,7 @@ struct object *objects_jit(struct objects *objects, s32 pid)
 struct object *objects_mapped(struct objects *objects, const struct code_map *map, s32 pid)
 {
 	/* A 32-bit program has other code there than ours. */
-	bool is_narrow = streq(map->path, VDSO_OBJECT) && map->where.address <= UINT32_MAX;
+	bool is_narrow = streq(map->path, VDSO_OBJECT) && code_map_is_narrow(map);
 
 	if (is_anonymous(map->path))
 		return objects_jit(objects, pid);

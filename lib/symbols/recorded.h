@@ -10,6 +10,12 @@ struct code_map {
 	struct build_id build_id;
 };
 
+/* Of the vDSO's mapping, this tells that the process is a 32-bit one. */
+static inline bool code_map_is_narrow(const struct code_map *map)
+{
+	return map->where.address <= UINT32_MAX;
+}
+
 /* What a sample has of its call stack. */
 struct sample_stack {
 	struct bytes chain; /* the addresses that the kernel has found */

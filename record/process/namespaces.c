@@ -8,7 +8,7 @@
 
 #include "lib/diag.h"
 #include "lib/intern.h"
-#include "lib/symbols/dwarf_file.h"
+#include "lib/symbols/object.h"
 #include "lib/sys.h"
 
 #define COPIES_LIMIT GIB
@@ -138,7 +138,7 @@ static void look_at(struct namespaces *all, const char *folder, s32 pid, u64 wor
 	*view = (struct process_view){ look.to, view->pid ?: innermost_pid(pid) };
 	map_put_ptr(&all->views, pid, view);
 	copy_mapped(&look, pid);
-	copy(&look, intern_format("/tmp/perf-%d.map", view->pid));
+	copy(&look, intern_format(JIT_MAP, view->pid));
 }
 
 void namespaces_look(struct namespaces *all, const char *folder, const s32 *pids, size_t count)

@@ -45,9 +45,9 @@ static u32 innermost_line(const struct stacks *stacks, u32 stack)
 
 static u32 outer_site(const struct stacks *stacks, u32 stack)
 {
-	return stack_site(stacks, stack) < stack_not_inlined(stacks, stack)
-		       ? stack_site(stacks, stack)
-		       : 0;
+	u32 site = stack_site(stacks, stack);
+
+	return site < stack_not_inlined(stacks, stack) ? site : 0;
 }
 
 static u32 named_caller(const struct stacks *stacks, u32 stack)

@@ -6,9 +6,8 @@
 #include "report/analysis/code/profile.h"
 
 #define EXPLAINED 0.6 /* of the added time. It is over half, so that there is one such path. */
-#define NOTABLE_DIVISOR                                                          \
-	10 /* a part has a path if it grew by this much of the instance's excess \
-	    */
+/* A part has a path if it grew by this much of the instance's excess. */
+#define NOTABLE_DIVISOR 10
 #define LEAST_SAMPLES 2.5 /* more than is typical: fewer come by chance */
 #define ENDING_FRAMES 3
 #define LISTED_FRAMES 32
@@ -24,9 +23,12 @@ static const struct tree_builder *typical_tree(struct path_finder *finder,
 		return builder;
 	map_put_ptr(&finder->by_region, (uintptr_t)c->region, builder = NEW(struct tree_builder));
 	*builder = tree_builder_new(finder->trace, finder->sample_ns);
-	map_each(slot, &c->region->ledger)
-		if (comparison_typical_sum(c, slot->key))
-			map_put(&ledger, slot->key, comparison_typical_sum(c, slot->key));
+	map_each(slot, &c->region->ledger) {
+		u64 sum = comparison_typical_sum(c, slot->key);
+
+		if (sum)
+			map_put(&ledger, slot->key, sum);
+	}
 	tree_builder_add(builder, 0, &ledger);
 	tree_builder_sum_up(builder);
 	map_free(&ledger);
