@@ -14,6 +14,7 @@
 # make fuzz            searches for new ones: FUZZ=name picks a target, SECONDS=n says for how long
 #
 # In scripts/mk/guest.mk: make check-guest records in a QEMU guest that has a stand-in for Intel PT
+# In scripts/mk/mpi.mk: make mpi-library MPICC=... builds --mpi's library for a site's own MPI
 # In scripts/mk/release.mk: make release, install, uninstall, dist, static, check-release
 
 B ?= build
@@ -181,7 +182,7 @@ $(B)/lib/pkgconfig/ptmark.pc: record/mark/ptmark.pc.in lib/base.h
 $(OMPT_OBJECTS): GUEST_CFLAGS += $(OMPT_FLAGS)
 $(B)/lib/ptprv/libptomp.so: $(OMPT_OBJECTS)
 $(PMPI): $(PMPI_OBJECTS)
-$(B)/lib/ptprv/libptomp.so $(PMPI): $(B)/lib/libptmark.so
+$(B)/lib/ptprv/libptomp.so $(PMPI): $(B)/guest/record/mark/sites/code.o $(B)/lib/libptmark.so
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
 	@$(CC) -shared $(GUEST_CFLAGS) $(LDFLAGS) -Wl,-z,defs,-z,nodelete,-z,now,-rpath,'$$ORIGIN/..' \
@@ -277,7 +278,7 @@ bench:
 	@PTPRV_BUILD="$(abspath $(RELEASE_BUILD))" scripts/bench $(BENCH)
 
 lint: $(B)/obj/report/main.o $(REPORT)
-	@JOBS=$(JOBS) scripts/lint $(B) $(SOURCE_FLAGS) $(OMPT_FLAGS)
+	@JOBS=$(JOBS) scripts/lint $(B) $(SOURCE_FLAGS) $(OMPT_FLAGS) $(MPI_FLAGS_mpich)
 
 format:
 	@git ls-files -co --exclude-standard '*.[ch]' | xargs clang-format -i
@@ -288,6 +289,7 @@ clean:
 include scripts/mk/checks.mk
 include scripts/mk/guest.mk
 include scripts/mk/manual.mk
+include scripts/mk/mpi.mk
 include scripts/mk/release.mk
 include scripts/mk/slurm.mk
 include scripts/mk/programs.mk

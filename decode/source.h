@@ -16,7 +16,21 @@
  */
 #pragma once
 
+#include "lib/formats/mpi_steps.h"
 #include "model/model.h"
+
+/* A step of MPI, or with a kind of 0 the end of a region, which may be a call's return. */
+struct timed_step {
+	struct thread *thread;
+	u64 time;
+	struct mpi_step step;
+};
+
+struct step_reader {
+	/* Gives them in time order. Returns false after the last. */
+	bool (*next)(struct step_reader *self, struct timed_step *next);
+	void (*close)(struct step_reader *self);
+};
 
 struct source {
 	/* Returns the next event, or NULL at the end. It and its data last until the next call. */
@@ -27,6 +41,8 @@ struct source {
 	void (*settle)(struct source *self);
 	/* Converts a time of the node's clock to the input's own. NULL if they are the same. */
 	u64 (*own_time)(const struct source *self, u64 node_time);
+	/* Between settle() and next(): a reader of its steps of MPI, or NULL. May be NULL. */
+	struct step_reader *(*read_steps)(const struct source *self);
 	/* Called after the last event of all sources, to warn of what was wrong. May be NULL. */
 	void (*conclude)(struct source *self);
 

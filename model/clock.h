@@ -52,7 +52,8 @@ enum align_method {
 struct alignment {
 	enum align_method method;
 	u64 bound; /* ns, or 0 if unknown: two nodes are off by at most the sum of theirs */
-	u64 correction; /* the most that MPI moved it by */
+	u64 correction; /* the most that MPI's barriers moved it by */
+	u64 tightened; /* the most that MPI's messages then moved it by, against some other node */
 	s64 offset; /* as given by hand */
 	struct curve common; /* to the real time that all nodes share */
 };

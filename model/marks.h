@@ -18,6 +18,7 @@ struct mark_name {
 	const char *text;
 	const char *detail; /* a channel's group, a counter's unit, the line of some code; or "" */
 	struct map colors; /* a channel's, by name, and under 0 for all others */
+	u32 mpi_call; /* the enum mpi_call that has this name, or 0 */
 
 	/* A counter's. */
 	u32 decimals;
@@ -38,7 +39,10 @@ struct mark_payload {
 		u64 address;
 		double amount;
 	};
-	struct lane *lane; /* of a job, or of one end of a dependence */
+	union {
+		struct lane *lane; /* of a job, or of one end of a dependence */
+		const struct mark_name *site; /* of a call of MPI, or NULL */
+	};
 	struct arrow *arrow;
 };
 

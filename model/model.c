@@ -9,6 +9,7 @@
 #include "model/stacks.h"
 #include "model/runtime.h"
 #include "model/marks.h"
+#include "model/mpi.h"
 #include "model/view.h"
 
 static const char *const model_event_names[MODEL_EVENTS] = {
@@ -188,6 +189,7 @@ static void node_free(struct node *node)
 	vec_each(process, &node->processes) {
 		lane_free(&(*process)->lane);
 		space_drop(*process);
+		mpi_process_free((*process)->mpi);
 		free(*process);
 	}
 	vec_each(class, &node->classes)

@@ -18,11 +18,13 @@ struct process {
 	bool in_program;
 	bool narrow; /* a 32-bit program */
 	bool marks_in_pt;
+	bool has_openmp; /* its runtime has started the tool of --openmp */
 	struct process *parent;
 	struct thread *leader; /* may be NULL */
 	struct address_space *space;
 	struct lane lane; /* for values of the whole process, drawn on its first row */
 	struct runtime *runtime; /* NULL until its task runtime has an event */
+	struct mpi_process *mpi; /* NULL unless --mpi has seen it make a call */
 };
 
 struct thread {

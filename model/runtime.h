@@ -28,6 +28,10 @@
 
 #include "model/view.h"
 
+/* The labels of OpenMP's serial code, and of an implicit task, where " in FUNCTION" may follow. */
+#define LABEL_SERIAL "serial code"
+#define LABEL_PARALLEL "parallel"
+
 struct task_kind {
 	const char *label, *source;
 	u64 name_ids; /* the value of its tasks' ANNOTATION_TASK_BEGIN */

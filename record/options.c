@@ -55,7 +55,7 @@ static const char help[] =
 	"      --recorder-cpu LIST\n"
 	"                        run perf and pt-record on these CPUs\n"
 	"      --openmp          record OpenMP's regions, tasks and waits too\n"
-	"      --mpi             record MPI's waiting calls too, and tie the nodes' clocks\n"
+	"      --mpi             record MPI's calls and messages too, and tie the nodes' clocks\n"
 	"      --no-marks        leave libptmark off, and the environment as it is\n"
 	"      --sudo            run perf, and only perf, through sudo\n"
 	"      --perf PATH       the perf to run\n"

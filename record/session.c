@@ -265,6 +265,7 @@ static int start_and_record(struct session *s)
 		.paused = options->paused,
 		.delayed = options->delay_ns,
 		.openmp = options->openmp,
+		.mpi = options->mpi,
 		.quiet = s->quiet,
 	};
 
@@ -335,8 +336,9 @@ static int prepare_marks(struct session *s)
 
 	if (options->openmp && openmp_prepare(&s->environment))
 		return -1;
-	if (options->mpi && mpi_prepare(&s->environment, options->job.rank >= 0))
+	if (options->mpi && mpi_prepare(&s->environment, &options->job))
 		return -1;
+	s->capture.marks.needs_buffers = options->mpi;
 	if (!options->region_counters)
 		return 0;
 	return region_counters_plan(&s->capture.marks.counters, options->region_counters,

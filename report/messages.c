@@ -157,7 +157,8 @@ static void note_covered(const struct track *track)
 			track->spec.title, covered, plural(covered));
 }
 
-void messages_on_output(const struct output *output, const struct model *model)
+void messages_on_output(const struct output *output, const struct output_format *format,
+			const struct model *model)
 {
 	const struct layout *layout = &model->timeline.layout;
 	size_t cpus = layout_cpus(layout), threads = layout_rows(layout, BIT(APPLICATION_THREADS));
@@ -169,7 +170,7 @@ void messages_on_output(const struct output *output, const struct model *model)
 		  "  %s",
 		  output->path, amount_bytes(output->size).text,
 		  amount_ns(model->timeline.now).text, cpus, plural(cpus), threads, plural(threads),
-		  output_format_of(output->path)->advice(output));
+		  format->advice(output));
 }
 
 void messages_on_finding(const struct tables *tables)

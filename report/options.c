@@ -34,6 +34,8 @@ static const char help[] =
 	"                        or NAME.html, one page with the summary and a timeline,\n"
 	"                        or for Perfetto NAME.pftrace or NAME.json, each also with .gz,\n"
 	"                        or for flame graph tools NAME.folded; may be repeated\n"
+	"      --extrae          lay out NAME.prv as Extrae does, for Paraver's standard views\n"
+	"                        of MPI and OpenMP\n"
 	"      --summary[=full|json]\n"
 	"                        print what was slow and why, who took the CPUs, and more;\n"
 	"                        full and json have every row of every table\n"
@@ -90,6 +92,7 @@ enum {
 	SYMFS,
 	STACKS,
 	NO_DEMANGLE,
+	EXTRAE,
 	FORMATS,
 	STRICT,
 	ENGINE,
@@ -109,6 +112,7 @@ static const struct option long_options[] = {
 	{ "offset", required_argument, NULL, OFFSET },
 	{ "symfs", required_argument, NULL, SYMFS },
 	{ "stacks", no_argument, NULL, STACKS },
+	{ "extrae", no_argument, NULL, EXTRAE },
 	{ "no-demangle", no_argument, NULL, NO_DEMANGLE },
 	{ "formats", required_argument, NULL, FORMATS },
 	{ "strict", no_argument, NULL, STRICT },
@@ -216,6 +220,9 @@ static int take_option(struct report_options *o, int option, strings *views, str
 		break;
 	case NO_DEMANGLE:
 		o->no_demangle = true;
+		break;
+	case EXTRAE:
+		o->extrae = true;
 		break;
 	case STACKS:
 		o->stacks = true;
@@ -419,10 +426,24 @@ static const char *meant_by(const struct report_options *o, const char *input)
 	return NULL;
 }
 
+static bool writes_paraver(const struct report_options *o)
+{
+	vec_each(output, &o->outputs)
+		if (output_format_for(*output, true) != output_format_of(*output))
+			return true;
+	return false;
+}
+
 static int check_files(const struct report_options *o)
 {
 	if (o->summary && o->some_views_only)
 		return refuse_views("--summary");
+	if (o->extrae && o->some_views_only)
+		return refuse_views("--extrae");
+	if (o->extrae && !writes_paraver(o))
+		return usage_error(
+			"--extrae is a layout of Paraver's traces, and none is to be written\n"
+			"  Give -o NAME.prv.");
 	if (o->summary && o->text)
 		return usage_error(
 			"--summary and --text both go to standard output\n  Run pt-report twice.");

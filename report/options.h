@@ -26,7 +26,7 @@ struct report_options {
 	u64 region_nth; /* as in struct analysis_request */
 	enum summary summary;
 	bool some_views_only;
-	bool text, stacks, no_demangle, all_threads, anonymize, strict, quiet;
+	bool text, stacks, no_demangle, extrae, all_threads, anonymize, strict, quiet;
 	unsigned jobs;
 	char *command; /* as in struct output_context */
 };

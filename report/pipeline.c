@@ -96,17 +96,21 @@ static unsigned wanted_results(const struct pipeline *p)
 {
 	const struct report_options *o = p->options;
 	bool writes_page = p->results->prepass.duration;
-	unsigned trees = writes_page ? GIVES_PART_TREES : 0;
+	unsigned more = writes_page ? GIVES_PART_TREES : 0;
 
 	if (p->purpose == TO_FIND_REGION)
 		return GIVES_MATCH;
 	if (p->purpose == TO_LOOK_AHEAD)
 		return GIVES_SLOWEST | GIVES_FINDING;
-	vec_each(path, &o->outputs)
-		trees |= output_format_of(*path)->takes_call_tree ? GIVES_CALL_TREE : 0;
+	vec_each(path, &o->outputs) {
+		const struct output_format *format = output_format_for(*path, o->extrae);
+
+		more |= format->takes_call_tree ? GIVES_CALL_TREE : 0;
+		more |= format->takes_counted ? GIVES_COUNTED : 0;
+	}
 	if (o->summary || writes_page)
-		return trees | GIVES_TABLES | GIVES_FINDING | GIVES_SLOWEST;
-	return trees | (o->quiet || o->some_views_only ? 0 : GIVES_FINDING);
+		return more | GIVES_TABLES | GIVES_FINDING | GIVES_SLOWEST;
+	return more | (o->quiet || o->some_views_only ? 0 : GIVES_FINDING);
 }
 
 static int open_outputs(struct pipeline *p)
@@ -124,7 +128,7 @@ static int open_outputs(struct pipeline *p)
 	if (p->purpose != TO_WRITE)
 		return 0;
 	vec_each(path, &p->options->outputs) {
-		const struct output_format *format = output_format_of(*path);
+		const struct output_format *format = output_format_for(*path, p->options->extrae);
 		struct output *output = format->open(
 			*path,
 			&(struct output_context){ &p->model, &p->results->prepass,
@@ -134,6 +138,7 @@ static int open_outputs(struct pipeline *p)
 			return -1;
 		p->model.timeline.takes_annotations |= format->takes_annotations;
 		p->model.timeline.takes_schedule |= format->takes_schedule;
+		p->model.timeline.takes_envelopes |= format->takes_envelopes;
 		vec_push(&p->outputs, output);
 		if (output->write)
 			vec_push(&p->model.timeline.stream.outputs, output);
@@ -291,7 +296,9 @@ static int publish(struct pipeline *p)
 		messages_on_views(&p->model, p->options);
 	vec_each(output, &p->outputs)
 		if (!p->options->quiet)
-			messages_on_output(*output, &p->model);
+			messages_on_output(*output,
+					   output_format_for((*output)->path, p->options->extrae),
+					   &p->model);
 	if (p->analyses && !p->options->summary && !p->options->quiet)
 		messages_on_finding(&p->results->tables);
 	return 0;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "decode/clock/barrier_sync.h"
+#include "decode/clock/message_sync.h"
 #include "decode/clock/sync_error.h"
 #include "lib/diag.h"
 #include "lib/sys.h"
@@ -193,11 +194,12 @@ static int check_extents(struct aligning *s)
 	return 0;
 }
 
-static int tie_clocks(struct aligning *s)
+static int tie_clocks(struct aligning *s, const source_list *sources)
 {
 	if (tie_by_hand(s, tie_by_realtime(s)))
 		return -1;
 	barrier_sync_apply(s->model);
+	message_sync_apply(s->model, sources);
 	s->aligner->to_trace = curve_inverse(&s->aligner->reference->timed_by->alignment.common);
 	sync_error_report(s->model);
 	return 0;
@@ -219,7 +221,7 @@ int align_nodes(struct aligner *a, struct model *model, const source_list *sourc
 		if (!err)
 			err = take_offset(&s, sources, *offset);
 	if (!err && has_many_clocks(&s))
-		err = tie_clocks(&s);
+		err = tie_clocks(&s, sources);
 	vec_each(node, &model->nodes)
 		if ((*node)->timed_by != *node)
 			(*node)->alignment.method = ALIGN_RUNTIME;

@@ -20,7 +20,7 @@ struct node_group {
 struct node_groups {
 	struct node_group mpi, ntp, unsynchronized, unknown, by_hand, moved;
 	struct worst bound, estimate;
-	u64 correction;
+	u64 correction, tightened;
 };
 
 static void note_error(struct worst *worst, u64 error)
@@ -63,6 +63,7 @@ static void count(struct node_groups *g, const struct node *node)
 	note_error(&g->estimate,
 		   alignment->method == ALIGN_MPI ? alignment->bound : ntp->estimated_error);
 	g->correction = MAX(g->correction, alignment->correction);
+	g->tightened = MAX(g->tightened, alignment->tightened);
 }
 
 static void state_bound(const struct node_groups *g)
@@ -95,6 +96,10 @@ void sync_error_report(const struct model *model)
 			"the calendar of %s was not synchronized, so times on different nodes may be far apart\n" TIGHTEN,
 			names_of(g.unsynchronized));
 	state_bound(&g);
+	if (g.tightened)
+		diag_note(
+			"MPI's messages moved the clocks by up to %s, so that none arrives before it left",
+			amount_ns(g.tightened).text);
 	if (g.unknown.count)
 		diag_note("the calendar aligns %s, with an error that was not recorded\n" TIGHTEN,
 			  names_of(g.unknown));

@@ -204,7 +204,8 @@ static bool advance(struct buffers *b, struct writer *writer)
 	while (unlikely(time < writer->from) && time);
 	/* The CPU's counter may stand still for tens of ns, and a region of no length is not drawn.
 	 */
-	writer->event.time = MAX(writer->event.time + 1, time);
+	writer->event.time =
+		MAX(writer->event.time + (mark_op(writer->words[0]) != MARK_MPI), time);
 	return time;
 }
 
@@ -337,6 +338,29 @@ const struct event *buffers_take(struct buffers *b)
 
 	b->first_taken = true;
 	return &writer->event;
+}
+
+struct thread *buffers_thread(const struct buffers *b)
+{
+	return ((const struct writer *)b->order.at->item)->thread;
+}
+
+struct buffers buffers_copy(const struct buffers *b, struct source *source)
+{
+	struct buffers copy = { source, b->words_class };
+
+	vec_each(entry, &b->order) {
+		const struct writer *writer = entry->item;
+		struct writer *twin = memcpy(NEW(struct writer), writer, sizeof(*writer));
+
+		twin->event.data = (const u8 *)twin->words;
+		twin->pieces = (__typeof__(twin->pieces)){ 0 };
+		vec_each(piece, &writer->pieces)
+			vec_push(&twin->pieces, *piece);
+		vec_push(&copy.writer_list, twin);
+		vec_push(&copy.order, (struct heap_entry){ entry->time, entry->rank, twin });
+	}
+	return copy;
 }
 
 void buffers_free(struct buffers *b)

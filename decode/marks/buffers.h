@@ -47,4 +47,10 @@ u64 buffers_next_time(struct buffers *b);
 /* Takes that mark as an UNRESOLVED_MARK, which is valid until buffers_next_time() is called. */
 const struct event *buffers_take(struct buffers *b);
 
+/* The thread that made the mark that was taken last, or NULL. */
+struct thread *buffers_thread(const struct buffers *b);
+
+/* A second reader of the marks that are left, whose progress goes to another @source. */
+struct buffers buffers_copy(const struct buffers *b, struct source *source);
+
 void buffers_free(struct buffers *b);

@@ -8,6 +8,15 @@ struct rank {
 	struct origin origin;
 };
 
+/* Something that a definition says of its process, which is known only later. */
+struct trait {
+	struct origin origin;
+	enum definition_kind
+		kind; /* DEFINE_OPENMP, DEFINE_COMMUNICATOR, or DEFINE_NAME for a call */
+	u32 number, rank;
+	struct membership membership;
+};
+
 /* A colour may be defined before its channel and its name are. */
 static void read_color(struct mark_reader *reader, const u64 *numbers)
 {
@@ -52,7 +61,9 @@ static void read_name(struct definitions *d, const struct definition *definition
 		return;
 	name->text = intern(take_string(&texts));
 	name->detail = intern(take_string(&texts));
-	if (definition->kind == DEFINE_COUNTER) {
+	if (definition->kind == DEFINE_NAME) {
+		name->mpi_call = mpi_call_named(name->text);
+	} else if (definition->kind == DEFINE_COUNTER) {
 		name->decimals = MIN(numbers[0], DECIMALS_MAX);
 		name->shared = numbers[1];
 		vec_push(&node->marks.counters, name);
@@ -73,6 +84,26 @@ static void read_rank(struct definitions *d, const struct origin *origin, u64 ra
 		return;
 	vec_push(&d->ranks, (struct rank){ program->roots.n, *origin });
 	vec_push(&program->roots, (struct program_root){ origin->pid, (s32)rank });
+}
+
+static void read_traits(struct definitions *d, const struct origin *origin,
+			const struct definition *definition)
+{
+	struct mark_reader *reader = d->reader;
+	bool is_call = definition->kind == DEFINE_NAME &&
+		       mark_ids_entry(&reader->ids, definition->id)->mpi_call;
+
+	if (is_call && !reader->mpi_step) {
+		reader->mpi_step = class_new(reader->node, MPI_STEP, 0);
+		reader->mpi_step->describe = mpi_step_describe;
+	}
+	if (is_call || definition->kind == DEFINE_OPENMP || definition->kind == DEFINE_COMMUNICATOR)
+		vec_push(&d->traits, (struct trait){ *origin,
+						     definition->kind,
+						     definition->numbers[0],
+						     definition->numbers[1] & INT32_MAX,
+						     { definition->id, definition->numbers[2],
+						       definition->numbers[3] } });
 }
 
 static u64 node_time(const struct node_clock *clock, enum host_clock from, u64 time)
@@ -136,8 +167,9 @@ void definitions_read(struct definitions *d, const struct marks_chunk *chunk, st
 						   numbers[2], definition.numbers[3] });
 		else if (definition.kind == DEFINE_OPENMP)
 			reader->openmp = reader->openmp ?: openmp_new(&reader->ids);
-		else
+		else if (definition.kind != DEFINE_COMMUNICATOR)
 			read_name(d, &definition, texts, numbers);
+		read_traits(d, &origin, &definition);
 		if (definition.kind == DEFINE_FIBER)
 			fibers_add(d->fibers, mark_ids_entry(&reader->ids, definition.id), &origin,
 				   begun);
@@ -145,8 +177,33 @@ void definitions_read(struct definitions *d, const struct marks_chunk *chunk, st
 	reader->damaged += words.overrun;
 }
 
+static void give_trait(struct process *process, const struct trait *trait)
+{
+	if (trait->kind == DEFINE_OPENMP) {
+		process->has_openmp = true;
+		return;
+	}
+
+	struct mpi_process *mpi = mpi_process_of(process);
+
+	if (trait->kind != DEFINE_COMMUNICATOR || map_get(&mpi->communicators, trait->number))
+		return;
+	mpi->rank = (s32)trait->rank;
+	map_put_ptr(&mpi->communicators, trait->number,
+		    memcpy(NEW(struct membership), &trait->membership, sizeof(trait->membership)));
+}
+
 void definitions_settle(struct definitions *d, struct owners *owners)
 {
+	vec_each(trait, &d->traits) {
+		struct process *process = trait->origin.pid_namespace
+						  ? owners_process(owners, &trait->origin)
+						  : owners_seen_process(owners, &trait->origin);
+
+		if (process)
+			give_trait(process, trait);
+	}
+	vec_free(&d->traits);
 	vec_each(rank, &d->ranks)
 		owners->node->program.roots.at[rank->root].process =
 			owners_seen_process(owners, &rank->origin);
@@ -155,6 +212,7 @@ void definitions_settle(struct definitions *d, struct owners *owners)
 void definitions_free(struct definitions *d)
 {
 	vec_free(&d->ranks);
+	vec_free(&d->traits);
 	map_free(&d->guesses);
 	lines_free(&d->lines);
 }

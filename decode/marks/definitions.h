@@ -11,6 +11,7 @@ struct definitions {
 	struct fibers *fibers;
 	struct lines lines;
 	VEC(struct rank) ranks;
+	VEC(struct trait) traits;
 	struct map guesses; /* by pid, the time that was last guessed for a chunk without one */
 };
 

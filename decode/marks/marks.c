@@ -2,6 +2,7 @@
 
 #include "decode/marks/buffers.h"
 #include "decode/marks/definitions.h"
+#include "decode/marks/steps.h"
 #include "lib/diag.h"
 #include "lib/formats/side.h"
 
@@ -51,6 +52,13 @@ static void settle(struct source *source)
 	};
 }
 
+static struct step_reader *read_steps(const struct source *source)
+{
+	const struct marks *marks = container_of(source, struct marks, source);
+
+	return marks->reader.mpi_step ? steps_open(&marks->buffers) : NULL;
+}
+
 static void warn_of_faults(struct source *source)
 {
 	const struct marks *marks = container_of(source, struct marks, source);
@@ -88,8 +96,8 @@ struct marks *marks_new(source_list *sources, const struct source *beside)
 {
 	struct marks *marks = NEW(struct marks);
 
-	marks->source =
-		(struct source){ next_event, close_marks, settle, .conclude = warn_of_faults };
+	marks->source = (struct source){ next_event, close_marks, settle, .read_steps = read_steps,
+					 .conclude = warn_of_faults };
 	source_put_beside(&marks->source, beside);
 	vec_push(sources, &marks->source);
 	beside->node->needs_symbols = true;

@@ -10,6 +10,8 @@
 
 #define MARKS_VARIABLE "PTMARK_DIR" /* names the folder with these two files */
 #define BARRIERS_VARIABLE "PTMARK_MPI_BARRIERS" /* 1 if every rank may add them */
+#define MPI_LIBRARY_VARIABLE "PTMARK_MPI_LIBRARY" /* one that was built for a site's own MPI */
+#define LOCAL_RANKS_VARIABLE "PTMARK_MPI_LOCAL_RANKS" /* a job of that size needs no barriers */
 #define MARKS_CONTROL "control"
 #define MARKS_FILE "marks"
 #define MARKS_SOCKET "requests"
@@ -89,6 +91,7 @@ struct marks_control {
 	uint32_t keeps_latest; /* each thread writes over its oldest marks */
 	uint32_t recycles; /* the recorder takes MARKS_RECYCLE, and the file has the spares */
 	int32_t recorder; /* its pid, if it holds a lock on this file; else 0 */
+	uint32_t mpi_started;
 
 	/* Away from what every mark reads. */
 	_Alignas(128) uint64_t end; /* of the chunks that have been claimed */
@@ -157,7 +160,7 @@ struct marks_chunk {
  */
 enum mark_op {
 	MARK_BEGIN = 1, /* id: a name */
-	MARK_BEGIN_WAITING,
+	MARK_BEGIN_WAITING, /* that of an MPI call has its site too: the id of a DEFINE_CODE */
 	MARK_END,
 	MARK_CHANNEL_BEGIN, /* id: a channel; a name */
 	MARK_CHANNEL_END,
@@ -168,6 +171,7 @@ enum mark_op {
 	MARK_FIBER, /* id: a fiber, or 0 */
 	MARK_OPENMP, /* id: enum openmp_mark; two words */
 	MARK_READING, /* id: a reading; the increase up to the next mark that is not one */
+	MARK_MPI, /* see mpi_steps.h */
 };
 
 #define MARK_ID_BITS 52
@@ -216,6 +220,12 @@ enum definition_kind {
 	 */
 	DEFINE_BARRIER,
 	DEFINE_RANK, /* the process's own in MPI_COMM_WORLD; its pid */
+	/*
+	 * id: the same in all of its members. The process's own number for it, from 1; the
+	 * process's rank in MPI_COMM_WORLD; its place among the members; how many those are. The
+	 * members of an intercommunicator are those of both groups.
+	 */
+	DEFINE_COMMUNICATOR,
 };
 
 #define MARK_TEXT_LIMIT 1000 /* bytes; a longer one is cut */

@@ -155,4 +155,11 @@ const struct need_info needs[NEEDS] = {
 	[NEED_GPU] = {
 		.classes = { "gpu:*" },
 	},
+	[NEED_MPI] = {
+		.classes = { "mpi:step" },
+		.providers = { { OFFER_ALWAYS, "MPI's calls, with --mpi" } },
+	},
+	[NEED_OPENMP] = {
+		.classes = { "runtime:stack_unknown" },
+	},
 };

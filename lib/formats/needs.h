@@ -39,6 +39,8 @@ enum need {
 	NEED_RUNTIME,
 	NEED_FLUSHES,
 	NEED_GPU,
+	NEED_MPI,
+	NEED_OPENMP,
 	NEEDS,
 };
 

@@ -85,6 +85,17 @@ static bool take_openmp(struct mark_reader *reader, const struct event *like, co
 	return reader->openmp && openmp_take_mark(reader->openmp, &with_thread, words, queue);
 }
 
+static bool take_mpi(const struct mark_reader *reader, const struct event *like, const u64 *words,
+		     struct event_queue *queue)
+{
+	const struct mpi_step step = mpi_step_unpack(words);
+
+	if (!reader->mpi_step || !step.kind || step.kind >= STEP_KINDS)
+		return false;
+	event_queue_add(queue, like, reader->mpi_step)->step = step;
+	return true;
+}
+
 /* Queues the events of a whole mark, with the time and the thread of @like. */
 static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct event *like,
 				    const u64 *words, struct event_queue *queue)
@@ -96,7 +107,7 @@ static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct eve
 				     .address = words[1] };
 	enum mark_class class;
 
-	if (unlikely(reader->readings.held.n) && op != MARK_READING)
+	if (unlikely(reader->readings.held.n) && op != MARK_READING && op != MARK_MPI)
 		readings_release(&reader->readings, like, queue);
 	switch (op) {
 	case MARK_READING:
@@ -108,6 +119,8 @@ static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct eve
 		class = op == MARK_END ? CLASS_END : CLASS_BEGIN;
 		mark.name = op == MARK_END ? NULL : mark_ids_find(&reader->ids, id);
 		mark.waiting = op == MARK_BEGIN_WAITING;
+		if (mark.waiting && words[1])
+			mark.site = mark_ids_find(&reader->ids, words[1]);
 		if (mark_depth(words[0]) != MARK_DEPTH_UNKNOWN)
 			mark.depth = (s32)mark_depth(words[0]);
 		break;
@@ -135,6 +148,9 @@ static ALWAYS_INLINE void interpret(struct mark_reader *reader, const struct eve
 		break;
 	case MARK_OPENMP:
 		reader->damaged += !take_openmp(reader, like, words, queue);
+		return;
+	case MARK_MPI:
+		reader->damaged += !take_mpi(reader, like, words, queue);
 		return;
 	default:
 		reader->damaged++;

@@ -34,6 +34,7 @@ struct mark_reader {
 	struct mark_name *plain_channel; /* of the regions that name no channel */
 	struct readings readings;
 	struct ptwrites ptwrites;
+	struct event_class *mpi_step; /* NULL unless a process has called MPI */
 	struct openmp *openmp; /* NULL unless a runtime has started the OMPT tool */
 	u64 damaged; /* marks that made no sense */
 };

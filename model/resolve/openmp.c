@@ -1,6 +1,7 @@
 #include "model/resolve/openmp.h"
 
 #include "model/resolve/omp_thread.h"
+#include "model/runtime.h"
 
 #define SERIAL_TASK 0
 
@@ -72,12 +73,12 @@ static u64 type_of(const struct omp_mark *m, enum task_form form, u64 code)
 		return type;
 
 	const struct mark_name *name = code ? mark_ids_find(process->ids, code) : NULL;
-	const char *nameless = form == SERIAL ? "serial code" : "Unknown";
+	const char *nameless = form == SERIAL ? LABEL_SERIAL : "Unknown";
 	const char *label = name ? name->text : nameless;
 	const char *source = name && *name->detail ? name->detail : label;
 
 	if (form == IMPLICIT)
-		label = name ? intern_format("parallel in %s", label) : "parallel";
+		label = name ? intern_format(LABEL_PARALLEL " in %s", label) : LABEL_PARALLEL;
 	map_put(&process->types[form], code, type = ++process->n_types);
 	omp_thread_emit_label(m->thread, type, label, source, &process->label);
 	return type;

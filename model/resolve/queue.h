@@ -2,12 +2,14 @@
 #pragma once
 
 #include "model/marks.h"
+#include "model/mpi.h"
 
 /* An event with room for its payload. */
 struct queued_event {
 	struct event event;
 	union {
 		struct mark_payload mark;
+		struct mpi_step step;
 		u64 words[sizeof(struct mark_payload) / sizeof(u64)];
 	};
 };

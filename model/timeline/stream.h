@@ -55,6 +55,30 @@ enum annotation {
 	ANNOTATION_LEFT_AT, /* value is the stack with which the thread leaves its CPU */
 	ANNOTATION_WOKEN_FROM, /* value is the stack of the thread that wakes it */
 
+	/*
+	 * These tell who depends on whom in MPI. Operations and collectives go by ids, and to_row
+	 * has enum mpi_flags. All but MATCH and END are about the call that the thread is in.
+	 */
+	ANNOTATION_MPI_ENTER, /* value is the call, which its track shows only after this instant */
+	ANNOTATION_MPI_BYTES, /* value is how many it sends or receives */
+	ANNOTATION_MPI_RANKS, /* value is a key_pair() of the two ends of the send that follows */
+	ANNOTATION_MPI_BEGIN, /* value is a send or a receive */
+	ANNOTATION_MPI_AWAIT, /* the same for one that it completes, as it returns */
+	ANNOTATION_MPI_JOIN, /* value is a key_pair() of a collective and the rank's place in it */
+	ANNOTATION_MPI_COMMUNICATOR, /* value is that collective's. to_row is 1 on its root */
+	ANNOTATION_MPI_AWAIT_ALL, /* value is as for JOIN: it needs all members, */
+	ANNOTATION_MPI_AWAIT_LOWER, /* those before that place, */
+	ANNOTATION_MPI_AWAIT_MEMBER, /* or the one at that place */
+	ANNOTATION_MPI_UNKNOWN, /* it may depend on something else too */
+	ANNOTATION_MPI_MATCH, /* value is a key_pair() of a send and its receive */
+	ANNOTATION_MPI_END, /* value is an id that will not be used again */
+
+	/* These are about the next arrow. Its size always comes, and the others if an output asks.
+	 */
+	ANNOTATION_ARROW_SIZE,
+	ANNOTATION_ARROW_TAG, /* MPI's */
+	ANNOTATION_ARROW_POSTED, /* when its receive was. It is open for as long as the arrow is */
+
 	/* The rest are on the row of a CPU. */
 	/*
 	 * On any CPU of a node: from now until ANNOTATION_THROTTLED_END, the program's CPU quota
@@ -76,6 +100,17 @@ enum annotation {
 	ANNOTATION_SWITCH,
 	/* value is the woken thread's thread_id(). to_row is 1 if an interrupt has woken it. */
 	ANNOTATION_WAKING,
+};
+
+enum mpi_flags {
+	MPI_IS_SEND = 1 << 0,
+	MPI_IS_PROBE = 1 << 1,
+	MPI_IS_NEEDED = 1 << 2, /* the call would have to wait for it on an ideal network too */
+	MPI_IS_SETTLED = 1 << 3, /* no MATCH is to come */
+	MPI_IS_UNPOSTED = 1 << 4, /* the receive's beginning was not recorded */
+	MPI_IS_UNMATCHED = 1 << 5,
+	MPI_IS_CANCELLED = 1 << 6,
+	MPI_IS_RECEIVED = 1 << 7, /* the bytes are those that a collective receives */
 };
 
 enum record_phase {

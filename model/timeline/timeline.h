@@ -56,6 +56,7 @@ struct timeline {
 	bool muted, ended; /* the present is outside the selection; it is after the selection */
 	bool takes_annotations;
 	bool takes_schedule; /* ANNOTATION_SWITCH and ANNOTATION_WAKING too */
+	bool takes_envelopes; /* ANNOTATION_ARROW_TAG and ANNOTATION_ARROW_POSTED too */
 	VEC(const char *) names; /* in annotations; the name with id n is at index n - 1 */
 	struct map name_ids;
 	struct stream stream;
@@ -184,3 +185,8 @@ void arrow_start(struct timeline *t, struct arrow *arrow, const struct lane *fro
 		 enum arrow_tag tag);
 /* Ends it here and now, or takes it back if @to is NULL or not drawn. */
 void arrow_end(struct timeline *t, struct arrow *arrow, const struct lane *to);
+
+/* The same two for an arrow that carries some bytes, and that may have ended at an earlier time. */
+void arrow_start_sized(struct timeline *t, struct arrow *arrow, const struct lane *from,
+		       enum arrow_tag tag, u64 bytes);
+void arrow_end_at(struct timeline *t, struct arrow *arrow, const struct lane *to, u64 time);

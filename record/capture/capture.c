@@ -9,7 +9,9 @@
 #include "record/capture/describe.h"
 #include "record/capture/outcome.h"
 #include "record/files/code.h"
+#include "record/marking/mpi.h"
 #include "record/marking/openmp.h"
+#include "record/marking/sites.h"
 #include "record/perf/launch.h"
 #include "record/perf/shortfall.h"
 
@@ -302,6 +304,10 @@ static void complete(struct capture *c)
 			   !c->plan.target->perf_words.n);
 	if (c->settings.openmp)
 		openmp_finish(&c->marks, &c->output, c->settings.quiet);
+	if (c->settings.mpi)
+		mpi_finish(&c->marks);
+	if (c->settings.openmp || c->settings.mpi)
+		sites_name(&c->output);
 	vec_each(path, &files)
 		c->keep_folder |= output_complete(&c->output, *path);
 	if (!c->was_on && c->settings.delayed)

@@ -12,7 +12,7 @@
 struct capture_settings {
 	struct output_settings output;
 	bool paused, delayed; /* either one begins the recording paused */
-	bool openmp, quiet;
+	bool openmp, mpi, quiet;
 };
 
 struct capture {

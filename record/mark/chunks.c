@@ -162,6 +162,7 @@ static void release_chunk(struct writer *writer)
 	struct marks_chunk *chunk = writer->chunk;
 
 	writer->chunk = NULL;
+	this_thread.loose_end = NULL;
 	barrier();
 	if (chunk && this_thread.writing == 1)
 		munmap(chunk, size_of(chunk));

@@ -36,6 +36,8 @@ struct thread_state {
 	uint64_t recent_chunk; /* a number that only its latest FOR_RECENT chunk has, or 0 */
 	unsigned writing; /* calls in progress: more than one in a signal handler */
 	unsigned depth; /* of open regions */
+	uint64_t call_began; /* its latest call of MPI, or 0 if that was not recorded */
+	uint64_t *loose_end; /* the mark that ended that call for now, or NULL */
 };
 
 /* Other models of TLS may allocate on first use, which a signal handler must not. */

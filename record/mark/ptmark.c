@@ -399,6 +399,111 @@ void ptmark_private_mark(enum mark_op op, uint64_t id, uint64_t first, uint64_t 
 		mark(mark_head(op, 2, 0, id), first, second);
 }
 
+uint64_t ptmark_private_time(void)
+{
+	return mark_time();
+}
+
+uint64_t ptmark_private_begin_call(uint64_t name, uint64_t site)
+{
+	unsigned enclosing = this_thread.depth;
+	uint64_t head = mark_head(MARK_BEGIN_WAITING, 1, MIN(enclosing, MARK_DEPTH_UNKNOWN), name);
+	bool is_recorded = is_recording(), is_plain = !with_readings && !by_ptwrite;
+
+	this_thread.depth = DEPTH_UNKNOWN;
+	barrier();
+	if (!is_plain)
+		mark_boundary(head, site, 0);
+
+	uint64_t now = mark_time();
+
+	if (is_plain && is_recorded)
+		write_to_buffer(now, head, site, 0);
+	barrier();
+	this_thread.depth = enclosing + 1;
+	this_thread.call_began = is_recorded && !by_ptwrite ? now : 0;
+	this_thread.loose_end = NULL;
+	return now;
+}
+
+void ptmark_private_mark_in_call(const uint64_t *words)
+{
+	if (!this_thread.call_began)
+		return;
+
+	uint64_t *to = chunks_claim(FOR_MARKS, 2 + mark_extra(words[0]));
+
+	if (to) {
+		to[0] = words[0];
+		barrier();
+		for (unsigned i = 1; i <= mark_extra(words[0]); i++)
+			to[1 + i] = words[i];
+		barrier();
+		to[1] = this_thread.call_began;
+	}
+	chunks_done();
+}
+
+/* The room of the thread's latest mark, if that has no further words. Call chunks_enter() first. */
+static uint64_t *latest_mark(void)
+{
+	struct marks_chunk *chunk = this_thread.writers[FOR_MARKS].chunk;
+
+	return chunk && chunk->used >= 2 && chunk->used <= chunk->room
+		       ? chunk->words + chunk->used - 2
+		       : NULL;
+}
+
+static bool has_loose_end(void)
+{
+	return this_thread.loose_end && this_thread.loose_end == latest_mark() && is_recording();
+}
+
+/* Readers skip a mark that has no time. So an end is moved or taken back by its time alone. */
+uint64_t ptmark_private_end_for_now(void)
+{
+	chunks_enter();
+
+	bool is_moved = has_loose_end();
+	uint64_t now = is_moved ? mark_time() : 0;
+
+	if (is_moved) {
+		this_thread.loose_end[1] = now;
+		this_thread.depth--;
+	}
+	chunks_done();
+	if (is_moved)
+		return now;
+	ptmark_end();
+	chunks_enter();
+
+	uint64_t *end = this_thread.call_began && is_recording() ? latest_mark() : NULL;
+
+	this_thread.loose_end = end && mark_op(*end) == MARK_END ? end : NULL;
+	now = this_thread.loose_end ? end[1] : mark_time();
+	chunks_done();
+	return now;
+}
+
+bool ptmark_private_may_reopen(void)
+{
+	return this_thread.loose_end;
+}
+
+bool ptmark_private_reopen(void)
+{
+	chunks_enter();
+
+	bool is_open = has_loose_end();
+
+	if (is_open) {
+		this_thread.loose_end[1] = 0;
+		this_thread.depth++;
+	}
+	chunks_done();
+	return is_open;
+}
+
 uint64_t ptmark_private_define(enum definition_kind kind, const char *text, uint64_t first,
 			       uint64_t second)
 {

@@ -54,7 +54,7 @@ void marks_open(struct marks *marks, const struct plan *plan, const char *folder
 	const struct marks_control control = {
 		.magic = MARKS_MAGIC,
 		.pid_namespace = stat("/proc/self/ns/pid", &ns) ? 0 : ns.st_ino,
-		.route = route_of(plan),
+		.route = marks->needs_buffers ? MARKS_BY_BUFFER : route_of(plan),
 		.state = MARKS_PAUSED,
 		.uses_ticks = clocks_have_ticks(),
 		.counters = marks->counters,

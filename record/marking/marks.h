@@ -9,6 +9,7 @@
 struct marks {
 	struct marks_control *control; /* NULL if marks are not recorded */
 	struct marks_counters counters; /* for --region-counters; fill in before marks_open() */
+	bool needs_buffers; /* PTWRITE will not do; set it before marks_open() too */
 	int control_file, file; /* open while there is a control page */
 	struct recycler recycler;
 };

@@ -12,6 +12,7 @@
 
 /* The questions under which tables are grouped. A new analysis may ask a new one. */
 #define QUESTION_SLOW "Why was it slow?"
+#define QUESTION_MPI "What limits its scaling?"
 #define QUESTION_NOISE "Who steals my cores?"
 #define QUESTION_POWER "What frequency, sleep and energy did I get?"
 

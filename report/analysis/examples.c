@@ -89,7 +89,9 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	(void)trace;
 	vec_each(finding, &results->findings.all)
 		if (!finding->example.end)
-			finding->example = examples->of[finding->kind];
+			finding->example = examples->of[finding->kind == FINDING_SERIALISATION
+								? FINDING_IMBALANCE
+								: finding->kind];
 }
 
 static void release(void *state)

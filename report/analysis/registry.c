@@ -24,6 +24,9 @@
 	ANALYSIS(analysis_cpu_users) \
 	ANALYSIS(analysis_waiting) \
 	ANALYSIS(analysis_placement) \
+	ANALYSIS(analysis_mpi_calls) \
+	ANALYSIS(analysis_efficiency) \
+	ANALYSIS(analysis_messages) \
 	ANALYSIS(analysis_wakeups) \
 	ANALYSIS(analysis_cstates) \
 	ANALYSIS(analysis_cpus) \

@@ -10,6 +10,7 @@ enum {
 	GIVES_MATCH = 1 << 3, /* when an instance that --region names was */
 	GIVES_CALL_TREE = 1 << 4,
 	GIVES_PART_TREES = 1 << 5, /* those of threads, regions and slow instances */
+	GIVES_COUNTED = 1 << 6, /* the time and the threads that the efficiency is about */
 };
 
 #define EVERY_INSTANCE 0

@@ -19,6 +19,19 @@ const struct table *tables_find(const struct tables *tables, const char *key)
 	return NULL;
 }
 
+void tables_move_before(struct tables *tables, const char *key)
+{
+	struct table **last = vec_last(&tables->all), *moved = *last;
+
+	vec_each(each, &tables->all) {
+		if (!streq((*each)->key, key))
+			continue;
+		memmove(each + 1, each, (last - each) * sizeof(*each));
+		*each = moved;
+		return;
+	}
+}
+
 void tables_free(struct tables *tables)
 {
 	vec_each(table, &tables->all) {
@@ -28,6 +41,7 @@ void tables_free(struct tables *tables)
 	}
 	vec_free(&tables->all);
 	vec_free(&tables->slowest);
+	vec_free(&tables->counted_rows);
 	vec_free(&tables->examples);
 	vec_free(&tables->call_tree.nodes);
 	vec_each(tree, &tables->part_trees)

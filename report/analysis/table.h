@@ -63,6 +63,7 @@ struct table {
 	bool hides_rest; /* the text does not say that there are more rows */
 	const char *if_empty; /* what to say in place of no rows; NULL leaves the table out then */
 	const char *note; /* what a reader of its columns might not expect, or NULL */
+	bool needs_note; /* so the text has the note too, and not only the page */
 	VEC(struct column) columns;
 	VEC(struct cell) cells; /* row by row */
 };
@@ -128,6 +129,10 @@ struct tables {
 	struct call_tree call_tree; /* of the program, with a node for each name of threads */
 	VEC(struct call_tree) part_trees;
 
+	/* The time and the threads that the efficiency is about. Without one, there are no rows. */
+	struct interval counted;
+	VEC(u32) counted_rows;
+
 	u64 n_matches; /* how many instances have the name that --region gives */
 	struct interval match; /* the time that --region asks for; its end is 0 if there is none */
 };
@@ -136,6 +141,8 @@ struct tables {
 struct table *tables_add(struct tables *tables, struct table table);
 /* The table named @key, or NULL. */
 const struct table *tables_find(const struct tables *tables, const char *key);
+/* Moves the latest table to just before the one named @key, if there is one. */
+void tables_move_before(struct tables *tables, const char *key);
 /* Leaves @tables empty. */
 void tables_free(struct tables *tables);
 

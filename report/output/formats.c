@@ -3,7 +3,7 @@
 #include "lib/intern.h"
 
 extern const struct output_format output_paraver, output_pftrace, output_json, output_html,
-	output_folded;
+	output_folded, output_extrae;
 
 static const struct output_format *const formats[] = { &output_paraver, &output_pftrace,
 						       &output_json, &output_html, &output_folded };
@@ -21,6 +21,13 @@ const struct output_format *output_format_of(const char *path)
 		     has_suffix(path, intern_format("%s.gz", formats[i]->suffix))))
 			return formats[i];
 	return NULL;
+}
+
+const struct output_format *output_format_for(const char *path, bool as_extrae)
+{
+	const struct output_format *format = output_format_of(path);
+
+	return as_extrae && format == &output_paraver ? &output_extrae : format;
 }
 
 void output_formats_print(buffer *out)

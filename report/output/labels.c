@@ -21,6 +21,7 @@ const char *arrow_label(enum arrow_tag tag)
 		[TAG_TASK_DEPENDENCE] = "Task dependence",
 		[TAG_JOB_DEPENDENCE] = "Job dependence",
 		[TAG_GPU_LAUNCH] = "Launch",
+		[TAG_MESSAGE] = "Message",
 	};
 
 	return labels[tag];

@@ -30,6 +30,7 @@ struct output_format {
 	/* A sentence on how to look at the result, interned. */
 	const char *(*advice)(const struct output *output);
 	bool looks_ahead; /* it needs a prepass */
-	bool takes_annotations, takes_schedule; /* as in struct timeline */
+	bool takes_annotations, takes_schedule, takes_envelopes; /* as in struct timeline */
 	bool takes_call_tree;
+	bool takes_counted; /* the time and the threads that the efficiency is about */
 };

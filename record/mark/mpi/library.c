@@ -2,29 +2,29 @@
 #include "record/mark/mpi/library.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
-#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "lib/formats/mpi_steps.h"
 #include "record/mark/private.h"
 
 #define MPICH_WORLD 0x44000000 /* also in Intel MPI, MVAPICH and Cray MPICH */
+#define OPEN_MPI_FILE "libmpi.so.40" /* of Open MPI 3 to 5, which have one ABI */
 #define VERSION_SIZE 8192 /* the longest version string that any MPI writes */
-/* The first absorbs the ranks' lag, and one of the rest is likely to be undisturbed. */
-#define BARRIERS 8
 
-static word world;
-static int rank, size;
-static int (*barrier)(word communicator); /* NULL unless extra barriers are allowed */
+struct world world;
 
-static bool is_wrapper(const void *symbol)
+static void *readers;
+
+static const char *file_of(const void *symbol)
 {
-	Dl_info its, own;
+	Dl_info info;
 
-	return dladdr(symbol, &its) && dladdr(&world, &own) && its.dli_fbase == own.dli_fbase;
+	return symbol && dladdr(symbol, &info) ? info.dli_fname : "";
 }
 
 static void *find_in(const char *file, const char *name)
@@ -34,7 +34,7 @@ static void *find_in(const char *file, const char *name)
 
 	if (object)
 		dlclose(object);
-	return is_wrapper(found) ? NULL : found;
+	return strcmp(file_of(found), file_of(&world)) == 0 ? NULL : found;
 }
 
 void *library_find(const char *name)
@@ -51,15 +51,22 @@ void *library_find(const char *name)
 	return found;
 }
 
+void library_note(unsigned what)
+{
+	struct marks_control *control = ptmark_private_control();
+
+	if (control)
+		__atomic_fetch_or(&control->mpi_started, what, __ATOMIC_RELAXED);
+}
+
 static bool is_like_mpich(void)
 {
 	int (*get_version)(char *, int *) = library_find("PMPI_Get_library_version");
 	static char version[VERSION_SIZE];
-	Dl_info library;
 	int length;
 
 	/* An MPICH that is built for the standard ABI has other handles. */
-	if (!get_version || (dladdr(get_version, &library) && strstr(library.dli_fname, "mpi_abi")))
+	if (!get_version || strstr(file_of(get_version), "mpi_abi"))
 		return false;
 	get_version(version, &length);
 	return strstr(version, "MPICH") || strstr(version, "MVAPICH") || strstr(version, "Intel");
@@ -79,54 +86,66 @@ static word find_world(void)
 	return is_like_mpich() ? MPICH_WORLD : 0;
 }
 
-static uint64_t raw_time(void)
+/* The path of the library for this MPI, or NULL. Ours lie beside this one. */
+static const char *find_readers(const char *mpi_file, char path[PATH_MAX])
 {
-	struct timespec now;
+	const char *own = file_of(&world), *abi = world.handle == MPICH_WORLD ? "mpich" : "openmpi";
 
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+	if (getenv(MPI_LIBRARY_VARIABLE))
+		return getenv(MPI_LIBRARY_VARIABLE);
+	if (!world.handle || (world.handle != MPICH_WORLD && !strstr(mpi_file, OPEN_MPI_FILE)))
+		return NULL;
+	snprintf(path, PATH_MAX, "%.*s-%s.so", (int)(strlen(own) - strlen(".so")), own, abi);
+	return path;
 }
 
-/*
- * No rank leaves a barrier before all have entered it, which bounds the offsets between their
- * clocks. The times are written only after the last barrier, so as not to delay any.
- */
-static void time_barriers(void)
+/* The library finds MPI in the global scope, where an interpreter may not have put it. */
+static void load_readers(const char *mpi_file)
 {
-	static uint64_t serial;
-	uint64_t times[BARRIERS + 1] = { raw_time() };
-	int held = 0;
+	char room[PATH_MAX];
+	const char *path = find_readers(mpi_file, room);
 
-	while (barrier && held < BARRIERS && barrier(world) == 0)
-		times[++held] = raw_time();
-	for (int i = 0; i < held; i++)
-		ptmark_private_define_as(++serial, DEFINE_BARRIER,
-					 (uint64_t[]){ rank, times[i], times[i + 1], size });
+	if (!path || !dlopen(mpi_file, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL))
+		return;
+
+	void *library = dlopen(path, RTLD_NOW);
+	word (*start)(word, void *) = library ? dlsym(library, "ptmpi_start") : NULL;
+	word handle = start ? start(world.handle, library_find("PMPI_Comm_rank")) : 0;
+
+	if (handle) {
+		world.handle = handle;
+		readers = library;
+	}
 }
 
-void library_after_init(void)
+bool library_start(void)
 {
 	int (*get_rank)(word, int *) = library_find("PMPI_Comm_rank");
 	int (*get_size)(word, int *) = library_find("PMPI_Comm_size");
 	int (*is_started)(int *) = library_find("PMPI_Initialized");
-	const char *allowed = getenv(BARRIERS_VARIABLE);
-	int started = 0;
+	static int started;
 
-	if (!get_rank || !get_size || !is_started || is_started(&started) || !started)
-		return;
-	world = find_world();
-	if (!world || get_rank(world, &rank) || get_size(world, &size))
-		return;
-	ptmark_private_define(DEFINE_RANK, NULL, rank, getpid());
-
-	/* All ranks must decide alike, so it does not matter whether this one is being recorded. */
-	if (allowed && strcmp(allowed, "1") == 0)
-		barrier = library_find("PMPI_Barrier");
-	time_barriers();
+	if (started || !get_rank || !get_size || !is_started || is_started(&started) || !started)
+		return false;
+	world.handle = find_world();
+	load_readers(file_of(get_rank));
+	if (!readers)
+		library_note(MPI_NOT_KNOWN);
+	if (world.handle && !get_rank(world.handle, &world.rank) &&
+	    !get_size(world.handle, &world.size))
+		ptmark_private_define(DEFINE_RANK, NULL, world.rank, getpid());
+	return true;
 }
 
-void library_before_finalize(void)
+bool library_has_readers(void)
 {
-	time_barriers();
-	barrier = NULL;
+	return readers;
+}
+
+void *library_reader(const char *name)
+{
+	char symbol[64];
+
+	snprintf(symbol, sizeof(symbol), "ptmpi_%s", name + strlen("MPI_"));
+	return readers ? dlsym(readers, symbol) : NULL;
 }

@@ -2,18 +2,39 @@
 /* The program's MPI library, which is known only at run time. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 /* Every argument of the calls that matter here is an integer, a handle or a pointer. */
 typedef uintptr_t word;
+
+/* MPI_COMM_WORLD, once library_start() has found it. Its size is 0 in an MPI that is not known. */
+extern struct world {
+	word handle;
+	int rank, size;
+} world;
 
 /* MPI's own symbol, in whatever scope it was loaded; or NULL. */
 void *library_find(const char *name);
 
 /*
- * Records the rank. If extra barriers are allowed, times some, from which pt-report aligns the
- * nodes' clocks.
+ * Call it after MPI_Init. It records the rank, and loads the library that reads arguments in this
+ * MPI's ABI. Returns false if MPI has not started, or had started before.
  */
-void library_after_init(void);
-/* Times the barriers again, which gives the clocks' drift. */
-void library_before_finalize(void);
+bool library_start(void);
+
+bool library_has_readers(void);
+/* That library's function for the call with this name, or NULL. */
+void *library_reader(const char *name);
+
+/* Tells the recorder an enum mpi_start. */
+void library_note(unsigned what);
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}

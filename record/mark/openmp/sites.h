@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Places in the program's code, as ids that mean the same in every process. */
+/* Finds the place in the program's code that a callback of the runtime is about. */
 #pragma once
 
 #include <stdbool.h>

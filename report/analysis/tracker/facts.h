@@ -131,6 +131,34 @@ struct steal {
 	u64 ns, busy_ns;
 };
 
+enum wait_state {
+	LATE_SENDER,
+	LATE_RECEIVER,
+	LATE_MEMBER, /* of a collective */
+};
+
+/* A call of MPI has returned, or was cut off. It is told once its partners are known. */
+struct mpi_call_end {
+	const struct tracked_thread *thread;
+	u32 call; /* enum mpi_call */
+	u64 site; /* a value of TYPE_MPI_SITE */
+	u64 begin, end;
+	u64 bytes; /* that it began to send, and that it received */
+	/* It waited for this long, until the last of its partners came. The rest is transfer. */
+	u64 late_ns;
+	u32 late_row;
+	enum wait_state state;
+	bool is_unknown; /* what it waited for is, so it is not split */
+	bool found_nothing; /* it is a poll, or a loop of them */
+};
+
+/* A send is over. With NO_ID for both ranks, a receive has found no send. */
+struct mpi_message {
+	s32 from, to;
+	u64 bytes;
+	bool is_unmatched;
+};
+
 /* A view drew a value or a point, on any kind of row. */
 struct row_value {
 	u32 type, row;
@@ -171,6 +199,9 @@ struct callbacks {
 	/* No preempted thread waits for the CPU any more, or the trace has ended. */
 	void (*preemption_end)(void *state, const struct tracked_cpu *cpu);
 	void (*steal)(void *state, const struct steal *fact);
+
+	void (*mpi_call_end)(void *state, const struct mpi_call_end *fact);
+	void (*mpi_message)(void *state, const struct mpi_message *fact);
 
 	const struct value_callback *values; /* see VALUES() */
 };

@@ -145,6 +145,12 @@ struct tracked_thread {
 	struct thread_call call;
 	struct thread_share share;
 	struct thread_sleep sleep;
+
+	/* Known at the end, if it calls MPI: when it was done, and how much sooner it would have
+	 * been on an ideal network. */
+	struct {
+		u64 real_end, lead_ns;
+	} ideal;
 };
 
 struct tracked_cpu {

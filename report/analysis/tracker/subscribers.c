@@ -21,6 +21,8 @@
 	apply(interrupt_time);      \
 	apply(interrupt_end);       \
 	apply(preempted_time);      \
+	apply(mpi_call_end);        \
+	apply(mpi_message);         \
 	apply(preemption_end)
 
 static void add_if(bool wanted, subscriber_list *list, struct subscriber subscriber)

@@ -25,6 +25,7 @@ struct subscribers {
 	subscriber_list instance_begin, instance_end, instance_unfinished;
 	subscriber_list cpu_state_change, cpu_switch, owner_change, cpu_time, steal;
 	subscriber_list interrupt_time, interrupt_end, preempted_time, preemption_end;
+	subscriber_list mpi_call_end, mpi_message;
 	VEC(struct value_subscriber) values[TYPE_SLOTS];
 };
 

@@ -4,6 +4,7 @@
 #include "report/analysis/tracker/booking.h"
 #include "report/analysis/tracker/calls.h"
 #include "report/analysis/tracker/instances.h"
+#include "report/analysis/tracker/mpi.h"
 #include "report/analysis/tracker/quotas.h"
 #include "report/analysis/tracker/sleeps.h"
 
@@ -22,6 +23,7 @@ struct tracker {
 	struct tracked_thread *threads; /* by row; the entries for the CPUs' rows are unused */
 	struct quotas quotas;
 	struct waits waits;
+	struct mpi_tracker mpi;
 	struct elapsed elapsed;
 	struct map open_states; /* the row of each state that is still open, by its ticket */
 	struct map paused_tasks; /* see instances.h */
@@ -30,8 +32,9 @@ struct tracker {
 
 /* The types that take_cpu_value() and take_thread_value() read, besides those of stalls. */
 static const u32 cpu_types[] = { TYPE_OWNER, TYPE_TID, TYPE_INTERRUPT, TYPE_FREQUENCY, TYPE_LOSS };
-static const u32 thread_types[] = { TYPE_SYSCALL, TYPE_PLACEMENT, TYPE_FAULT,
-				    TYPE_SAMPLE,  TYPE_WAITING,	  TYPE_RUNTIME_WAITING };
+static const u32 thread_types[] = { TYPE_SYSCALL,  TYPE_PLACEMENT, TYPE_FAULT,
+				    TYPE_SAMPLE,   TYPE_WAITING,   TYPE_RUNTIME_WAITING,
+				    TYPE_MPI_CALL, TYPE_MPI_SITE,  TYPE_USEFUL };
 
 static void set_cpu_state(struct tracker *t, struct tracked_cpu *cpu, enum state state, u64 now)
 {
@@ -247,6 +250,13 @@ static inline void take_thread_value(struct tracker *t, struct tracked_thread *t
 	case TYPE_RUNTIME_WAITING:
 		set_waiting(t, thread, WAITS_IN_RUNTIME, r);
 		break;
+	case TYPE_MPI_CALL:
+	case TYPE_MPI_SITE:
+		mpi_take_value(&t->mpi, thread, r);
+		break;
+	case TYPE_USEFUL:
+		book_thread(&t->to, thread, r->time);
+		break;
 	default:
 		take_if_stall(t, thread, r);
 	}
@@ -364,6 +374,9 @@ static void take_annotation(struct tracker *t, struct tracked_thread *thread,
 	case ANNOTATION_WOKEN_FROM:
 		thread->woken_from = r->value;
 		break;
+	case ANNOTATION_MPI_ENTER ... ANNOTATION_MPI_END:
+		mpi_take_annotation(&t->mpi, thread, r);
+		break;
 	default:
 		break;
 	}
@@ -435,6 +448,7 @@ void tracker_finish(struct tracker *t, u64 end)
 	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
 		sleeps_finish(&t->elapsed, &t->threads[row]);
 	instances_abandon_paused(&t->to, &t->paused_tasks, end);
+	mpi_finish(&t->mpi, end);
 }
 
 static void add_node(struct tracker *t, const struct node *node)
@@ -466,6 +480,7 @@ struct tracker *tracker_new(const struct model *model)
 	struct tracker *t = xcalloc_apart(1, sizeof(*t));
 
 	t->model = model;
+	t->mpi.to = &t->to;
 	t->n_cpus = layout_cpus(&model->timeline.layout);
 	t->n_rows = model->timeline.layout.rows.n;
 	t->cpus = xcalloc_apart(t->n_cpus + 1, sizeof(*t->cpus));
@@ -497,6 +512,7 @@ void tracker_free(struct tracker *t)
 	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
 		instances_free(&t->threads[row]);
 	subscribers_free(&t->to);
+	mpi_finish(&t->mpi, 0);
 	map_free(&t->open_states);
 	quotas_free(&t->quotas);
 	instances_free_paused(&t->paused_tasks);

@@ -75,6 +75,19 @@ static int write_durations(struct cfg_folder *folder, const struct timeline *tim
 			    first_region(ended, tables)));
 }
 
+static int write_efficiency(struct cfg_folder *folder, const struct timeline *timeline,
+			    const struct tables *tables)
+{
+	const struct track *useful = timeline_track(timeline, TYPE_USEFUL);
+
+	if (!tables->counted_rows.n)
+		return 0;
+	return save(
+		folder, "efficiency.cfg",
+		histogram_of_efficiency(
+			(struct window){ timeline, useful, LANE_THREAD, useful->drawn }, tables));
+}
+
 static int write_finding(struct cfg_folder *folder, const window_list *windows,
 			 const struct tables *tables)
 {
@@ -96,6 +109,7 @@ int cfg_write(struct cfg_folder *folder, const struct timeline *timeline,
 
 	err = err ?: write_finding(folder, &windows, tables);
 	err = err ?: write_durations(folder, timeline, tables);
+	err = err ?: write_efficiency(folder, timeline, tables);
 	vec_each(w, &windows)
 		err = err ?: write_window(folder, *w);
 	vec_free(&windows);

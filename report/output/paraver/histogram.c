@@ -69,6 +69,44 @@ buffer histogram_of_values(struct window w)
 	return cfg_finish(&file);
 }
 
+/* Paraver's tables obey the lines for threads. */
+static void select_counted(buffer *text, const struct layout *layout, const struct tables *tables)
+{
+	const u32 *counted = tables->counted_rows.at, *end = counted + tables->counted_rows.n;
+	u32 row = 1;
+
+	vec_each(task, &layout->tasks) {
+		buffer_printf(text, "window_object thread { %u, %u, %u, {", task->application - 1,
+			      layout->rows.at[row - 1].task - 1, task->rows);
+		for (u32 i = 0; i < task->rows; i++, row++) {
+			bool counts = counted < end && *counted == row;
+
+			buffer_printf(text, "%s %d", i ? "," : "", counts);
+			counted += counts;
+		}
+		buffer_printf(text, " } }\n");
+	}
+}
+
+buffer histogram_of_efficiency(struct window useful, const struct tables *tables)
+{
+	struct cfg_file file = { 0 };
+	u32 source = cfg_add_source(&file, useful);
+
+	select_counted(&file.text, &useful.timeline->layout, tables);
+	buffer_printf(&file.text, "window_begin_time %llu\nwindow_stop_time %llu\n",
+		      tables->counted.begin, tables->counted.end);
+	add_histogram(
+		&file.text,
+		"Efficiency: Average is parallel, Maximum is communication, Avg/Max is load balance",
+		source, "% Time");
+	buffer_printf(&file.text,
+		      "Analyzer2D.AnalysisLimits: Allwindow\nAnalyzer2D.ComputeYScale: False\n"
+		      "Analyzer2D.Minimum: %d\nAnalyzer2D.Maximum: %d\nAnalyzer2D.Delta: 1\n",
+		      USEFUL, USEFUL_IN_MPI);
+	return cfg_finish(&file);
+}
+
 buffer histogram_of_durations(struct window ended, struct window durations, u64 first)
 {
 	struct cfg_file file = { 0 };

@@ -11,3 +11,6 @@ buffer histogram_of_values(struct window w);
  * TYPE_ENDED_REGION and TYPE_REGION_DURATION. It opens on the region whose value is @first.
  */
 buffer histogram_of_durations(struct window ended, struct window durations, u64 first);
+
+/* The useful share of the time and of the threads that the summary's efficiency is about. */
+buffer histogram_of_efficiency(struct window useful, const struct tables *tables);

@@ -63,19 +63,32 @@ static void add_palette(buffer *text, const struct timeline *timeline)
 	}
 }
 
+int pcf_write_with(const char *stem, const char *states, const struct timeline *timeline,
+		   const struct model *model)
+{
+	buffer text = { 0 };
+
+	buffer_printf(&text, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\nSTATES\n%s",
+		      states);
+	vec_each(track, &timeline->tracks)
+		if ((*track)->drawn)
+			add_track(&text, *track, model);
+	return save(&text, stem, ".pcf");
+}
+
 int pcf_write(const char *stem, const struct model *model)
 {
 	buffer text = { 0 };
 
-	buffer_printf(&text, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\nSTATES\n");
 	for (enum state state = 0; state <= STATE_UNKNOWN; state++)
 		if (*state_label(state))
 			buffer_printf(&text, "%d %s\n", state, state_label(state));
 	add_palette(&text, &model->timeline);
-	vec_each(track, &model->timeline.tracks)
-		if ((*track)->drawn)
-			add_track(&text, *track, model);
-	return save(&text, stem, ".pcf");
+
+	int err = pcf_write_with(stem, buffer_text(&text), &model->timeline, model);
+
+	vec_free(&text);
+	return err;
 }
 
 #define add_level(text, level, list)                                          \
@@ -86,9 +99,10 @@ int pcf_write(const char *stem, const struct model *model)
 		buffer_printf(text, "\n");                                    \
 	} while (0)
 
-int row_write(const char *stem, const struct layout *layout)
+int row_write(const char *stem, const struct layout *layout, const struct row *cpu_rows,
+	      size_t count)
 {
-	VEC(const struct row) cpus = { layout->rows.at, layout_cpus(layout) };
+	VEC(const struct row) cpus = { cpu_rows, count };
 	buffer text = { 0 };
 
 	add_level(&text, "NODE", &layout->nodes);

@@ -100,6 +100,8 @@ static void add_table(buffer *out, const struct table *table, bool in_full)
 		add_line(out, table, widths, table_row(table, row));
 	if (rows < table_rows(table) && !table->hides_rest)
 		buffer_printf(out, "  and %zu more\n", table_rows(table) - rows);
+	if (table->needs_note)
+		buffer_printf(out, "  %s\n", table->note);
 	free(widths);
 }
 

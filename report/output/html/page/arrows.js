@@ -1,4 +1,4 @@
-/* The arrows on a panel: wake-ups, handovers, dependences and launches. */
+/* The arrows on a panel: wake-ups, handovers, dependences, launches and messages. */
 
 const MOST_ARROWS = 100; /* more of them would hide the rows */
 const ARROWHEAD = 6;

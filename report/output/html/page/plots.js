@@ -133,8 +133,55 @@ function plotFrequency() {
 	})), { format, limit: 2 * BARS });
 }
 
+const MATRIX_CELLS = 64;
+
+/* Neighbouring ranks share a cell if there are many. */
+function plotMessages() {
+	const records = recordsOf('messages');
+	const ranks = records.reduce((most, each) => Math.max(most, each.from + 1, each.to + 1), 0);
+	const width = Math.ceil(ranks / MATRIX_CELLS), size = Math.ceil(ranks / width);
+	const nameOf = place => width > 1
+		? `ranks ${place * width} to ${Math.min(ranks, (place + 1) * width) - 1}` : `rank ${place}`;
+	const cells = groupBy(records, each => Math.floor(each.from / width) * size + Math.floor(each.to / width))
+		.map(([place, some]) => ({
+			from: Math.floor(place / size), to: place % size,
+			bytes: sum(some.map(each => each.bytes)), count: sum(some.map(each => each.count)),
+		}));
+	const most = Math.max(1, ...cells.map(cell => cell.bytes));
+
+	if (!cells.length)
+		return [];
+
+	const matrix = element('div.matrix', ...cells.map(({ from, to, bytes, count }) => {
+		const node = element('span');
+
+		node.style.gridArea = `${from + 1} / ${to + 1}`;
+		node.style.background = COLORS.blue;
+		node.style.opacity = 0.15 + 0.85 * bytes / most;
+		tooltip.attach(node, () => [element('div.value', `From ${nameOf(from)} to ${nameOf(to)}`),
+			`${counted(bytes, 'byte')} in ${counted(count, 'message')}`]);
+		return node;
+	}));
+
+	matrix.style.setProperty('--size', size);
+	return [element('div.card.plot', element('h3', 'Who sends how much to whom'), matrix,
+		element('p.note', `Senders go down and receivers across, from rank 0 to rank ${ranks - 1}. ` +
+			`The strongest cell has ${counted(most, 'byte')}.`))];
+}
+
+function plotUseful() {
+	return plot('Useful time', recordsOf('useful').map(thread => ({
+		name: thread.thread,
+		figure: formatLength(thread.useful_ns),
+		stacks: [[['Useful', COLORS.blue, thread.useful_ns - thread.system_ns],
+			['Taken from that by the system', COLORS.red, thread.system_ns],
+			['In MPI', COLORS.orange, thread.mpi_ns], ['Other', COLORS.slate, thread.other_ns]]],
+	})), { limit: 2 * BARS });
+}
+
 /* By the table whose question each helps to answer. */
 const PLOTS = new Map([
 	['slowest', plotSlowest], ['threads', plotThreads], ['noise', plotNoise],
 	['wakeups', plotWakeups], ['cstates', plotResidency], ['cpus', plotFrequency],
+	['useful', plotUseful], ['messages', plotMessages],
 ]);

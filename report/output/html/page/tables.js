@@ -3,7 +3,7 @@
 const FEWEST_ROWS = 5;
 const MOST_ROWS = 12;
 const LONG_TEXT = 40;
-const IDS = /pid$|^rank$/;
+const IDS = /pid$|rank$|^from$|^to$/;
 const FORMATS = { text: String, count: formatCount, ns: formatLength, number: formatNumber, share: formatShare };
 
 /* A name that the timeline has too becomes a link to it. */

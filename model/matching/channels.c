@@ -1,0 +1,175 @@
+#include "model/matching/channels.h"
+
+TAILQ_HEAD(line, operation);
+
+struct channel {
+	u64 key;
+	struct line sends;
+	heap receives; /* that have completed, by their serial numbers */
+	u32 held_by; /* the id of the posted receive that it last had to wait for */
+	LIST_ENTRY(channel) in_list;
+};
+
+static u64 key_of(const struct operation *op, s32 from, s32 tag)
+{
+	return mix_key(mix_key(op->communicator, key_pair(from, op->to)), (u32)tag);
+}
+
+static struct channel *channel_of(struct channels *all, struct channel_list *list,
+				  const struct operation *op)
+{
+	u64 key = key_of(op, op->from, op->tag);
+	struct channel *channel = map_ptr(&all->by_key, key);
+
+	if (!channel) {
+		map_put_ptr(&all->by_key, key, channel = NEW(struct channel));
+		channel->key = key;
+		TAILQ_INIT(&channel->sends);
+		LIST_INSERT_HEAD(list, channel, in_list);
+	}
+	return channel;
+}
+
+static void free_if_empty(struct channels *all, struct channel *channel)
+{
+	if (channel->receives.n || !TAILQ_EMPTY(&channel->sends))
+		return;
+	map_remove(&all->by_key, channel->key);
+	LIST_REMOVE(channel, in_list);
+	vec_free(&channel->receives);
+	free(channel);
+}
+
+/* A receive that was posted before this one, fits its message, and has not completed; or NULL. */
+static struct operation *find_earlier(const struct channels *all, const struct operation *receive)
+{
+	for (unsigned any = 0; any < 4 && all->posted.n; any++) {
+		const struct line *line =
+			map_ptr(&all->posted, key_of(receive, any & 1 ? STEP_ANY : receive->from,
+						     any & 2 ? STEP_ANY : receive->tag));
+
+		if (line && TAILQ_FIRST(line)->serial < receive->serial)
+			return TAILQ_FIRST(line);
+	}
+	return NULL;
+}
+
+/* Sizes differ only if threads have raced on one channel, and then the order is not known. */
+static void pair_up(struct channels *all, struct channel *channel, struct operation *send,
+		    struct operation *receive)
+{
+	bool fits = receive->bytes == send->bytes || receive->bytes == STEP_ANY_SIZE;
+	enum outcome outcome = fits ? OUTCOME_MATCHED : OUTCOME_UNMATCHED;
+
+	if (fits)
+		tell_listener(all->listener, match, send, receive);
+	if (receive->kind != STEP_PROBED) {
+		TAILQ_REMOVE(&channel->sends, send, in_line);
+		operation_settle(all->listener, send, outcome);
+	}
+	operation_settle(all->listener, receive, outcome);
+}
+
+static void drain(struct channels *all, struct channel *channel)
+{
+	while (channel->receives.n && !TAILQ_EMPTY(&channel->sends)) {
+		struct operation *receive = channel->receives.at->item;
+		struct operation *earlier = find_earlier(all, receive);
+
+		if (earlier) {
+			if (channel->held_by != earlier->id)
+				vec_push(&earlier->held_up, channel->key);
+			channel->held_by = earlier->id;
+			return;
+		}
+		heap_pop(&channel->receives);
+		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE()
+		pair_up(all, channel, TAILQ_FIRST(&channel->sends), receive);
+	}
+	free_if_empty(all, channel);
+}
+
+void channels_add_send(struct channels *all, struct channel_list *list, struct operation *send)
+{
+	send->channel = channel_of(all, list, send);
+	TAILQ_INSERT_TAIL(&send->channel->sends, send, in_line);
+	drain(all, send->channel);
+}
+
+void channels_add_receive(struct channels *all, struct channel_list *list,
+			  struct operation *receive)
+{
+	struct channel *channel = channel_of(all, list, receive);
+
+	heap_push(&channel->receives, (struct heap_entry){ receive->serial, 0, receive });
+	drain(all, channel);
+}
+
+void channels_cancel_send(struct channels *all, struct operation *send)
+{
+	TAILQ_REMOVE(&send->channel->sends, send, in_line);
+	free_if_empty(all, send->channel);
+}
+
+static void flush_channel(struct channels *all, struct channel *channel)
+{
+	for (struct operation *send = TAILQ_FIRST(&channel->sends), *next; send; send = next) {
+		next = TAILQ_NEXT(send, in_line);
+		operation_settle(all->listener, send, OUTCOME_UNMATCHED);
+	}
+	vec_each(entry, &channel->receives)
+		operation_settle(all->listener, entry->item, OUTCOME_UNMATCHED);
+	TAILQ_INIT(&channel->sends);
+	channel->receives.n = 0;
+	free_if_empty(all, channel);
+}
+
+void channels_flush(struct channels *all, struct channel_list *list)
+{
+	for (struct channel *channel = LIST_FIRST(list), *next; channel; channel = next) {
+		next = LIST_NEXT(channel, in_list);
+		flush_channel(all, channel);
+	}
+}
+
+void channels_post(struct channels *all, struct operation *receive)
+{
+	u64 key = key_of(receive, receive->from, receive->tag);
+	struct line *line = map_ptr(&all->posted, key);
+
+	if (!line) {
+		map_put_ptr(&all->posted, key, line = NEW(struct line));
+		TAILQ_INIT(line);
+	}
+	TAILQ_INSERT_TAIL(line, receive, in_line);
+	receive->is_posted = true;
+}
+
+void channels_unpost(struct channels *all, struct operation *receive)
+{
+	u64 key = key_of(receive, receive->from, receive->tag);
+	struct line *line = map_ptr(&all->posted, key);
+
+	TAILQ_REMOVE(line, receive, in_line);
+	receive->is_posted = false;
+	if (TAILQ_EMPTY(line)) {
+		map_remove(&all->posted, key);
+		free(line);
+	}
+}
+
+void channels_wake(struct channels *all, const u64 *keys, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct channel *channel = map_ptr(&all->by_key, keys[i]);
+
+		if (channel)
+			drain(all, channel);
+	}
+}
+
+void channels_free(struct channels *all)
+{
+	map_free(&all->by_key);
+	map_free(&all->posted);
+}

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: MIT
+/* The readers of the calls that send, receive and probe. */
+#include "record/mark/mpi/abi/operation.h"
+
+/* The messages that MPI_Mprobe has taken, each as a request with a posted receive. */
+static struct handles probed;
+
+static struct half half_of(MPI_Comm comm, int peer, int tag, unsigned flags)
+{
+	return (struct half){ communicator_of(comm), peer, tag, flags };
+}
+
+static struct half begin_send(MPI_Comm comm, int peer, int tag, unsigned flags)
+{
+	struct half send = half_of(comm, peer, tag, flags);
+
+	send_begin(&send);
+	return send;
+}
+
+static struct half begin_receive(MPI_Comm comm, int peer, int tag, unsigned flags)
+{
+	struct half receive = half_of(comm, peer, tag, flags);
+
+	receive_begin(&receive);
+	return receive;
+}
+
+static int end_send(int result, struct half *send, MPI_Count count, MPI_Datatype type)
+{
+	send->bytes = result == MPI_SUCCESS ? bytes_of(count, type) : 0;
+	send_mark(send, result);
+	return result;
+}
+
+/* A receive that fails, as when its buffer is too small, may still have taken a message. */
+static int end_receive(int result, const struct half *receive, const MPI_Status *status)
+{
+	if (result == MPI_SUCCESS)
+		receive_mark(receive, status);
+	else
+		receive_give_up(receive, STEP_ABANDONED);
+	return result;
+}
+
+/* Another thread may free the communicator while this one waits for its message. */
+#define HOLDING(half, result)                      \
+	({                                         \
+		communicator_hold((half).comm);    \
+		int result_ = (result);            \
+                                                   \
+		communicator_release((half).comm); \
+		result_;                           \
+	})
+
+#define OWN_STATUS(status) \
+	MPI_Status own;    \
+	(status) = (status) == MPI_STATUS_IGNORE ? &own : (status)
+
+static int add_request(int result, struct request *request, const MPI_Request *handle)
+{
+	if (result != MPI_SUCCESS)
+		return result;
+	request->is_unknown = !request->send.comm && !request->receive.comm;
+	request->is_active = !request->is_persistent;
+	if (request->is_active)
+		receive_mark_post(&request->receive);
+	request_add(request, (uintptr_t)*handle, &requests);
+	return result;
+}
+
+#define ENVELOPE(Count) Count count, MPI_Datatype type, int peer, int tag, MPI_Comm comm
+
+#define SEND(name, Count, Offset, mode)                                                        \
+	READER(name, (const void *data, ENVELOPE(Count)))                                      \
+	{                                                                                      \
+		struct half send = begin_send(comm, peer, tag, STEP_BLOCKING | (mode));        \
+                                                                                               \
+		return HOLDING(send, end_send(real(data, count, type, peer, tag, comm), &send, \
+					      count, type));                                   \
+	}
+
+#define ISEND(name, Count, Offset, mode)                                                   \
+	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))             \
+	{                                                                                  \
+		struct request request = { .send = begin_send(comm, peer, tag, mode) };    \
+		int result = real(data, count, type, peer, tag, comm, handle);             \
+                                                                                           \
+		return add_request(end_send(result, &request.send, count, type), &request, \
+				   handle);                                                \
+	}
+
+#define SEND_INIT(name, Count, Offset, mode)                                            \
+	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))          \
+	{                                                                               \
+		struct request request = { .send = half_of(comm, peer, tag, mode),      \
+					   .is_persistent = true };                     \
+		int result = real(data, count, type, peer, tag, comm, handle);          \
+                                                                                        \
+		request.send.bytes = result == MPI_SUCCESS ? bytes_of(count, type) : 0; \
+		return add_request(result, &request, handle);                           \
+	}
+
+#define SENDS(blocking, immediate, mode)   \
+	BOTH_FORMS(SEND, blocking, mode)   \
+	BOTH_FORMS(ISEND, immediate, mode) \
+	BOTH_FORMS(SEND_INIT, blocking##_init, mode)
+
+SENDS(Send, Isend, 0)
+SENDS(Rsend, Irsend, 0)
+SENDS(Ssend, Issend, STEP_SYNCHRONOUS)
+SENDS(Bsend, Ibsend, STEP_BUFFERED)
+
+#define RECV(name, Count, Offset)                                                            \
+	READER(name, (void *data, ENVELOPE(Count), MPI_Status *status))                      \
+	{                                                                                    \
+		struct half receive = begin_receive(comm, peer, tag, STEP_BLOCKING);         \
+                                                                                             \
+		OWN_STATUS(status);                                                          \
+		return HOLDING(receive,                                                      \
+			       end_receive(real(data, count, type, peer, tag, comm, status), \
+					   &receive, status));                               \
+	}
+
+#define IRECV(name, Count, Offset, persists)                                                   \
+	READER(name, (void *data, ENVELOPE(Count), MPI_Request *handle))                       \
+	{                                                                                      \
+		struct request request = { .receive = begin_receive(comm, peer, tag, 0),       \
+					   .is_persistent = (persists) };                      \
+                                                                                               \
+		return add_request(real(data, count, type, peer, tag, comm, handle), &request, \
+				   handle);                                                    \
+	}
+
+BOTH_FORMS(RECV, Recv)
+BOTH_FORMS(IRECV, Irecv, false)
+BOTH_FORMS(IRECV, Recv_init, true)
+
+#define EXCHANGE(Count)                                                                \
+	const void *data, Count count, MPI_Datatype type, int to, int tag, void *room, \
+		Count room_count, MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm
+#define EXCHANGE_ARGUMENTS \
+	data, count, type, to, tag, room, room_count, room_type, from, from_tag, comm
+#define REPLACE(Count)                                                                       \
+	void *data, Count count, MPI_Datatype type, int to, int tag, int from, int from_tag, \
+		MPI_Comm comm
+#define REPLACE_ARGUMENTS data, count, type, to, tag, from, from_tag, comm
+
+#define SENDRECV(name, Count, Offset, FORM)                                                      \
+	READER(name, (FORM(Count), MPI_Status * status))                                         \
+	{                                                                                        \
+		struct half receive = begin_receive(comm, from, from_tag, STEP_BLOCKING);        \
+		struct half send = begin_send(comm, to, tag, STEP_BLOCKING);                     \
+                                                                                                 \
+		OWN_STATUS(status);                                                              \
+		return HOLDING(send, end_receive(end_send(real(FORM##_ARGUMENTS, status), &send, \
+							  count, type),                          \
+						 &receive, status));                             \
+	}
+
+BOTH_FORMS(SENDRECV, Sendrecv, EXCHANGE)
+BOTH_FORMS(SENDRECV, Sendrecv_replace, REPLACE)
+
+#if MPI_VERSION >= 4
+#define ISENDRECV(name, Count, Offset, FORM)                                                    \
+	READER(name, (FORM(Count), MPI_Request * handle))                                       \
+	{                                                                                       \
+		struct request request = { .send = begin_send(comm, to, tag, 0),                \
+					   .receive = begin_receive(comm, from, from_tag, 0) }; \
+		int result = real(FORM##_ARGUMENTS, handle);                                    \
+                                                                                                \
+		return add_request(end_send(result, &request.send, count, type), &request,      \
+				   handle);                                                     \
+	}
+
+BOTH_FORMS(ISENDRECV, Isendrecv, EXCHANGE)
+BOTH_FORMS(ISENDRECV, Isendrecv_replace, REPLACE)
+#endif
+
+/* A matched probe posts a receive for just the message that it has seen. */
+static int end_probe(int result, const int *found, MPI_Comm comm, const MPI_Status *status,
+		     const MPI_Message *message)
+{
+	if (result != MPI_SUCCESS || (found && !*found))
+		return result;
+	probe_mark(communicator_of(comm), status);
+	if (!message || *message == MPI_MESSAGE_NO_PROC)
+		return result;
+
+	struct request request = { .receive = begin_receive(comm, status->MPI_SOURCE,
+							    status->MPI_TAG, 0) };
+
+	receive_mark_post(&request.receive);
+	request_add(&request, (uintptr_t)*message, &probed);
+	return result;
+}
+
+READER(Probe, (int peer, int tag, MPI_Comm comm, MPI_Status *status))
+{
+	OWN_STATUS(status);
+	return end_probe(real(peer, tag, comm, status), NULL, comm, status, NULL);
+}
+
+READER(Iprobe, (int peer, int tag, MPI_Comm comm, int *found, MPI_Status *status))
+{
+	OWN_STATUS(status);
+	return end_probe(real(peer, tag, comm, found, status), found, comm, status, NULL);
+}
+
+READER(Mprobe, (int peer, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status))
+{
+	OWN_STATUS(status);
+	return end_probe(real(peer, tag, comm, message, status), NULL, comm, status, message);
+}
+
+READER(Improbe,
+       (int peer, int tag, MPI_Comm comm, int *found, MPI_Message *message, MPI_Status *status))
+{
+	OWN_STATUS(status);
+	return end_probe(real(peer, tag, comm, found, message, status), found, comm, status,
+			 message);
+}
+
+/* Takes the receive that a matched probe has posted. The caller releases its communicator. */
+static struct half take_probed(const MPI_Message *message)
+{
+	struct half receive = { .peer = MPI_ANY_SOURCE };
+
+	if (!message || *message == MPI_MESSAGE_NO_PROC)
+		return (struct half){ .peer = MPI_PROC_NULL };
+	lock();
+
+	struct request *request = handles_find(&probed, (uintptr_t)*message, UINT64_MAX);
+
+	if (request) {
+		receive = request->receive;
+		communicator_hold(receive.comm);
+		request_remove(request, &probed);
+	}
+	unlock();
+	return receive;
+}
+
+#define MATCHED(Count) void *data, Count count, MPI_Datatype type, MPI_Message *message
+
+#define MRECV(name, Count, Offset)                                                               \
+	READER(name, (MATCHED(Count), MPI_Status * status))                                      \
+	{                                                                                        \
+		struct half receive = take_probed(message);                                      \
+                                                                                                 \
+		OWN_STATUS(status);                                                              \
+		int result =                                                                     \
+			end_receive(real(data, count, type, message, status), &receive, status); \
+                                                                                                 \
+		communicator_release(receive.comm);                                              \
+		return result;                                                                   \
+	}
+
+#define IMRECV(name, Count, Offset)                                                              \
+	READER(name, (MATCHED(Count), MPI_Request * handle))                                     \
+	{                                                                                        \
+		struct request request = { .receive = take_probed(message), .is_active = true }; \
+		int result = real(data, count, type, message, handle);                           \
+                                                                                                 \
+		request.is_unknown =                                                             \
+			!request.receive.comm && request.receive.peer != MPI_PROC_NULL;          \
+		if (result == MPI_SUCCESS)                                                       \
+			request_add(&request, (uintptr_t)*handle, &requests);                    \
+		else                                                                             \
+			receive_give_up(&request.receive, STEP_ABANDONED);                       \
+		communicator_release(request.receive.comm);                                      \
+		return result;                                                                   \
+	}
+
+BOTH_FORMS(MRECV, Mrecv)
+BOTH_FORMS(IMRECV, Imrecv)

@@ -1,0 +1,23 @@
+/*
+ * Follows MPI's calls to their partners. It finds whom each call waited for, and when it would have
+ * returned on an ideal network, which takes no time.
+ */
+#pragma once
+
+#include "report/analysis/tracker/subscribers.h"
+
+struct mpi_tracker {
+	const struct subscribers *to;
+	struct map threads; /* by row */
+	struct map operations, meetings; /* by id */
+	u64 ranks, bytes; /* of the send that is about to begin */
+};
+
+/* Takes a value of TYPE_MPI_CALL or TYPE_MPI_SITE. */
+void mpi_take_value(struct mpi_tracker *t, struct tracked_thread *thread, const struct record *r);
+void mpi_take_annotation(struct mpi_tracker *t, struct tracked_thread *thread,
+			 const struct record *r);
+
+/* Tells of all that is still open at @end, and gives each thread its ideal end. It may be repeated.
+ */
+void mpi_finish(struct mpi_tracker *t, u64 end);
