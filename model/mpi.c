@@ -50,7 +50,7 @@ struct mpi_site mpi_site_of(const struct label *label)
 
 	const char *rest = skip_prefix(label->text + label->kind, " (");
 
-	return (struct mpi_site){ intern_n(label->text, label->kind),
+	return (struct mpi_site){ rest ? intern_n(label->text, label->kind) : NULL,
 				  rest ? intern_n(rest, strlen(rest) - 1) : label->text };
 }
 

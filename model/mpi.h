@@ -45,7 +45,7 @@ struct mpi_site {
 	const char *function, *line;
 };
 
-/* Both parts are interned, or NULL without a label. */
+/* The parts are interned, or NULL without a label. Code without a name has only its address. */
 struct mpi_site mpi_site_of(const struct label *label);
 
 /* An event's describe(). */

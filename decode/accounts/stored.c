@@ -67,7 +67,7 @@ static u64 take_reading(struct account_walk *walk)
 static bool find_payload(struct account_walk *walk)
 {
 	for (u32 type; !walk->payload.size;) {
-		if (!side_next(&walk->records, &type, &walk->payload))
+		if (!side_next_in(walk->stored->mapping, &walk->records, &type, &walk->payload))
 			return false;
 		if (type == side_types[walk->kind])
 			mapping_consumed(walk->stored->mapping, walk->payload.at,
@@ -169,7 +169,8 @@ static u64 find_records(struct stored_accounts *stored, struct bytes records)
 	struct bytes payload;
 	u64 skipped = 0;
 
-	for (u32 type; side_next(&records, &type, &payload); start = records.at) {
+	for (u32 type; side_next_in(stored->mapping, &records, &type, &payload);
+	     start = records.at) {
 		if (type == SIDE_ENDING)
 			skipped += !read_ending(stored->source->node, payload);
 		for (enum account_kind kind = 0; kind < ACCOUNT_KINDS; kind++) {

@@ -72,7 +72,7 @@ static bool is_of_other_run(struct runs_seen *seen, const struct perf_input *in)
 	struct bytes records = in->side.records, payload;
 	bool has_ranks = false;
 
-	for (u32 type; side_next(&records, &type, &payload);) {
+	for (u32 type; side_next_in(in->side.mapping, &records, &type, &payload);) {
 		struct side_program program;
 
 		if (type != SIDE_PROGRAM || payload.size < sizeof(program))

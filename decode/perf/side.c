@@ -159,7 +159,8 @@ static const char *find_fact(const struct perf_side *side, const char *key, u32 
 {
 	struct bytes records = side->records, payload;
 
-	for (u32 type; side_next(&records, &type, &payload) && type != before_type;)
+	for (u32 type;
+	     side_next_in(side->mapping, &records, &type, &payload) && type != before_type;)
 		if (type == SIDE_FACT && streq(take_string(&payload), key))
 			return intern(take_string(&payload));
 	return NULL;
@@ -314,7 +315,7 @@ void perf_side_apply(const struct perf_side *side, struct formats *formats, stru
 
 	read_ntp(side);
 	pauses->begin = perf_side_number(side, "begin");
-	for (u32 type; side_next(&records, &type, &payload);) {
+	for (u32 type; side_next_in(side->mapping, &records, &type, &payload);) {
 		if (type == SIDE_FACT)
 			read_fact(node, &payload);
 		else if (type == SIDE_PROGRAM)

@@ -145,7 +145,7 @@ static bool is_sound(const struct polled *p, const struct side_reading *reading)
 static bool take_reading(struct polled *p, struct walk *walk)
 {
 	for (u32 type; walk->readings.size < sizeof(walk->reading);) {
-		if (!side_next(&walk->records, &type, &walk->readings))
+		if (!side_next_in(p->mapping, &walk->records, &type, &walk->readings))
 			return false;
 		if (type == SIDE_READINGS)
 			mapping_consumed(p->mapping, walk->readings.at, walk->readings.size);
@@ -301,7 +301,7 @@ int polled_open(source_list *sources, const struct source *beside, struct bytes 
 	struct bytes rest = records, payload;
 	struct polled *p = NULL;
 
-	for (u32 type; side_next(&rest, &type, &payload);) {
+	for (u32 type; side_next_in(mapping, &rest, &type, &payload);) {
 		if (type != SIDE_SERIES)
 			continue;
 		p = p ?: polled_new(beside, mapping);

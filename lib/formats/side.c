@@ -49,6 +49,15 @@ enum side_status side_in_recording(struct bytes file, struct bytes *records)
 	return side_in_file(before, records);
 }
 
+bool side_next_in(struct mapping *mapping, struct bytes *records, u32 *type, struct bytes *payload)
+{
+	bool has_next = side_next(records, type, payload);
+
+	if (has_next && *type == SIDE_MARKS)
+		mapping_consumed(mapping, payload->at, payload->size);
+	return has_next;
+}
+
 bool side_next(struct bytes *records, u32 *type, struct bytes *payload)
 {
 	if (!records->size)

@@ -7,6 +7,7 @@
 #include "lib/bytes.h"
 #include "lib/mem.h"
 #include "lib/formats/marks.h"
+#include "lib/mapping.h"
 
 #define SIDE_MAGIC "PTPRVSID"
 #define SIDE_VERSION 1
@@ -80,6 +81,8 @@ enum side_status side_in_recording(struct bytes file, struct bytes *records);
 enum side_status side_in_file(struct bytes file, struct bytes *records);
 /* Takes the next record. Returns false at the end, with @records overrun if one is cut short. */
 bool side_next(struct bytes *records, u32 *type, struct bytes *payload);
+/* The same for a reader that passes over marks. Their pages in @mapping are given back. */
+bool side_next_in(struct mapping *mapping, struct bytes *records, u32 *type, struct bytes *payload);
 
 /* Fills in the chunk whose payload this is, and yields the words that are in use. */
 struct bytes marks_chunk_of(struct bytes payload, struct marks_chunk *chunk);

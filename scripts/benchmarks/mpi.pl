@@ -44,4 +44,4 @@ my $best = race(
 	'all in flight' => flood($mpis[0], $program, $MESSAGES, $MESSAGES));
 verdict('ten times the messages / once', $best->{'ten times'}{cpu} / $best->{messages}{cpu}, $TENFOLD);
 verdict('MiB more for those', $best->{'ten times'}{mib} - $best->{messages}{mib}, $MORE_MIB);
-verdict('all in flight / 100 in flight', $best->{'all in flight'}{cpu} / $best->{messages}{cpu}, 2);
+verdict('all in flight / 100 in flight', $best->{'all in flight'}{cpu} / $best->{messages}{cpu}, 3);

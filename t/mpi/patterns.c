@@ -77,6 +77,8 @@ static void blocking(void)
 	MPI_Sendrecv(message(5, 30000), 10000, triple, next, 5, in = room(), ROOM, MPI_INT,
 		     MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
 	got(in);
+	MPI_Type_free(&triple);
+	MPI_Barrier(WORLD);
 	MPI_Sendrecv_replace(in = message(6, 7), 7, MPI_INT, previous, 6, next, 6, WORLD,
 			     MPI_STATUS_IGNORE);
 	got(in);

@@ -77,9 +77,8 @@ static const char *describe_site(const struct limit *l, const char *lead, const 
 
 	const char *function = table_at(l->calls, top, "function")->text;
 	const char *source = table_at(l->calls, top, "source")->text;
-	const char *where = function == source
-				    ? source
-				    : intern_format("%s (%s)", name_shortened(function), source);
+	const char *where =
+		function ? intern_format("%s (%s)", name_shortened(function), source) : source;
 
 	return intern_format("; %s %s%s%s", lead, table_at(l->calls, top, "call")->text,
 			     where ? " at " : "", where ?: "");

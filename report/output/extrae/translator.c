@@ -128,7 +128,7 @@ static void draw_call(struct translator *t, struct drawn_thread *thread)
 		draw_collective(t, thread);
 	thread->joins = false;
 	thread->received = 0;
-	set_name(t, thread, TYPE_EXTRAE_CALLER, site.function);
+	set_name(t, thread, TYPE_EXTRAE_CALLER, site.function ?: site.line);
 	set_name(t, thread, TYPE_EXTRAE_CALLER_LINE, site.line);
 }
 
