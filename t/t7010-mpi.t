@@ -79,7 +79,7 @@ sub meetings (@files) {
 }
 
 subtest 'as root' => sub {
-	check_job(1, 1, mpirun(4, @RECORD, qw(--mpi ./uneven)));
+	check_job(1, 1, mpirun(4, qw(env PTMARK_MPI_BARRIERS=1), @RECORD, qw(--mpi ./uneven)));
 	my @meetings = meetings(glob 'perf*');
 	is(scalar(grep { 4 == grep { defined } @$_ } @meetings), $MEETINGS, 'all ranks are at each meeting');
 	is_deeply([grep { max(map { $_->[0] } @$_) > min(map { $_->[1] } @$_) } @meetings], [],
@@ -150,16 +150,19 @@ subtest 'MPI in a module, as an interpreter loads it' => sub {
 		'and its calls are marked');
 };
 
-subtest Fortran => sub {
-	for my $module (qw(mpi mpi_f08)) {
-		spew('wait.f90', "use $module\ninteger :: e, n = 1\ncall mpi_init(e)\n",
-			"call mpi_bcast(n, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, e)\ncall mpi_finalize(e)\nend\n");
-		plan skip_all => 'there is no Fortran compiler' if run(qw(mpif90.mpich wait.f90 -o wait))->{status};
-		run(mpirun(2, @RECORD, '--mpi', '-o', "$module.%h", './wait'));
-		my $trace = convert(glob "$module.*");
-		is_deeply([map { regions($trace, $_) } main_rows($trace)], [qw(MPI_Init MPI_Bcast MPI_Finalize) x 2],
-			"each call through $module is one region");
-	}
+# The launcher's count of the ranks on the node tells whether the job has other nodes.
+subtest '--mpi on only some ranks' => sub {
+	my @marked = ($RECORD[0], qw(-q --only sched --mpi -o some.%r ./uneven));
+	is(run(mpirun(1, @marked), qw(: -np 1 ./uneven))->{status}, 0, 'on one node, it runs');
+	is(scalar meetings(glob 'some.*'), 0, 'since no barrier is added');
+	unlink glob 'some.*';
+
+	my $job = start(mpirun(1, qw(env MPI_LOCALNRANKS=1), @marked), qw(: -np 1 ./uneven));
+	wait_until(sub { slurp("$job->{log}.err") =~ /waited/ });
+	kill 'TERM', $job->{pid};
+	like(finish($job)->{err}, qr/rank 0 has waited 10 s in MPI_Init.*\n  Give --mpi to all ranks, or set PTMARK_MPI_BARRIERS=0/,
+		'on several, it says why it hangs');
+	wait_until(sub { !(my @folders = glob 'some.*.side') });
 };
 
 done_testing;

@@ -4,6 +4,8 @@
 
 #define SHORTEST_WINDOW (5 * NS_PER_MS)
 #define MOST_WINDOWS 2048
+#define MOST_PASSES 3
+#define MARGIN_NS 16 /* for the rounding of the clocks' curves */
 #define MOST_ROUNDS 64 /* through a window's limits, if they contradict each other */
 
 /* In one window, a node must be moved by at least @lead more than another. It may be negative. */
@@ -48,7 +50,6 @@ static void add_limit(struct sync *s, struct limit limit)
 	}
 }
 
-/* The margin is for the rounding of the clocks' curves. */
 static void take_message(struct match_listener *listener, struct operation *send,
 			 struct operation *receive)
 {
@@ -56,11 +57,11 @@ static void take_message(struct match_listener *listener, struct operation *send
 	struct limit limit = { window_at(s, receive->completed),
 			       send->starter->process->node->number,
 			       receive->completer->process->node->number,
-			       (s64)(send->began - receive->completed) + 16 };
+			       (s64)(send->began - receive->completed) + MARGIN_NS };
 
 	if (limit.from == limit.to)
 		return;
-	s->is_broken |= limit.lead > 0;
+	s->is_broken |= limit.lead > MARGIN_NS / 2;
 	add_limit(s, limit);
 }
 
@@ -116,6 +117,8 @@ static void find_limits(struct sync *s, struct model *model, const source_list *
 		struct node *node = source->node;
 		struct heap_entry entry = { 0, i, &readers[i] };
 
+		if (source->first_time <= source->last_time && node->alignment.common.knots.n)
+			end = MAX(end, curve_at(&node->alignment.common, source->last_time));
 		if (!source->read_steps || node->timed_by != node ||
 		    node->alignment.method == ALIGN_NONE)
 			continue;
@@ -123,10 +126,9 @@ static void find_limits(struct sync *s, struct model *model, const source_list *
 		if (!readers[i].steps || !read_next(&readers[i], &entry))
 			continue;
 		heap_push(&order, entry);
-		end = MAX(end, curve_at(&node->alignment.common,
-					MAX(source->last_time, readers[i].next.time)));
 	}
 	s->start = order.n ? order.at->time : 0;
+	end = MAX(end, s->start);
 	s->window_ns = MAX(SHORTEST_WINDOW, (end - s->start) / MOST_WINDOWS + 1);
 	s->n_windows = (end - s->start) / s->window_ns + 1;
 	matcher_open(&s->matcher, model, &s->listener);
@@ -173,7 +175,7 @@ static void correct(struct node *node, struct curve *curve, u64 most)
 {
 	curve->outer_rate = 1;
 	curve_chain(&node->alignment.common, curve);
-	node->alignment.tightened = most;
+	node->alignment.tightened += most;
 	node->alignment.bound += node->alignment.bound ? most : 0;
 }
 
@@ -212,14 +214,20 @@ static void shift_clocks(const struct sync *s, struct model *model)
 	free(most);
 }
 
+/* A message's two ends are put in one window, which is right only once the clocks are close. */
 void message_sync_apply(struct model *model, const source_list *sources)
 {
-	struct sync s = { .listener.match = take_message };
+	bool is_broken = true;
 
-	find_limits(&s, model, sources);
-	vec_sort(&s.limits, by_window);
-	if (s.is_broken)
-		shift_clocks(&s, model);
-	vec_free(&s.limits);
-	map_free(&s.places);
+	for (int pass = 0; is_broken && pass < MOST_PASSES; pass++) {
+		struct sync s = { .listener.match = take_message };
+
+		find_limits(&s, model, sources);
+		vec_sort(&s.limits, by_window);
+		is_broken = s.is_broken;
+		if (is_broken)
+			shift_clocks(&s, model);
+		vec_free(&s.limits);
+		map_free(&s.places);
+	}
 }

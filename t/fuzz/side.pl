@@ -39,6 +39,14 @@ sub add_marks ($data) {
 	return;
 }
 
+# A rank that sends to itself, with one of each step in lib/formats/mpi_steps.h.
+sub add_mpi ($data) {
+	my @steps = ([2, 1], [1, 2], [4, 3], [3, 1], [5, 2], [9, 4], [10, 4], [11, 4], [5, 4], [2, 5], [7, 5], [2, 6], [8, 6], [1, 7], [6, 7], [12, 0]);
+	add_chunk($data, 1, 0, join '', map { definition(@$_) } [1, 20, 'MPI_Wait'], [1, 21, 'site'], [14, 22, '', 0, $PID], [15, 23, '', 1, 0, 0, 1]);
+	add_chunk($data, 0, 0, join '', map { (mark(2, 20, 21), mark(13, $_->[1] << 8 | $_->[0], 1 << 32, 1, 8), mark(3, 0)) } @steps);
+	return;
+}
+
 sub add_accounts ($data) {
 	for my $time (map { $START + 20_000 * $_ } 0 .. 2) {
 		$data->side(run_delay => $time, $PID, $PID, $time - $START);
@@ -73,6 +81,7 @@ for my $pt ({}, undef) {
 		. pack('Q< (Q<2 V V)*', 2, 0x1000, 0x800, 0, 0, 0x3000, 8, 5, 1)
 		. pack('Q</a', "main\0counter\0"));
 	add_marks($data);
+	add_mpi($data);
 	add_accounts($data);
 	add_code($data);
 	$data->save("$folder/" . ($pt ? 'pt' : 'tracepoints'),

@@ -103,7 +103,7 @@ buffer histogram_of_efficiency(struct window useful, const struct tables *tables
 	buffer_printf(&file.text,
 		      "Analyzer2D.AnalysisLimits: Allwindow\nAnalyzer2D.ComputeYScale: False\n"
 		      "Analyzer2D.Minimum: %d\nAnalyzer2D.Maximum: %d\nAnalyzer2D.Delta: 1\n",
-		      USEFUL, USEFUL_IN_MPI);
+		      USEFUL_UNCOUNTED, USEFUL_UNKNOWN);
 	return cfg_finish(&file);
 }
 
