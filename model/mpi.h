@@ -11,6 +11,8 @@
 /* A node has this class if some process has defined the name of a call. */
 #define MPI_STEP "mpi:step"
 
+#define WORLD_NUMBER 1 /* every process's own number for MPI_COMM_WORLD */
+
 /* A process's place in a communicator. */
 struct membership {
 	u64 id; /* the same in all members */

@@ -162,7 +162,6 @@ subtest '--mpi on only some ranks' => sub {
 	kill 'TERM', $job->{pid};
 	like(finish($job)->{err}, qr/rank 0 has waited 10 s in MPI_Init.*\n  Give --mpi to all ranks, or set PTMARK_MPI_BARRIERS=0/,
 		'on several, it says why it hangs');
-	wait_until(sub { !(my @folders = glob 'some.*.side') });
 };
 
 done_testing;

@@ -69,7 +69,18 @@ sub check_pauses ($mpi) {
 	return is_deeply([grep { $seen{"0 $_"} } map { (5 * $_ + 1 .. 5 * $_ + 5) } grep { $_ % 4 == 1 } 0 .. $STEPS - 1], [], 'and nothing is in one');
 }
 
+sub check_corners ($mpi) {
+	local @ENV{qw(PTMARK_MPI_BARRIERS MALLOC_PERTURB_)} = (1, 85);
+	my $program = mpi_build($mpi, source('t/mpi/corners.c'));
+	my $summary = summary(@{ mpi_record($mpi, 2, @FEW, $program)->{files} });
+	is_deeply(columns($summary->{messages}, qw(from to count bytes unmatched)), ['0 1 6 600024 0'], 'all are matched');
+	$summary = summary(@{ mpi_record($mpi, 2, @FEW, $program, 'freed')->{files} });
+	is(by($summary->{regions}, 'name')->{MPI_Finalize}{count}, 2, 'a rank that jumps out of a call is recorded to the end');
+	return is_deeply($summary->{matching}, [{ sends => 4, unmatched_sends => 4, unmatched_receives => 3 }], 'none is after a freed receive');
+}
+
 for my $mpi (mpis()) {
+	subtest "$mpi in corners" => \&check_corners, $mpi;
 	subtest "$mpi from C" => \&check_c, $mpi;
 	subtest "$mpi from Fortran" => \&check_fortran, $mpi;
 	subtest "$mpi with pauses" => \&check_pauses, $mpi;
@@ -103,6 +114,14 @@ subtest 'another MPI' => sub {
 		is_deeply(columns($summary->{messages}, qw(from to count)), $mpi eq $MPI ? ["0 1 $STEPS"] : [], 'and the messages if it fits');
 		is(!!($job->{err} =~ /warning: no library fits the program's MPI/), $mpi ne $MPI, 'and otherwise a warning');
 	}
+};
+
+subtest 'two jobs in one recording' => sub {
+	my @job = mpirun($MPI, 2, $PLANTED, 'chain');
+	record(@FEW, qw(--mpi -o two.data sh -c), '"$@"; "$@"', 'sh', @job);
+	my $summary = summary('two.data');
+	is_deeply(columns($summary->{messages}, qw(count unmatched)), [2 * $STEPS . ' 0'], 'each is matched by itself');
+	like(report(qw(two.data --summary))->{out}, qr/^Efficiency: The recording has several jobs/m, 'and there is no efficiency of both');
 };
 
 like(record(@FEW, qw(--mpi true))->{err}, qr/warning: the program made no call of MPI.*\n.*dlsym/, 'a program whose calls are not seen');

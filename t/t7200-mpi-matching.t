@@ -126,6 +126,7 @@ subtest 'a rank that is not among the inputs' => sub {
 	same_list([arrows($trace)], [truth(grep { $_->{peer} != 1 && $_->{to} != 1 } @{ $sim->{messages} })], 'the others are matched');
 	like($trace->{err}, qr/$sends of MPI's sends and @{[ @missing - $sends ]} of its receives have no known partner/, 'a warning counts its');
 	like(summary('perf.data')->{efficiency}[0]{scope}, qr/has 3 ranks, and not all are here/, 'and the efficiency says so');
+	like($trace->{err}, qr/there for only 2 of the job's 3 ranks/, 'as does a warning');
 };
 
 sub two_ranks () { return Ptprv::MpiJob->new(2)->call(0, Init => [100, 200])->call(1, Init => [100, 200]) }
@@ -139,6 +140,34 @@ subtest 'a crash, and a receive that is freed' => sub {
 	is_deeply([arrows(convert($job->save('perf.data')))], [], 'the next receive is not given the message of the freed one');
 };
 
+subtest 'a send that was not recorded' => sub {
+	my $job = two_ranks()->call(1, Recv => [300, 400], [received => peer => 0]);
+	$job->call(0, Send => [5000, 5100], [send => peer => 1])->call(1, Recv => [6000, 6100], [received => peer => 0]);
+	is_deeply([arrows(convert($job->save('perf.data')))], ['0 1 5000 6100'], 'does not shift the others');
+};
+
+# Each of some ranks on a node of its own, which has these options.
+sub save_nodes ($job, @options) {
+	while (my ($rank, $options) = each @options) {
+		my $node = Ptprv::Cluster->new(host => chr(ord('a') + $rank), @$options);
+		$node->process(app => 100 + $rank)->reads(0)->reads(1000 * $MS)->run($node->own(1), 0, 100 + $rank)->run($node->own(900 * $MS), 0, 0);
+		$job->add_rank($node, $rank, sub ($ns) { $node->raw($ns) })->save("$rank.data");
+	}
+	return map { "$_.data" } keys @options;
+}
+
+subtest 'messages that no clocks can explain' => sub {
+	my $job = Ptprv::MpiJob->new(3);
+	$job->call($_, Init => [100, 200]) for 0 .. 2;
+	for my $ns (map { $_ * 2 * $MS } 1 .. 400) {
+		$job->call($_, Recv => [$ns, $ns + 100], [received => peer => 3 - $_]) for 1, 2;
+		$job->call($_, Send => [$ns + $MS, $ns + $MS + 100], [send => peer => 3 - $_]) for 1, 2;
+	}
+	my $trace = convert(save_nodes($job, [], [], []));
+	cmp_ok($trace->{duration}, '<', 901 * $MS, 'move nothing');
+	like($trace->{err}, qr/800 messages seem to arrive before leaving/, 'and are warned of');
+};
+
 # Messages take 5 us. Node b's calendar is 3 ms behind, and it loses 20 us more each second.
 subtest 'messages tighten the clocks' => sub {
 	my ($job, $count) = (two_ranks(), 400);
@@ -147,11 +176,7 @@ subtest 'messages tighten the clocks' => sub {
 		$job->call($from, Send => [$ns, $ns + 1000], [send => peer => 1 - $from, bytes => $i]);
 		$job->call(1 - $from, Recv => [$ns + 2000, $ns + 5000], [received => peer => $from, bytes => $i]);
 	}
-	my @nodes = map { Ptprv::Cluster->new(@$_) } [host => 'a'], [host => 'b', wrong_by => -3 * $MS, gains => -20e-6, uptime => 1 << 40];
-	while (my ($rank, $node) = each @nodes) {
-		$node->process(app => 100 + $rank)->reads(0)->reads(1000 * $MS)->run($node->own(1), 0, 100 + $rank)->run($node->own(900 * $MS), 0, 0);
-		$job->add_rank($node, $rank, sub ($ns) { $node->raw($ns) })->save("$rank.data");
-	}
+	save_nodes($job, [], [wrong_by => -3 * $MS, gains => -20e-6, uptime => 1 << 40]);
 	for my $order ([0, 1], [1, 0]) {
 		my $trace = convert(map { "$_.data" } @$order);
 		my @took = map { $_->{received} - $_->{sent} } grep { $_->{tag} == $MESSAGE } @{ $trace->{arrows} };

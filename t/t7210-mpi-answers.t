@@ -112,7 +112,7 @@ sub steps ($ranks, $step, %how) {
 
 subtest 'an imbalance' => sub {
 	my ($summary) = steps(4, sub ($run) { work($run, $_, $_ == 2 ? 10 * $MS : 2 * $MS) for 0 .. 3 });
-	is(finding($summary), 'imbalance: load balance limits scaling: it is 0.40, of a parallel efficiency of 0.40; rank 2 app 102 worked 100 ms'
+	is(finding($summary), 'imbalance: load balance limits scaling: it is 0.40, of a parallel efficiency of 0.40; rank 2 app 102 spent 100 ms outside MPI'
 		. ' against a mean of 40.0 ms; the others waited most in MPI_Allreduce at main (main.c:1)', 'the finding');
 	is_deeply(columns([$summary->{mpi_calls}[0]], qw(call function source count bytes late_ns late_rank late_thread)),
 		['MPI_Allreduce main main.c:1 40 320 240000000 2 rank 2 app 102'], 'the call site');
@@ -137,6 +137,35 @@ subtest 'a chain' => sub {
 subtest 'a slow network' => sub {
 	my ($summary) = steps(2, sub ($run) { work($run, $_, 3 * $MS) for 0, 1; message($run, 0, 1, transfer => 7 * $MS) });
 	like(finding($summary), qr/^transfer: transfer limits scaling: it is 0\.30/, 'the finding');
+};
+
+subtest 'small sends that MPI does not buffer' => sub {
+	my ($summary) = steps(2, sub ($run) {
+		work($run, 1, 10 * $MS);
+		message($run, 0, 1, waits => 1);
+		work($run, 0, 10 * $MS);
+	});
+	like(finding($summary), qr/^transfer: .* 0\.50.*wait for the receivers of small messages.*MPI_Send/, 'are not put down to the network');
+};
+
+subtest 'a short run' => sub {
+	my ($summary) = steps(2, sub ($run) { work($run, $_, $_ ? 100 * $US : 10 * $US) for 0, 1 });
+	is_deeply(columns($summary->{findings}, 'kind'), [qw(mpi_start imbalance)], "has MPI's start apart from the limit");
+	like($summary->{finding}, qr/5\.00 ms in MPI_Init, and 3\.00 ms in MPI_Finalize/, 'with its times');
+};
+
+subtest 'an exchange' => sub {
+	my $job = new_run(2)->{job};
+	$job->call($_, Sendrecv => [$START + ($_ ? 9 : 1) * $MS, $START + 10 * $MS], [send => peer => 1 - $_], [received => peer => 1 - $_]) for 0, 1;
+	is_deeply(columns(summary($job->save('perf.data'))->{mpi_waits}, qw(rank state late_ns)), ['0 late sender 8000000'], 'waits for a sender');
+	like(summary($job->save('perf.data', ranks => [0]))->{findings}[0]{text}, qr/1 of the job's 2 ranks .* cannot tell why/, 'who must be there');
+};
+
+subtest 'a crash' => sub {
+	my $job = new_run(2)->{job}->call(0, Recv => [$START + $MS])->call(1, Barrier => [$START + 1, $START + 100 * $MS]);
+	my $end = sub ($data) { $data->side(ending => 100 + $_, $_, -1, $_ ? 'SIGSEGV' : 'SIGTERM') for 0, 1 };
+	like(report('--summary', $job->save('perf.data', more => $end))->{out}, qr/\A.*rank 1: killed by SIGSEGV\n(?s:.*)Rank 1 was killed by SIGSEGV, so/,
+		'is not blamed on the rank that the launcher ended');
 };
 
 subtest 'a thief' => sub {
@@ -176,6 +205,7 @@ subtest 'a gap is left out' => sub {
 	$run->{job}->gap($_, $START + 100 * $MS + 100, $START + 201 * $MS) for 0, 1;
 	my ($summary) = end_run($run);
 	is(sprintf('%.2f', factors($summary)->{load_balance}), '0.60', 'of the factors');
+	like(report(qw(perf.data --extrae -o x.prv))->{err}, qr/warning: x\.prv has gaps/, '--extrae cannot, and warns');
 	like($summary->{efficiency}[0]{scope}, qr/Over 190 ms .* Gaps are left out/, 'and of the time');
 };
 

@@ -88,7 +88,7 @@ subtest 'the page' => sub {
 	my $browser = Ptprv::Browser->new;
 	$browser->visit('out.html');
 	is_deeply($browser->value('[...document.querySelectorAll(".matrix span")].map(cell => cell.style.gridRowStart + cell.style.gridColumnStart)'),
-		['12'], 'the matrix has a cell from the first rank to the second');
+		['23'], 'the matrix has a cell from the first rank to the second');
 	is($browser->value('arrows.length'), 1, 'and the timeline its arrow');
 };
 

@@ -6,7 +6,6 @@
 #define MOST_WINDOWS 2048
 #define MOST_PASSES 3
 #define MARGIN_NS 16 /* for the rounding of the clocks' curves */
-#define MOST_ROUNDS 64 /* through a window's limits, if they contradict each other */
 
 /* In one window, a node must be moved by at least @lead more than another. It may be negative. */
 struct limit {
@@ -154,21 +153,25 @@ static int by_window(const void *pa, const void *pb)
 
 /*
  * Knot n lies between windows n - 1 and n. Its shifts keep the limits of both, so all that lies on
- * the line between two knots keeps them too.
+ * the line between two knots keeps them too. Limits that contradict each other move nothing.
  */
-static void keep_limits(const struct sync *s, u32 knot, s64 *shifts)
+static void keep_limits(const struct sync *s, u32 knot, s64 *shifts, size_t count)
 {
 	size_t first = knot < 2 ? 0 : vec_count_upto(&s->limits, window, knot - 2);
 	size_t end = vec_count_upto(&s->limits, window, knot);
+	s64 *before = memcpy(xcalloc(count, sizeof(*shifts)), shifts, count * sizeof(*shifts));
 	bool has_moved = true;
 
-	for (int round = 0; has_moved && round < MOST_ROUNDS; round++) {
+	for (size_t round = 0; has_moved && round <= count; round++) {
 		has_moved = false;
 		for (const struct limit *l = s->limits.at + first; l < s->limits.at + end; l++) {
 			has_moved |= shifts[l->to] < shifts[l->from] + l->lead;
 			shifts[l->to] = MAX(shifts[l->to], shifts[l->from] + l->lead);
 		}
 	}
+	if (has_moved)
+		memcpy(shifts, before, count * sizeof(*shifts));
+	free(before);
 }
 
 static void correct(struct node *node, struct curve *curve, u64 most)
@@ -191,12 +194,12 @@ static void shift_clocks(const struct sync *s, struct model *model)
 	u64 *most = xcalloc(count, sizeof(*most));
 
 	for (u32 knot = s->n_windows; knot; knot--)
-		keep_limits(s, knot, shifts);
+		keep_limits(s, knot, shifts, count);
 	for (u32 knot = 0; knot <= s->n_windows; knot++) {
 		u64 time = s->start + knot * s->window_ns;
 		s64 least = INT64_MAX;
 
-		keep_limits(s, knot, shifts);
+		keep_limits(s, knot, shifts, count);
 		for (size_t i = 1; i < count; i++)
 			least = MIN(least, shifts[i]);
 		for (size_t i = 1; i < count; i++) {

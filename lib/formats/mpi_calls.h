@@ -35,6 +35,7 @@ enum mpi_kind {
 	CALL(Init, init, 31, START, 2, 1) \
 	CALL(Init_thread, init_thread, 300, START, 4, 3) \
 	CALL(Finalize, finalize, 32, FINISH, 0, 1) \
+	CALL(Abort, abort, 100, FINISH, 2, 3) \
 	COUNTED(Send, send, 1, SEND, 6, 7) \
 	COUNTED(Bsend, bsend, 33, SEND, 6, 7) \
 	COUNTED(Ssend, ssend, 34, SEND, 6, 7) \

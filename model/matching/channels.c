@@ -1,5 +1,7 @@
 #include "model/matching/channels.h"
 
+#define CLOCK_SLACK_NS 1000 /* between the CPUs of one node */
+
 TAILQ_HEAD(line, operation);
 
 struct channel {
@@ -70,6 +72,13 @@ static void pair_up(struct channels *all, struct channel *channel, struct operat
 	operation_settle(all->listener, receive, outcome);
 }
 
+/* By one clock the receive was over before the send began, so it got one that was not recorded. */
+static bool is_too_late(const struct operation *send, const struct operation *receive)
+{
+	return receive->completed + CLOCK_SLACK_NS < send->began &&
+	       send->starter->process->node == receive->completer->process->node;
+}
+
 static void drain(struct channels *all, struct channel *channel)
 {
 	while (channel->receives.n && !TAILQ_EMPTY(&channel->sends)) {
@@ -83,6 +92,10 @@ static void drain(struct channels *all, struct channel *channel)
 			return;
 		}
 		heap_pop(&channel->receives);
+		if (is_too_late(TAILQ_FIRST(&channel->sends), receive)) {
+			operation_settle(all->listener, receive, OUTCOME_UNMATCHED);
+			continue;
+		}
 		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE()
 		pair_up(all, channel, TAILQ_FIRST(&channel->sends), receive);
 	}

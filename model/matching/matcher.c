@@ -35,7 +35,12 @@ static u32 take_id(struct matcher *m)
 
 static void add_process(struct matcher *m, const struct process *process)
 {
-	rank_at(m, process->mpi->rank)->is_recorded = true;
+	const struct membership *world = map_ptr(&process->mpi->communicators, WORLD_NUMBER);
+	struct rank *rank = rank_at(m, process->mpi->rank);
+
+	m->job_size = MAX(m->job_size, world ? world->size : 0);
+	m->n_recorded += !rank->is_recorded;
+	rank->is_recorded = true;
 	map_each(slot, &process->mpi->communicators)
 		map_add(&m->meetings.recorded, ((const struct membership *)slot->ptr)->id, 1);
 }
@@ -179,6 +184,7 @@ void matcher_enter(struct matcher *m, struct caller *caller)
 	if (rank && rank->process != process && !m->is_confused) {
 		m->is_confused = m->was_confused = true;
 		matcher_flush(m);
+		matcher_suspect_gaps(m);
 	}
 	if (rank)
 		rank->is_in_gap = false;
@@ -369,7 +375,8 @@ static void end_other(const struct taking *t, struct operation *op)
 	operation_release(t->m->listener, op);
 }
 
-/* The receive's message is missing from the count, so the pair that it was of stays out of step. */
+/* Its rank counts the receive as posted for good, so no later one on its communicator is matched.
+ */
 static void abandon_receive(const struct taking *t, const struct operation *receive)
 {
 	t->rank->has_lost = true;

@@ -20,6 +20,7 @@ struct matcher {
 	struct channels channels;
 	struct meetings meetings;
 	u32 latest_id;
+	size_t n_recorded, job_size; /* in ranks; of the largest job if there are several */
 	size_t n_live; /* ranks that have made a call, and have not finished */
 	bool has_gaps;
 	bool is_confused; /* two jobs run at once, so a rank's number does not say who it is */

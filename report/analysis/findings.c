@@ -21,6 +21,7 @@ static const char *const keys[FINDING_KINDS] = {
 	[FINDING_IMBALANCE] = "imbalance",
 	[FINDING_SERIALISATION] = "serialisation",
 	[FINDING_TRANSFER] = "transfer",
+	[FINDING_MPI_START] = "mpi_start",
 	[FINDING_WAITING] = "waiting",
 	[FINDING_BLOCKED] = "blocked",
 	[FINDING_SERIAL] = "serial",
@@ -52,7 +53,8 @@ static bool is_notable(const struct finding *finding, double known_ns, double al
 		return false;
 	/* The user's own marks say that an instance matters. */
 	return finding->kind == FINDING_SLOW_INSTANCE ||
-	       finding->cost_ns >= NOTABLE_SHARE * known_ns;
+	       finding->cost_ns >=
+		       NOTABLE_SHARE * (finding->out_of_ns ? (double)finding->out_of_ns : known_ns);
 }
 
 static bool is_explained(const struct finding *finding, const struct findings *findings)

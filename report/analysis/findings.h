@@ -19,6 +19,7 @@ enum finding_kind {
 	FINDING_IMBALANCE,
 	FINDING_SERIALISATION,
 	FINDING_TRANSFER,
+	FINDING_MPI_START,
 	FINDING_WAITING,
 	FINDING_BLOCKED,
 	FINDING_SERIAL,
@@ -38,6 +39,7 @@ struct finding {
 	/* A bit for each kind that tells of the same time more vaguely, and so may be left out. */
 	unsigned explains;
 	struct interval example; /* where it shows best; its end is 0 if no place is better */
+	u64 out_of_ns; /* the part of the run that it is about, or 0 for all */
 };
 
 struct findings {

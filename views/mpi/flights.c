@@ -191,6 +191,11 @@ void flights_finish(struct flights *f)
 	if (f->matcher.was_confused)
 		diag_warn("several MPI jobs ran at once, so their messages cannot be matched\n"
 			  "  Record and convert each job by itself.");
+	if (f->matcher.job_size > f->matcher.n_recorded)
+		diag_warn(
+			"MPI's calls are there for only %zu of the job's %zu ranks, so whom they waited for may be unknown\n"
+			"  Name the files of all ranks, and keep any folder FILE.side beside its file.",
+			f->matcher.n_recorded, f->matcher.job_size);
 	if (f->unmatched_sends || f->unmatched_receives)
 		diag_warn(
 			"%llu of MPI's sends and %llu of its receives have no known partner, and are not drawn\n"

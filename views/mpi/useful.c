@@ -112,7 +112,7 @@ static void follow_mark(const struct step *step)
 	if (!call && !map_get(&u->members, (uintptr_t)step->thread))
 		return;
 	enlist(step, team, USEFUL);
-	if (call == CALL_Finalize)
+	if (call && mpi_call_kind(call) == KIND_FINISH)
 		set_span(step, team, AFTER_END);
 	else if (call && mpi_call_kind(call) == KIND_START)
 		set_span(step, team, STARTING);

@@ -13,13 +13,13 @@
 #define PATIENCE_S 10
 #define STATUS_WORDS 16 /* more than any MPI's status has */
 
-static int (*barrier)(word communicator); /* NULL unless extra barriers are wanted */
+static int (*barrier)(word communicator);
 
 /*
  * No rank leaves a barrier before all have entered it, which bounds the offsets between their
  * clocks. The times are written only after the last barrier, so as not to delay any.
  */
-void barriers_time(void)
+static void time_barriers(void)
 {
 	static uint64_t serial;
 	uint64_t times[BARRIERS + 1] = { clock_ns(CLOCK_MONOTONIC_RAW) };
@@ -31,8 +31,34 @@ void barriers_time(void)
 		ptmark_private_define_as(
 			++serial, DEFINE_BARRIER,
 			(uint64_t[]){ world.rank, times[i], times[i + 1], world.size });
-	if (serial > BARRIERS)
-		barrier = NULL;
+}
+
+static int time_at_end(void)
+{
+	time_barriers();
+	return 0;
+}
+
+static int copy_nothing(word communicator, int key, void *state, void *in, void *out,
+			int *is_copied)
+{
+	(void)communicator, (void)key, (void)state, (void)in, (void)out;
+	*is_copied = 0;
+	return 0;
+}
+
+/*
+ * MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the latest first, and the program's
+ * may still communicate. So the last barriers come with an attribute that is older than those.
+ */
+static void ask_for_last_barriers(void)
+{
+	int (*make_key)(void *, void *, int *, void *) = library_find("PMPI_Comm_create_keyval");
+	int (*set)(word, int, void *) = library_find("PMPI_Comm_set_attr");
+	int key;
+
+	if (make_key && set && make_key(copy_nothing, time_at_end, &key, NULL) == 0)
+		set(world.self, key, NULL);
 }
 
 /* No blocking collective of a rank without this library can be mistaken for this barrier. */
@@ -63,7 +89,7 @@ static bool are_wanted(void)
 {
 	const char *allowed = getenv(BARRIERS_VARIABLE), *local = getenv(LOCAL_RANKS_VARIABLE);
 
-	return world.size && allowed && strcmp(allowed, "1") == 0 &&
+	return world.size && world.self && allowed && strcmp(allowed, "1") == 0 &&
 	       !(local && strtol(local, NULL, 10) == world.size);
 }
 
@@ -73,5 +99,6 @@ void barriers_start(void)
 		return;
 	wait_for_all_ranks();
 	barrier = library_find("PMPI_Barrier");
-	barriers_time();
+	time_barriers();
+	ask_for_last_barriers();
 }

@@ -14,7 +14,8 @@
 
 /* Only the outermost call is marked, since MPI may call itself. */
 static __thread struct {
-	bool is_inside;
+	uintptr_t frame; /* of that call, or 0 */
+	enum mpi_kind kind;
 	enum mpi_call from_fortran; /* the call that has yet to reach C */
 } this_call __attribute__((tls_model("initial-exec")));
 
@@ -109,11 +110,17 @@ static int pass_to_fortran(const struct entry *entry, const word *words)
 
 	int result = pass_on(entry, words);
 
-	/* Open MPI returns at once from a call with no requests. */
+	/* Its binding has not gone through C's. */
 	if (this_call.from_fortran && entry->kind != KIND_TEST)
 		mark_unknown();
 	this_call.from_fortran = NO_MPI_CALL;
 	return result;
+}
+
+static int run_read(const struct entry *entry, word *words)
+{
+	return entry->binding == FROM_FORTRAN ? pass_to_fortran(entry, words)
+					      : read_and_pass_on(entry, words);
 }
 
 static int run_marked(const struct entry *entry, word *words, const void *site)
@@ -124,11 +131,8 @@ static int run_marked(const struct entry *entry, word *words, const void *site)
 		polling_begin(entry->name_id, site);
 	else
 		ptmark_private_begin_call(entry->name_id, code_of_call((uintptr_t)site));
-	if (entry->kind == KIND_FINISH)
-		barriers_time();
 
-	int result = entry->binding == FROM_FORTRAN ? pass_to_fortran(entry, words)
-						    : read_and_pass_on(entry, words);
+	int result = run_read(entry, words);
 
 	if (entry->kind == KIND_START && library_start()) {
 		polling_calibrate();
@@ -145,34 +149,53 @@ static int run_marked(const struct entry *entry, word *words, const void *site)
 /* The barriers need every rank, even one that has lost its recorder. */
 static int run_unrecorded(const struct entry *entry, const word *words)
 {
-	if (entry->kind == KIND_FINISH)
-		barriers_time();
-
 	int result = pass_on(entry, words);
 
-	if (entry->kind == KIND_START && library_start())
+	if (entry->kind == KIND_START && entry->binding != FROM_BINDING && library_start())
 		barriers_start();
 	return result;
 }
 
+/*
+ * What a callback of the program's does counts for the call that it is in, but what MPI does to
+ * start or for its files is MPI's own. A freed handle must be forgotten whoever frees it.
+ */
+static bool is_read_inside(const struct entry *entry)
+{
+	if (entry->call == CALL_Comm_free || entry->call == CALL_Comm_disconnect)
+		return library_has_readers();
+	return entry->binding != FROM_BINDING && this_call.kind != KIND_START &&
+	       this_call.kind != KIND_FILE;
+}
+
+/* An error handler may have jumped out of a call, so only a deeper frame is inside it. */
 int entry_run(struct entry *entry, word *words, const void *site)
 {
 	bool is_awaited = this_call.from_fortran == entry->call && entry->binding != FROM_FORTRAN;
+	bool is_inside = (uintptr_t)__builtin_frame_address(0) < this_call.frame;
+	bool is_marked = !is_inside && entry->binding != FROM_BINDING;
 
 	if (!__atomic_load_n(&entry->real, __ATOMIC_ACQUIRE))
 		find_real(entry);
-	if (!is_awaited && (this_call.is_inside || entry->binding == FROM_BINDING))
+	if (!ptmark_active)
+		return run_unrecorded(entry, words);
+	if (!is_marked && !is_awaited && !is_read_inside(entry))
 		return pass_on(entry, words);
-	if (ptmark_active && !__atomic_load_n(&entry->name_id, __ATOMIC_ACQUIRE))
+	if (!__atomic_load_n(&entry->name_id, __ATOMIC_ACQUIRE))
 		prepare(entry);
-	if (is_awaited) {
+	if (is_awaited || is_marked)
 		this_call.from_fortran = NO_MPI_CALL;
-		return read_and_pass_on(entry, words);
+	if (!is_marked)
+		return run_read(entry, words);
+	if (this_call.frame) {
+		mark_unknown();
+		ptmark_end();
 	}
-	this_call.is_inside = true;
+	this_call.frame = (uintptr_t)__builtin_frame_address(0);
+	this_call.kind = entry->kind;
 
-	int result = ptmark_active ? run_marked(entry, words, site) : run_unrecorded(entry, words);
+	int result = run_marked(entry, words, site);
 
-	this_call.is_inside = false;
+	this_call.frame = 0;
 	return result;
 }

@@ -13,6 +13,7 @@
 #include "record/mark/private.h"
 
 #define MPICH_WORLD 0x44000000 /* also in Intel MPI, MVAPICH and Cray MPICH */
+#define MPICH_SELF 0x44000001
 #define OPEN_MPI_FILE "libmpi.so.40" /* of Open MPI 3 to 5, which have one ABI */
 #define VERSION_SIZE 8192 /* the longest version string that any MPI writes */
 
@@ -73,17 +74,16 @@ static bool is_like_mpich(void)
 }
 
 /*
- * MPI_COMM_WORLD, or 0 in an unknown MPI. The program may hold its own copy of Open MPI's variable,
- * so it is searched first.
+ * A communicator's handle, or 0 in an unknown MPI. The program may hold its own copy of Open MPI's
+ * variable, so it is searched first.
  */
-static word find_world(void)
+static word find_handle(const char *in_open_mpi, word in_mpich)
 {
-	const char *name = "ompi_mpi_comm_world";
-	void *open_mpi = dlsym(RTLD_DEFAULT, name) ?: library_find(name);
+	void *open_mpi = dlsym(RTLD_DEFAULT, in_open_mpi) ?: library_find(in_open_mpi);
 
 	if (open_mpi)
 		return (word)open_mpi;
-	return is_like_mpich() ? MPICH_WORLD : 0;
+	return is_like_mpich() ? in_mpich : 0;
 }
 
 /* The path of the library for this MPI, or NULL. Ours lie beside this one. */
@@ -127,7 +127,8 @@ bool library_start(void)
 
 	if (started || !get_rank || !get_size || !is_started || is_started(&started) || !started)
 		return false;
-	world.handle = find_world();
+	world.handle = find_handle("ompi_mpi_comm_world", MPICH_WORLD);
+	world.self = find_handle("ompi_mpi_comm_self", MPICH_SELF);
 	load_readers(file_of(get_rank));
 	if (!readers)
 		library_note(MPI_NOT_KNOWN);

@@ -12,6 +12,7 @@ typedef uintptr_t word;
 /* MPI_COMM_WORLD, once library_start() has found it. Its size is 0 in an MPI that is not known. */
 extern struct world {
 	word handle;
+	word self; /* MPI_COMM_SELF; 0 unless this is Open MPI or of MPICH's family */
 	int rank, size;
 } world;
 

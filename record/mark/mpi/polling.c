@@ -6,7 +6,7 @@
 #include "record/mark/private.h"
 #include "record/mark/sites/code.h"
 
-#define LOOP_NS 1000 /* a gap between two polls that is only the loop's own code */
+#define LOOP_NS 250 /* what the loop's own code may take between two polls */
 #define LONG_NS 20000 /* a gap or a poll in which the thread may have left its CPU */
 #define WORK_NS 200000 /* more CPU time than an interrupt or a sleep takes */
 
@@ -57,14 +57,10 @@ static uint64_t take_time_off_cpu(uint64_t now)
 static bool goes_on(uint64_t now)
 {
 	uint64_t gap = now - loop.left;
-
-	if (gap < LOOP_NS)
-		return true;
-
 	uint64_t off_cpu = gap < LONG_NS ? 0 : take_time_off_cpu(now);
 	uint64_t work = gap - MIN(gap, off_cpu);
 
-	loop.waited += gap - work;
+	loop.waited += gap - work + LOOP_NS;
 	loop.worked += work;
 	return work < WORK_NS && loop.worked <= loop.waited;
 }

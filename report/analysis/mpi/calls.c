@@ -8,7 +8,7 @@ struct site_stats {
 	enum mpi_call call;
 	u64 site;
 	struct sketch durations;
-	u64 bytes, late_ns, transfer_ns;
+	u64 bytes, late_ns, late_receiver_ns, transfer_ns;
 	struct map late_by_row;
 };
 
@@ -49,6 +49,7 @@ static void count_call(void *state, const struct mpi_call_end *call)
 	stats->transfer_ns += ns - call->late_ns;
 	if (!call->late_ns)
 		return;
+	stats->late_receiver_ns += call->state == LATE_RECEIVER ? call->late_ns : 0;
 	map_add(&stats->late_by_row, call->late_row, call->late_ns);
 	map_add(&all->waits, wait_key(call), call->late_ns);
 }
@@ -87,8 +88,9 @@ static void tabulate_sites(const struct mpi_calls *all, const struct trace *trac
 	table_add_spread_columns(table);
 	table_add_columns(
 		table, { "bytes", "Bytes", UNIT_COUNT }, { "late_ns", "Late partner", UNIT_NS },
-		{ "transfer_ns", "Transfer", UNIT_NS }, { "unsplit_ns", NULL, UNIT_NS },
-		{ "late_thread", NULL, UNIT_TEXT }, { "late_rank", "Mostly rank", UNIT_COUNT });
+		{ "late_receiver_ns", NULL, UNIT_NS }, { "transfer_ns", "Transfer", UNIT_NS },
+		{ "unsplit_ns", NULL, UNIT_NS }, { "late_thread", "Mostly waited for", UNIT_TEXT },
+		{ "late_rank", NULL, UNIT_COUNT });
 	vec_each(each, &all->sites) {
 		const struct site_stats *stats = *each;
 		struct mpi_site site = mpi_site_of(track_find_label(sites, stats->site));
@@ -100,6 +102,7 @@ static void tabulate_sites(const struct mpi_calls *all, const struct trace *trac
 		table_add_spread(table, &stats->durations);
 		table_add(table, cell_whole_if(split || stats->bytes, stats->bytes),
 			  cell_whole_if(split, stats->late_ns),
+			  cell_whole_if(split, stats->late_receiver_ns),
 			  cell_whole_if(split, stats->transfer_ns),
 			  cell_whole(stats->durations.total - split),
 			  cell_text(late ? trace_row_name(trace, late) : NULL),

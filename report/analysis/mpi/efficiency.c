@@ -30,20 +30,6 @@ static bool applies(const struct factors *f, enum factor factor)
 	return factor <= COMMUNICATION || factor == SYSTEM || f->is_hybrid;
 }
 
-/* How many ranks the job has, as far as its communicators tell. */
-static size_t job_size(const struct trace *trace)
-{
-	vec_each(thread, &trace->rows.threads) {
-		const struct mpi_process *mpi =
-			thread->thread ? thread->thread->process->mpi : NULL;
-		const struct membership *world = mpi ? map_ptr(&mpi->communicators, 1) : NULL;
-
-		if (world)
-			return world->size;
-	}
-	return 0;
-}
-
 static const char *describe_scope(const struct factors *f, const struct usage *usage)
 {
 	const struct trace *trace = usage->trace;
@@ -53,9 +39,8 @@ static const char *describe_scope(const struct factors *f, const struct usage *u
 		      plural(f->n_threads), f->n_callers ? ", without MPI's start and end" : "");
 	if (usage->counted_ns < interval_length(usage->span) || usage->partly_known_ns)
 		buffer_printf(&text, " Gaps are left out.");
-	if (f->n_callers && f->n_callers < job_size(trace))
-		buffer_printf(&text, " The job has %zu ranks, and not all are here.",
-			      job_size(trace));
+	if (f->n_ranks < f->job_size)
+		buffer_printf(&text, " The job has %zu ranks, and not all are here.", f->job_size);
 	if (f->no_ideal)
 		buffer_printf(&text, " %s", f->no_ideal);
 	if (!isnan(f->value[SYSTEM]) && !trace_meets(trace, NEED_IRQS))

@@ -81,15 +81,15 @@ static void add_loads(struct factors *f, const struct usage *usage, struct map *
 	}
 }
 
-static const char *why_no_ideal(const struct factors *f, const struct usage *usage, size_t ranks)
+static const char *why_no_ideal(const struct factors *f, const struct usage *usage)
 {
 	double unknown = (double)usage->unknown_call_ns / (double)f->n_callers +
 			 (double)usage->partly_known_ns;
 
-	if (f->n_callers > ranks)
+	if (f->n_callers > f->n_ranks)
 		return "Serialisation and transfer are not known, since several threads of a rank call MPI.";
 	if (unknown > MOST_UNKNOWN * (double)usage->counted_ns)
-		return "Serialisation and transfer are not known, since too much time is in gaps, in one-sided calls, or in calls whose partners were not recorded.";
+		return "Serialisation and transfer are not known, since too much time is in gaps, in one-sided calls, in polls that found nothing, or in calls whose partners were not recorded.";
 	return NULL;
 }
 
@@ -114,7 +114,7 @@ static void set_three(double *value, struct load load, u64 ns)
 	value[2] = load.most / (double)ns;
 }
 
-static void set_values(struct factors *f, const struct usage *usage, size_t ranks)
+static void set_values(struct factors *f, const struct usage *usage)
 {
 	double *value = f->value;
 
@@ -126,11 +126,26 @@ static void set_values(struct factors *f, const struct usage *usage, size_t rank
 	set_three(&value[MPI_PARALLEL], f->outside, usage->counted_ns);
 	for (int i = 0; i < 3; i++)
 		value[OPENMP_PARALLEL + i] = value[PARALLEL + i] / value[MPI_PARALLEL + i];
-	f->no_ideal = why_no_ideal(f, usage, ranks);
+	f->no_ideal = why_no_ideal(f, usage);
 	if (f->no_ideal)
 		return;
 	value[SERIALISATION] = f->outside.most / ideal_ns(f, usage);
 	value[TRANSFER] = ideal_ns(f, usage) / (double)usage->counted_ns;
+}
+
+/* How many ranks the job has, as far as its communicators tell. */
+static size_t job_size(const struct usage *usage)
+{
+	vec_each(thread, &usage->trace->rows.threads) {
+		const struct mpi_process *mpi =
+			thread->thread ? thread->thread->process->mpi : NULL;
+		const struct membership *world =
+			mpi ? map_ptr(&mpi->communicators, WORLD_NUMBER) : NULL;
+
+		if (world && usage->by_row[thread->row].calls_mpi)
+			return world->size;
+	}
+	return 0;
 }
 
 const char *factors_find(struct factors *f, const struct usage *usage)
@@ -149,8 +164,10 @@ const char *factors_find(struct factors *f, const struct usage *usage)
 			"There is no time between MPI's start and its end in which all threads are known.";
 	if (!refusal) {
 		f->is_hybrid = f->n_callers && f->n_threads > f->n_callers;
+		f->n_ranks = teams.n;
+		f->job_size = MAX(job_size(usage), teams.n);
 		add_loads(f, usage, &teams);
-		set_values(f, usage, teams.n);
+		set_values(f, usage);
 	}
 	map_free_all(&teams);
 	return refusal;

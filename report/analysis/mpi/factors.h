@@ -28,7 +28,8 @@ struct load {
 
 struct factors {
 	double value[FACTORS]; /* NAN where the recording cannot tell */
-	size_t n_threads, n_callers;
+	size_t n_threads, n_callers, n_ranks;
+	size_t job_size; /* more than that if some ranks are not among the inputs */
 	bool is_hybrid;
 	const char *no_ideal; /* why there is no serialisation or transfer, or NULL */
 	struct load useful;

@@ -2,86 +2,13 @@
 
 #include <math.h>
 
-#include "lib/symbols/names.h"
+#include "report/analysis/mpi/culprits.h"
 
-#define FEWEST_SAMPLES 10
+#define MOST_OF_IT "most of it is in"
 
-struct limit {
-	const struct factors *f;
-	const struct usage *usage;
-	const struct trace *trace;
-	const struct table *calls; /* or NULL */
-};
-
-static const struct map *map_of(const struct thread_usage *thread, u32 type)
+static double loss_of(const struct limit *l, enum factor factor)
 {
-	return type == TYPE_SAMPLE ? &thread->by_function : &thread->by_construct;
-}
-
-/* The code in which a thread has most above the mean of its peers, if that is much of its lead. */
-static const char *find_excess(const struct limit *l, u32 row, u32 type, bool among_callers)
-{
-	const struct map *own = map_of(&l->usage->by_row[row], type);
-	double peers = (double)(among_callers ? l->f->n_callers : l->f->n_threads);
-	double most = 0, all = 0;
-	struct map sums = { 0 };
-	u64 top = 0;
-
-	vec_each(thread, &l->trace->rows.threads)
-		if (!among_callers || l->usage->by_row[thread->row].calls_mpi)
-			map_add_all(&sums, map_of(&l->usage->by_row[thread->row], type));
-	map_each(slot, own) {
-		double excess = (double)slot->value - (double)map_get(&sums, slot->key) / peers;
-
-		all += MAX(excess, 0);
-		if (excess > most || (excess == most && slot->key < top)) {
-			most = excess;
-			top = slot->key;
-		}
-	}
-	map_free(&sums);
-	if (most < FEWEST_SAMPLES || most < all / 5)
-		return NULL;
-	return intern_format("%.0f%% of its lead is in %s", 100 * most / all,
-			     name_shortened(trace_label(l->trace, type, top)));
-}
-
-static const char *describe_lead(const struct limit *l, struct load load, bool among_callers)
-{
-	const char *code = find_excess(l, load.busiest, TYPE_SAMPLE, among_callers);
-
-	if (!among_callers)
-		code = find_excess(l, load.busiest, TYPE_TASK_SOURCE, false) ?: code;
-	return intern_format("%s worked %s against a mean of %s%s%s",
-			     trace_row_name(l->trace, load.busiest), NS(whole_ns(load.most)),
-			     NS(whole_ns(load.mean)), code ? ", and " : "", code ?: "");
-}
-
-/* A clause on the call site that has most in the column @key. */
-static const char *describe_site(const struct limit *l, const char *lead, const char *key)
-{
-	size_t top = 0;
-	u64 most = 0;
-
-	for (size_t row = 0; l->calls && row < table_rows(l->calls); row++) {
-		const char *call = table_at(l->calls, row, "call")->text;
-		u64 ns = table_at(l->calls, row, key)->whole;
-
-		if (ns > most && !skip_prefix(call, "MPI_Init") && !streq(call, "MPI_Finalize")) {
-			most = ns;
-			top = row;
-		}
-	}
-	if (!most)
-		return "";
-
-	const char *function = table_at(l->calls, top, "function")->text;
-	const char *source = table_at(l->calls, top, "source")->text;
-	const char *where =
-		function ? intern_format("%s (%s)", name_shortened(function), source) : source;
-
-	return intern_format("; %s %s%s%s", lead, table_at(l->calls, top, "call")->text,
-			     where ? " at " : "", where ?: "");
+	return (1 - l->f->value[factor]) * (double)l->usage->counted_ns;
 }
 
 static struct finding limited_by(const struct limit *l, enum finding_kind kind, const char *name,
@@ -90,16 +17,14 @@ static struct finding limited_by(const struct limit *l, enum finding_kind kind, 
 	const double *value = l->f->value;
 
 	return (struct finding){
-		kind,
-		(1 - value[factor]) * (double)l->usage->counted_ns,
+		kind, loss_of(l, factor),
 		intern_format("%s limits scaling: it is %.2f, of a parallel efficiency of %.2f; %s",
 			      name, value[factor], value[PARALLEL], detail),
-		next_step,
-		BIT(FINDING_IMBALANCE) | BIT(FINDING_WAITING),
+		next_step
 	};
 }
 
-/* The factor that is low for the system's sake. The findings on noise name the thieves. */
+/* The factor is low for the system's sake. The findings on noise name the thieves. */
 static struct finding on_system(const struct limit *l, const char *name, enum factor factor)
 {
 	const struct factors *f = l->f;
@@ -112,20 +37,7 @@ static struct finding on_system(const struct limit *l, const char *name, enum fa
 			100 * (1 - f->value[SYSTEM]), NS(whole_ns(f->system_in_mpi_ns)), name,
 			f->value[factor]),
 		"Give each rank a core that nothing else uses, before you change the code",
-		BIT(FINDING_IMBALANCE) | BIT(FINDING_WAITING),
 	};
-}
-
-static struct finding on_balance(const struct limit *l)
-{
-	const struct factors *f = l->f;
-
-	if (f->outside_net.most - f->outside_net.mean < (f->outside.most - f->outside.mean) / 2)
-		return on_system(l, "load balance", MPI_LOAD_BALANCE);
-	return limited_by(l, FINDING_IMBALANCE, "load balance", MPI_LOAD_BALANCE,
-			  intern_format("%s%s", describe_lead(l, f->outside, true),
-					describe_site(l, "the others waited most in", "late_ns")),
-			  "Move work away from the ranks that have most");
 }
 
 /* A rank that loses its CPU holds up the others, in a call or outside one. */
@@ -136,33 +48,79 @@ static bool is_for_system(const struct limit *l, enum factor factor)
 
 	if (factor != TRANSFER)
 		taken += f->system_ns * (double)f->n_threads / 2;
-	return taken > (1 - f->value[factor]) * (double)l->usage->counted_ns / 2;
+	return taken > loss_of(l, factor) / 2;
 }
 
-static struct finding on_communication(const struct limit *l, enum factor factor)
+static struct finding on_balance(const struct limit *l)
 {
-	static const struct {
-		enum finding_kind kind;
-		const char *name, *what, *key, *next_step;
-	} about[FACTORS] = {
-		[SERIALISATION] = { FINDING_SERIALISATION, "serialisation",
-				    "ranks wait for each other in turn", "late_ns",
-				    "Break the chain: send earlier, receive later, or even out each step" },
-		[TRANSFER] = { FINDING_TRANSFER, "transfer",
-			       "moving data takes time although both sides are there",
-			       "transfer_ns",
-			       "Send less, in fewer messages, or overlap it with work" },
-		[MPI_COMMUNICATION] = { FINDING_WAITING, "communication",
-					"even the busiest rank spends time in MPI", "total_ns",
-					"Send less, or synchronize less often" },
-	};
+	const struct factors *f = l->f;
+	struct top_site top = find_top_site(l, "the others waited most in", "late_ns");
 
-	if (is_for_system(l, factor))
-		return on_system(l, about[factor].name, factor);
-	return limited_by(l, about[factor].kind, about[factor].name, factor,
-			  intern_format("%s%s", about[factor].what,
-					describe_site(l, "most of it is in", about[factor].key)),
-			  about[factor].next_step);
+	if (f->outside_net.most - f->outside_net.mean < (f->outside.most - f->outside.mean) / 2)
+		return on_system(l, "load balance", MPI_LOAD_BALANCE);
+	return limited_by(l, FINDING_IMBALANCE, "load balance", MPI_LOAD_BALANCE,
+			  intern_format("%s%s", describe_lead(l), top.clause),
+			  "Move work away from the ranks that have most");
+}
+
+static struct finding on_serialisation(const struct limit *l)
+{
+	if (is_for_system(l, SERIALISATION))
+		return on_system(l, "serialisation", SERIALISATION);
+	return limited_by(l, FINDING_SERIALISATION, "serialisation", SERIALISATION,
+			  intern_format("ranks wait for each other in turn%s",
+					find_top_site(l, MOST_OF_IT, "late_ns").clause),
+			  "Break the chain: send earlier, receive later, or even out each step");
+}
+
+/* The ideal network also saves the waits of sends that the real MPI has not buffered. */
+static struct finding on_transfer(const struct limit *l)
+{
+	struct top_site top = find_top_site(l, MOST_OF_IT, "transfer_ns");
+
+	if (top.all_ns < whole_ns(loss_of(l, TRANSFER) / 2))
+		return limited_by(
+			l, FINDING_TRANSFER, "transfer", TRANSFER,
+			intern_format(
+				"ranks wait for the receivers of small messages, which an ideal network would buffer%s",
+				find_top_site(l, MOST_OF_IT, "late_receiver_ns").clause),
+			"Post the receives earlier, send with MPI_Isend, or raise MPI's eager limit");
+	if (is_for_system(l, TRANSFER))
+		return on_system(l, "transfer", TRANSFER);
+	return limited_by(
+		l, FINDING_TRANSFER, "transfer", TRANSFER,
+		intern_format("moving data takes time although both sides are there%s", top.clause),
+		"Send less, in fewer messages, or overlap it with work");
+}
+
+static struct finding on_communication(const struct limit *l)
+{
+	struct top_site top = find_top_site(l, MOST_OF_IT, "total_ns");
+	bool polls = top.call && (mpi_call_kind(top.call) == KIND_TEST ||
+				  mpi_call_kind(top.call) == KIND_IPROBE);
+
+	if (is_for_system(l, MPI_COMMUNICATION))
+		return on_system(l, "communication", MPI_COMMUNICATION);
+	return limited_by(
+		l, FINDING_WAITING, "communication", MPI_COMMUNICATION,
+		intern_format("even the busiest rank spends time in MPI%s", top.clause),
+		polls ? "Work of under 250 ns between two polls counts as MPI's time: if there is such work, poll less often"
+		      : "Send less, or synchronize less often");
+}
+
+static struct finding on_missing_ranks(const struct limit *l)
+{
+	const struct factors *f = l->f;
+
+	return (struct finding){
+		FINDING_WAITING,
+		loss_of(l, MPI_PARALLEL),
+		intern_format(
+			"%zu of the job's %zu ranks spent %.0f%% of the time in MPI, and without the others this recording cannot tell why%s",
+			f->n_ranks, f->job_size, 100 * (1 - f->value[MPI_PARALLEL]),
+			find_top_site(l, MOST_OF_IT, "total_ns").clause),
+		"Convert the files of all ranks together",
+	};
 }
 
 static enum factor lowest_of(const struct factors *f)
@@ -178,42 +136,60 @@ static enum factor lowest_of(const struct factors *f)
 	return lowest;
 }
 
-/* The findings on threads have said who waited already, and gain the factor and the code. */
-static void amend_findings(const struct limit *l, struct findings *findings)
+static struct finding find_limit(const struct limit *l)
 {
-	const double *value = l->f->value;
-	bool is_balance = value[LOAD_BALANCE] <= value[COMMUNICATION];
-	const char *code = find_excess(l, l->f->useful.busiest, TYPE_TASK_SOURCE, false);
-
-	vec_each(finding, &findings->all) {
-		if (finding->kind != FINDING_IMBALANCE && finding->kind != FINDING_SERIAL &&
-		    finding->kind != FINDING_WAITING)
-			continue;
-		finding->text = intern_format("%s; %s limits scaling, at %.2f", finding->text,
-					      is_balance ? "load balance" : "communication",
-					      value[is_balance ? LOAD_BALANCE : COMMUNICATION]);
-		if (is_balance && code)
-			finding->text =
-				intern_format("%s: %s is busiest, and %s", finding->text,
-					      trace_row_name(l->trace, l->f->useful.busiest), code);
+	if (l->f->n_ranks < l->f->job_size)
+		return on_missing_ranks(l);
+	switch (lowest_of(l->f)) {
+	case MPI_LOAD_BALANCE:
+		return on_balance(l);
+	case SERIALISATION:
+		return on_serialisation(l);
+	case TRANSFER:
+		return on_transfer(l);
+	case MPI_COMMUNICATION:
+		return on_communication(l);
+	default:
+		return limited_by(
+			l, FINDING_IMBALANCE, "OpenMP's efficiency", OPENMP_PARALLEL,
+			describe_thread_waits(l) ?: "threads had no work",
+			"Spread each rank's work more evenly over its threads, or use more ranks with fewer threads");
 	}
 }
 
-static struct finding find_limit(const struct limit *l)
+/* The sleeps and waits in these calls are MPI's own, and no business of the program's. */
+static struct finding on_start_and_end(const struct usage *usage)
 {
-	enum factor lowest = lowest_of(l->f);
+	struct interval span = usage->span;
+	u64 start = usage->first_start ? span.begin - MIN(usage->first_start, span.begin) : 0;
+	u64 end = usage->last_finish - MIN(span.end, usage->last_finish);
 
-	if (lowest == MPI_LOAD_BALANCE)
-		return on_balance(l);
-	if (lowest != OPENMP_PARALLEL)
-		return on_communication(l, lowest);
-	return limited_by(
-		l, FINDING_IMBALANCE, "OpenMP's efficiency", OPENMP_PARALLEL,
-		describe_lead(l, l->f->useful, false),
-		"Spread more of each rank's work over its threads, or use more ranks with fewer threads");
+	return (struct finding){
+		FINDING_MPI_START,
+		(double)(start + end),
+		intern_format(
+			"starting and ending MPI took %s: %s in MPI_Init, and %s in MPI_Finalize",
+			trace_part_of_run(usage->trace, (double)(start + end)), NS(start), NS(end)),
+		"That hardly grows with the length of a run, so judge the program by a longer one",
+		BIT(FINDING_BLOCKED),
+	};
 }
 
-/* The findings on waiting count MPI's start and end too, so this one takes their place. */
+/* The findings on threads have said who waited already, and gain the factors and the code. */
+static void amend_findings(const struct limit *l, struct findings *findings)
+{
+	const char *waits = describe_thread_waits(l);
+	const double *value = l->f->value;
+
+	vec_each(finding, &findings->all)
+		if (waits &&
+		    (finding->kind == FINDING_IMBALANCE || finding->kind == FINDING_SERIAL))
+			finding->text = intern_format(
+				"%s; parallel efficiency is %.2f, with a load balance of %.2f: %s",
+				finding->text, value[PARALLEL], value[LOAD_BALANCE], waits);
+}
+
+/* The findings on waiting count MPI's start and end too, so these take their place. */
 void limit_add_finding(const struct factors *f, const struct usage *usage, struct results *results)
 {
 	const struct limit l = { f, usage, usage->trace,
@@ -221,15 +197,17 @@ void limit_add_finding(const struct factors *f, const struct usage *usage, struc
 	struct findings *findings = &results->findings;
 	size_t kept = 0;
 
-	if (f->n_threads < 2 || isnan(f->value[LOAD_BALANCE]))
-		return;
 	if (!f->n_callers) {
 		amend_findings(&l, findings);
 		return;
 	}
+	if (isnan(f->value[MPI_LOAD_BALANCE]))
+		return;
 	vec_each(finding, &findings->all)
-		if (finding->kind != FINDING_IMBALANCE)
+		if (finding->kind != FINDING_IMBALANCE && finding->kind != FINDING_WAITING)
 			findings->all.at[kept++] = *finding;
 	findings->all.n = kept;
+	findings_add(findings, on_start_and_end(usage));
 	findings_add(findings, find_limit(&l));
+	vec_last(&findings->all)->out_of_ns = usage->counted_ns;
 }

@@ -49,12 +49,14 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 	struct traffic sum = { 0 };
 
 	(void)trace;
-	table_add_columns(table, { "from", "From", UNIT_COUNT }, { "to", "To", UNIT_COUNT },
-			  { "count", "Count", UNIT_COUNT }, { "bytes", "Bytes", UNIT_COUNT },
+	table_add_columns(table, { "from", NULL, UNIT_COUNT }, { "to", NULL, UNIT_COUNT },
+			  { "ranks", "Ranks", UNIT_TEXT }, { "count", "Count", UNIT_COUNT },
+			  { "bytes", "Bytes", UNIT_COUNT },
 			  { "unmatched", "Without a partner", UNIT_COUNT });
 	vec_sort(&all->pairs, by_ranks);
 	vec_each(pair, &all->pairs) {
 		table_add(table, cell_whole((u32)pair->from), cell_whole((u32)pair->to),
+			  cell_text(intern_format("%d to %d", pair->from, pair->to)),
 			  cell_whole(pair->count), cell_whole(pair->bytes),
 			  cell_whole(pair->unmatched));
 		sum.count += pair->count;

@@ -14,10 +14,9 @@ void usage_close(void *state)
 {
 	struct usage *usage = state;
 
-	vec_each(thread, &usage->trace->rows.threads) {
+	vec_each(thread, &usage->trace->rows.threads)
 		map_free(&usage->by_row[thread->row].by_function);
-		map_free(&usage->by_row[thread->row].by_construct);
-	}
+	map_free(&usage->waits);
 	free(usage->by_row);
 }
 
@@ -53,8 +52,8 @@ static void book(struct usage *usage, struct thread_usage *thread, u64 now)
 	thread->since = usage->counted_ns;
 	thread->ns[thread->now] += ns;
 	thread->system_ns[thread->now] += thread->is_stalled ? ns : 0;
-	if (ns && thread->construct && thread->now == USEFUL)
-		map_add(&thread->by_construct, thread->construct, ns);
+	if (ns && thread->now == USEFUL_NOT)
+		map_add(&usage->waits, thread->construct, ns);
 }
 
 void usage_take_value(void *state, const struct row_value *fact)
@@ -88,14 +87,21 @@ void usage_take_noise(void *state, const struct time_spent *fact)
 		thread->system_ns[thread->now] += fact->end - fact->begin;
 }
 
-/* Files are not the network's business, so they rightly take as long on an ideal one. */
+/*
+ * Files are not the network's business, so they rightly take as long on an ideal one. Polls that
+ * find nothing may hide work between them.
+ */
 void usage_take_call(void *state, const struct mpi_call_end *fact)
 {
 	struct usage *usage = state;
 	enum mpi_kind kind = mpi_call_kind(fact->call);
 
 	usage->by_row[fact->thread->row].calls_mpi = true;
-	if (fact->is_unknown && kind != KIND_START && kind != KIND_FINISH && kind != KIND_FILE)
+	if (kind == KIND_START)
+		usage->first_start = MIN(usage->first_start ?: U64_MAX, fact->begin ?: 1);
+	else if (kind == KIND_FINISH)
+		usage->last_finish = MAX(usage->last_finish, fact->end);
+	else if ((fact->is_unknown || fact->found_nothing) && kind != KIND_FILE)
 		usage->unknown_call_ns += fact->end - fact->begin;
 }
 

@@ -13,8 +13,7 @@ struct thread_usage {
 	u64 system_ns[USEFULNESSES]; /* of that: preemption, interrupts and stalls */
 	bool is_stalled, calls_mpi;
 	u64 construct; /* the value of TYPE_TASK_SOURCE */
-	/* Its useful time: the number of samples by TYPE_SAMPLE, and ns by construct. */
-	struct map by_function, by_construct;
+	struct map by_function; /* its samples in useful time, by TYPE_SAMPLE */
 };
 
 struct usage {
@@ -25,6 +24,8 @@ struct usage {
 	u64 partly_known_ns; /* in which some threads were counted, and others were unknown */
 	struct interval span; /* from the first instant that counts to the last */
 	u64 unknown_call_ns; /* in calls whose partners are not known */
+	struct map waits; /* the time of USEFUL_NOT by construct, which is 0 outside any */
+	u64 first_start, last_finish; /* of MPI; 0 if it was not seen */
 };
 
 void usage_open(void *state, const struct trace *trace);

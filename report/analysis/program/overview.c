@@ -47,6 +47,14 @@ static const char *describe(const struct program_ending *ending)
 	return intern_format("exit status %d", ending->exit_status);
 }
 
+/* A launcher ends the other ranks with these signals once one has failed. */
+static int gravity_of(const struct program_ending *ending)
+{
+	if (ending->signal && strstr("SIGTERM SIGKILL", ending->signal))
+		return 1;
+	return ending->exit_status ? 2 : 0;
+}
+
 /* Where ranks end in different ways, the first that failed is named, and the table has the rest. */
 static void tabulate_exits(struct tables *tables, const struct trace *trace)
 {
@@ -66,7 +74,7 @@ static void tabulate_exits(struct tables *tables, const struct trace *trace)
 				  cell_text(ending->signal), cell_text(describe(ending)));
 			if (worst && describe(ending) != describe(worst))
 				table->shown = 8;
-			if (!worst || (!worst->exit_status && ending->exit_status))
+			if (!worst || gravity_of(ending) > gravity_of(worst))
 				worst = ending;
 		}
 	}

@@ -152,6 +152,7 @@ static bool died_asleep(const struct trace *trace, const struct tracked_thread *
 /* How the program's first processes ended. */
 struct endings {
 	size_t all, exits, successes;
+	const struct program_ending *crash; /* of a rank, or NULL */
 };
 
 static struct endings count_endings(const struct trace *trace)
@@ -161,6 +162,8 @@ static struct endings count_endings(const struct trace *trace)
 	vec_each(node, &trace->model->nodes) {
 		vec_each(ending, &(*node)->program.endings) {
 			endings.all++;
+			if (ending->rank >= 0 && ending->signal && is_fault(ending->signal))
+				endings.crash = ending;
 			endings.exits += !ending->signal;
 			endings.successes += !ending->exit_status;
 		}
@@ -294,13 +297,18 @@ static void add_finding(struct findings *findings, const struct unfinished *u,
 				      describe(u, trace, item));
 	if (count > named)
 		buffer_printf(&text, " and %zu more", count - named);
+
+	const struct program_ending *crash = count_endings(trace).crash;
+
 	findings_add(
 		findings,
 		(struct finding){
 			FINDING_UNFINISHED,
 			(double)cost,
 			intern(buffer_text(&text)),
-			"Unless it was meant to be idle, look for a deadlock: \"Still open at the end\" has every thread",
+			crash ? intern_format("Rank %d was killed by %s, so mend that first",
+					      crash->rank, crash->signal)
+			      : "Unless it was meant to be idle, look for a deadlock: \"Still open at the end\" has every thread",
 			BIT(FINDING_BLOCKED) | BIT(FINDING_WAITING),
 			{ items->at->begin, items->at->end, items->at->thread->row } });
 	vec_free(&text);

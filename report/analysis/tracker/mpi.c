@@ -15,6 +15,10 @@ struct open_call {
 	struct mpi_call_end fact;
 	unsigned missing; /* partners, and 1 until it returns */
 	u64 last_arrival;
+	struct {
+		u32 row;
+		u64 time;
+	} last_sender;
 	bool has_partners;
 	struct stamp entry;
 	struct moment *exit;
@@ -65,6 +69,17 @@ static void *entry_of(struct map *map, u32 id, size_t size)
 	return entry;
 }
 
+/* In an exchange a partner is late for both halves, and the message that is needed is its own. */
+static void split(struct open_call *call)
+{
+	struct mpi_call_end *fact = &call->fact;
+
+	fact->late_ns = MIN(call->last_arrival, fact->end) - fact->begin;
+	if (fact->state == LATE_RECEIVER && call->last_sender.row == fact->late_row &&
+	    call->last_arrival - call->last_sender.time <= fact->late_ns / 10)
+		fact->state = LATE_SENDER;
+}
+
 /* A call that is not understood takes as long on the ideal network as it did. */
 static void count_down(const struct mpi_tracker *t, struct open_call *call)
 {
@@ -84,7 +99,7 @@ static void count_down(const struct mpi_tracker *t, struct open_call *call)
 	stamp_drop(&(struct stamp){ call->exit });
 	fact->found_nothing = !call->has_partners && (kind == KIND_TEST || kind == KIND_IPROBE);
 	if (fact->late_row && !fact->is_unknown)
-		fact->late_ns = MIN(call->last_arrival, fact->end) - fact->begin;
+		split(call);
 	tell(t->to, mpi_call_end, fact);
 	free(call);
 }
@@ -102,6 +117,11 @@ static void depend(struct open_call *call, const struct arrival *on, enum wait_s
 		return;
 	if (is_needed && on->time < fact->end)
 		moment_follow(call->exit, on->ideal);
+	if (state == LATE_SENDER && on->row != fact->thread->row &&
+	    on->time > call->last_sender.time) {
+		call->last_sender.row = on->row;
+		call->last_sender.time = on->time;
+	}
 	if (on->row && on->row != fact->thread->row &&
 	    on->time > MAX(fact->begin, call->last_arrival)) {
 		call->last_arrival = on->time;

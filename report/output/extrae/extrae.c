@@ -42,8 +42,9 @@ static int refuse(const struct extrae *e)
 
 	if (efficiency && efficiency->if_empty)
 		return fail("--extrae finds no ranks to lay out\n  %s", efficiency->if_empty);
-	return fail("--extrae needs calls of MPI or threads of OpenMP, and finds neither\n"
-		    "  Record with --mpi or --openmp.");
+	return fail(
+		"--extrae finds no time between MPI's start and its end, and no thread of OpenMP\n"
+		"  Record with --mpi or --openmp, or choose another --time.");
 }
 
 /* One ns on either side keeps the end of MPI_Init and the beginning of MPI_Finalize. */
@@ -52,6 +53,12 @@ static void choose_time(struct extrae *e)
 	struct interval counted = e->tables->counted;
 	struct timeline *timeline = &e->timeline;
 
+	if (table_at(tables_find(e->tables, "efficiency"), 0, "duration_ns")->whole <
+	    interval_length(counted))
+		diag_warn(
+			"%s has gaps, which Paraver's views count as lost time and the summary leaves out\n"
+			"  For the same figures, choose a part without gaps with --time.",
+			e->output.path);
 	timeline->skip = counted.begin - !!counted.begin;
 	timeline->length = MIN(counted.end + 1, e->model->timeline.now) - timeline->skip;
 	timeline->stream.own_origin = e->origin + timeline->skip;

@@ -32,7 +32,7 @@ sub words_of ($own, $kind, %step) {
 	$ordinal = ++$own->{sent}{$peer} if $kind eq 'send';
 	$ordinal = $own->{received}{$peer} += $kind eq 'received' if $kind =~ /received|probed/;
 	$tag = $own->{collectives}{$comm}++ if $kind eq 'collective';
-	$own->{open}{$comm} += $kind eq 'post' ? 1 : -1 if !$is_blocking && $kind =~ /post|received|cancelled|abandoned/;
+	$own->{open}{$comm} += $kind eq 'post' ? 1 : -1 if !$is_blocking && $kind =~ /post|received|cancelled/;
 	my $flags = ($is_blocking ? $BLOCKING : 0) | ($step{synchronous} ? $SYNCHRONOUS : 0);
 	return [3 << 62 | $STEP << 57 | $serial << 8 | $flags << 4 | $KIND{$kind}, $comm << 32 | $peer & 0xffff_ffff,
 		($tag & 0xffff_ffff) << 32 | ($own->{open}{$comm} // 0) << 20 | $ordinal, $step{bytes} // 0];

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The readers: a function for each call, with that call's prototype in one MPI's header. A reader
- * makes the call, and then marks what it did. It asks MPI nothing about the arguments of a call
- * that has failed, so the program sees the same errors as without it.
+ * makes the call, and then marks what it did. Unless threads share MPI, it asks nothing about
+ * the arguments of a call that has failed, so the program sees the same errors as without it.
  */
 #pragma once
 
@@ -60,6 +60,11 @@ extern uint64_t latest_serial;
 static inline uint64_t take_serial(void)
 {
 	return count_up(&latest_serial, 1);
+}
+
+static inline uint64_t serial_now(void)
+{
+	return __atomic_load_n(&latest_serial, __ATOMIC_RELAXED);
 }
 
 static inline void mark_step(const struct mpi_step *step)

@@ -199,16 +199,20 @@ static struct collective with_neighbours(struct communicator *c, MPI_Comm handle
 				    bytes_in(in, n->n_sources, n->ranks) };
 }
 
-/* @what is evaluated only after a call that has succeeded, and may use the communicator as c. */
-#define MARKED(call, what, handle)                                                         \
-	{                                                                                  \
-		struct communicator *c = communicator_hold(communicator_of(comm));         \
-		int result = (call);                                                       \
-                                                                                           \
-		if (result == MPI_SUCCESS)                                                 \
-			collective_mark(c, c ? (what) : (struct collective){ 0 }, handle); \
-		communicator_release(c);                                                   \
-		return result;                                                             \
+/*
+ * @what may use the communicator as c. It is evaluated after a call that has succeeded, or else
+ * before the call if another thread may free a type meanwhile.
+ */
+#define MARKED(call, what, handle)                                                              \
+	{                                                                                       \
+		struct communicator *c = communicator_hold(communicator_of(comm));              \
+		struct collective found = c && is_threaded ? (what) : (struct collective){ 0 }; \
+		int result = (call);                                                            \
+                                                                                                \
+		if (result == MPI_SUCCESS)                                                      \
+			collective_mark(c, c && !is_threaded ? (what) : found, handle);         \
+		communicator_release(c);                                                        \
+		return result;                                                                  \
 	}
 
 /* The blocking and the immediate form of a collective. */

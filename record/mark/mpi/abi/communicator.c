@@ -202,10 +202,14 @@ void communicator_release(struct communicator *comm)
 	free(comm);
 }
 
-void communicator_forget(struct communicator *comm)
+void communicator_forget(MPI_Comm handle, uint64_t then)
 {
 	lock();
-	handles_remove(&communicators, &comm->held);
+
+	struct communicator *comm = handles_find(&communicators, (uintptr_t)handle, then);
+
+	if (comm)
+		handles_remove(&communicators, &comm->held);
 	unlock();
 	communicator_release(comm);
 }

@@ -38,8 +38,8 @@ void communicator_add_copy(struct communicator *parent, MPI_Comm handle);
 /* The same for one that only its own members have made. They all give the same @key. */
 struct communicator *communicator_add(uint64_t key, MPI_Comm handle);
 
-/* Call it once MPI has freed the handle. */
-void communicator_forget(struct communicator *comm);
+/* Call it once MPI has freed the communicator that had a handle at the serial number @then. */
+void communicator_forget(MPI_Comm handle, uint64_t then);
 void communicator_release(struct communicator *comm);
 
 static inline struct communicator *communicator_hold(struct communicator *comm)

@@ -124,15 +124,16 @@ READER(Comm_join, (int socket, MPI_Comm *made))
 	return add_own(real(socket, made), 0, made);
 }
 
-#define FREE(name)                                                                    \
-	READER(name, (MPI_Comm * handle))                                             \
-	{                                                                             \
-		struct communicator *comm = handle ? communicator_of(*handle) : NULL; \
-		int result = real(handle);                                            \
-                                                                                      \
-		if (comm && result == MPI_SUCCESS)                                    \
-			communicator_forget(comm);                                    \
-		return result;                                                        \
+#define FREE(name)                                                  \
+	READER(name, (MPI_Comm * handle))                           \
+	{                                                           \
+		MPI_Comm before = handle ? *handle : MPI_COMM_NULL; \
+		uint64_t then = serial_now();                       \
+		int result = real(handle);                          \
+                                                                    \
+		if (result == MPI_SUCCESS)                          \
+			communicator_forget(before, then);          \
+		return result;                                      \
 	}
 
 FREE(Comm_free)

@@ -10,10 +10,13 @@ static struct half half_of(MPI_Comm comm, int peer, int tag, unsigned flags)
 	return (struct half){ communicator_of(comm), peer, tag, flags };
 }
 
-static struct half begin_send(MPI_Comm comm, int peer, int tag, unsigned flags)
+/* Another thread may free the type during the call. */
+static struct half begin_send(MPI_Comm comm, int peer, int tag, unsigned flags, MPI_Count count,
+			      MPI_Datatype type)
 {
 	struct half send = half_of(comm, peer, tag, flags);
 
+	send.bytes = is_threaded ? bytes_of(count, type) : 0;
 	send_begin(&send);
 	return send;
 }
@@ -28,7 +31,8 @@ static struct half begin_receive(MPI_Comm comm, int peer, int tag, unsigned flag
 
 static int end_send(int result, struct half *send, MPI_Count count, MPI_Datatype type)
 {
-	send->bytes = result == MPI_SUCCESS ? bytes_of(count, type) : 0;
+	if (result == MPI_SUCCESS && !is_threaded)
+		send->bytes = bytes_of(count, type);
 	send_mark(send, result);
 	return result;
 }
@@ -74,20 +78,22 @@ static int add_request(int result, struct request *request, const MPI_Request *h
 #define SEND(name, Count, Offset, mode)                                                        \
 	READER(name, (const void *data, ENVELOPE(Count)))                                      \
 	{                                                                                      \
-		struct half send = begin_send(comm, peer, tag, STEP_BLOCKING | (mode));        \
+		struct half send =                                                             \
+			begin_send(comm, peer, tag, STEP_BLOCKING | (mode), count, type);      \
                                                                                                \
 		return HOLDING(send, end_send(real(data, count, type, peer, tag, comm), &send, \
 					      count, type));                                   \
 	}
 
-#define ISEND(name, Count, Offset, mode)                                                   \
-	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))             \
-	{                                                                                  \
-		struct request request = { .send = begin_send(comm, peer, tag, mode) };    \
-		int result = real(data, count, type, peer, tag, comm, handle);             \
-                                                                                           \
-		return add_request(end_send(result, &request.send, count, type), &request, \
-				   handle);                                                \
+#define ISEND(name, Count, Offset, mode)                                                    \
+	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))              \
+	{                                                                                   \
+		struct request request = { .send = begin_send(comm, peer, tag, mode, count, \
+							      type) };                      \
+		int result = real(data, count, type, peer, tag, comm, handle);              \
+                                                                                            \
+		return add_request(end_send(result, &request.send, count, type), &request,  \
+				   handle);                                                 \
 	}
 
 #define SEND_INIT(name, Count, Offset, mode)                                            \
@@ -150,7 +156,7 @@ BOTH_FORMS(IRECV, Recv_init, true)
 	READER(name, (FORM(Count), MPI_Status * status))                                         \
 	{                                                                                        \
 		struct half receive = begin_receive(comm, from, from_tag, STEP_BLOCKING);        \
-		struct half send = begin_send(comm, to, tag, STEP_BLOCKING);                     \
+		struct half send = begin_send(comm, to, tag, STEP_BLOCKING, count, type);        \
                                                                                                  \
 		OWN_STATUS(status);                                                              \
 		return HOLDING(send, end_receive(end_send(real(FORM##_ARGUMENTS, status), &send, \
@@ -165,7 +171,7 @@ BOTH_FORMS(SENDRECV, Sendrecv_replace, REPLACE)
 #define ISENDRECV(name, Count, Offset, FORM)                                                    \
 	READER(name, (FORM(Count), MPI_Request * handle))                                       \
 	{                                                                                       \
-		struct request request = { .send = begin_send(comm, to, tag, 0),                \
+		struct request request = { .send = begin_send(comm, to, tag, 0, count, type),   \
 					   .receive = begin_receive(comm, from, from_tag, 0) }; \
 		int result = real(FORM##_ARGUMENTS, handle);                                    \
                                                                                                 \

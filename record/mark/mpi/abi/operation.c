@@ -118,6 +118,9 @@ void receive_give_up(const struct half *receive, enum mpi_step_kind how)
 	if (!receive->serial)
 		return;
 	close_receive(receive);
+	/* It stays in the count for good, which keeps later messages from being matched. */
+	if (how == STEP_ABANDONED)
+		count_up(&receive->comm->open_receives, 1);
 	mark_kind(how, receive->serial);
 }
 

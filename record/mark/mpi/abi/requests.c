@@ -4,11 +4,6 @@
 
 #define FEW 64 /* requests, which fit on the stack */
 
-static uint64_t serial_now(void)
-{
-	return __atomic_load_n(&latest_serial, __ATOMIC_RELAXED);
-}
-
 static struct request *find(MPI_Request handle, uint64_t then)
 {
 	lock();
@@ -207,11 +202,24 @@ READER(Testany, (int count, MPI_Request *handles, int *place, int *found, MPI_St
 SOME(Waitsome)
 SOME(Testsome)
 
-/* Only the thread that starts a request uses it meanwhile, so its fields need no lock. */
-static void start(MPI_Request handle)
+/* Open MPI gives a request a new handle if its last message is still on its way. */
+static struct request *follow_handle(MPI_Request before, uint64_t then, MPI_Request after)
 {
-	struct request *request = find(handle, UINT64_MAX);
+	lock();
 
+	struct request *request = handles_find(&requests, (uintptr_t)before, then);
+
+	if (request && after != before) {
+		handles_remove(&requests, &request->held);
+		handles_add(&requests, &request->held, (uintptr_t)after);
+	}
+	unlock();
+	return request;
+}
+
+/* Only the thread that starts a request uses it meanwhile, so its fields need no lock. */
+static void start(struct request *request)
+{
 	if (!request || !request->is_persistent)
 		return;
 	request->is_active = true;
@@ -222,22 +230,28 @@ static void start(MPI_Request handle)
 	receive_mark_post(&request->receive);
 }
 
+static int start_batch(struct batch *b, int result, const MPI_Request *handles)
+{
+	for (int i = 0; result == MPI_SUCCESS && i < b->count; i++)
+		start(follow_handle(b->before[i], b->then, handles[i]));
+	free(b->allocated);
+	return result;
+}
+
 READER(Start, (MPI_Request * handle))
 {
-	int result = real(handle);
+	struct batch b;
 
-	if (result == MPI_SUCCESS)
-		start(*handle);
-	return result;
+	batch_open(&b, 1, handle, NULL, false);
+	return start_batch(&b, real(handle), handle);
 }
 
 READER(Startall, (int count, MPI_Request *handles))
 {
-	int result = real(count, handles);
+	struct batch b;
 
-	for (int i = 0; result == MPI_SUCCESS && i < count; i++)
-		start(handles[i]);
-	return result;
+	batch_open(&b, count, handles, NULL, false);
+	return start_batch(&b, real(count, handles), handles);
 }
 
 /* Another thread may be waiting for the request, and must know before MPI lets it go. */

@@ -15,7 +15,7 @@ function linkTo(id, link) {
 function addAnswers() {
 	/* The shares are in mixed units, and the table of parts tells them in words. */
 	const tables = data.tables.filter(table => (table.rows.length || table.ifEmpty) &&
-		!['findings', 'slowest_shares'].includes(table.key));
+		!['findings', 'slowest_shares', 'matching'].includes(table.key));
 
 	groupBy(tables, table => table.question).forEach(([question, its], i) => {
 		const plots = its.filter(table => PLOTS.has(table.key)).flatMap(table => PLOTS.get(table.key)());

@@ -134,6 +134,7 @@ function plotFrequency() {
 }
 
 const MATRIX_CELLS = 64;
+const MATRIX_LABELS = 8;
 
 /* Neighbouring ranks share a cell if there are many. */
 function plotMessages() {
@@ -152,10 +153,13 @@ function plotMessages() {
 	if (!cells.length)
 		return [];
 
-	const matrix = element('div.matrix', ...cells.map(({ from, to, bytes, count }) => {
+	const labelAt = (place, area) => Object.assign(element('i', String(place * width)), { style: `grid-area: ${area}` });
+	const labels = [...Array(size).keys()].filter(place => place % Math.ceil(size / MATRIX_LABELS) === 0)
+		.flatMap(place => [labelAt(place, `1 / ${place + 2}`), labelAt(place, `${place + 2} / 1`)]);
+	const matrix = element('div.matrix', ...labels, ...cells.map(({ from, to, bytes, count }) => {
 		const node = element('span');
 
-		node.style.gridArea = `${from + 1} / ${to + 1}`;
+		node.style.gridArea = `${from + 2} / ${to + 2}`;
 		node.style.background = COLORS.blue;
 		node.style.opacity = 0.15 + 0.85 * bytes / most;
 		tooltip.attach(node, () => [element('div.value', `From ${nameOf(from)} to ${nameOf(to)}`),
@@ -165,14 +169,14 @@ function plotMessages() {
 
 	matrix.style.setProperty('--size', size);
 	return [element('div.card.plot', element('h3', 'Who sends how much to whom'), matrix,
-		element('p.note', `Senders go down and receivers across, from rank 0 to rank ${ranks - 1}. ` +
-			`The strongest cell has ${counted(most, 'byte')}.`))];
+		element('p.note', `Senders go down and receivers across, up to rank ${ranks - 1}. ` +
+			`Colour grows with the bytes, to ${counted(most, 'byte')}.`))];
 }
 
 function plotUseful() {
 	return plot('Useful time', recordsOf('useful').map(thread => ({
 		name: thread.thread,
-		figure: formatLength(thread.useful_ns),
+		figure: `${formatLength(thread.useful_ns)} useful`,
 		stacks: [[['Useful', COLORS.blue, thread.useful_ns - thread.system_ns],
 			['Taken from that by the system', COLORS.red, thread.system_ns],
 			['In MPI', COLORS.orange, thread.mpi_ns], ['Other', COLORS.slate, thread.other_ns]]],
