@@ -74,7 +74,9 @@ sub end_run ($run, %how) {
 sub same_factors ($summary, $want, $name) {
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my $got = factors($summary);
-	defined $got->{$_} && defined $want->{$_} && abs($got->{$_} - $want->{$_}) < 1e-5 and $got->{$_} = $want->{$_} for keys %$want;
+	for my $factor (grep { defined $got->{$_} && defined $want->{$_} } keys %$want) {
+		$got->{$factor} = $want->{$factor} if abs($got->{$factor} - $want->{$factor}) < 1e-5;
+	}
 	return is_deeply($got, $want, $name);
 }
 

@@ -9,6 +9,7 @@ use List::Util qw(uniq);
 use Test::More;
 
 use Ptprv::Cluster;
+use Ptprv::MpiJob;
 use Ptprv::Script;
 use Ptprv::Simulator;
 use Ptprv::Stacked;
@@ -119,6 +120,10 @@ $data = Ptprv::Stacked->new->process(app => 10)->run($MS, 0, 10)->sampled(2 * $M
 $data->side(code => '/generated/app', pack 'x24 Q< a* Q<2 V*', 3, "solve\0app\0a.c:1\0", 0, 0x110, 0, 1, 1, 2, 3, 3, 0);
 $data->leaves(7 * $MS, 0, 0, 'S', 'solve')->run(17 * $MS, 0, 10)->run(20 * $MS, 0, 0);
 noted(add_marks($data, 10, 10 => [map { ([$_->[0] * $MS + 1, begin => 'step'], [$_->[1] * $MS, 'end']) } [1, 3], [3, 5], [5, 19]])->save('perf.data'));
+
+# Rank 1 waits for a message that rank 0 sends late.
+my $job = Ptprv::MpiJob->new(2)->call(0, Send => [5 * $MS, 6 * $MS], [send => peer => 1, bytes => 8]);
+noted($job->call(1, Recv => [$MS, 7 * $MS], [received => peer => 0, bytes => 8])->save('perf.data'));
 
 my ($schema) = slurp(source('docs/summary.md')) =~ /^## JSON\n(.*?)^## /ms;
 my %groups = $schema =~ /^\| \*(\w+)\* \| (.*) \|$/mg;

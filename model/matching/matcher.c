@@ -375,8 +375,7 @@ static void end_other(const struct taking *t, struct operation *op)
 	operation_release(t->m->listener, op);
 }
 
-/* Its rank counts the receive as posted for good, so no later one on its communicator is matched.
- */
+/* The receive stays posted for good, so no later one on its communicator is matched. */
 static void abandon_receive(const struct taking *t, const struct operation *receive)
 {
 	t->rank->has_lost = true;
@@ -410,7 +409,7 @@ void matcher_return(struct matcher *m, struct caller *caller, u64 time)
 {
 	struct rank *rank = rank_for(m, caller->thread->process);
 
-	for (size_t i = 0; i < caller->at_return.n && !m->is_confused; i++)
+	for (size_t i = 0; rank && i < caller->at_return.n && !m->is_confused; i++)
 		take_at_return(&(struct taking){ m, caller, rank, &caller->at_return.at[i], time });
 	caller->at_return.n = 0;
 }

@@ -153,7 +153,8 @@ function plotMessages() {
 	if (!cells.length)
 		return [];
 
-	const labelAt = (place, area) => Object.assign(element('i', String(place * width)), { style: `grid-area: ${area}` });
+	const labelAt = (place, area) =>
+		Object.assign(element('i', String(place * width)), { style: `grid-area: ${area}` });
 	const labels = [...Array(size).keys()].filter(place => place % Math.ceil(size / MATRIX_LABELS) === 0)
 		.flatMap(place => [labelAt(place, `1 / ${place + 2}`), labelAt(place, `${place + 2} / 1`)]);
 	const matrix = element('div.matrix', ...labels, ...cells.map(({ from, to, bytes, count }) => {
