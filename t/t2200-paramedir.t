@@ -17,7 +17,7 @@ use Ptprv::Nanos6;
 use Ptprv::OpenMP;
 use Ptprv::Script;
 use Ptprv::Simulator;
-use Ptprv::Summary qw(add_marks);
+use Ptprv::Summary qw(add_marks summary);
 use Ptprv::Test;
 use Ptprv::Truth;
 
@@ -123,7 +123,7 @@ sub check_views ($trace, $prv = 'out.prv') {
 
 	# paramedir loads all of the overview's timelines, and writes the last.
 	$views{overview} =~ s/^window_name .*(?=^window_name )//ms;
-	delete @views{qw(finding region-durations)};
+	delete @views{qw(finding region-durations efficiency)};
 	$_ = exact($_) for values %views;
 	$views{"$_-counts"} = $views{$_} =~ s/Statistic: \KTime/# Bursts/r
 		for grep { $views{$_} =~ /Statistic: Time/ } keys %views;
@@ -240,6 +240,11 @@ subtest 'an OpenMP program' => sub {
 	plan skip_all => $_ for grep { $_ } why_no_openmp();
 	record_openmp('--only=sched', build_with(qw(gcc -g)), qw(chain waits));
 	check_views(convert('perf.data'));
+	my $table = { compute('out.prv', efficiency => slurp('out.cfg/efficiency.cfg')) }->{efficiency};
+	my $column = first { $table->[0][$_] eq 'Useful' } keys @{ $table->[0] };
+	my $average = first { @$_ && $_->[0] eq 'Average' } @$table;
+	my $parallel = first { $_->{factor} eq 'parallel' } @{ summary('perf.data')->{efficiency} };
+	cmp_ok(abs($average->[$column] - 100 * $parallel->{value}), '<', 0.01, "its parallel efficiency is the summary's");
 };
 
 subtest 'a live recording' => sub {

@@ -146,6 +146,19 @@ subtest 'a send that was not recorded' => sub {
 	is_deeply([arrows(convert($job->save('perf.data')))], ['0 1 5000 6100'], 'does not shift the others');
 };
 
+# The second thread enters its receive first, but is held up, so the main thread gets the first message.
+subtest 'threads that race on one channel' => sub {
+	my $job = two_ranks();
+	$job->call(0, Send => [$_, $_ + 100], [send => peer => 1]) for 2000, 10_000, 20_000, 30_000;
+	my $serial = $job->request(1);
+	$job->call(1, Irecv => [1000, 3000, 'main', 1], [post => serial => $serial])->call(1, Recv => [1500, 2200], ['received']);
+	$job->call(1, Wait => [4000, 10_200, 'main', 1], [received => serial => $serial]);
+	$job->call(1, Recv => $_, [received => peer => 0]) for [20_100, 20_200], [30_100, 30_200];
+	my $trace = convert($job->save('perf.data'));
+	is_deeply([(arrows($trace))[-2, -1]], ['0 1 20000 20200', '0 1 30000 30200'], 'do not shift the later messages');
+	like($trace->{err}, qr/1 of MPI's sends and 1 of its receives .* threads that race/s, 'and are warned of');
+};
+
 # Each of some ranks on a node of its own, which has these options.
 sub save_nodes ($job, @options) {
 	while (my ($rank, $options) = each @options) {

@@ -90,6 +90,7 @@ subtest 'the page' => sub {
 	is_deeply($browser->value('[...document.querySelectorAll(".matrix span")].map(cell => cell.style.gridRowStart + cell.style.gridColumnStart)'),
 		['23'], 'the matrix has a cell from the first rank to the second');
 	is($browser->value('arrows.length'), 1, 'and the timeline its arrow');
+	$browser->quit;
 };
 
 done_testing;

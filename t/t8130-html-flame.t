@@ -73,4 +73,5 @@ subtest 'more call paths than fit' => sub {
 	like($browser->text('#flame-thinned'), qr/did not fit/, 'and the page says so');
 };
 
+$browser->quit;
 done_testing;

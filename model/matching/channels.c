@@ -9,6 +9,8 @@ struct channel {
 	struct line sends;
 	heap receives; /* that have completed, by their serial numbers */
 	u32 held_by; /* the id of the posted receive that it last had to wait for */
+	const struct thread *receiver; /* that posted its latest receive */
+	bool is_shared; /* among receiving threads, which may race */
 	LIST_ENTRY(channel) in_list;
 };
 
@@ -56,11 +58,20 @@ static struct operation *find_earlier(const struct channels *all, const struct o
 	return NULL;
 }
 
-/* Sizes differ only if threads have raced on one channel, and then the order is not known. */
+/* By one clock the receive was over before the send began, so it got another message. */
+static bool is_too_late(const struct operation *send, const struct operation *receive)
+{
+	return receive->completed + CLOCK_SLACK_NS < send->began &&
+	       send->starter->process->node == receive->completer->process->node;
+}
+
+/* The two do not fit if threads have raced on the channel. Both then go, so the rest stay in step.
+ */
 static void pair_up(struct channels *all, struct channel *channel, struct operation *send,
 		    struct operation *receive)
 {
-	bool fits = receive->bytes == send->bytes || receive->bytes == STEP_ANY_SIZE;
+	bool fits = (receive->bytes == send->bytes || receive->bytes == STEP_ANY_SIZE) &&
+		    !is_too_late(send, receive);
 	enum outcome outcome = fits ? OUTCOME_MATCHED : OUTCOME_UNMATCHED;
 
 	if (fits)
@@ -70,13 +81,6 @@ static void pair_up(struct channels *all, struct channel *channel, struct operat
 		operation_settle(all->listener, send, outcome);
 	}
 	operation_settle(all->listener, receive, outcome);
-}
-
-/* By one clock the receive was over before the send began, so it got one that was not recorded. */
-static bool is_too_late(const struct operation *send, const struct operation *receive)
-{
-	return receive->completed + CLOCK_SLACK_NS < send->began &&
-	       send->starter->process->node == receive->completer->process->node;
 }
 
 static void drain(struct channels *all, struct channel *channel)
@@ -92,7 +96,8 @@ static void drain(struct channels *all, struct channel *channel)
 			return;
 		}
 		heap_pop(&channel->receives);
-		if (is_too_late(TAILQ_FIRST(&channel->sends), receive)) {
+		/* Without a race, it got a message whose send was not recorded. */
+		if (!channel->is_shared && is_too_late(TAILQ_FIRST(&channel->sends), receive)) {
 			operation_settle(all->listener, receive, OUTCOME_UNMATCHED);
 			continue;
 		}
@@ -114,6 +119,8 @@ void channels_add_receive(struct channels *all, struct channel_list *list,
 {
 	struct channel *channel = channel_of(all, list, receive);
 
+	channel->is_shared |= channel->receiver && channel->receiver != receive->starter;
+	channel->receiver = receive->starter;
 	heap_push(&channel->receives, (struct heap_entry){ receive->serial, 0, receive });
 	drain(all, channel);
 }

@@ -82,8 +82,7 @@ static bool misses_members(const struct flights *f, const struct operation *op)
 	       (f->matcher.has_gaps || meeting->expected < meeting->size);
 }
 
-/* A rank that only gives data may have to wait too, but on an ideal network only if that is much.
- */
+/* A rank that only gives data may wait too, but on an ideal network only if it gives much. */
 static void complete_collective(const struct flights *f, const struct operation *op)
 {
 	enum mpi_shape shape = op->part.shape;
@@ -145,7 +144,8 @@ static void match(struct match_listener *listener, struct operation *send,
 		 (is_probe ? MPI_IS_PROBE : 0) | (receive->has_begun ? 0 : MPI_IS_UNPOSTED));
 	if (is_probe)
 		return;
-	f->backwards += receive->completed < send->began;
+	f->backwards += receive->completed < send->began &&
+			receive->completer->process->node != send->starter->process->node;
 	end_arrow(f, send, receive);
 }
 
@@ -199,7 +199,7 @@ void flights_finish(struct flights *f)
 	if (f->unmatched_sends || f->unmatched_receives)
 		diag_warn(
 			"%llu of MPI's sends and %llu of its receives have no known partner, and are not drawn\n"
-			"  That comes of a gap, a crash, a freed receive, or a rank that is not among the inputs.",
+			"  That comes of a gap, a crash, a freed receive, threads that race on one tag, or a rank that is not among the inputs.",
 			f->unmatched_sends, f->unmatched_receives);
 	if (f->backwards)
 		diag_warn(

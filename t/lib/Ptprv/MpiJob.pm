@@ -41,10 +41,10 @@ sub words_of ($own, $kind, %step) {
 # The serial number for an operation that is not blocking.
 sub request ($self, $rank) { return ++$self->{ranks}[$rank]{serial} }
 
-# @span is [begin, end, site]. A call without an end never returns.
+# @span is [begin, end, site, thread], and the main thread is 0. A call without an end never returns.
 sub call ($self, $rank, $name, $span, @steps) {
-	my ($own, $begin, $end, $site) = ($self->{ranks}[$rank], @$span);
-	push @{ $own->{marks} },
+	my ($own, $begin, $end, $site, $thread) = ($self->{ranks}[$rank], @$span);
+	push @{ $own->{marks}[ $thread // 0 ] },
 		[$begin, 1 << 62 | $BEGIN_WAITING << 57 | $self->id_of("MPI_$name"), $self->id_of($site // 'main')],
 		(map { [$begin, words_of($own, @$_)->@*] } @steps), $end ? [$end, $END << 57] : ();
 	$self->{end} = max($self->{end} // 0, $end // $begin);
@@ -64,27 +64,29 @@ sub definition ($kind, $id, $text, @numbers) {
 	return pack 'V2 a*', 1 + length($rest) / 8, $kind, $rest;
 }
 
-sub add_chunk ($data, $pid, $flags, $dropped_at, $words) {
+sub add_chunk ($data, $ids, $flags, $dropped_at, $words) {
 	my $count = length($words) / 8;
-	return $data->side($MARKS, pack 'l<2 x8 V2 Q<3 a*', $pid, $pid, $flags, $count, $count,
+	return $data->side($MARKS, pack 'l<2 x8 V2 Q<3 a*', @$ids, $flags, $count, $count,
 		!$flags && $dropped_at ? 1 : 0, $dropped_at, $words);
 }
 
 # Adds a rank's marks to a recording. @raw turns the job's times into its CLOCK_MONOTONIC_RAW.
 sub add_rank ($self, $data, $rank, $raw = sub ($ns) { $ns }) {
 	my ($own, $pid) = ($self->{ranks}[$rank], $FIRST_PID + $rank);
-	add_chunk($data, $pid, $DEFINITIONS, 0, join '',
+	add_chunk($data, [$pid, $pid], $DEFINITIONS, 0, join '',
 		(map { definition($NAME, $self->{names}{$_}, $_) } sort keys %{ $self->{names} }),
 		definition($RANK, 1000 + $rank, '', $rank, $pid),
 		map { definition($COMMUNICATOR, 2000 + $_, '', $_, $rank, $rank, $self->{size}) } 1, 2);
-	my @marks = grep { !$self->is_lost($rank, $_->[0]) } @{ $own->{marks} };
-	for my $gap (@{ $own->{gaps} // [] }, undef) {
-		my $words = '';
-		while (@marks && (!$gap || $marks[0][0] < $gap->[0])) {
-			my ($ns, $head, @more) = @{ shift @marks };
-			$words .= pack 'Q<*', $head, $raw->($ns), @more;
+	for my $thread (keys @{ $own->{marks} }) {
+		my @marks = grep { !$self->is_lost($rank, $_->[0]) } @{ $own->{marks}[$thread] };
+		for my $gap (@{ $own->{gaps} // [] }, undef) {
+			my $words = '';
+			while (@marks && (!$gap || $marks[0][0] < $gap->[0])) {
+				my ($ns, $head, @more) = @{ shift @marks };
+				$words .= pack 'Q<*', $head, $raw->($ns), @more;
+			}
+			add_chunk($data, [$pid, $pid + 1000 * $thread], 0, $gap ? $raw->($gap->[0]) : 0, $words);
 		}
-		add_chunk($data, $pid, 0, $gap ? $raw->($gap->[0]) : 0, $words);
 	}
 	return $data;
 }
