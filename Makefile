@@ -128,7 +128,7 @@ $(B)/obj/%.o: %.c Makefile $(B)/obj/flags | prerequisites $(LIBPERF_BUILT)
 $(B)/obj/report/output/html/html.o: $(wildcard report/output/html/page/*)
 
 # Code that other programs load. Those have no sanitizer's run time.
-GUEST_CFLAGS := $(filter-out -fsanitize% -flto%,$(ALL_CFLAGS)) -fPIC -fvisibility=hidden
+GUEST_CFLAGS := $(filter-out -fsanitize% -flto%,$(ALL_CFLAGS)) -fPIC -fno-plt -fvisibility=hidden
 $(B)/guest/%.o: %.c Makefile $(B)/obj/flags | prerequisites $(LIBPERF_BUILT)
 	@mkdir -p $(@D)
 	@echo "  CC    $<"

@@ -95,4 +95,6 @@ void mpi_step_describe(const struct event *event, buffer *out)
 		describe_number(out, "root", step->peer);
 	if (step->kind != STEP_POST && step->kind != STEP_SOURCE && step->bytes != STEP_ANY_SIZE)
 		buffer_printf(out, " bytes=%llu", (u64)step->bytes);
+	if (step->kind == STEP_COLLECTIVE && (step->flags & STEP_SYMMETRIC))
+		buffer_printf(out, " collects=%llu", (u64)step->bytes);
 }

@@ -20,8 +20,7 @@ enum mpi_step_kind {
 	STEP_FREED, /* nobody will ask whether it has */
 	STEP_CANCELLED,
 	STEP_ABANDONED, /* a receive may take a message, and nobody will know which */
-	STEP_COLLECTIVE, /* peer: the root; tag: its number on the communicator; ordinal: its shape
-			  */
+	STEP_COLLECTIVE, /* peer: the root; tag: its number on the communicator; ordinal: shape */
 	STEP_VOLUME, /* bytes: what the collective receives */
 	STEP_SOURCE, /* peer: a neighbour that the collective receives from */
 	STEP_UNKNOWN, /* the call does something that no step describes */
@@ -32,6 +31,8 @@ enum mpi_step_flags {
 	STEP_BLOCKING = 1, /* the operation begins and completes within this call */
 	STEP_SYNCHRONOUS = 2, /* a send that always waits for its receive */
 	STEP_BUFFERED = 4, /* one that never does */
+	STEP_SYMMETRIC =
+		8, /* a collective that receives as much as it sends, so no volume follows */
 };
 
 /* Whose data a member of a collective needs. */
@@ -59,12 +60,12 @@ struct mpi_step {
 	uint64_t serial, bytes;
 };
 
-/* Fills in a mark's head and its further words. */
+/* Fills in a mark's head and its further words. A word that is left out reads as 0. */
 static inline void mpi_step_pack(const struct mpi_step *step, uint64_t *words)
 {
 	uint64_t id = (step->serial << 8 | step->flags << 4 | step->kind);
 
-	words[0] = mark_head(MARK_MPI, step->communicator ? 3 : 0, 0, id);
+	words[0] = mark_head(MARK_MPI, step->communicator ? 2 + !!step->bytes : 0, 0, id);
 	words[1] = (uint64_t)step->communicator << 32 | (uint32_t)step->peer;
 	words[2] = (uint64_t)(uint32_t)step->tag << 32 | (uint64_t)step->open << 20 |
 		   (step->ordinal & STEP_ORDINAL_MASK);

@@ -279,15 +279,11 @@ static void begin_collective(const struct taking *t)
 	complete_at_return(t);
 }
 
-static void add_to_collective(const struct taking *t)
+static void add_source(const struct taking *t)
 {
 	struct operation *op = map_ptr(&t->rank->open, t->step->serial);
 
-	if (!op || op->kind != STEP_COLLECTIVE)
-		return;
-	if (t->step->kind == STEP_VOLUME)
-		op->part.received = t->step->bytes;
-	else
+	if (op && op->kind == STEP_COLLECTIVE)
 		vec_push(&op->part.sources, t->step->peer);
 }
 
@@ -320,8 +316,9 @@ void matcher_take(struct matcher *m, struct caller *caller, const struct mpi_ste
 			begin_collective(&t);
 		break;
 	case STEP_VOLUME:
+		break;
 	case STEP_SOURCE:
-		add_to_collective(&t);
+		add_source(&t);
 		break;
 	case STEP_UNKNOWN:
 		doubt(&t);

@@ -43,7 +43,6 @@ struct operation {
 			struct meeting *meeting;
 			enum mpi_shape shape;
 			u32 place, root;
-			u64 received; /* bytes */
 			VEC(u32) sources;
 		} part;
 	};

@@ -109,6 +109,9 @@ static struct marks_chunk *map_space(enum writer_kind kind, uint32_t *size)
 	if (control->keeps_latest && kind != FOR_DEFINITIONS)
 		return map_in_ring(&this_thread.rings[kind], size);
 	*size = last ? MIN(2 * size_of(last), CHUNK_MAX) : first_size;
+	/* A chunk that begins on a whole piece costs a third less, so this one ends on one. */
+	if (*size == CHUNK_MAX)
+		*size -= __atomic_load_n(&control->end, __ATOMIC_RELAXED) % RECORDER_PIECE;
 	/* The recorder recycles only the sizes that rings have. */
 	if (control->recycles && last)
 		*size = RING_CHUNK;

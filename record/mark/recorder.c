@@ -13,7 +13,6 @@
 #include "lib/formats/time_offset.h"
 #include "record/mark/leftovers.h"
 
-#define ZEROS_SIZE (64 * 1024) /* larger writes need large folios, which can be slow to get */
 #define POPULATE_WRITE 23 /* MADV_, since Linux 5.14 */
 #define SMALLEST_PAGE 4096
 
@@ -37,17 +36,18 @@ static int open_raw(const char *file)
  */
 static bool reserve_disk(int fd, uint64_t at, uint32_t size)
 {
-	static char zeros[ZEROS_SIZE];
+	static char zeros[RECORDER_PIECE];
 	struct rlimit limit;
-	size_t piece = MIN(size, sizeof(zeros));
 
 	errno = EFBIG;
 	if (getrlimit(RLIMIT_FSIZE, &limit) || at + size > limit.rlim_cur)
 		return false;
 	errno = ENOSPC; /* a short write sets none */
-	for (uint64_t done = 0; done < size; done += piece)
-		if (syscall(SYS_pwrite64, fd, zeros, piece, at + done) != (long)piece)
+	for (uint64_t end = at + size, piece; at < end; at += piece) {
+		piece = MIN(end - at, sizeof(zeros));
+		if (syscall(SYS_pwrite64, fd, zeros, piece, at) != (long)piece)
 			return false;
+	}
 	return true;
 }
 

@@ -99,10 +99,11 @@ static void take_step(const struct step *step)
 
 	if (!own || !own->call)
 		return;
-	if (its->kind == STEP_VOLUME)
+	matcher_take(matcher_of(step), &own->caller, its, step_timeline(step)->now);
+	if (its->kind == STEP_VOLUME ||
+	    (its->kind == STEP_COLLECTIVE && (its->flags & STEP_SYMMETRIC)))
 		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_MPI_BYTES,
 			      its->bytes, MPI_IS_RECEIVED);
-	matcher_take(matcher_of(step), &own->caller, its, step_timeline(step)->now);
 }
 
 static void end(const struct step *step)

@@ -59,24 +59,25 @@ static void mark_sources(const struct communicator *comm, struct mpi_step step)
 /* MPI has the threads of a process take turns at the collectives of one communicator. */
 void collective_mark(struct communicator *comm, struct collective what, const MPI_Request *handle)
 {
-	struct request request = { .is_unknown = !comm, .is_active = true };
+	uint64_t serial = comm ? take_serial() : 0;
+	bool is_symmetric = what.sent && what.received == what.sent;
 
 	if (comm) {
 		struct mpi_step step = {
 			.kind = STEP_COLLECTIVE,
-			.flags = handle ? 0 : STEP_BLOCKING,
+			.flags = (handle ? 0 : STEP_BLOCKING) | (is_symmetric ? STEP_SYMMETRIC : 0),
 			.communicator = comm->number,
 			.peer = what.root,
 			.tag = (int32_t)comm->collectives++,
 			.ordinal = what.shape,
-			.serial = request.collective = take_serial(),
+			.serial = serial,
 			.bytes = what.sent,
 		};
 
 		mark_step(&step);
 		step.kind = STEP_VOLUME;
 		step.bytes = what.received;
-		if (what.received)
+		if (what.received && !is_symmetric)
 			mark_step(&step);
 		if (what.shape == SHAPE_NEIGHBOURS)
 			mark_sources(comm, step);
@@ -84,11 +85,13 @@ void collective_mark(struct communicator *comm, struct collective what, const MP
 		mark_kind(STEP_UNKNOWN, 0);
 	}
 	if (handle)
-		request_add(&request, (uintptr_t)*handle, &requests);
+		request_add(&(struct request){ .collective = serial,
+					       .is_unknown = !comm,
+					       .is_active = true },
+			    (uintptr_t)*handle, &requests);
 }
 
-/* The parts of a buffer, one for each rank. Each count and type is in an array, or is one for all.
- */
+/* A buffer's parts, one for each rank. Each count and type is in an array, or is one for all. */
 struct parts {
 	MPI_Count count;
 	const void *counts;

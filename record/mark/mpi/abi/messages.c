@@ -5,28 +5,26 @@
 /* The messages that MPI_Mprobe has taken, each as a request with a posted receive. */
 static struct handles probed;
 
-static struct half half_of(MPI_Comm comm, int peer, int tag, unsigned flags)
+/* Halves are filled in where they lie. A copy of one that is just written stalls the CPU. */
+static inline void set_half(struct half *half, MPI_Comm comm, int peer, int tag, unsigned flags)
 {
-	return (struct half){ communicator_of(comm), peer, tag, flags };
+	*half = (struct half){ communicator_of(comm), peer, tag, flags };
 }
 
 /* Another thread may free the type during the call. */
-static struct half begin_send(MPI_Comm comm, int peer, int tag, unsigned flags, MPI_Count count,
-			      MPI_Datatype type)
+static inline void begin_send(struct half *send, MPI_Comm comm, int peer, int tag, unsigned flags,
+			      MPI_Count count, MPI_Datatype type)
 {
-	struct half send = half_of(comm, peer, tag, flags);
-
-	send.bytes = is_threaded ? bytes_of(count, type) : 0;
-	send_begin(&send);
-	return send;
+	set_half(send, comm, peer, tag, flags);
+	send->bytes = is_threaded ? bytes_of(count, type) : 0;
+	send_begin(send);
 }
 
-static struct half begin_receive(MPI_Comm comm, int peer, int tag, unsigned flags)
+static inline void begin_receive(struct half *receive, MPI_Comm comm, int peer, int tag,
+				 unsigned flags)
 {
-	struct half receive = half_of(comm, peer, tag, flags);
-
-	receive_begin(&receive);
-	return receive;
+	set_half(receive, comm, peer, tag, flags);
+	receive_begin(receive);
 }
 
 static int end_send(int result, struct half *send, MPI_Count count, MPI_Datatype type)
@@ -61,15 +59,26 @@ static int end_receive(int result, const struct half *receive, const MPI_Status 
 	MPI_Status own;    \
 	(status) = (status) == MPI_STATUS_IGNORE ? &own : (status)
 
-static int add_request(int result, struct request *request, const MPI_Request *handle)
+static const struct half no_half;
+
+/* The request is filled in by its members, since clearing it whole costs several ns. */
+static int add_request(int result, const struct half *send, const struct half *receive,
+		       bool is_persistent, const MPI_Request *handle)
 {
+	struct request request;
+
 	if (result != MPI_SUCCESS)
 		return result;
-	request->is_unknown = !request->send.comm && !request->receive.comm;
-	request->is_active = !request->is_persistent;
-	if (request->is_active)
-		receive_mark_post(&request->receive);
-	request_add(request, (uintptr_t)*handle, &requests);
+	request.send = *send;
+	request.receive = *receive;
+	request.collective = 0;
+	request.is_unknown = !send->comm && !receive->comm;
+	request.is_persistent = is_persistent;
+	request.is_active = !is_persistent;
+	request.is_cancelled = false;
+	if (!is_persistent)
+		receive_mark_post(receive);
+	request_add(&request, (uintptr_t)*handle, &requests);
 	return result;
 }
 
@@ -78,33 +87,37 @@ static int add_request(int result, struct request *request, const MPI_Request *h
 #define SEND(name, Count, Offset, mode)                                                        \
 	READER(name, (const void *data, ENVELOPE(Count)))                                      \
 	{                                                                                      \
-		struct half send =                                                             \
-			begin_send(comm, peer, tag, STEP_BLOCKING | (mode), count, type);      \
+		struct half send;                                                              \
                                                                                                \
+		begin_send(&send, comm, peer, tag, STEP_BLOCKING | (mode), count, type);       \
 		return HOLDING(send, end_send(real(data, count, type, peer, tag, comm), &send, \
 					      count, type));                                   \
 	}
 
-#define ISEND(name, Count, Offset, mode)                                                    \
-	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))              \
-	{                                                                                   \
-		struct request request = { .send = begin_send(comm, peer, tag, mode, count, \
-							      type) };                      \
-		int result = real(data, count, type, peer, tag, comm, handle);              \
-                                                                                            \
-		return add_request(end_send(result, &request.send, count, type), &request,  \
-				   handle);                                                 \
+#define ISEND(name, Count, Offset, mode)                                                         \
+	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))                   \
+	{                                                                                        \
+		struct half send;                                                                \
+                                                                                                 \
+		begin_send(&send, comm, peer, tag, mode, count, type);                           \
+                                                                                                 \
+		int result = real(data, count, type, peer, tag, comm, handle);                   \
+                                                                                                 \
+		return add_request(end_send(result, &send, count, type), &send, &no_half, false, \
+				   handle);                                                      \
 	}
 
-#define SEND_INIT(name, Count, Offset, mode)                                            \
-	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))          \
-	{                                                                               \
-		struct request request = { .send = half_of(comm, peer, tag, mode),      \
-					   .is_persistent = true };                     \
-		int result = real(data, count, type, peer, tag, comm, handle);          \
-                                                                                        \
-		request.send.bytes = result == MPI_SUCCESS ? bytes_of(count, type) : 0; \
-		return add_request(result, &request, handle);                           \
+#define SEND_INIT(name, Count, Offset, mode)                                    \
+	READER(name, (const void *data, ENVELOPE(Count), MPI_Request *handle))  \
+	{                                                                       \
+		struct half send;                                               \
+                                                                                \
+		set_half(&send, comm, peer, tag, mode);                         \
+                                                                                \
+		int result = real(data, count, type, peer, tag, comm, handle);  \
+                                                                                \
+		send.bytes = result == MPI_SUCCESS ? bytes_of(count, type) : 0; \
+		return add_request(result, &send, &no_half, true, handle);      \
 	}
 
 #define SENDS(blocking, immediate, mode)   \
@@ -120,8 +133,9 @@ SENDS(Bsend, Ibsend, STEP_BUFFERED)
 #define RECV(name, Count, Offset)                                                            \
 	READER(name, (void *data, ENVELOPE(Count), MPI_Status *status))                      \
 	{                                                                                    \
-		struct half receive = begin_receive(comm, peer, tag, STEP_BLOCKING);         \
+		struct half receive;                                                         \
                                                                                              \
+		begin_receive(&receive, comm, peer, tag, STEP_BLOCKING);                     \
 		OWN_STATUS(status);                                                          \
 		return HOLDING(receive,                                                      \
 			       end_receive(real(data, count, type, peer, tag, comm, status), \
@@ -131,11 +145,11 @@ SENDS(Bsend, Ibsend, STEP_BUFFERED)
 #define IRECV(name, Count, Offset, persists)                                                   \
 	READER(name, (void *data, ENVELOPE(Count), MPI_Request *handle))                       \
 	{                                                                                      \
-		struct request request = { .receive = begin_receive(comm, peer, tag, 0),       \
-					   .is_persistent = (persists) };                      \
+		struct half receive;                                                           \
                                                                                                \
-		return add_request(real(data, count, type, peer, tag, comm, handle), &request, \
-				   handle);                                                    \
+		begin_receive(&receive, comm, peer, tag, 0);                                   \
+		return add_request(real(data, count, type, peer, tag, comm, handle), &no_half, \
+				   &receive, persists, handle);                                \
 	}
 
 BOTH_FORMS(RECV, Recv)
@@ -155,9 +169,10 @@ BOTH_FORMS(IRECV, Recv_init, true)
 #define SENDRECV(name, Count, Offset, FORM)                                                      \
 	READER(name, (FORM(Count), MPI_Status * status))                                         \
 	{                                                                                        \
-		struct half receive = begin_receive(comm, from, from_tag, STEP_BLOCKING);        \
-		struct half send = begin_send(comm, to, tag, STEP_BLOCKING, count, type);        \
+		struct half receive, send;                                                       \
                                                                                                  \
+		begin_receive(&receive, comm, from, from_tag, STEP_BLOCKING);                    \
+		begin_send(&send, comm, to, tag, STEP_BLOCKING, count, type);                    \
 		OWN_STATUS(status);                                                              \
 		return HOLDING(send, end_receive(end_send(real(FORM##_ARGUMENTS, status), &send, \
 							  count, type),                          \
@@ -168,15 +183,18 @@ BOTH_FORMS(SENDRECV, Sendrecv, EXCHANGE)
 BOTH_FORMS(SENDRECV, Sendrecv_replace, REPLACE)
 
 #if MPI_VERSION >= 4
-#define ISENDRECV(name, Count, Offset, FORM)                                                    \
-	READER(name, (FORM(Count), MPI_Request * handle))                                       \
-	{                                                                                       \
-		struct request request = { .send = begin_send(comm, to, tag, 0, count, type),   \
-					   .receive = begin_receive(comm, from, from_tag, 0) }; \
-		int result = real(FORM##_ARGUMENTS, handle);                                    \
-                                                                                                \
-		return add_request(end_send(result, &request.send, count, type), &request,      \
-				   handle);                                                     \
+#define ISENDRECV(name, Count, Offset, FORM)                                                     \
+	READER(name, (FORM(Count), MPI_Request * handle))                                        \
+	{                                                                                        \
+		struct half send, receive;                                                       \
+                                                                                                 \
+		begin_send(&send, comm, to, tag, 0, count, type);                                \
+		begin_receive(&receive, comm, from, from_tag, 0);                                \
+                                                                                                 \
+		int result = real(FORM##_ARGUMENTS, handle);                                     \
+                                                                                                 \
+		return add_request(end_send(result, &send, count, type), &send, &receive, false, \
+				   handle);                                                      \
 	}
 
 BOTH_FORMS(ISENDRECV, Isendrecv, EXCHANGE)
@@ -193,9 +211,9 @@ static int end_probe(int result, const int *found, MPI_Comm comm, const MPI_Stat
 	if (!message || *message == MPI_MESSAGE_NO_PROC)
 		return result;
 
-	struct request request = { .receive = begin_receive(comm, status->MPI_SOURCE,
-							    status->MPI_TAG, 0) };
+	struct request request = { 0 };
 
+	begin_receive(&request.receive, comm, status->MPI_SOURCE, status->MPI_TAG, 0);
 	receive_mark_post(&request.receive);
 	request_add(&request, (uintptr_t)*message, &probed);
 	return result;

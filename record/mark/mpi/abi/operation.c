@@ -19,19 +19,6 @@ static struct mpi_step step_of(enum mpi_step_kind kind, const struct half *half)
 	};
 }
 
-static uint32_t *sent_to(const struct half *send)
-{
-	return &exchanged[send->comm->peers[send->peer]].sent;
-}
-
-void send_begin(struct half *send)
-{
-	if (!communicator_has(send->comm, send->peer))
-		return;
-	send->serial = take_serial();
-	send->ordinal = count_up(sent_to(send), 1);
-}
-
 void send_mark(const struct half *send, int result)
 {
 	if (!communicator_has(send->comm, send->peer)) {
@@ -44,15 +31,6 @@ void send_mark(const struct half *send, int result)
 
 		mark_step(&step);
 	}
-}
-
-/* Its serial number is 0 if it can get no message that we would know. */
-void receive_begin(struct half *receive)
-{
-	bool is_known = communicator_has(receive->comm, receive->peer) ||
-			(receive->comm && receive->peer == MPI_ANY_SOURCE);
-
-	receive->serial = is_known ? take_serial() : 0;
 }
 
 void receive_mark_post(const struct half *receive)

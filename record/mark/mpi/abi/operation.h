@@ -13,12 +13,31 @@ struct half {
 	uint64_t serial, bytes;
 };
 
+static inline uint32_t *sent_to(const struct half *send)
+{
+	return &exchanged[send->comm->peers[send->peer]].sent;
+}
+
 /* Call it just before MPI begins the send, and send_mark() with MPI's result after that. */
-void send_begin(struct half *send);
+static inline void send_begin(struct half *send)
+{
+	if (!communicator_has(send->comm, send->peer))
+		return;
+	send->serial = take_serial();
+	send->ordinal = count_up(sent_to(send), 1);
+}
+
 void send_mark(const struct half *send, int result);
 
-/* The same for a receive that completes later. */
-void receive_begin(struct half *receive);
+/* The same for a receive. Its serial number is 0 if it can get no message that we would know. */
+static inline void receive_begin(struct half *receive)
+{
+	bool is_known = communicator_has(receive->comm, receive->peer) ||
+			(receive->comm && receive->peer == MPI_ANY_SOURCE);
+
+	receive->serial = is_known ? take_serial() : 0;
+}
+
 void receive_mark_post(const struct half *receive);
 /* Marks what a receive has got. @status is NULL if MPI's cannot be trusted. */
 void receive_mark(const struct half *receive, const MPI_Status *status);

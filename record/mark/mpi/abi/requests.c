@@ -48,21 +48,25 @@ static void mark_loss(const struct request *request)
  */
 static void settle(MPI_Request handle, uint64_t then, const MPI_Status *status)
 {
-	struct request ended = { .is_unknown = true, .is_active = true };
-
 	if (handle == MPI_REQUEST_NULL)
 		return;
 	lock();
 
 	struct request *request = handles_find(&requests, (uintptr_t)handle, then);
 
-	if (request) {
-		ended = *request;
-		communicator_hold(ended.receive.comm);
-		request->is_active = request->is_cancelled = false;
-		if (!status || !request->is_persistent)
-			request_remove(request, &requests);
+	if (!request) {
+		unlock();
+		if (status)
+			mark_kind(STEP_UNKNOWN, 0);
+		return;
 	}
+
+	struct request ended = *request;
+
+	communicator_hold(ended.receive.comm);
+	request->is_active = request->is_cancelled = false;
+	if (!status || !request->is_persistent)
+		request_remove(request, &requests);
 	unlock();
 	if (ended.is_active && status)
 		mark_completion(&ended, status);
