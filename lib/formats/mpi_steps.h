@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "lib/formats/marks.h"
 
 /*
@@ -60,13 +62,24 @@ struct mpi_step {
 	uint64_t serial, bytes;
 };
 
-/* Fills in a mark's head and its further words. A word that is left out reads as 0. */
+#define STEP_NARROW_PEER_BITS 22
+#define STEP_NARROW_PEERS (1 << STEP_NARROW_PEER_BITS)
+
+/*
+ * Fills in a mark's head and its further words. A step without a communicator has none. A narrow
+ * step has two, of which the first holds the bytes, the communicator and the peer. Any other has
+ * three.
+ */
 static inline void mpi_step_pack(const struct mpi_step *step, uint64_t *words)
 {
 	uint64_t id = (step->serial << 8 | step->flags << 4 | step->kind);
+	uint32_t place = (uint32_t)step->peer - STEP_ANY;
+	uint64_t narrow = (uint64_t)step->communicator << STEP_NARROW_PEER_BITS | place;
+	bool is_narrow = place < STEP_NARROW_PEERS && (narrow | step->bytes) <= UINT32_MAX;
 
-	words[0] = mark_head(MARK_MPI, step->communicator ? 2 + !!step->bytes : 0, 0, id);
-	words[1] = (uint64_t)step->communicator << 32 | (uint32_t)step->peer;
+	words[0] = mark_head(MARK_MPI, step->communicator ? 3 - is_narrow : 0, 0, id);
+	words[1] = is_narrow ? step->bytes << 32 | narrow
+			     : (uint64_t)step->communicator << 32 | (uint32_t)step->peer;
 	words[2] = (uint64_t)(uint32_t)step->tag << 32 | (uint64_t)step->open << 20 |
 		   (step->ordinal & STEP_ORDINAL_MASK);
 	words[3] = step->bytes;
@@ -74,7 +87,7 @@ static inline void mpi_step_pack(const struct mpi_step *step, uint64_t *words)
 
 static inline struct mpi_step mpi_step_unpack(const unsigned long long *words)
 {
-	return (struct mpi_step){
+	struct mpi_step step = {
 		.kind = words[0] & 15,
 		.flags = words[0] >> 4 & 15,
 		.serial = (words[0] & MARK_ID_MASK) >> 8,
@@ -85,6 +98,13 @@ static inline struct mpi_step mpi_step_unpack(const unsigned long long *words)
 		.ordinal = words[2] & STEP_ORDINAL_MASK,
 		.bytes = words[3],
 	};
+
+	if (mark_extra(words[0]) == 2) {
+		step.bytes = words[1] >> 32;
+		step.communicator = (uint32_t)words[1] >> STEP_NARROW_PEER_BITS;
+		step.peer = (int32_t)(words[1] % STEP_NARROW_PEERS) + STEP_ANY;
+	}
+	return step;
 }
 
 /* The bits of marks_control's mpi_started. */

@@ -22,7 +22,7 @@ define link_abi
 endef
 
 $(B)/lib/ptprv/libptmpi-%.so: $(ABI_SOURCES) $(ABI_HEADERS) $(B)/obj/flags
-	$(call link_abi,$(CC) $(MPI_FLAGS_$*))
+	$(call link_abi,$(CC) $(filter -flto%,$(ALL_CFLAGS)) $(MPI_FLAGS_$*))
 
 MPICC ?= mpicc
 

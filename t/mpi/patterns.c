@@ -14,6 +14,7 @@
 #define ROOM 40000 /* ints: more than any MPI sends eagerly */
 #define THREADS 3
 #define MANY 300
+#define NARROW_COMMUNICATORS 1024
 #define WORLD MPI_COMM_WORLD
 
 static int rank, next, previous;
@@ -254,6 +255,11 @@ static void communicators(void)
 		while (n--) {
 			receive(MPI_ANY_SOURCE, 1, all[n]);
 			MPI_Comm_free(&all[n]);
+		}
+		/* The second round's numbers are too large for a narrow step. */
+		for (int i = 0; !round && i < NARROW_COMMUNICATORS; i++) {
+			MPI_Comm_dup(MPI_COMM_SELF, all);
+			MPI_Comm_free(all);
 		}
 	}
 }
