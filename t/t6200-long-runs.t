@@ -36,8 +36,9 @@ sub numbers ($trace) { return [grep { $_ } map { $_->[1] } $trace->changes(main_
 subtest 'only the 500th iteration' => sub {
 	my $result = record(@QUICK, '--paused', $STEERED, only => 500);
 	like $result->{err}, qr{B/s}, 'the rate is reported';
-	like $result->{err}, qr/none lost\)\n  The noisiest is \S+, with \d+% of the bytes; --\S+.* leaves/,
-		'as are loss and the noisiest event';
+	# On a busy machine, other processes' calls outweigh any one event.
+	like $result->{err}, qr/none lost\)\n  (?:The noisiest is \S+, with|Other processes' .* are) \d+% of the bytes; --\S+.* leaves/,
+		'as are loss and what takes the most bytes';
 	my $trace = convert();
 	same_list numbers($trace), [500], 'its number';
 	is scalar named($trace, $REGION, 'iteration'), 1, 'one region';
