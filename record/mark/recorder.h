@@ -24,7 +24,7 @@ void recorder_connect(void);
 void recorder_after_fork(void);
 
 /* Space is written in such pieces. Larger ones need large folios, which can be slow to get. */
-#define RECORDER_PIECE (64 * 1024)
+#define RECORDER_PIECE (64UL * 1024)
 
 /* Maps a part of the marks' file, and gives it disk space first. Returns NULL with errno set. */
 void *recorder_map(uint64_t at, uint32_t size);
