@@ -14,7 +14,7 @@
 # make fuzz            searches for new ones: FUZZ=name picks a target, SECONDS=n says for how long
 #
 # In scripts/mk/guest.mk: make check-guest records in a QEMU guest that has a stand-in for Intel PT
-# In scripts/mk/mpi.mk: make mpi-library MPICC=... builds --mpi's library for a site's own MPI
+# In scripts/mk/mpi.mk: make mpi-library MPICC=... builds the libraries for a site's own MPI
 # In scripts/mk/release.mk: make release, install, uninstall, dist, static, check-release
 
 B ?= build
@@ -51,7 +51,8 @@ LIBS := -Wl,--as-needed $(LIBPERF_LIBS) -liberty -lm $(shell pkg-config --libs $
 objects = $(patsubst %.c,$(B)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1))))
 LIB := $(call objects,lib/*.c lib/*/*.c)
 INTELPT := $(call objects,intelpt/*.c)
-REPORT := $(call objects,$(shell find decode model views report -name "*.c")) $(INTELPT) $(LIB)
+REPORT := $(call objects,$(shell find decode model views report -name "*.c" \
+	-not -path "report/mpi/*")) $(INTELPT) $(LIB)
 RECORD := $(call objects,$(shell find record -name "*.c" \
 	-not -path "record/mark/*" -not -path "record/perf/online/*") views/catalog.c) $(LIB)
 
@@ -95,8 +96,8 @@ TEST_TOOLS := $(patsubst t/tools/%.c,$(B)/t/%,$(wildcard t/tools/*.c))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/bin/pt-report $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) $(PMPI) $(ONLINE) \
-	$(EXAMPLES)
+all: $(B)/bin/pt-report $(B)/bin/pt-report-mpi $(B)/bin/pt-record $(EXTENSION) $(PTMARK) $(OPENMP) \
+	$(PMPI) $(ONLINE) $(EXAMPLES)
 
 prerequisites:
 	@scripts/deps check build
@@ -142,6 +143,9 @@ endef
 
 $(B)/bin/pt-report: $(B)/obj/report/main.o $(REPORT)
 	$(call link,$(LIBS))
+
+$(B)/bin/pt-report-mpi: $(B)/obj/report/mpi/main.o $(call objects,report/mpi/*.c) $(REPORT)
+	$(call link,$(LIBS) -ldl)
 
 $(B)/bin/pt-record: $(B)/obj/record/main.o $(RECORD)
 	$(call link,$(LIBS))
@@ -240,7 +244,7 @@ $(B)/t/%: $(B)/obj/t/tools/%.o $(INTELPT) $(LIB) $(B)/lib/libptmark.so
 $(B)/t/resolve: $(filter-out $(LIB),$(RECORD))
 $(B)/t/values: $(B)/obj/model/timeline/track.o
 $(B)/t/accounts: $(B)/obj/report/main.o $(filter-out $(INTELPT) $(LIB),$(REPORT))
-$(B)/t/accounts: private LIBS += -Wl,--wrap=timeline_open
+$(B)/t/accounts: private LIBS += -Wl,--wrap=rows_assign
 $(B)/t/together: $(filter-out $(INTELPT) $(LIB),$(REPORT))
 
 test-tools: $(TEST_TOOLS)
@@ -277,7 +281,7 @@ bench:
 	@$(MAKE) $(AS_RELEASE) -j$(JOBS) all test-tools
 	@PTPRV_BUILD="$(abspath $(RELEASE_BUILD))" scripts/bench $(BENCH)
 
-lint: $(B)/obj/report/main.o $(REPORT)
+lint: $(B)/obj/report/main.o $(B)/obj/report/mpi/main.o $(call objects,report/mpi/*.c) $(REPORT)
 	@JOBS=$(JOBS) scripts/lint $(B) $(SOURCE_FLAGS) $(OMPT_FLAGS) $(MPI_FLAGS_mpich)
 
 format:

@@ -22,6 +22,7 @@ struct cursor {
 	bool (*advance)(struct cursor *self);
 	struct event *event;
 	u64 rank;
+	bool is_run; /* of perf's records */
 	bool from_pt; /* so that the event's thread is still to be found */
 	bool is_group_read; /* so that the event stands for a sample of each member */
 };

@@ -21,13 +21,39 @@ static const struct source_format *format_of(const char *path)
 	return formats[0];
 }
 
+bool source_is_stream(const char *path)
+{
+	struct stat st;
+
+	return streq(path, "-") ||
+	       (!stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
+}
+
+bool source_identify(const char *path, struct node_identity *identity)
+{
+	/* A descriptor's name means nothing to another process. */
+	if (skip_prefix(path, "/proc/") || skip_prefix(path, "/dev/fd/") ||
+	    streq(path, "/dev/stdin") || source_is_stream(path))
+		return false;
+
+	const struct source_format *format = format_of(path);
+
+	return format->identify && format->identify(path, identity);
+}
+
+time_t source_date(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 ? st.st_mtime : time(NULL);
+}
+
 int sources_open(const struct opening *opening)
 {
 	const strings *inputs = opening->inputs;
-	struct stat st;
 	int err = 0;
 
-	opening->model->date = stat(inputs->at[0], &st) == 0 ? st.st_mtime : time(NULL);
+	opening->model->date = source_date(inputs->at[0]);
 	for (size_t i = 0; i < COUNT(formats) && !err; i++) {
 		strings paths = { 0 }; /* does not own the strings */
 
@@ -45,4 +71,13 @@ int sources_open(const struct opening *opening)
 		if ((*source)->settle)
 			(*source)->settle(*source);
 	return 0;
+}
+
+void sources_close(source_list *sources)
+{
+	vec_each(source, sources) {
+		vec_free(&(*source)->ranks.list);
+		(*source)->close(*source);
+	}
+	vec_free(sources);
 }

@@ -17,6 +17,7 @@
 #pragma once
 
 #include "lib/formats/mpi_steps.h"
+#include "lib/formats/side.h"
 #include "model/model.h"
 
 /* A step of MPI, or with a kind of 0 the end of a region, which may be a call's return. */
@@ -30,6 +31,13 @@ struct step_reader {
 	/* Gives them in time order. Returns false after the last. */
 	bool (*next)(struct step_reader *self, struct timed_step *next);
 	void (*close)(struct step_reader *self);
+};
+
+/* What a recording says of its parallel job. Only one of several inputs is asked. */
+struct source_ranks {
+	VEC(struct side_program) list;
+	const char *job; /* interned, or NULL */
+	u64 session; /* the same in all files of one perf, or 0 */
 };
 
 struct source {
@@ -52,9 +60,11 @@ struct source {
 	u64 done, total; /* for the progress bar */
 	u64 timed_events; /* a lower bound on the events that have a time */
 	u64 first_time, last_time; /* of the events that have a time, by the node's clock */
+	u64 first_pt_time; /* of the events in its PT, which those two leave out; or 0 */
 	u64 late_start; /* when its recording begins, if the program was running by then; else 0 */
 	const char *untimed; /* why some events have no time, or NULL */
 	const struct stored_accounts *accounts; /* that were read beside its events, or NULL */
+	struct source_ranks ranks;
 	bool damaged; /* a warning has said how */
 };
 
@@ -78,12 +88,25 @@ struct source_settings {
 	bool needs_program; /* a trace is to be drawn, and the user has not named the program */
 };
 
+/*
+ * Which tracepoint formats have been found safe to give to libtraceevent. Each check takes a
+ * fork(), which costs more with each input that is open, so all nodes in a process share the
+ * results.
+ */
+struct checked_formats {
+	pthread_mutex_t lock;
+	struct map results; /* by a checksum of the text */
+};
+
+#define NO_CHECKED_FORMATS ((struct checked_formats){ PTHREAD_MUTEX_INITIALIZER })
+
 /* What a format needs to open its inputs. */
 struct opening {
 	const strings *inputs; /* of all formats */
 	struct source_settings settings;
 	struct model *model;
 	source_list *sources; /* so far; the caller closes them all, also after a failure */
+	struct checked_formats *checked;
 };
 
 struct source_format {
@@ -91,7 +114,21 @@ struct source_format {
 	bool (*recognises)(const char *path);
 	/* Adds sources for all inputs of the format. Returns -1 after reporting an error. */
 	int (*open)(const struct opening *opening, const strings *paths);
+	/* As source_identify(). May be NULL. */
+	bool (*identify)(const char *path, struct node_identity *identity);
 };
+
+/*
+ * Reads just enough of an input to tell its node. Returns false if that takes more, or if the input
+ * can be read only once, or only together with others.
+ */
+bool source_identify(const char *path, struct node_identity *identity);
+
+/* Whether an input can be read only once. */
+bool source_is_stream(const char *path);
+/* When an input was written, or else the present. */
+time_t source_date(const char *path);
 
 /* Opens every input, and completes the model's threads. Returns -1 after reporting an error. */
 int sources_open(const struct opening *opening);
+void sources_close(source_list *sources);

@@ -65,7 +65,7 @@ void clock_tma(struct pt_clock *c, struct packet tma)
 }
 
 /* Returns the TSC at this MTC. */
-static u64 crystal_step(struct crystal *x, const struct pt_config *config, u8 mtc)
+static inline u64 crystal_step(struct crystal *x, const struct pt_config *config, u8 mtc)
 {
 	unsigned known_bits = TMA_CRYSTAL_BITS - config->mtc_period;
 	u8 step = mtc - x->last_mtc - 1;
@@ -90,6 +90,9 @@ static void measure_rate(struct pt_clock *c, struct pt_stream ahead)
 	u64 cycles = 0;
 
 	for (int i = 0; i < LOOK_AHEAD; i++) {
+		if (!ahead.item_size)
+			i += skim_cycles(&ahead, LOOK_AHEAD - i, &cycles, &after_cyc);
+
 		struct packet packet = stream_next(&ahead);
 
 		switch (packet.kind) {

@@ -8,7 +8,8 @@ void pt_decoder_init(struct pt_decoder *d, const struct pt_config *config,
 	stream_init(&d->stream, spans, count);
 }
 
-static struct pt_event *emit_at(struct pt_decoder *d, u64 tsc, enum pt_kind kind, u64 payload)
+static inline struct pt_event *emit_at(struct pt_decoder *d, u64 tsc, enum pt_kind kind,
+				       u64 payload)
 {
 	struct pt_event *event = &d->ready[d->n_ready++];
 
@@ -19,7 +20,7 @@ static struct pt_event *emit_at(struct pt_decoder *d, u64 tsc, enum pt_kind kind
 	return event;
 }
 
-static struct pt_event *emit(struct pt_decoder *d, enum pt_kind kind, u64 payload)
+static inline struct pt_event *emit(struct pt_decoder *d, enum pt_kind kind, u64 payload)
 {
 	return emit_at(d, d->clock.now, kind, payload);
 }
@@ -102,7 +103,7 @@ static void reach_end_of_bytes(struct pt_decoder *d)
 		report_gap(d, false);
 }
 
-static void take_ip(struct pt_decoder *d, struct packet packet)
+static inline void take_ip(struct pt_decoder *d, struct packet packet)
 {
 	if (packet.detail != IP_NONE)
 		d->last_ip = packet_ip(packet, d->last_ip);
@@ -197,13 +198,71 @@ static inline void take_packet(struct pt_decoder *d, struct packet packet)
 	d->after_cyc = packet.kind == PACKET_CYC;
 }
 
-const struct pt_event *pt_decoder_next(struct pt_decoder *d)
+/* Takes a PTW, and the FUP right after it if it has one. Returns their size, or else 0. */
+static inline size_t take_ptwrite(struct pt_decoder *d, const u8 *p)
 {
-	if (d->next_ready < d->n_ready)
-		return &d->ready[d->next_ready++];
+	struct packet ptw = packet_parse_ptw(p), fup = { 0 };
 
-	d->n_ready = 0;
+	if (ptw.detail) {
+		fup = packet_with_ip(PACKET_FUP, p + ptw.size);
+		if ((p[ptw.size] & OP_IP_MASK) != OP_FUP || fup.kind == PACKET_BAD)
+			return 0;
+		take_ip(d, fup);
+	}
+	emit(d, PT_PTWRITE, ptw.payload)->exact_ip = ptw.detail;
+	return ptw.size + fup.size;
+}
+
+/*
+ * While nothing else goes on, a trace is PTWRITEs and the time between them. This takes those as
+ * take_packet() would, without asking at each packet what state the decoder is in.
+ */
+static void take_ptwrites(struct pt_decoder *d)
+{
+	struct pt_stream *s = &d->stream;
+	const u8 *p = s->at, *end = s->end;
+	bool after_cyc = d->after_cyc;
+
+	for (size_t size; end - p >= SKIM_MARGIN && d->n_ready < COUNT(d->ready);) {
+		if (packet_is_cyc(p)) {
+			struct packet cyc = packet_parse_cyc(p);
+
+			if (unlikely(cyc.kind == PACKET_BAD))
+				break;
+			clock_cyc(&d->clock, cyc.payload);
+			p += cyc.size;
+			after_cyc = true;
+		} else if (*p == OP_MTC) {
+			s->at = p + 2;
+			clock_mtc(&d->clock, p[1], after_cyc, s, true);
+			p = s->at;
+			after_cyc = false;
+		} else if (packet_is_ptw(p) && (size = take_ptwrite(d, p))) {
+			p += size;
+			after_cyc = false;
+		} else if (*p == OP_PAD) {
+			p++;
+		} else {
+			break;
+		}
+	}
+	s->at = p;
+	d->after_cyc = after_cyc;
+}
+
+static bool is_at_ease(const struct pt_decoder *d)
+{
+	return d->synced && !d->gap && !d->in_psb && !d->held && !d->stream.item_size;
+}
+
+bool pt_decoder_refill(struct pt_decoder *d)
+{
+	d->n_ready = d->next_ready = 0;
 	while (!d->n_ready && !d->ended) {
+		if (is_at_ease(d))
+			take_ptwrites(d);
+		if (d->n_ready)
+			break;
 		if (unlikely(!d->synced) && !(d->synced = stream_find_psb(&d->stream))) {
 			reach_end_of_bytes(d);
 			continue;
@@ -214,6 +273,5 @@ const struct pt_event *pt_decoder_next(struct pt_decoder *d)
 		    (d->clock.now > d->gap_start || !d->clock.now))
 			report_gap(d, true);
 	}
-	d->next_ready = 1;
-	return d->n_ready ? d->ready : NULL;
+	return d->n_ready;
 }

@@ -42,7 +42,7 @@ struct pt_decoder {
 	enum pt_gap gap; /* open, and not yet reported */
 	u64 gap_start;
 
-	struct pt_event ready[8];
+	struct pt_event ready[32];
 	unsigned next_ready, n_ready;
 };
 
@@ -50,8 +50,16 @@ struct pt_decoder {
 void pt_decoder_init(struct pt_decoder *d, const struct pt_config *config,
 		     const struct pt_span *spans, size_t count);
 
+/* For pt_decoder_next(): makes more events ready. Returns false at the end. */
+bool pt_decoder_refill(struct pt_decoder *d);
+
 /*
  * The next event, valid until the next call, or NULL at the end. Nothing is fatal: bad data is a
  * gap up to the next PSB. PT_LOST follows every other event of its time.
  */
-const struct pt_event *pt_decoder_next(struct pt_decoder *d);
+static inline const struct pt_event *pt_decoder_next(struct pt_decoder *d)
+{
+	if (d->next_ready == d->n_ready && !pt_decoder_refill(d))
+		return NULL;
+	return &d->ready[d->next_ready++];
+}

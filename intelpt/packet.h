@@ -64,6 +64,9 @@ enum {
 	OP_PAD = 0x00,
 	OP_EXTENDED = 0x02,
 	OP_MWAIT = 0xc2, /* after OP_EXTENDED */
+	OP_PTW = 0x12, /* after OP_EXTENDED, with any of the next two bits */
+	OP_PTW_LONG = 0x20,
+	OP_HAS_IP = 0x80, /* also in EXSTOP */
 	OP_TSC = 0x19,
 	OP_MTC = 0x59,
 	OP_MODE = 0x99,
@@ -106,15 +109,29 @@ static inline struct packet packet_with_ip(enum packet_kind kind, const u8 *p)
 /* Parses a packet that begins with OP_EXTENDED. */
 struct packet packet_parse_extended(const u8 *p);
 
+static inline bool packet_is_cyc(const u8 *p)
+{
+	return (*p & 3) == OP_CYC;
+}
+
 /*
  * A CYC has five bits in its first byte and seven in each further byte. Bit 0 of a further byte
- * says that another follows.
+ * says that another follows. The CPU could not predict the size, so three bytes take no branch.
  */
-static inline struct packet packet_parse_long_cyc(const u8 *p)
+static ALWAYS_INLINE struct packet packet_parse_cyc(const u8 *p)
 {
-	struct packet packet = { .kind = PACKET_CYC, .size = 1, .payload = *p >> 3 };
+	u32 bytes = load32(p);
+	u32 second = !!(bytes & OP_CYC_MORE), third = second & bytes >> 8;
+	struct packet packet = {
+		.kind = PACKET_CYC,
+		.size = 1 + second + third,
+		.payload = (bytes >> 3 & 0x1f) | (-second & bytes >> 4 & 0x7f << 5) |
+			   (-third & bytes >> 5 & 0x7f << 12),
+	};
 
-	for (unsigned shift = 5; packet.size < CYC_MAX_SIZE; shift += 7) {
+	if (likely(!(third & bytes >> 16)))
+		return packet;
+	for (unsigned shift = 19; packet.size < CYC_MAX_SIZE; shift += 7) {
 		u8 byte = p[packet.size++];
 
 		packet.payload |= (u64)(byte >> 1) << shift;
@@ -125,11 +142,26 @@ static inline struct packet packet_parse_long_cyc(const u8 *p)
 	return packet;
 }
 
+static inline bool packet_is_ptw(const u8 *p)
+{
+	return (load16(p) & ~((OP_PTW_LONG | OP_HAS_IP) << 8)) == (OP_PTW << 8 | OP_EXTENDED);
+}
+
+static inline struct packet packet_parse_ptw(const u8 *p)
+{
+	u64 is_long = !!(p[1] & OP_PTW_LONG);
+
+	return (struct packet){ .kind = PACKET_PTW,
+				.size = 6 + 4 * is_long,
+				.payload = load64(p + 2) & (-is_long | UINT32_MAX),
+				.detail = !!(p[1] & OP_HAS_IP) };
+}
+
 /*
  * Parses the packet at @p, where PACKET_MAX bytes can be read. @item_size is that of the block
  * that is open, or 0.
  */
-static inline struct packet packet_parse(const u8 *p, u8 item_size)
+static ALWAYS_INLINE struct packet packet_parse(const u8 *p, u8 item_size)
 {
 	u8 op = *p;
 
@@ -140,11 +172,8 @@ static inline struct packet packet_parse(const u8 *p, u8 item_size)
 			return packet_of(PACKET_BIP, p, 1, 1 + item_size);
 		return (struct packet){ .kind = op == OP_PAD ? PACKET_PAD : PACKET_TNT, .size = 1 };
 	}
-	if ((op & 3) == OP_CYC) {
-		if (op & OP_CYC_MORE)
-			return packet_parse_long_cyc(p);
-		return (struct packet){ .kind = PACKET_CYC, .size = 1, .payload = op >> 3 };
-	}
+	if (packet_is_cyc(p))
+		return packet_parse_cyc(p);
 	if (op == OP_MTC)
 		return packet_of(PACKET_MTC, p, 1, 2);
 	switch (op & OP_IP_MASK) {

@@ -1,8 +1,5 @@
 #include "intelpt/skim.h"
 
-#define MARGIN \
-	(2L * PACKET_MAX) /* this near the end of a span, packets are parsed one by one again */
-
 /* Sets bit 0 of each byte that is neither PAD nor a short TNT. Only the lowest is reliable. */
 static inline u64 stoppers(u64 bytes)
 {
@@ -20,7 +17,7 @@ void skim_branches(struct pt_stream *s, u64 *last, u64 *ip)
 	u64 address = *last;
 	bool has_tip = false;
 
-	while (s->end - p >= MARGIN) {
+	while (s->end - p >= SKIM_MARGIN) {
 		u64 bytes = load64(p), stop = stoppers(bytes);
 
 		if (!stop) {
@@ -50,7 +47,7 @@ void skim_branches(struct pt_stream *s, u64 *last, u64 *ip)
 /* Where the MTC after the CYC at @p would be, or @p if there is no CYC of a likely size. */
 static inline const u8 *past_cyc(const u8 *p)
 {
-	if ((*p & 3) != OP_CYC)
+	if (!packet_is_cyc(p))
 		return p;
 	if (!(*p & OP_CYC_MORE))
 		return p + 1;
@@ -65,7 +62,7 @@ u64 skim_mtcs(struct pt_stream *s, u8 *mtc, bool with_cyc)
 	u8 last = *mtc;
 	u64 periods = 0;
 
-	while (s->end - p >= MARGIN) {
+	while (s->end - p >= SKIM_MARGIN) {
 		const u8 *next = with_cyc ? past_cyc(p) : p;
 
 		if (*next == OP_MTC && (next != p) == with_cyc) {

@@ -38,7 +38,7 @@ bool stream_cross_gap(struct pt_stream *s);
 struct packet stream_next_near_end(struct pt_stream *s);
 
 /* The next packet, or PACKET_NONE at a gap or the end. A bad packet consumes one byte. */
-static inline struct packet stream_next(struct pt_stream *s)
+static ALWAYS_INLINE struct packet stream_next(struct pt_stream *s)
 {
 	struct packet packet;
 

@@ -11,6 +11,9 @@
 #include "lib/context.h"
 #include "lib/sys.h"
 
+#define KEPT_OPEN \
+	200 /* files. A usual conversion has fewer, and a process may as a rule have 1024 */
+
 struct atomic_file {
 	char *path, *hidden;
 	char *folder; /* to be made, or NULL */
@@ -26,13 +29,17 @@ static struct atomic_files *all_files(void)
 
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGTERM, SIGPIPE };
 
-void atomic_files_abandon(void)
+static void unlink_hidden(const struct atomic_files *files)
 {
-	if (!context_current())
-		return;
-	for (struct atomic_file *file = all_files()->first; file; file = file->next)
+	for (struct atomic_file *file = files->first; file; file = file->next)
 		if (file->named)
 			unlink(file->hidden);
+}
+
+void atomic_files_abandon(void)
+{
+	for (const struct context *context = context_current(); context; context = context->outer)
+		unlink_hidden(&context->atomic_files);
 }
 
 static void die_tidily(int signal)
@@ -60,8 +67,27 @@ int atomic_file_failed(const char *path)
 			 : "Name another place with -o.");
 }
 
-/* The file is made in the folder of @neighbour. This function takes over @path. */
-static int add_file(char *path, const char *neighbour, const char *folder)
+static char *new_hidden_name(const char *here)
+{
+	struct atomic_files *files = all_files();
+
+	if (!files->token && getentropy(&files->token, sizeof(files->token)))
+		diag_fatal("cannot get a random name for the output: %s", strerror(errno));
+
+	char *stem = xformat("%sptprv-%016llx-", here, files->token);
+	char *name = xformat("%s%u", stem, files->serial++);
+
+	if (files->guard && !(files->first && skip_prefix(files->first->hidden, stem)))
+		files->guard(stem);
+	free(stem);
+	return name;
+}
+
+/*
+ * The file is made in the folder of @neighbour. This function takes over @path. A file without a
+ * name lasts only while it is open.
+ */
+static int add_file(char *path, const char *neighbour, const char *folder, bool stays_open)
 {
 	struct atomic_file *file = NEW(struct atomic_file);
 	int where = (int)(base_name(neighbour) - neighbour);
@@ -70,7 +96,7 @@ static int add_file(char *path, const char *neighbour, const char *folder)
 
 	file->path = path;
 	file->folder = folder ? xstrdup(folder) : NULL;
-	file->hidden = xformat("%sptprv-%d-%u", here, gettid(), all_files()->serial++);
+	file->hidden = new_hidden_name(here);
 	file->fd = -1;
 	file->next = all_files()->first;
 	all_files()->first = file;
@@ -80,7 +106,7 @@ static int add_file(char *path, const char *neighbour, const char *folder)
 			    "  Name another place with -o.",
 			    path);
 	}
-	if (access("/proc/self/fd", X_OK) == 0)
+	if (stays_open && access("/proc/self/fd", X_OK) == 0)
 		file->fd = open(here, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 	free(here);
 	if (file->fd < 0) {
@@ -97,17 +123,7 @@ int atomic_file_open(const char *path)
 	bool is_link = lstat(path, &st) == 0 && S_ISLNK(st.st_mode);
 	char *target = (is_link ? realpath(path, NULL) : NULL) ?: xstrdup(path);
 
-	return add_file(target, target, NULL);
-}
-
-int atomic_file_open_in(const char *folder, const char *name)
-{
-	char *path = xformat("%s/%s", folder, name);
-	struct stat st;
-
-	if (stat(folder, &st) != 0)
-		return add_file(path, folder, folder);
-	return add_file(path, path, NULL);
+	return add_file(target, target, NULL, true);
 }
 
 int atomic_file_fill(int fd, const char *path, buffer *text)
@@ -120,8 +136,29 @@ int atomic_file_fill(int fd, const char *path, buffer *text)
 	return err;
 }
 
-/* Does everything that can fail for lack of space, before any earlier output is replaced. */
-static int prepare(struct atomic_file *file)
+/* A network file system reports a full disk only now. */
+static int close_file(struct atomic_file *file)
+{
+	int err = close(file->fd);
+
+	file->fd = -1;
+	return err ? atomic_file_failed(file->path) : 0;
+}
+
+int atomic_file_save_in(const char *folder, const char *name, buffer *text)
+{
+	char *path = xformat("%s/%s", folder, name);
+	struct stat st;
+	bool stays_open = all_files()->serial < KEPT_OPEN;
+	int fd = stat(folder, &st) == 0 ? add_file(path, path, NULL, stays_open)
+					: add_file(path, folder, folder, stays_open);
+
+	if (atomic_file_fill(fd, folder, text))
+		return -1;
+	return stays_open ? 0 : close_file(all_files()->first);
+}
+
+static int give_hidden_name(struct atomic_file *file)
 {
 	char self[32];
 
@@ -129,12 +166,27 @@ static int prepare(struct atomic_file *file)
 	if (!file->named && linkat(AT_FDCWD, self, AT_FDCWD, file->hidden, AT_SYMLINK_FOLLOW))
 		return atomic_file_failed(file->path);
 	file->named = true;
+	return 0;
+}
 
-	/* A network file system reports a full disk only now. */
-	int err = close(file->fd);
+const char *atomic_file_share(int fd)
+{
+	struct atomic_file *file = all_files()->first;
 
-	file->fd = -1;
-	if (err || (file->folder && mkdir(file->folder, 0777) && errno != EEXIST))
+	while (file->fd != fd)
+		file = file->next;
+	catch_signals();
+	return give_hidden_name(file) ? NULL : file->hidden;
+}
+
+/* Does everything that can fail for lack of space, before any earlier output is replaced. */
+static int prepare(struct atomic_file *file)
+{
+	if (give_hidden_name(file))
+		return -1;
+	if (file->fd >= 0 && close_file(file))
+		return -1;
+	if (file->folder && mkdir(file->folder, 0777) && errno != EEXIST)
 		return atomic_file_failed(file->path);
 	return 0;
 }
@@ -161,7 +213,7 @@ int atomic_files_publish(void)
 
 void atomic_files_discard(void)
 {
-	atomic_files_abandon();
+	unlink_hidden(all_files());
 	for (struct atomic_file *file = atomic_exchange(&all_files()->first, NULL), *next; file;
 	     file = next) {
 		next = file->next;

@@ -10,13 +10,21 @@
 struct atomic_files {
 	struct atomic_file
 		*_Atomic first; /* a list, since a signal handler may walk it at any time */
-	unsigned serial; /* for hidden names */
+	u64 token; /* in hidden names. It is random, since other hosts may write to the folder */
+	unsigned serial;
+	/* If set, it is told how hidden names begin before they exist. */
+	void (*guard)(const char *stem);
 };
 
 /* Returns a descriptor, which the caller must not close; or -1 after reporting why not. */
 int atomic_file_open(const char *path);
-/* The same for a file in a folder that is made, if need be, when the file is published. */
-int atomic_file_open_in(const char *folder, const char *name);
+/*
+ * Writes a whole file in a folder that is made, if need be, when the file is published, and frees
+ * @text. There may be any number of these, since only the first keep their descriptors.
+ */
+int atomic_file_save_in(const char *folder, const char *name, buffer *text);
+/* A hidden name by which other processes can write to it, or NULL after reporting why not. */
+const char *atomic_file_share(int fd);
 /* Writes @text to @fd, and frees it. Returns -1 if that fails, or if @fd is -1. */
 int atomic_file_fill(int fd, const char *path, buffer *text);
 /* Reports errno as a failure to write @path, and returns -1. */

@@ -17,6 +17,7 @@ struct context {
 	struct mappings mappings;
 	struct atomic_files atomic_files;
 	struct pool pool;
+	struct context *outer; /* whose work it does a part of, or NULL */
 };
 
 /* Messages begin with @program and go to @messages. The context must not move after this. */

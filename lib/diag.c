@@ -77,3 +77,24 @@ static PRINTF(2, 0) void say(const char *level, const char *format, va_list args
 DEFINE_LEVEL(diag_error, "", true)
 DEFINE_LEVEL(diag_warn, "warning: ", !current_diag()->muted)
 DEFINE_LEVEL(diag_note, "", !current_diag()->muted && !current_diag()->quiet)
+
+void diag_fatal(const char *format, ...)
+{
+	va_list args;
+
+	while (context_current()->outer)
+		context_enter(context_current()->outer);
+
+	pid_t first = 0;
+
+	/* One thread speaks and ends the job. Another must not exit before it has. */
+	if (!atomic_compare_exchange_strong(&current_diag()->ending_thread, &first, gettid()))
+		while (first != gettid())
+			pause();
+	va_start(args, format);
+	say("", format, args);
+	va_end(args);
+	if (current_diag()->end_job)
+		current_diag()->end_job();
+	_exit(EXIT_FAILURE);
+}

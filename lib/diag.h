@@ -17,6 +17,8 @@ enum {
 struct diag {
 	const char *program; /* begins each message */
 	FILE *stream;
+	void (*end_job)(void); /* after a fatal error, ends the other processes too; or NULL */
+	atomic_int ending_thread; /* the first that has had a fatal error, or 0 */
 	bool muted; /* only errors are shown */
 	bool quiet; /* notes are not */
 	atomic_bool bar_shown;
@@ -28,6 +30,9 @@ const char *diag_program(void);
 void diag_error(const char *format, ...) PRINTF(1, 2);
 void diag_warn(const char *format, ...) PRINTF(1, 2);
 void diag_note(const char *format, ...) PRINTF(1, 2);
+
+/* Reports an error, past any context that collects messages, and ends the process at once. */
+_Noreturn void diag_fatal(const char *format, ...) PRINTF(1, 2);
 
 /* Reports an error and yields -1: `return fail(...)`. */
 #define fail(...) (diag_error(__VA_ARGS__), -1)

@@ -35,10 +35,9 @@ static inline void heap_copy(struct heap_entry *to, const struct heap_entry *fro
 	to->item = from->item;
 }
 
-/* Puts @entry in place of the first one. */
-static inline void heap_replace(heap *h, struct heap_entry entry)
+static inline void heap_sink(heap *h, u64 time, u64 rank, void *item)
 {
-	struct heap_entry *at = h->at;
+	struct heap_entry *at = h->at, entry = { time, rank, item };
 	size_t i = 0, n = h->n;
 
 	for (size_t child; (child = 2 * i + 1) < n; i = child) {
@@ -48,6 +47,18 @@ static inline void heap_replace(heap *h, struct heap_entry entry)
 		heap_copy(&at[i], &at[child]);
 	}
 	heap_copy(&at[i], &entry);
+}
+
+/* Puts @entry in place of the first one. Its words go in registers, for the same reason. */
+static inline void heap_replace(heap *h, struct heap_entry entry)
+{
+	heap_sink(h, entry.time, entry.rank, entry.item);
+}
+
+/* The earliest time but for the first entry's, or U64_MAX. */
+static inline u64 heap_second_time(const heap *h)
+{
+	return MIN(h->n > 1 ? h->at[1].time : U64_MAX, h->n > 2 ? h->at[2].time : U64_MAX);
 }
 
 static inline void heap_pop(heap *h)

@@ -12,8 +12,9 @@ static void grow(struct map *m)
 	m->slots = xcalloc(slots, sizeof(*m->slots));
 	m->mask = slots - 1;
 	m->shift = __builtin_clzll(m->mask);
-	map_each(s, &old)
-		*map_probe(m, s->key) = *s;
+	for (size_t i = 0; old.slots && i <= old.mask; i++)
+		if (old.slots[i].value)
+			*map_probe(m, old.slots[i].key) = old.slots[i];
 	free(old.slots);
 }
 

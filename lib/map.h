@@ -3,6 +3,8 @@
 
 #include "lib/base.h"
 
+#define MAP_GOLDEN 0x9e3779b97f4a7c15ULL /* 2 to the 64th, over the golden ratio */
+
 struct map_slot {
 	u64 key;
 	union {
@@ -23,7 +25,7 @@ static inline size_t map_home(const struct map *m, u64 key)
 	 * Ids are mostly consecutive, so four neighbours share a cache line. Other keys differ in
 	 * their high bits.
 	 */
-	return ((key >> 2 ^ key >> 31) * 0x9e3779b97f4a7c15ULL >> m->shift) ^ (key & 3);
+	return ((key >> 2 ^ key >> 31) * MAP_GOLDEN >> m->shift) ^ (key & 3);
 }
 
 /* The slot that holds @key, or the free one where it would go. The table is not empty. */
@@ -77,6 +79,28 @@ static inline u64 key_pair(u32 high, u32 low)
 	return (u64)high << 32 | low;
 }
 
-#define map_each(s, m)                                                               \
-	for (struct map_slot *s = (m)->slots; s && s <= (m)->slots + (m)->mask; s++) \
+/* In slots. */
+#define MAP_BLOCK 256
+#define MAP_LARGE 4096
+
+/*
+ * The slot to visit after @slot, or NULL. A large table's blocks come in a scattered order. Keys
+ * that came in the order of their hashes would pile up in a smaller table, and take quadratic time
+ * to put there.
+ */
+static inline struct map_slot *map_next(const struct map *m, struct map_slot *slot)
+{
+	size_t next = slot - m->slots + 1;
+
+	if (likely(next & m->mask & (MAP_BLOCK - 1)))
+		return slot + 1;
+
+	size_t odd_blocks = m->mask < MAP_LARGE ? 1 : (MAP_GOLDEN >> m->shift) / MAP_BLOCK | 1;
+
+	next = (next + (odd_blocks - 1) * MAP_BLOCK) & m->mask;
+	return next ? &m->slots[next] : NULL;
+}
+
+#define map_each(s, m)                                               \
+	for (struct map_slot *s = (m)->slots; s; s = map_next(m, s)) \
 		if (s->value)

@@ -20,8 +20,8 @@
 #define MADV_POPULATE_READ 22 /* from Linux 5.14; before it, pages come as they are read */
 #endif
 
-#define RESIDENT_BUDGET (16 * MIB) /* for each file, up to BUDGETS files */
-#define BUDGETS 4
+#define RESIDENT_BUDGET (4 * MIB) /* for each file, up to BUDGETS files */
+#define BUDGETS 8
 #define LONGEST_STEP (256 * KIB)
 #define SHORTEST_STEP (4 * KIB)
 #define OPENING_COST (128 * KIB) /* for what is read at either end, and not noted */
@@ -31,6 +31,7 @@ struct mapped_file {
 	struct bytes bytes;
 	const char *name;
 	size_t low, high; /* around what has been read since pages were last given back */
+	size_t picked; /* where the last read of mapping_picked() ended */
 	struct pool_job job;
 	size_t expected; /* where the pages start that the job maps */
 };
@@ -147,13 +148,26 @@ void mapping_close(struct mapping *m)
 
 void mapping_consumed(struct mapping *m, const u8 *from, size_t size)
 {
-	size_t start = from - m->bytes.at;
-
 	if (!size || !m->file)
 		return;
+
+	size_t start = from - m->bytes.at;
+
 	m->file->low = MIN(m->file->low, start);
 	m->file->high = MAX(m->file->high, start + size);
 	spend(size);
+}
+
+void mapping_picked(struct mapping *m, const u8 *from, size_t size)
+{
+	if (!size || !m->file)
+		return;
+
+	size_t start = from - m->bytes.at;
+	size_t leap = MIN(MIN(start - m->file->picked, FAULT_REACH), start);
+
+	m->file->picked = start + size;
+	mapping_consumed(m, from - leap, leap + size);
 }
 
 static void map_pages(struct pool_job *job)
@@ -177,4 +191,11 @@ void mapping_expect(struct mapping *m, const u8 *at)
 	file->expected = start;
 	file->job.run = map_pages;
 	pool_submit(&file->job);
+}
+
+void mappings_rest(void)
+{
+	vec_each(file, &all_mappings()->files)
+		madvise((void *)(*file)->bytes.at, (*file)->bytes.size, MADV_DONTNEED);
+	all_mappings()->resident = 0;
 }

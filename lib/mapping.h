@@ -2,13 +2,14 @@
 #pragma once
 
 #include "lib/bytes.h"
-#include "lib/mem.h"
+#include "lib/shelf.h"
 
 /* All of a context's mappings. */
 struct mappings {
 	VEC(struct mapped_file *) files;
 	size_t resident; /* how much has been read since pages were last given back */
 	size_t step;
+	struct shelf shelf; /* for what is unpacked from them */
 };
 
 struct mapping {
@@ -29,6 +30,10 @@ const char *mapping_name_at(const void *address);
  * context's mappings share one budget.
  */
 void mapping_consumed(struct mapping *m, const u8 *from, size_t size);
+/* The same for a reader that leaps, and so makes the kernel map what lies between its reads. */
+void mapping_picked(struct mapping *m, const u8 *from, size_t size);
+/* Gives back all that has been read, of every mapping. */
+void mappings_rest(void);
 /* How many bytes are worth a call to mapping_consumed(). It falls as more files are mapped. */
 size_t mapping_step(void);
 /* Says that reading will go on from @at, so that a spare thread can have the pages ready. */

@@ -2,51 +2,48 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "lib/diag.h"
 
-static void *checked(void *ptr)
+void *allocated(void *ptr)
 {
-	if (!ptr) {
-		diag_error("out of memory");
-		_exit(EXIT_FAILURE);
-	}
+	if (!ptr)
+		diag_fatal("out of memory");
 	return ptr;
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ?: 1, size ?: 1));
+	return allocated(calloc(count ?: 1, size ?: 1));
 }
 
 void *xcalloc_apart(size_t count, size_t size)
 {
 	size_t total = (count * size / CACHE_LINE + 1) * CACHE_LINE;
 
-	return memset(checked(aligned_alloc(CACHE_LINE, total)), 0, total);
+	return memset(allocated(aligned_alloc(CACHE_LINE, total)), 0, total);
 }
 
 void *xrealloc(void *ptr, size_t count, size_t size)
 {
-	return checked(reallocarray(ptr, count ?: 1, size));
+	return allocated(reallocarray(ptr, count ?: 1, size));
 }
 
 char *xstrndup(const char *s, size_t max)
 {
-	return checked(strndup(s, max));
+	return allocated(strndup(s, max));
 }
 
 char *xstrdup(const char *s)
 {
-	return checked(strdup(s));
+	return allocated(strdup(s));
 }
 
 static PRINTF(1, 0) char *vformat(const char *format, va_list args)
 {
 	char *s;
 
-	return checked(vasprintf(&s, format, args) < 0 ? NULL : s);
+	return allocated(vasprintf(&s, format, args) < 0 ? NULL : s);
 }
 
 char *xformat(const char *format, ...)

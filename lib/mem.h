@@ -8,6 +8,8 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+/* Returns what a library has allocated, and takes NULL for a lack of memory. */
+NEVER_NULL void *allocated(void *ptr);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 /* Like xcalloc(), on cache lines of its own, for memory that another thread will write. */
 NEVER_NULL void *xcalloc_apart(size_t count, size_t size);

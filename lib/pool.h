@@ -5,7 +5,7 @@
 
 #include "lib/mem.h"
 
-#define POOL_THREADS_MOST 8 /* one thread takes all their results, and can keep no more busy */
+#define POOL_FEEDERS 8 /* one thread that takes all their results can keep no more busy */
 
 struct pool_job {
 	void (*run)(struct pool_job *self);
@@ -21,8 +21,8 @@ struct pool {
 	pthread_mutex_t lock;
 	pthread_cond_t submitted, finished;
 	struct pool_job ring; /* the head of the jobs that wait; its next is the oldest */
-	pthread_t threads[POOL_THREADS_MOST];
-	unsigned allowed, started, idle;
+	VEC(pthread_t) threads;
+	unsigned allowed, idle, waiting; /* threads, threads and jobs */
 	bool closing;
 };
 
@@ -41,6 +41,9 @@ void pool_submit(struct pool_job *job);
 
 /* Returns once the job is done. Meanwhile the caller runs that job or others, and does not idle. */
 void pool_await(struct pool_job *job);
+
+/* Calls @task for each index below @count, on all threads and the caller's, and waits for them. */
+void pool_each(size_t count, void (*task)(void *arg, size_t index), void *arg);
 
 /* Ends the threads. Every job must have been awaited. */
 void pool_close(void);

@@ -7,6 +7,11 @@ static unsigned dropped_bits(u64 value)
 	return value >> KEPT_BITS ? 64 - KEPT_BITS - __builtin_clzll(value) : 0;
 }
 
+static void add_to_bucket(struct sketch *s, u64 value)
+{
+	map_add(&s->buckets, value >> dropped_bits(value) << dropped_bits(value), 1);
+}
+
 static void widen(struct sketch *s, u64 count, u64 total, u64 least, u64 most)
 {
 	s->least = s->count ? MIN(s->least, least) : least;
@@ -17,14 +22,22 @@ static void widen(struct sketch *s, u64 count, u64 total, u64 least, u64 most)
 
 void sketch_add(struct sketch *s, u64 value)
 {
+	if (unlikely(s->count == 1))
+		add_to_bucket(s, s->total);
+	if (likely(s->count))
+		add_to_bucket(s, value);
 	widen(s, 1, value, value, value);
-	map_add(&s->buckets, value >> dropped_bits(value) << dropped_bits(value), 1);
 }
 
 void sketch_merge(struct sketch *into, const struct sketch *from)
 {
-	if (from->count)
-		widen(into, from->count, from->total, from->least, from->most);
+	if (from->count == 1)
+		sketch_add(into, from->total);
+	if (from->count <= 1)
+		return;
+	if (into->count == 1)
+		add_to_bucket(into, into->total);
+	widen(into, from->count, from->total, from->least, from->most);
 	map_add_all(&into->buckets, &from->buckets);
 }
 

@@ -6,7 +6,7 @@
 
 struct sketch {
 	u64 count, total, least, most;
-	struct map buckets;
+	struct map buckets; /* empty until there are two values */
 };
 
 void sketch_add(struct sketch *s, u64 value);

@@ -8,7 +8,7 @@
 #include "lib/mem.h"
 #include "lib/sys.h"
 
-static const char *spool_folder(void)
+const char *spool_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
 

@@ -15,5 +15,6 @@ int spool_write(int spool, const void *data, size_t size, const char *name);
  */
 int spool_stream(int fd, const char *name, const char *magic);
 
+const char *spool_folder(void);
 /* A temporary name for mkstemp() or mkdtemp(). The caller frees it. */
 char *spool_template(void);

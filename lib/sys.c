@@ -5,9 +5,11 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "lib/mem.h"
@@ -161,4 +163,18 @@ bool same_file(const char *a, const char *b)
 	struct stat x, y;
 
 	return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* Without a lock, a client of NFS writes whole pages back, with what it last saw of their rest. */
+int pwrite_shared(int fd, const void *data, size_t size, u64 offset)
+{
+	struct flock range = { .l_type = F_WRLCK, .l_start = (off_t)offset, .l_len = (off_t)size };
+	struct statfs fs;
+
+	if (!size || (fstatfs(fd, &fs) == 0 && fs.f_type != NFS_SUPER_MAGIC))
+		return pwrite_all(fd, data, size, offset);
+	if (TEMP_FAILURE_RETRY(fcntl(fd, F_SETLKW, &range)) || pwrite_all(fd, data, size, offset))
+		return -1;
+	range.l_type = F_UNLCK;
+	return fcntl(fd, F_SETLK, &range);
 }

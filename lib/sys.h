@@ -18,6 +18,9 @@ static inline u64 clock_ns(clockid_t clock)
 int write_all(int fd, const void *data, size_t size);
 int pwrite_all(int fd, const void *data, size_t size, u64 offset);
 
+/* The same for a file whose other bytes other hosts write meanwhile. */
+int pwrite_shared(int fd, const void *data, size_t size, u64 offset);
+
 #define OPEN_FOLDERS 8 /* at once, by nftw() */
 
 /* Removes a file, or a folder with all that is in it. Links are not followed. */

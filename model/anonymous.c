@@ -22,6 +22,7 @@ struct name_fields {
 
 struct anonymous {
 	struct map pseudonyms; /* by name */
+	u32 apart; /* the number of the node, if it is converted apart from the others; else 0 */
 	struct map name_fields; /* by class, for those that have any */
 	struct event event;
 	buffer payload;
@@ -34,6 +35,14 @@ static bool is_kthreadd(const struct process *process)
 	       process->leader->name == intern("kthreadd");
 }
 
+/* Other nodes may be giving the same number to other names. */
+static const char *new_pseudonym(const struct anonymous *a)
+{
+	const char *name = intern_format("process-%zu", a->pseudonyms.n + 1);
+
+	return a->apart ? intern_format("%s.%u", name, a->apart) : name;
+}
+
 /* @thread may be NULL. */
 static const char *shown_name(struct anonymous *a, const struct thread *thread, const char *name)
 {
@@ -43,8 +52,7 @@ static const char *shown_name(struct anonymous *a, const struct thread *thread, 
 		       is_kthreadd(thread->process->parent)))
 		return name;
 	if (!map_get(&a->pseudonyms, (uintptr_t)name))
-		map_put_ptr(&a->pseudonyms, (uintptr_t)name,
-			    intern_format("process-%zu", a->pseudonyms.n + 1));
+		map_put_ptr(&a->pseudonyms, (uintptr_t)name, new_pseudonym(a));
 	return map_ptr(&a->pseudonyms, (uintptr_t)name);
 }
 
@@ -91,10 +99,19 @@ static void find_name_fields(struct anonymous *a, const struct event_class *clas
 			    memcpy(NEW(struct name_fields), &found, sizeof(found)));
 }
 
+struct map *anonymous_pseudonyms(struct model *model)
+{
+	model->anonymous = model->anonymous ?: NEW(struct anonymous);
+	return &model->anonymous->pseudonyms;
+}
+
 void anonymous_start(struct model *model)
 {
-	struct anonymous *a = model->anonymous = NEW(struct anonymous);
-	bool has_program = false;
+	struct anonymous *a =
+		container_of(anonymous_pseudonyms(model), struct anonymous, pseudonyms);
+	bool has_program = model->relay;
+
+	a->apart = model->relay ? model->nodes.at[0]->number : 0;
 
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;

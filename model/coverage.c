@@ -59,16 +59,7 @@ size_t nodes_meeting(const struct model *model, enum need need)
 	return count;
 }
 
-bool model_opens_for(const struct model *model, need_set any_of)
+bool node_may_meet(const struct node *node, enum need need)
 {
-	for (enum need need = 0; need < NEEDS; need++) {
-		if (!(any_of & BIT(need)))
-			continue;
-		if (needs[need].always_open)
-			return true;
-		vec_each(node, &model->nodes)
-			if (has_class(*node, need, false))
-				return true;
-	}
-	return false;
+	return needs[need].always_open || has_class(node, need, false);
 }

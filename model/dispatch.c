@@ -97,6 +97,7 @@ static void bind_class(struct node_facts *facts, struct event_class *class)
 			if (applies(facts, &view->hooks[i], class))
 				bind_hook(&list, *instance, &view->hooks[i], class);
 	}
+	class->flags |= list.n ? CLASS_HOOKED : 0;
 	vec_push(&list, (struct binding){ 0 });
 	class->bindings = list.at;
 }
@@ -169,8 +170,7 @@ void dispatch_begin(struct step *step, struct model *model, const struct event *
 
 	*step = (struct step){ .event = event, .node = node, .cpu = cpu };
 	model->now = event->time;
-	if (likely(model->timeline.started) ||
-	    (event->time && !(event->class->flags & CLASS_SETUP)))
+	if (likely(model->timeline.started))
 		timeline_advance(&model->timeline, trace_time);
 
 	if (event->thread)

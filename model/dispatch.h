@@ -14,8 +14,8 @@ void dispatch_first_pass(const struct event *event);
 void dispatch_bind(struct model *model);
 
 /*
- * Fills in @step with the event's node, CPU and thread. The timeline moves to @trace_time, and the
- * model to the event's own time.
+ * Fills in @step with the event's node, CPU and thread. The timeline, once it has started, moves to
+ * @trace_time, and the model to the event's own time.
  */
 void dispatch_begin(struct step *step, struct model *model, const struct event *event,
 		    u64 trace_time);

@@ -44,6 +44,7 @@ enum class_flags {
 	CLASS_MODEL_EVENT = 1 << 7, /* raised by the model; no pattern matches it */
 	CLASS_COMPLAINED = 1 << 8, /* a warning has said why it is not drawn */
 	CLASS_STACKED = 1 << 9, /* has a call stack */
+	CLASS_HOOKED = 1 << 10, /* some hook is bound to it */
 };
 
 struct event_class {
@@ -175,6 +176,7 @@ extern const char *const loss_names[LOSS_KINDS];
 struct loss_payload {
 	enum loss_kind kind;
 	u64 records; /* if they were counted */
+	bool is_ending; /* the node's recording is over, while the trace goes on */
 };
 
 struct loss_classes {

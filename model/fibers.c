@@ -3,14 +3,27 @@
 #include "model/marks.h"
 #include "model/rows.h"
 
+static void add_idle(struct fiber *fiber)
+{
+	fiber->siblings->n_idle++;
+	if (!fiber->is_known)
+		vec_push(&fiber->siblings->known, fiber);
+	fiber->is_known = true;
+}
+
 void fiber_add(struct mark_name *name, struct process *process)
 {
 	if (name->fiber && fiber_of(name, process)->process == process)
 		return;
 
+	struct process_fibers *siblings = fibers_in(process);
 	struct fiber *fiber = NEW(struct fiber);
 
-	*fiber = (struct fiber){ name->text, process };
+	if (!siblings)
+		map_put_ptr(&process->node->marks.fibers_by_process, (uintptr_t)process,
+			    siblings = NEW(struct process_fibers));
+	*fiber = (struct fiber){ name->text, process, siblings };
+	add_idle(fiber);
 	vec_push(&process->node->marks.fibers, fiber);
 	if (name->fiber)
 		map_put_ptr(&name->other_fibers, (uintptr_t)process, fiber);
@@ -23,6 +36,45 @@ struct fiber *fiber_of(const struct mark_name *name, const struct process *proce
 	if (!name)
 		return NULL;
 	return map_ptr(&name->other_fibers, (uintptr_t)process) ?: name->fiber;
+}
+
+void fiber_enter(struct fiber *fiber, struct thread *thread)
+{
+	fiber->siblings->n_idle--;
+	fiber->thread = thread;
+	thread->fiber = fiber;
+}
+
+void fiber_leave(struct fiber *fiber)
+{
+	fiber->thread->fiber = NULL;
+	fiber->thread = NULL;
+	add_idle(fiber);
+}
+
+static int by_order(const void *a, const void *b)
+{
+	return COMPARE((*(struct fiber *const *)a)->order, (*(struct fiber *const *)b)->order);
+}
+
+void fibers_begin_loss(struct process_fibers *fibers)
+{
+	size_t kept = 0;
+
+	vec_each(fiber, &fibers->known) {
+		(*fiber)->is_known = false;
+		if (!(*fiber)->thread)
+			fibers->known.at[kept++] = *fiber;
+	}
+	fibers->known.n = kept;
+	vec_sort(&fibers->known, by_order);
+}
+
+void fibers_end_loss(struct process_fibers *fibers)
+{
+	vec_each(fiber, &fibers->known)
+		fiber_yield_row(*fiber);
+	fibers->known.n = 0;
 }
 
 static bool has_values(const struct track *track)
@@ -89,5 +141,8 @@ void fibers_free_all(struct node *node)
 	vec_each(fiber, &node->marks.fibers)
 		free(*fiber);
 	vec_free(&node->marks.fibers);
+	map_each(slot, &node->marks.fibers_by_process)
+		vec_free(&((struct process_fibers *)slot->ptr)->known);
+	map_free_all(&node->marks.fibers_by_process);
 	vec_free(&node->marks.free_lanes);
 }

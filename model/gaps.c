@@ -2,6 +2,21 @@
 #include "model/sched.h"
 #include "model/view.h"
 
+/* No two nodes' recordings end together. Nothing is lost by that where the program has exited. */
+static bool has_exited(struct node *node)
+{
+	struct node_program *program = &node->program;
+
+	if (program->fate != FATE_OPEN)
+		return program->fate == FATE_EXITED;
+	program->fate = program->name ? FATE_EXITED : FATE_UNKNOWN;
+	vec_each(thread, &node->threads)
+		if (thread_in_program(*thread) && (*thread)->state != STATE_NOT_ALIVE &&
+		    !(*thread)->exiting)
+			program->fate = FATE_UNKNOWN;
+	return program->fate == FATE_EXITED;
+}
+
 static void open_gap(const struct step *step)
 {
 	const struct loss_payload *loss = step_payload(step, struct loss_payload);
@@ -9,15 +24,16 @@ static void open_gap(const struct step *step)
 	struct cpu *cpu = step->cpu;
 	struct loss_total *total =
 		&(model->timeline.muted ? cpu->early_loss : model->loss)[loss->kind];
+	bool counts = !loss->is_ending || !has_exited(step->node);
 
 	/* A gap on every CPU comes here once for each CPU, and counts once. */
-	if (!model->timeline.ended &&
+	if (counts && !model->timeline.ended &&
 	    (step->event->cpu >= 0 || cpu == *vec_last(&step->node->cpus))) {
 		total->gaps++;
 		total->records += loss->records;
 	}
 	if (!cpu->gaps[loss->kind]++)
-		cpu->gap_start[loss->kind] = timeline_moment(&model->timeline);
+		cpu->gap_start[loss->kind] = counts ? timeline_moment(&model->timeline) : U64_MAX;
 	step->node->open_gaps.all++;
 	if (step_lost_records(step)) {
 		step->node->open_gaps.in_records++;
@@ -27,10 +43,12 @@ static void open_gap(const struct step *step)
 
 static void add_up(struct model *model, struct cpu *cpu, enum loss_kind kind)
 {
-	if (timeline_moment(&model->timeline)) {
+	u64 now = timeline_moment(&model->timeline);
+
+	if (now) {
 		model->loss[kind].gaps += cpu->early_loss[kind].gaps;
 		model->loss[kind].records += cpu->early_loss[kind].records;
-		model->loss[kind].ns += timeline_moment(&model->timeline) - cpu->gap_start[kind];
+		model->loss[kind].ns += now - MIN(now, cpu->gap_start[kind]);
 	}
 	cpu->early_loss[kind] = (struct loss_total){ 0 };
 }

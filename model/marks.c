@@ -23,6 +23,7 @@ void mark_names_free(struct node *node)
 	fibers_free_all(node);
 	vec_free(&node->marks.channels);
 	vec_free(&node->marks.counters);
+	vec_free(&node->marks.alive);
 }
 
 struct track *marks_track(const struct step *step, struct type_range types, struct track_spec spec)
@@ -56,47 +57,44 @@ static void leave_fiber(struct node *node, struct thread *thread)
 	struct fiber *fiber = thread->fiber;
 
 	lane_set_state(&node->model->timeline, fiber->lane, STATE_BLOCKED);
-	fiber->thread = NULL;
-	thread->fiber = NULL;
+	fiber_leave(fiber);
 	dispatch_model_event(node, MODEL_FIBER, thread->cpu, thread);
 	fiber_yield_row(fiber);
-}
-
-static bool is_idle_in(const struct fiber *fiber, const struct process *process)
-{
-	return fiber->process == process && !fiber->thread;
 }
 
 void marks_each_lost(const struct step *step,
 		     void (*forget)(const struct step *step, struct lane *lane))
 {
+	const struct process_fibers *fibers = fibers_in(step->thread->process);
+
 	forget(step, &step->thread->lane);
-	vec_each(fiber, &step->node->marks.fibers)
-		if (is_idle_in(*fiber, step->thread->process))
+	if (fibers)
+		vec_each(fiber, &fibers->known)
 			forget(step, (*fiber)->lane);
 }
 
 static void count_loss(const struct step *step, struct lane *lane)
 {
 	lane->losses++;
-	if (lane == &step->thread->lane)
-		return;
-	lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
-	step->thread->fiber_unknown = true;
+	if (lane != &step->thread->lane)
+		lane_set_state(step_timeline(step), lane, STATE_UNKNOWN);
 }
 
 /* Forgets @thread's regions and counters, and those of its process's idle fibers. */
 static void lose_marks(struct node *node, struct thread *thread)
 {
+	struct process_fibers *fibers = fibers_in(thread->process);
+
 	leave_fiber(node, thread);
+	if (fibers) {
+		thread->fiber_unknown |= fibers->n_idle > 0;
+		fibers_begin_loss(fibers);
+	}
 	thread->process->lane.losses++;
 	marks_each_lost(&(struct step){ .node = node, .thread = thread }, count_loss);
 	dispatch_model_event(node, MODEL_MARKS_LOST, thread->cpu, thread);
-	if (!node->marks.has_folded_fibers)
-		return;
-	vec_each(fiber, &node->marks.fibers)
-		if (is_idle_in(*fiber, thread->process))
-			fiber_yield_row(*fiber);
+	if (fibers)
+		fibers_end_loss(fibers);
 }
 
 static void switch_fiber(const struct step *step)
@@ -120,8 +118,7 @@ static void switch_fiber(const struct step *step)
 		return;
 	leave_fiber(step->node, fiber->thread);
 	fiber_take_row(fiber);
-	fiber->thread = thread;
-	thread->fiber = fiber;
+	fiber_enter(fiber, thread);
 	lane_set_state(step_timeline(step), fiber->lane, STATE_RUNNING);
 	dispatch_model_event(step->node, MODEL_FIBER, step->cpu, thread);
 }
@@ -131,11 +128,46 @@ static void end_thread(const struct step *step)
 	leave_fiber(step->node, step->thread);
 }
 
+void marks_add_thread(struct node *node, struct thread *thread)
+{
+	thread->may_mark = true;
+	if (!thread->idle)
+		vec_push(&node->marks.alive, thread);
+}
+
+static int by_index(const void *a, const void *b)
+{
+	return COMPARE((*(struct thread *const *)a)->index, (*(struct thread *const *)b)->index);
+}
+
+/* Takes the threads that have ended out of the list, and puts the rest in the order of the node's.
+ */
+static void list_alive(struct node *node)
+{
+	struct thread **alive = node->marks.alive.at;
+	bool is_sorted = true;
+	size_t kept = 0;
+
+	vec_each(each, &node->marks.alive) {
+		struct thread *thread = *each;
+
+		thread->may_mark = thread->state != STATE_NOT_ALIVE;
+		if (!thread->may_mark)
+			continue;
+		is_sorted &= !kept || alive[kept - 1]->index < thread->index;
+		alive[kept++] = thread;
+	}
+	node->marks.alive.n = kept;
+	if (!is_sorted)
+		vec_sort(&node->marks.alive, by_index);
+}
+
 /* A thread that does not exist yet has missed nothing. */
 static void lose_all(const struct step *step)
 {
-	vec_each(each, &step->node->threads)
-		if (thread_in_program(*each) && (*each)->state != STATE_NOT_ALIVE)
+	list_alive(step->node);
+	vec_each(each, &step->node->marks.alive)
+		if (thread_in_program(*each))
 			lose_marks(step->node, node_touch(step->node, *each));
 }
 
@@ -172,7 +204,8 @@ static void lose_own(const struct step *step)
 	}
 	if (step->cpu && step->cpu->gaps[LOSS_RECORDS])
 		return;
-	vec_each(thread, &step->node->threads)
+	list_alive(step->node);
+	vec_each(thread, &step->node->marks.alive)
 		if (!(*thread)->cpu || (*thread)->cpu == step->cpu)
 			lose_in_pt(step->node, *thread);
 }

@@ -52,6 +52,9 @@ struct mark_payload {
 struct mark_name *mark_name_new(struct node *node, const char *text, const char *detail);
 void mark_names_free(struct node *node);
 
+/* Call it when a thread comes alive. A gap then need not visit the threads that are long gone. */
+void marks_add_thread(struct node *node, struct thread *thread);
+
 /* Where a thread's marks go: to its fiber, if it runs one. */
 static inline struct lane *marks_lane(struct thread *thread)
 {
@@ -67,7 +70,10 @@ static inline bool marks_go_unseen(const struct node *node, const struct thread 
 	return node->open_gaps.all && thread->process->marks_in_pt;
 }
 
-/* For a hook on ON_MARKS_LOST: calls @forget for the thread, and its process's idle fibers. */
+/*
+ * For a hook on ON_MARKS_LOST: calls @forget for the thread, and for its process's idle fibers but
+ * those that have not run since they were last forgotten.
+ */
 void marks_each_lost(const struct step *step,
 		     void (*forget)(const struct step *step, struct lane *lane));
 

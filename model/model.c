@@ -7,10 +7,13 @@
 #include "model/rows.h"
 #include "model/space.h"
 #include "model/stacks.h"
+#include "model/survey.h"
 #include "model/runtime.h"
 #include "model/marks.h"
 #include "model/mpi.h"
 #include "model/view.h"
+
+#define BOOTS_APART_NS (10 * NS_PER_S)
 
 static const char *const model_event_names[MODEL_EVENTS] = {
 	[MODEL_SWITCH] = ON_SWITCH,
@@ -34,6 +37,15 @@ struct node *model_new_node(struct model *model, const char *host, const char *b
 	node->serial = node->number = model->nodes.n;
 	node->host = host;
 	node->boot = boot;
+
+	struct node *before = map_ptr(&model->hosts, (uintptr_t)host);
+
+	while (before && before->namesake)
+		before = before->namesake;
+	if (before)
+		before->namesake = node;
+	else
+		map_put_ptr(&model->hosts, (uintptr_t)host, node);
 	for (enum model_event model_event = 0; model_event < MODEL_EVENTS; model_event++)
 		node->model_events[model_event] =
 			class_new(node, model_event_names[model_event], CLASS_MODEL_EVENT);
@@ -43,15 +55,45 @@ struct node *model_new_node(struct model *model, const char *host, const char *b
 
 struct node *model_node(struct model *model, const char *host, const char *boot)
 {
-	vec_each(each, &model->nodes) {
-		struct node *node = *each;
-
-		if (node->host == host && (!node->boot || !boot || node->boot == boot)) {
+	for (struct node *node = map_ptr(&model->hosts, (uintptr_t)host); node;
+	     node = node->namesake) {
+		if (!node->boot || !boot || node->boot == boot) {
 			node->boot = node->boot ?: boot;
 			return node;
 		}
 	}
 	return model_new_node(model, host, boot);
+}
+
+/*
+ * Plain perf does not name the boot. But within one boot, CLOCK_REALTIME keeps its offset from a
+ * clock that counts from the boot. A node with a different offset is another boot, or another host.
+ */
+static struct node *node_with(struct model *model, const struct node_identity *id)
+{
+	struct node *node = model_node(model, id->host, id->boot);
+
+	if (id->boot || !id->date.to || !node->clock.dated.to || node->clock.id != id->clock)
+		return node;
+	for (; node; node = node->namesake) {
+		const struct knot *dated = &node->clock.dated;
+		u64 apart = (id->date.to - id->date.from) - (dated->to - dated->from);
+
+		if (MIN(apart, -apart) < BOOTS_APART_NS)
+			return node;
+	}
+	return model_new_node(model, id->host, NULL);
+}
+
+struct node *model_recorded_node(struct model *model, const struct node_identity *identity)
+{
+	struct node *node = node_with(model, identity);
+
+	if (!node->inputs++)
+		node->clock.id = identity->clock;
+	if (!node->clock.dated.to)
+		node->clock.dated = identity->date;
+	return node;
 }
 
 struct process *node_add_process(struct node *node, s32 pid)
@@ -227,6 +269,8 @@ void model_free(struct model *model)
 	vec_each(node, &model->nodes)
 		node_free(*node);
 	vec_free(&model->nodes);
+	map_free(&model->hosts);
+	survey_free(&model->survey);
 	vec_each(extra, &model->extra_rows) {
 		lane_free(&(*extra)->lane);
 		free(*extra);

@@ -45,6 +45,7 @@ struct thread {
 	bool in_call; /* a system call */
 	bool folded; /* will get a shared row when it first appears */
 	bool is_linked; /* it is the program's, or none is known, and it has a row of its own */
+	bool may_mark; /* see marks_add_thread() */
 	bool is_live; /* it is in its node's list of live threads */
 	bool named; /* its name comes from a record, not only from a tracepoint's field */
 	bool outside; /* it is outside the recorder's PID namespace, so tid is the kernel's */
@@ -86,6 +87,8 @@ struct idle_state {
 	s32 hint; /* for MWAIT, or NO_ID */
 	const char *name;
 };
+
+typedef VEC(struct idle_state) idle_table;
 
 /* A process took a name. */
 struct naming {
@@ -137,6 +140,11 @@ struct node_program {
 	VEC(struct naming) namings;
 	const char *name; /* NULL if no program is known */
 	VEC(struct program_ending) endings; /* of the roots that pt-record saw end */
+	enum {
+		FATE_OPEN, /* until the node's recording ends */
+		FATE_EXITED,
+		FATE_UNKNOWN
+	} fate;
 };
 
 /* What pt-record read from the kernel's own accounts. It is known before the second pass. */
@@ -180,6 +188,8 @@ struct node_sched {
 struct node_marks {
 	VEC(struct mark_name *) names, channels, counters;
 	VEC(struct fiber *) fibers;
+	struct map fibers_by_process; /* see fibers.h */
+	VEC(struct thread *) alive; /* and those that have ended since the latest gap */
 	VEC(struct lane *) free_lanes; /* of the shared rows that no fiber has now */
 	bool has_folded_fibers;
 	u64 fibers_turned_away; /* that found every shared row taken */
@@ -196,10 +206,11 @@ struct shared_rows {
 /* One boot of one host. */
 struct node {
 	struct model *model;
-	u32 serial; /* from 1, in the order in which the inputs named the nodes */
-	u32 number; /* from 1, in the order of their rows once that is known */
+	u32 serial; /* from 1, in the order in which its model's inputs named the nodes */
+	u32 number; /* from 1 among all nodes, in the order of their rows once that is known */
 	const char *host, *boot, *arch, *cpu_model, *kernel; /* interned; NULL where unknown */
 	const char *name; /* the host's, made unique once the nodes are in order */
+	struct node *namesake; /* the next node with the same host, or NULL */
 	u32 lowest_rank; /* set at the same time; above every rank if the node has none */
 	struct map facts; /* what pt-record noted about the host, by interned key */
 	u32 inputs; /* how many perf recordings it has */
@@ -212,7 +223,7 @@ struct node {
 	struct event_class *model_events[MODEL_EVENTS];
 
 	VEC(struct cpu *) cpus; /* by number, with NULL for those that do not exist */
-	VEC(struct idle_state) idle_states;
+	idle_table idle_states;
 
 	VEC(struct process *) processes;
 	VEC(struct thread *) threads, live;
@@ -237,7 +248,7 @@ struct node {
 /* A row that is neither a CPU nor a thread. */
 struct extra_row {
 	struct lane lane;
-	const struct node *node;
+	struct node *node;
 	const char *application, *task, *name;
 	u32 application_rank, task_rank, rank; /* order of appearance */
 	bool is_fiber, is_folded;
@@ -254,9 +265,21 @@ static inline bool selection_has(const struct map *chosen, s32 id)
 	return !chosen->n || map_get(chosen, id);
 }
 
+/* What the views know of all nodes, although their model may hold only one; see survey.h. */
+struct survey {
+	u32 n_nodes;
+	need_set may_meet; /* some node has recorded a class for these */
+	need_set has_events; /* and such a class has events */
+	bool has_mpi, has_openmp;
+	VEC(idle_table) idle_tables; /* each different from the others */
+};
+
 struct model {
 	u64 now; /* by the clock of the node whose event this is */
 	VEC(struct node *) nodes;
+	struct map hosts; /* the first node of each, by its name */
+	struct survey survey;
+	struct relay *relay; /* NULL unless its one node is converted apart from the others */
 	VEC(struct extra_row *) extra_rows;
 	VEC(struct view_instance *) views; /* the model's own hooks come first */
 	struct timeline timeline;
@@ -271,7 +294,7 @@ struct model {
 	struct loss_total loss[LOSS_KINDS];
 	bool damaged; /* events contradict each other, and a warning has said how */
 	bool several_runs; /* the inputs are of several runs of a job, and a warning has said so */
-	u64 rowless; /* threads, fibers and other rows that Paraver's limit has left out */
+	u64 rowless; /* threads, fibers and other rows that the limit on rows has left out */
 	u32 workers;
 };
 
@@ -279,6 +302,15 @@ void model_free(struct model *model);
 
 /* The node of a host's boot, new if need be. Either may be NULL. */
 struct node *model_node(struct model *model, const char *host, const char *boot);
+/* What a recording of perf's says of where it was made. */
+struct node_identity {
+	const char *host, *boot; /* interned, or NULL */
+	enum host_clock clock;
+	struct knot date; /* as in struct node_clock */
+};
+
+/* The node of such a recording, new if need be. It has one more input from now on. */
+struct node *model_recorded_node(struct model *model, const struct node_identity *identity);
 /* A new node, even if another input has the same host and boot. */
 struct node *model_new_node(struct model *model, const char *host, const char *boot);
 

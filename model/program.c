@@ -185,19 +185,26 @@ static void warn_of_missing_calls(const struct node *node, bool is_chosen_by_use
 	}
 }
 
-int program_choose(struct model *model, const strings *wanted)
+int program_find(struct model *model, const strings *wanted)
 {
 	vec_each(name, wanted) {
 		bool found = false;
 
 		vec_each(node, &model->nodes)
 			found |= mark_wanted(*node, *name);
-		if (!found)
+		if (!found && !model->relay)
 			return fail(
 				"--program %s: the recording has no process with that name or pid\n"
 				"  The first two columns of `pt-report --text` show those it has.",
 				*name);
 	}
+	return 0;
+}
+
+int program_choose(struct model *model, const strings *wanted)
+{
+	if (program_find(model, wanted))
+		return -1;
 	vec_each(each, &model->nodes) {
 		struct node *node = *each;
 

@@ -184,7 +184,7 @@ static void fold(struct model *model, thread_list *threads, size_t room)
 	diag_warn("Paraver holds %d rows, and there are %zu threads: the %zu that began last take "
 		  "turns on the rows named \"folded threads\"\n"
 		  "  Choose fewer with --program.",
-		  ROWS_LIMIT, all, all - threads->n);
+		  PARAVER_ROWS, all, all - threads->n);
 }
 
 static struct extra_row *new_extra(struct node *node, const char *application, const char *task,
@@ -278,7 +278,7 @@ static void add_extra(struct layout *layout, struct extra_row *extra, const stru
 	extra->lane.row = layout_add_row(layout, intern_format("%s%s", host, extra->name), 0);
 }
 
-static void add_shared_fiber_rows(struct node *node, size_t count)
+void rows_add_shared_fibers(struct node *node, size_t count)
 {
 	struct node_marks *marks = &node->marks;
 
@@ -319,21 +319,21 @@ static void fold_fibers(struct model *model, size_t all, size_t room)
 
 		if (!fibers)
 			continue;
-		add_shared_fiber_rows(*node, count);
+		rows_add_shared_fibers(*node, count);
 		left -= count;
 	}
 	map_free(&folded);
 	diag_warn("Paraver holds %d rows, and there are %zu fibers: the last %zu take turns on the "
 		  "rows named \"folded fibers\"",
-		  ROWS_LIMIT, all, all - kept);
+		  PARAVER_ROWS, all, all - kept);
 }
 
 /* Returns how many rows are left for what is not a fiber. */
-static size_t make_room_for_fibers(struct model *model)
+static size_t make_room_for_fibers(struct model *model, size_t limit)
 {
 	const struct layout *layout = &model->timeline.layout;
 	size_t taken = layout->rows.n + (layout->applications.n < APPLICATION_THREADS);
-	size_t room = ROWS_LIMIT - MIN(taken, ROWS_LIMIT), fibers = 0;
+	size_t room = limit - MIN(taken, limit), fibers = 0;
 
 	vec_each(extra, &model->extra_rows)
 		fibers += (*extra)->is_fiber;
@@ -346,9 +346,9 @@ static size_t make_room_for_fibers(struct model *model)
 	return room - MIN(fibers, theirs);
 }
 
-static void add_extras(struct model *model)
+static void add_extras(struct model *model, size_t limit)
 {
-	size_t room = make_room_for_fibers(model), left_out = 0;
+	size_t room = make_room_for_fibers(model, limit), left_out = 0;
 	const struct extra_row *last = NULL, *first_left_out = NULL;
 
 	sort_extras(model);
@@ -372,36 +372,85 @@ static void add_extras(struct model *model)
 	model->rowless += left_out;
 	diag_warn("Paraver holds %d rows: the last %zu, from \"%s\" on, are not drawn\n"
 		  "  Convert fewer inputs at a time.",
-		  ROWS_LIMIT, left_out, first_left_out->name);
+		  PARAVER_ROWS, left_out, first_left_out->name);
 }
 
-int rows_assign(struct model *model, bool all_threads)
+static bool draws_only_program(const struct model *model, bool all_threads)
 {
-	struct layout *layout = &model->timeline.layout;
-	thread_list threads = { 0 };
 	bool has_program = false;
 
-	layout_add_application(layout, "CPUs");
-	vec_each(node, &model->nodes) {
-		add_cpus(layout, *node);
+	vec_each(node, &model->nodes)
 		has_program |= !!(*node)->program.name;
-	}
-	if (layout->rows.n >= ROWS_LIMIT)
-		return fail("the inputs have %zu CPUs, and Paraver holds %d\n"
-			    "  Convert fewer nodes at a time.",
-			    layout->rows.n, ROWS_LIMIT - 1);
+	return has_program && !all_threads && !model->selection->pids.n;
+}
+
+void rows_check_program(const struct model *model, bool all_threads)
+{
+	const struct node *lacking = NULL;
+	size_t n_lacking = 0;
+
+	vec_each(node, &model->nodes)
+		if (!(*node)->program.name && (*node)->threads.n && !n_lacking++)
+			lacking = *node;
+	if (lacking && draws_only_program(model, all_threads))
+		diag_warn("no program is known on %s%s, so the threads there are left out\n"
+			  "  Name the program with --program, or give --all-threads.",
+			  lacking->name,
+			  n_lacking > 1 ? intern_format(" and %zu more", n_lacking - 1) : "");
+}
+
+static thread_list threads_to_draw(const struct model *model, bool all_threads)
+{
+	const struct map *pids = &model->selection->pids;
+	bool only_program = draws_only_program(model, all_threads);
+	thread_list threads = { 0 };
 
 	vec_each(node, &model->nodes)
 		vec_each(thread, &(*node)->threads)
-			if (model->selection->pids.n
-				    ? selection_has(&model->selection->pids,
-						    (*thread)->process->pid)
-				    : all_threads || !has_program || thread_in_program(*thread))
+			if (pids->n ? selection_has(pids, (*thread)->process->pid)
+				    : !only_program || thread_in_program(*thread))
 				vec_push(&threads, *thread);
+	return threads;
+}
+
+size_t rows_wanted(const struct model *model, bool all_threads)
+{
+	thread_list threads = threads_to_draw(model, all_threads);
+	size_t rows = MAX(threads.n, !!model->extra_rows.n) + model->extra_rows.n;
+
+	vec_each(node, &model->nodes) {
+		rows += !(*node)->cpus.n;
+		vec_each(cpu, &(*node)->cpus)
+			rows += *cpu && selection_has(&model->selection->cpus, (*cpu)->number);
+	}
+	vec_free(&threads);
+	return rows;
+}
+
+int rows_assign(struct model *model, bool all_threads, bool for_paraver)
+{
+	struct layout *layout = &model->timeline.layout;
+	size_t limit = for_paraver ? PARAVER_ROWS : LAST_ROW;
+
+	if (!for_paraver && rows_wanted(model, all_threads) >= limit)
+		return fail(
+			"the inputs need more than %u rows\n"
+			"  Convert fewer nodes at a time, or choose fewer threads with --program.",
+			LAST_ROW - 1);
+	layout_add_application(layout, "CPUs");
+	vec_each(node, &model->nodes)
+		add_cpus(layout, *node);
+	if (layout->rows.n >= limit)
+		return fail(
+			"the inputs have %zu CPUs, and Paraver holds %d\n"
+			"  Choose fewer with --cpu, or convert fewer nodes at a time. --summary and the\n"
+			"  other formats have no such limit.",
+			layout->rows.n, PARAVER_ROWS - 1);
+
+	thread_list threads = threads_to_draw(model, all_threads);
+	size_t room = limit - layout->rows.n;
 
 	/* Threads can be folded, so they yield up to half of the room. */
-	size_t room = ROWS_LIMIT - layout->rows.n;
-
 	room -= MIN(model->extra_rows.n, room / 2);
 	if (threads.n)
 		layout_add_application(layout, "Threads");
@@ -409,7 +458,7 @@ int rows_assign(struct model *model, bool all_threads)
 		fold(model, &threads, room);
 	else
 		add_threads(layout, &threads);
-	add_extras(model);
+	add_extras(model, limit);
 	vec_free(&threads);
 	return 0;
 }

@@ -20,11 +20,19 @@ struct lane *rows_add_fiber(struct node *node, const char *task, const char *nam
 /* Numbers the nodes anew: by their lowest rank, else by name, with node9 before node10. */
 void rows_order_nodes(struct model *model);
 
+/* How many rows there would be without a limit. */
+size_t rows_wanted(const struct model *model, bool all_threads);
+/* Warns if some nodes' threads get no rows because the program is known only on others. */
+void rows_check_program(const struct model *model, bool all_threads);
+
 /*
- * Fills the timeline's layout. If there are more threads than Paraver can hold, those that begin
- * latest take turns on shared rows.
+ * Fills the timeline's layout. If that is for Paraver, and there are more threads than it can hold,
+ * those that begin latest take turns on shared rows. Returns -1 after reporting an error.
  */
-int rows_assign(struct model *model, bool all_threads);
+int rows_assign(struct model *model, bool all_threads, bool for_paraver);
+
+/* Gives a node so many rows for its folded fibers. rows_assign() does so where it must. */
+void rows_add_shared_fibers(struct node *node, size_t count);
 
 /* A folded thread gets a shared row when it first appears, and releases it when it dies. */
 void rows_share(struct thread *thread);

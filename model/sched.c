@@ -2,6 +2,7 @@
 
 #include "model/coverage.h"
 #include "model/dispatch.h"
+#include "model/marks.h"
 #include "model/rows.h"
 
 /* A wake-up can overtake the switch that it undoes, by the time that __schedule() takes. */
@@ -27,6 +28,8 @@ static void set_state(struct node *node, struct thread *thread, enum state state
 	if (is_followed_outsider(timeline, thread) && state != thread->state)
 		lane_annotate(timeline, &any_cpu, ANNOTATION_OUTSIDER_STATE, thread_id(thread),
 			      state);
+	if (unlikely(!thread->may_mark) && state != STATE_NOT_ALIVE)
+		marks_add_thread(node, thread);
 	thread->state = state;
 	lane_set_state(timeline, &thread->lane, state);
 }
@@ -522,7 +525,7 @@ static const struct hook hooks[] = {
 
 const struct view model_sched = { HOOKS(hooks) };
 
-void sched_start(struct node *node)
+void sched_settle_coverage(struct node *node)
 {
 	vec_each(each, &node->classes) {
 		const struct event_class *class = *each;
@@ -540,6 +543,10 @@ void sched_start(struct node *node)
 	node->coverage.sees_interrupts =
 		node_meets(node, NEED_IRQS) && node_meets(node, NEED_TICKS);
 	node->coverage.sees_last_switches &= node->coverage.sees_switches;
+}
+
+void sched_start(struct node *node)
+{
 	vec_each(thread, &node->threads)
 		set_state(node, *thread, (*thread)->state);
 	vec_each(row, &node->shared_rows.free)

@@ -3,7 +3,9 @@
 
 #include "model/hook.h"
 
-/* Works out how much of the scheduling a node's recording shows, and draws the first states. */
+/* Works out how much of the scheduling a node's recording shows. */
+void sched_settle_coverage(struct node *node);
+/* Draws the first states. */
 void sched_start(struct node *node);
 /*
  * Call it once the selected time is over. Says whether a thread that seemed to block in that time

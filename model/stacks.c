@@ -135,17 +135,22 @@ static u32 call(struct stacks *s, u32 caller, u32 frame, size_t limit)
 	return vec_push(&s->all, (struct stack){ caller, frame });
 }
 
+static void note_full(struct stacks *s, size_t limit)
+{
+	if (!s->is_full)
+		diag_warn(
+			"the call stacks have more than %zu different frames, so some are cut short\n"
+			"  Convert a part of the recording, with --time or --pid.",
+			limit);
+	s->is_full = true;
+}
+
 static u32 add_innermost(struct stacks *s)
 {
 	const size_t most = BIT(STACK_BITS);
 	const u64 *frame = s->pending.at;
 
-	if (!s->is_full)
-		diag_warn(
-			"the call stacks have more than %d different frames, so some are cut short\n"
-			"  Convert a part of the recording, with --time or --pid.",
-			STACKS_LIMIT);
-	s->is_full = true;
+	note_full(s, STACKS_LIMIT);
 	while (s->frames.at[(u32)*frame].is_inlined)
 		frame++;
 
@@ -170,6 +175,32 @@ u32 stacks_take(const struct step *step)
 			return add_innermost(s);
 	}
 	return stack;
+}
+
+id_list stacks_merge(struct model *model, const struct stacks *other)
+{
+	struct stacks *s = model->stacks = model->stacks ?: stacks_new();
+	id_list frames = { 0 }, ids = { 0 };
+
+	vec_each(each, &other->frames) {
+		struct stack_frame frame = *each;
+		bool is_fixed = frames.n <= FUNCTION_CUT;
+
+		if (frame.function > FUNCTION_CUT)
+			frame.function = function_id(s, other->functions.at[frame.function]);
+		vec_push(&frames, is_fixed ? frames.n : frame_id(s, frame));
+	}
+	vec_push(&ids, 0);
+	for (size_t i = 1; frames.n && i < other->all.n; i++) {
+		u32 caller = ids.at[other->all.at[i].caller];
+		u32 id = call(s, caller, frames.at[other->all.at[i].frame], BIT(STACK_BITS) - 1);
+
+		if (!id)
+			note_full(s, BIT(STACK_BITS) - 1);
+		vec_push(&ids, id ?: call(s, 0, FUNCTION_CUT, BIT(STACK_BITS)));
+	}
+	vec_free(&frames);
+	return ids;
 }
 
 void stacks_free(struct stacks *s)

@@ -60,6 +60,11 @@ struct stacks {
 
 /* Unwinds the step's event, and returns the id of its stack. */
 u32 stacks_take(const struct step *step);
+typedef VEC(u32) id_list;
+
+/* Adds another tree, whose strings are of this context. Returns the new id of each of its stacks.
+ */
+id_list stacks_merge(struct model *model, const struct stacks *other);
 void stacks_free(struct stacks *stacks);
 
 static inline const struct stack_frame *stack_frame(const struct stacks *stacks, u32 stack)

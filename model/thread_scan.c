@@ -5,6 +5,8 @@
 #include "model/dispatch.h"
 #include "model/lineage.h"
 
+#define RECENT_REFS 256
+
 /* All events with the same ids, folded into one. */
 struct thread_ref {
 	struct ids ids;
@@ -15,6 +17,7 @@ struct thread_ref {
 struct thread_scan {
 	struct map thread_refs;
 	struct thread_ref *latest;
+	struct thread_ref *recent[RECENT_REFS]; /* in front of the map */
 	fact_list facts;
 	/*
 	 * One thread may be counted in several ways, so each way has its own count: births by
@@ -53,17 +56,27 @@ static NOINLINE struct thread_ref *add_thread_ref(struct thread_scan *thread_sca
 	return s;
 }
 
-static ALWAYS_INLINE struct thread_ref *find_ref(struct thread_scan *thread_scan, struct ids ids,
-						 u64 time)
+static NOINLINE struct thread_ref *look_up_ref(struct thread_scan *thread_scan, struct ids ids)
 {
 	u64 key = key_pair(ids.pid ^ ids.tid ^ ids.kernel_tid, MAX(ids.tid, ids.kernel_tid));
 	struct thread_ref *s;
 
 	while ((s = map_ptr(&thread_scan->thread_refs, key)) && !same_ids(s->ids, ids))
 		key += BIT(63) + BIT(32);
-	s = s ?: add_thread_ref(thread_scan, key, ids);
-	s->first = MIN(s->first, time);
-	return s;
+	return s ?: add_thread_ref(thread_scan, key, ids);
+}
+
+static ALWAYS_INLINE struct thread_ref *find_ref(struct thread_scan *thread_scan, struct ids ids,
+						 u64 time)
+{
+	u32 place = 2 * (u32)MAX(ids.tid, ids.kernel_tid) + (ids.tid == NO_ID);
+	struct thread_ref **recent = &thread_scan->recent[place % RECENT_REFS];
+
+	if (unlikely(!*recent || !same_ids((*recent)->ids, ids)))
+		*recent = look_up_ref(thread_scan, ids);
+	if (unlikely(time < (*recent)->first))
+		(*recent)->first = time;
+	return *recent;
 }
 
 static void add_fact(struct thread_scan *thread_scan, struct fact fact)

@@ -8,6 +8,7 @@ struct view_instance *view_add(struct model *model, struct view_entry entry)
 		xcalloc(1, sizeof(*instance) + entry.view->n_tracks * sizeof(*instance->tracks));
 
 	instance->entry = entry;
+	instance->index = model->views.n;
 	if (entry.view->state_size)
 		instance->state = xcalloc(1, entry.view->state_size);
 	vec_push(&model->views, instance);
@@ -22,7 +23,9 @@ void views_open(struct model *model)
 
 		/* Every lane has room for every track, so a view that no event can reach gets none.
 		 */
-		if (instance->entry.needs && !model_opens_for(model, instance->entry.needs))
+		if (instance->entry.needs && !(model->survey.may_meet & instance->entry.needs))
+			continue;
+		if (view->draw_due && model->relay)
 			continue;
 		instance->is_open = true;
 		for (size_t i = 0; i < view->n_tracks; i++)
@@ -34,11 +37,7 @@ void views_open(struct model *model)
 
 static void start_track(struct model *model, struct track *track, need_set needs_of_view)
 {
-	bool has_data = false;
-
-	vec_each(node, &model->nodes)
-		has_data |= node_has_events_for(*node, needs_of_view);
-	if (!has_data)
+	if (!(model->survey.has_events & needs_of_view))
 		return;
 	vec_each(node, &model->nodes) {
 		bool is_recorded = node_meets_any(*node, needs_of_view);
@@ -55,6 +54,24 @@ void views_start(struct model *model)
 		for (size_t i = 0; (*each)->is_open && i < (*each)->entry.view->n_tracks; i++)
 			if ((*each)->tracks[i]->spec.unknown)
 				start_track(model, (*each)->tracks[i], (*each)->entry.needs);
+}
+
+void view_relay(const struct step *step, const void *payload, size_t size)
+{
+	struct model *model = step->node->model;
+	struct view_instance *instance = step->binding->view;
+
+	if (unlikely(model->relay))
+		model->relay->send(model->relay, instance, step->thread, payload, size);
+	else
+		instance->entry.view->take_relayed(instance->state, step->thread, payload);
+}
+
+void views_finish(struct model *model)
+{
+	vec_each(each, &model->views)
+		if ((*each)->is_open && (*each)->entry.view->finish)
+			(*each)->entry.view->finish((*each)->state);
 }
 
 void views_free(struct model *model)

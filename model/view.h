@@ -30,6 +30,18 @@ struct view {
 	size_t n_first_pass;
 	/* Runs between the passes, unless the view is left out. Only this step may add rows. */
 	void (*open)(void *state, struct model *model);
+	/*
+	 * Each node of a cluster may have an instance of the view to itself. These two run on one
+	 * further instance, whose model has all nodes. It gets what the others pass to
+	 * view_relay(), in time order, and finishes after the last event.
+	 */
+	void (*take_relayed)(void *state, struct thread *thread, const void *payload);
+	void (*finish)(void *state);
+	/*
+	 * For a view that goes by the time alone, and so opens only with all nodes: draws what is
+	 * due by now, and returns when more is. One of its hooks calls it too.
+	 */
+	u64 (*draw_due)(struct view_instance *self, struct model *model);
 	/* Frees what the state holds. It runs also if open() did not. */
 	void (*close)(void *state);
 };
@@ -43,6 +55,7 @@ struct view_entry {
 
 struct view_instance {
 	struct view_entry entry;
+	u32 index; /* in the model's views */
 	bool is_open;
 	void *state;
 	struct track *tracks[]; /* in the order of the view's table, once it is open */
@@ -57,7 +70,20 @@ struct view_instance *view_add(struct model *model, struct view_entry entry);
 void views_open(struct model *model);
 /* Draws tracks as unknown on the CPUs where they were not recorded. Call it after sched_start(). */
 void views_start(struct model *model);
+/* Call it after the last event of all nodes. */
+void views_finish(struct model *model);
 void views_free(struct model *model);
+
+#define RELAY_SIZE 48 /* bytes, at most */
+
+/* Passes a payload about the step's thread to the view's take_relayed(). It holds no pointer. */
+void view_relay(const struct step *step, const void *payload, size_t size);
+
+/* Where that goes from a node that is converted apart. */
+struct relay {
+	void (*send)(struct relay *self, const struct view_instance *view,
+		     const struct thread *thread, const void *payload, size_t size);
+};
 
 /* Whether any of the view's own tracks has a record. */
 bool view_has_drawn(const struct view_instance *instance);

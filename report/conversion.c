@@ -1,7 +1,6 @@
 #include "report/conversion.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/context.h"
@@ -21,26 +20,29 @@ struct conversion {
 	struct pipeline_results results;
 };
 
+static void end_at_once(void)
+{
+	const struct conversion *c = container_of(context_current(), struct conversion, context);
+
+	atomic_files_abandon();
+	if (c->options.team->size > 1)
+		c->options.team->abort();
+}
+
 struct conversion *conversion_new(const struct report_options *options, int out, FILE *messages)
 {
 	struct conversion *c = NEW(struct conversion);
 
 	context_init(&c->context, "pt-report", messages);
 	c->context.diag.quiet = options->quiet;
+	c->context.diag.end_job = end_at_once;
+	c->context.atomic_files.guard = options->team->guard;
 	c->options = *options;
 	c->options.inputs = (strings){ 0 };
 	vec_each(input, &options->inputs)
 		strings_add(&c->options.inputs, "%s", *input);
 	c->out = out;
 	return c;
-}
-
-static bool is_stream(const char *path)
-{
-	struct stat st;
-
-	return streq(path, "-") ||
-	       (!stat(path, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode));
 }
 
 /* A stream can be read only once, so @path becomes that of a copy. */
@@ -114,7 +116,7 @@ static int run_prepasses(struct conversion *c)
 			"--region, --critical-path and HTML read the recording twice, which perf script cannot\n"
 			"  Use pt-report --engine perf.");
 	vec_each(input, &options->inputs)
-		if (is_stream(*input) && spool_input(c, input))
+		if (source_is_stream(*input) && spool_input(c, input))
 			return -1;
 	if (options->region && select_region(c))
 		return -1;

@@ -123,7 +123,7 @@ static const struct event_class *all_ignored(const struct model *model)
 			if (!(*class)->occurs ||
 			    ((*class)->flags & (CLASS_SETUP | CLASS_MODEL_EVENT | CLASS_EVERY_CPU)))
 				continue;
-			if ((*class)->bindings->call || ((*class)->flags & CLASS_COMPLAINED))
+			if ((*class)->flags & (CLASS_HOOKED | CLASS_COMPLAINED))
 				return NULL;
 			first = first ?: *class;
 		}

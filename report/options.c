@@ -26,6 +26,8 @@ static const char help[] =
 	"Turn recordings into a Paraver trace. INPUT is perf.data by default, or - for stdin.\n"
 	"It may also be the folder of a Nanos6 trace, alone or with a recording of that run,\n"
 	"or a GPU log of cuda_scheduling_examiner.\n"
+	"Under mpirun or srun, pt-report-mpi does the same with a cluster's nodes shared among\n"
+	"the processes. All of them must see the inputs and the output's folder.\n"
 	"\n"
 	"  -i, --input INPUT     the same as INPUT alone\n"
 	"  -o, --output FILE     write NAME.prv or NAME.prv.gz, with NAME.pcf, NAME.row and\n"
@@ -75,7 +77,8 @@ static const char help[] =
 	"                        what decodes PT; default native\n"
 	"      --perf PATH       the perf for that\n"
 	"      --strict          fail if any data was lost or damaged\n"
-	"  -j, --jobs N          use up to N threads (default: the CPUs available)\n"
+	"  -j, --jobs N          use up to N threads, and if N > 1 one for the output\n"
+	"                        (default: the CPUs available, or 1 in pt-report-mpi)\n"
 	"  -q, --quiet           print only warnings and errors\n"
 	"  -h, --help            print this help\n"
 	"  -V, --version         print the version\n"
@@ -348,6 +351,7 @@ static int take_option(struct report_options *o, int option, strings *views, str
 			return usage_error("-j takes a number from 1 to %d, not '%s'", JOBS_LIMIT,
 					   optarg);
 		o->jobs = number;
+		o->has_jobs = true;
 		break;
 	case 'q':
 		o->quiet = true;
@@ -481,12 +485,15 @@ static char *repeat_command(const struct report_options *o, const buffer *repeat
 
 int options_parse(struct report_options *o, int argc, char **argv)
 {
+	static const struct team alone = { .size = 1 };
 	strings views = { 0 }, inputs = { 0 };
 	buffer repeated = { 0 };
 	int status = OPTIONS_OK;
 	cpu_set_t cpus;
 
-	*o = (struct report_options){ .symfs = "", .perf = "perf", .comparison.fail_above = -1 };
+	*o = (struct report_options){
+		.symfs = "", .perf = "perf", .comparison.fail_above = -1, .team = &alone
+	};
 	o->jobs = sched_getaffinity(0, sizeof(cpus), &cpus) ? JOBS_LIMIT : CPU_COUNT(&cpus);
 	optind = 0;
 	for (int option;

@@ -4,6 +4,7 @@
 #include "decode/clock/align.h"
 #include "lib/usage.h"
 #include "model/view.h"
+#include "report/cluster/team.h"
 #include "report/compare/compare.h"
 #include "report/output/output.h"
 
@@ -32,6 +33,8 @@ struct report_options {
 	u32 path_row; /* as in struct analysis_request; --region sets it */
 	bool text, stacks, no_demangle, extrae, all_threads, anonymize, strict, quiet;
 	unsigned jobs;
+	bool has_jobs; /* the user has said how many */
+	const struct team *team;
 	char *command; /* as in struct output_context */
 };
 

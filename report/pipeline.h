@@ -5,6 +5,7 @@
 
 enum purpose {
 	TO_WRITE, /* the outputs that the user asked for */
+	TO_WRITE_REST, /* those of them that a run within Paraver's limit on rows has left */
 	TO_FIND_REGION, /* a prepass, which writes nothing */
 	TO_LOOK_AHEAD, /* a prepass for an output that must know the end before the beginning */
 	TO_BE_BASELINE, /* the inputs are another run's, of which only the tables are wanted */

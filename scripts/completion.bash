@@ -81,4 +81,4 @@ _ptprv() {
 	fi
 }
 
-complete -F _ptprv pt-record pt-report
+complete -F _ptprv pt-record pt-report pt-report-mpi

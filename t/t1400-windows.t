@@ -67,6 +67,8 @@ for my $timing (qw(tsc mtc)) {
 		$data->attr('cycles', type => 0, config => 0, sample => ['AUX'], aux_size => $WINDOW);
 		$data->sample([ns_of($setup, $_->[0]), 0, 10], 'cycles', aux => $_->[2]) for @$windows;
 		check($data->save('perf.data'), $shown);
+		is_deeply([events($data->compress(COMPRESSED => 500)->save('zstd.data'))], [events('perf.data')],
+			'and the same if the samples are compressed');
 	};
 	subtest "snapshots, timed by $timing" => sub {
 		my $setup = setup(timing => $timing, snapshot => 1);

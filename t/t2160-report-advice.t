@@ -36,6 +36,9 @@ fails_with report('--text', @$_), 2, qr/$_->[0] says what to draw/, "--text with
 same_list [map { $_->{ns} } events(@$_)], [100, 200], "@$_" for [qw(-i switches.data)], ['--input=switches.data'];
 fails_with report(qw(perf.data new.prv)), 2, qr/give -o new.prv/, 'an output without -o';
 fails_with report(qw(out.prv -o new.prv)), 1, qr/a Paraver trace, not a recording/, 'a trace as the input';
+run(qw(gzip -k perf.data));
+fails_with report(qw(perf.data.gz -o new.prv)), 1, qr/packed by gzip.*Unpack it/s, 'a packed recording';
+fails_with report(spew('packed', "$_\0" x 99), qw(-o new.prv)), 1, qr/packed by .*xz or bzip2/, 'by another tool' for "\xfd7zXZ", 'BZh9';
 
 fails_with report(qw(--summary json)), 2, qr/give --summary=json/, 'a format after a space';
 fails_with report(qw(--region step@0)), 2, qr/count from 1.*step\@1/s, 'instance 0';

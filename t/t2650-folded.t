@@ -36,8 +36,9 @@ subtest 'more at once than there are shared rows' => sub {
 	my $crowd = Ptprv::PerfData->new(cpus => 1)->comm([0, 0, 10], 'make');
 	$crowd->forks([100 * $_, 0, 10], 10 + $_, 10 + $_) for 1 .. $JOBS;
 	$crowd->switches([100 * ($JOBS + 1), 0, 10], 'in')->save('crowd.data');
-	fails_with(report(qw(crowd.data --strict --summary)), 1,
+	fails_with(report(qw(crowd.data --strict -o crowd.prv)), 1,
 		qr/threads found every shared row taken.*--strict/s, 'is loss');
+	is(report(qw(crowd.data --strict --summary))->{status}, 0, 'but not for the summary');
 };
 
 SKIP: {

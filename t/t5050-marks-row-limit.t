@@ -1,4 +1,4 @@
-# Past Paraver's limit on rows, every fiber's regions are counted, or the rest is said to be lost.
+# Past Paraver's limit on rows, its trace folds fibers or says what is lost. The summary has them all.
 use v5.32;
 use warnings;
 use feature 'signatures';
@@ -18,9 +18,8 @@ my $program = compile(source('t/marked/crowds.c'), flags => ['-I' . source('.')]
 # The summary is read as text, since its JSON has an entry for every row.
 sub counted ($summary) { return $summary->{out} =~ /^ +work +region +(\d+) /m ? $1 : 0 }
 
-sub is_loss ($summary, $warning) {
-	fails_with(report(qw(--strict --summary)), 1, qr/$warning.*--strict/s, 'is warned of, and fails --strict');
-	return like($summary->{out}, qr/^ +loss +(?! |none$)/m, 'the summary does not claim to be whole');
+sub is_loss ($warning) {
+	return fails_with(report(qw(--strict -o out.prv)), 1, qr/$warning.*--strict/s, 'is warned of, and fails --strict');
 }
 
 subtest 'fibers that take turns' => sub {
@@ -41,20 +40,21 @@ subtest 'fibers that take turns' => sub {
 
 subtest 'a pause' => sub {
 	record_marks('--only=sched', $program, paused => 20_000);
-	is(counted(report('--summary')), 20_000, 'frees the rows of the regions that it makes unknown');
+	unlike(report(qw(-o out.prv))->{err}, qr/row taken/, 'frees the rows of the regions that it makes unknown');
 };
 
 subtest 'too many fibers with open regions' => sub {
 	record_marks('--only=sched', $program, fibers => $CROWD);
-	my $summary = report('--summary');
-	my ($rowless) = $summary->{err} =~ /(\d+) fibers found every shared row taken/;
-	is(counted($summary) + $rowless, $CROWD, 'each is counted or lost');
-	is_loss($summary, 'found every shared row taken');
+	my $both = report(qw(--summary -o out.prv));
+	is(scalar(() = $both->{err} =~ /fibers found every shared row taken/g), 1, "Paraver's file lacks some");
+	is(counted($both), $CROWD, 'but the summary beside it has all');
+	is_loss('found every shared row taken');
 };
 
 subtest 'too many jobs at once' => sub {
 	record_marks('--only=sched', $program, 'jobs');
-	is_loss(report('--summary'), 'are not drawn');
+	is_loss('are not drawn');
+	is(report(qw(--strict -o out.pftrace))->{status}, 0, 'another format has them all');
 };
 
 done_testing;

@@ -106,6 +106,12 @@ sub plain ($host, $start, %options) {
 		->run($start + $MS, 0, 0);
 }
 
+subtest 'a node whose program is not known' => sub {
+	my @args = (files(plain('a', $S)->side(program => 10, -1), plain('b', $S), plain('c', $S)), qw(--offset *=0s -o out.prv));
+	like report(@args)->{err}, qr/no program is known on b and 1 more, .*\n.*--program/, 'is named';
+	unlike report(@args, $_)->{err}, qr/no program is known/, "but not with $_" for qw(--program=app --all-threads --pid=10);
+};
+
 subtest 'files of plain perf' => sub {
 	my $dated = sub ($host, $own, $date) {
 		return plain($host, $own + 100, clock => 1,
@@ -118,6 +124,7 @@ subtest 'files of plain perf' => sub {
 	$trace = convert(files($dated->('a', 5 * $S, 0), $dated->('a', 900 * $S, 0)));
 	is scalar($trace->rows(1)), 4, 'and tells apart two hosts of one name';
 
+	fails_with report(files(plain('a', 5 * $S), plain('b c', 900 * $S))), 1, qr/--offset 'b c=0s'/, 'advice that can be typed';
 	my @files = files(plain('a', 5 * $S), plain('b', 900 * $S));
 	fails_with report(@files), 1, qr/1\.data cannot be put on one clock.*-k.*--offset b=/s, 'no -k';
 	$trace = convert(@files, qw(--offset b=-20us));

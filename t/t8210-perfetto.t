@@ -119,7 +119,8 @@ subtest 'two hosts, hostile names, and records that were completed late' => sub 
 	$data->calls(2000, 0, 10_000)->run(300_000, 1, 11)->run(300_100, 1, 0)->save('alpha.data');
 	$data = Ptprv::Script->new(host => 'beta')->process(qq{"\\\n\xff</b>} => 10);
 	$data->run(1500, 1, 10)->ptwrite(1650, 1, 7)->run(1700, 1, 0, 'D')->save('beta.data');
-	convert(qw(alpha.data beta.data --offset beta=500ns -o late.json));
+	# Without --text the nodes are converted apart, and all records are complete when they are merged.
+	convert(qw(alpha.data beta.data --text --offset beta=500ns -o late.json));
 	like(slurp('out.prv'), qr/^3:[\d:]+:0\d{19}:1:\d$/m, 'an arrow outlasts the window');
 	my %calls = map { $_ => 1 } slurp('late.json') =~ /"tid":(\d+).*System Calls/g;
 	my $short = slurp('late.json') =~ s/,\n.*"tid":(\d+).*\}/$calls{$1} ? '' : $&/ger;

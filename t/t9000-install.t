@@ -74,7 +74,7 @@ sub unpack_tarball () {
 sub check_files () {
 	my @shared = -d built('share') && !$TARBALL ? map { "share/$_" } @{ contents(built('share')) } : ();
 	is_deeply [grep { !-e "$PREFIX/$_" } @shared,
-			qw(lib/libptmark.a lib/libptmark.so.1 lib/ptprv/libptmpi.so lib/ptprv/libptonline.so
+			qw(bin/pt-report-mpi lib/libptmark.a lib/libptmark.so.1 lib/ptprv/libptmpi.so lib/ptprv/libptonline.so
 				share/doc/ptprv/LICENSE
 				share/doc/ptprv/record/mark/LICENSE)],
 		[], 'libraries and manuals are there';

@@ -71,7 +71,8 @@ for my $case (
 	['pt-record -a --only irq,pt-', 'irq,pt-power'],
 	['pt-record --require=ptw', 'ptwrite'],
 	['pt-record -o out -e irq:softirq_entry --only=irq --dry', '--dry-run'],
-	['pt-record -a pt-repo', '(default) pt-report'],
+	['pt-record -a pt-reco', '(default) pt-record'],
+	['pt-report-mpi --engine ', 'native perf'],
 	['pt-record -a -- ./app --dry', '(default)'],
 	['pt-record ./app --only ', '(default)'],
 ) {

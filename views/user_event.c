@@ -100,9 +100,8 @@ static void report_no_field(const struct event_class *class, const char *field)
 	vec_free(&known);
 }
 
-int user_event_view_add(struct model *model, const char *wanted, unsigned number)
+int user_event_find(const struct model *model, const char *wanted, struct user_event_spec *spec)
 {
-	static const char *const none[] = { "None", NULL };
 	/* The names of PMU events have dots too. */
 	const char *dot =
 		find_class(model, allow_modifiers(model, wanted)) ? NULL : strrchr(wanted, '.');
@@ -117,19 +116,25 @@ int user_event_view_add(struct model *model, const char *wanted, unsigned number
 			report_no_class(model, wanted);
 		return -1;
 	}
+	*spec = (struct user_event_spec){ wanted, pattern, field ? field->name : NULL,
+					  is_named(field) };
+	return 0;
+}
 
+void user_event_view_add(struct model *model, const struct user_event_spec *spec, unsigned number)
+{
+	static const char *const none[] = { "None", NULL };
 	struct user_event *self = NEW(struct user_event);
 
 	self->track = (struct track_spec){
 		TYPE_USER_EVENT + number,
-		track_file_name(intern_format("event%u", number + 1), wanted),
-		wanted,
+		track_file_name(intern_format("event%u", number + 1), spec->wanted),
+		spec->wanted,
 		ON_CPUS | ON_THREADS | TRACK_POINTS |
-			(is_named(field) ? TRACK_MAIN : TRACK_QUANTITY),
-		is_named(field) ? none : NULL,
+			(spec->is_named ? TRACK_MAIN : TRACK_QUANTITY),
+		spec->is_named ? none : NULL,
 	};
-	self->hook = (struct hook){ pattern, show, FIELDS(field ? field->name : NULL) };
+	self->hook = (struct hook){ spec->pattern, show, FIELDS(spec->field) };
 	self->view = (struct view){ .hooks = &self->hook, .n_hooks = 1, TRACK(self->track) };
 	view_add(model, (struct view_entry){ &self->view })->state = self;
-	return 0;
 }

@@ -5,8 +5,17 @@
 
 #define USER_EVENTS_LIMIT (TYPE_USER_EVENT_LAST - TYPE_USER_EVENT + 1)
 
+struct user_event_spec {
+	const char *wanted; /* as the user gave it */
+	const char *pattern, *field; /* the field may be NULL */
+	bool is_named; /* its values are names, and no amounts */
+};
+
 /*
- * Adds a view of EVENT or EVENT.FIELD, where EVENT may be a shell pattern. @number is below
- * USER_EVENTS_LIMIT, and picks its Paraver type. Returns -1 after reporting that no input has it.
+ * Looks for EVENT or EVENT.FIELD, where EVENT may be a shell pattern. Returns -1 after reporting
+ * that no input has it.
  */
-int user_event_view_add(struct model *model, const char *wanted, unsigned number);
+int user_event_find(const struct model *model, const char *wanted, struct user_event_spec *spec);
+
+/* @number is below USER_EVENTS_LIMIT, and picks the view's Paraver type. */
+void user_event_view_add(struct model *model, const struct user_event_spec *spec, unsigned number);

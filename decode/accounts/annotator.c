@@ -46,7 +46,7 @@ void annotator_open(struct annotator *a, struct model *model, struct aligner *al
 				 .feeds = xcalloc(sources->n * (ACCOUNT_KINDS + 1),
 						  sizeof(*a->feeds)) };
 	vec_each(node, &model->nodes)
-		a->nodes[(*node)->number].node = *node;
+		a->nodes[(*node)->serial].node = *node;
 	vec_each(source, sources) {
 		const struct stored_accounts *stored = (*source)->accounts;
 
@@ -62,7 +62,7 @@ void annotator_open(struct annotator *a, struct model *model, struct aligner *al
 static void annotate(struct annotator *a, const struct account_feed *feed, u64 moment)
 {
 	const struct account_walk *walk = &feed->walk;
-	struct annotated_accounts *node = &a->nodes[walk->stored->source->node->number];
+	struct annotated_accounts *node = &a->nodes[walk->stored->source->node->serial];
 
 	if (walk->kind == ACCOUNT_RUN_DELAY)
 		accounts_annotate_run_delay(node, moment, &walk->run_delay, walk->read_at);
@@ -114,10 +114,14 @@ void annotator_close(struct annotator *a)
 
 	if (t->started && !t->muted)
 		take_readings(a, U64_MAX, t->now);
-	vec_each(node, &a->model->nodes) {
-		accounts_end_throttle(&a->nodes[(*node)->number], t->now, U64_MAX);
-		annotated_accounts_free(&a->nodes[(*node)->number]);
-	}
+	vec_each(node, &a->model->nodes)
+		accounts_end_throttle(&a->nodes[(*node)->serial], t->now, U64_MAX);
+}
+
+void annotator_free(struct annotator *a)
+{
+	for (size_t serial = 1; a->nodes && serial <= a->model->nodes.n; serial++)
+		annotated_accounts_free(&a->nodes[serial]);
 	free(a->feeds);
 	vec_free(&a->order);
 	free(a->nodes);

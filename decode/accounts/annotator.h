@@ -32,3 +32,5 @@ static inline void annotator_advance(struct annotator *a, u64 time)
 
 /* Call it after the last event. The readings that are left go at the last moment. */
 void annotator_close(struct annotator *a);
+/* It takes one that is all zeros too. */
+void annotator_free(struct annotator *a);

@@ -6,6 +6,8 @@
 #include "decode/clock/message_sync.h"
 #include "decode/clock/sync_error.h"
 #include "lib/diag.h"
+#include "lib/escape.h"
+#include "lib/intern.h"
 #include "lib/sys.h"
 
 /* The time that a node's inputs cover together. */
@@ -29,11 +31,11 @@ static s64 offset_of(const struct node *node)
 
 u64 align_other_time(struct aligner *a, const struct node *node, u64 time)
 {
-	s64 offset = offset_of(node) - offset_of(a->reference);
+	s64 offset = offset_of(node) - a->offset;
 
 	if (!time)
 		return 0;
-	if (node->timed_by != a->reference->timed_by)
+	if (!a->reference || node->timed_by != a->reference->timed_by)
 		time = curve_at(&a->to_trace, curve_at(&node->timed_by->alignment.common, time));
 	if (offset < 0)
 		return time > (u64)-offset ? time + offset : 1;
@@ -138,8 +140,9 @@ static int tie_by_hand(struct aligning *s, u64 start)
 			return fail(
 				"%s cannot be put on one clock with the other hosts: it is timed by %s, and nothing in it gives the date\n"
 				"  Record with pt-record, or with perf record -k CLOCK_MONOTONIC. Or say how long after\n"
-				"  the others it begins: --offset %s=0s, or --offset '*=0s' for every host.",
-				extent->source->name, host_clock_names[node->clock.id], node->name);
+				"  the others it begins: --offset %s, or --offset '*=0s' for every host.",
+				extent->source->name, host_clock_names[node->clock.id],
+				intern_quoted(intern_format("%s=0s", node->name)));
 		if (extent->source && !extent->first)
 			return fail(
 				"%s has only PT, and so no known start for --offset to count from\n"
@@ -220,6 +223,7 @@ int align_nodes(struct aligner *a, struct model *model, const source_list *sourc
 	vec_each(offset, settings.offsets)
 		if (!err)
 			err = take_offset(&s, sources, *offset);
+	a->offset = offset_of(a->reference);
 	if (!err && has_many_clocks(&s))
 		err = tie_clocks(&s, sources);
 	vec_each(node, &model->nodes)

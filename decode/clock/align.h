@@ -18,7 +18,8 @@ struct align_settings {
 
 struct aligner {
 	const struct source *first;
-	const struct node *reference; /* its node */
+	const struct node *reference; /* its node; NULL in a model that lacks it */
+	s64 offset; /* by which --offset has moved that */
 	struct curve to_trace; /* from the realtime clock that the nodes share */
 };
 

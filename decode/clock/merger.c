@@ -8,14 +8,14 @@ struct ending {
 
 void merger_open(struct merger *m, struct model *model, struct aligner *aligner)
 {
-	static const struct loss_payload unrecorded = { LOSS_PAUSED };
+	static const struct loss_payload unrecorded = { LOSS_PAUSED, .is_ending = true };
 
 	*m = (struct merger){ aligner,
 			      .endings = xcalloc(model->nodes.n + 1, sizeof(*m->endings)) };
 	vec_each(node, &model->nodes) {
-		struct event *event = &m->endings[(*node)->number].event;
+		struct event *event = &m->endings[(*node)->serial].event;
 
-		if (model->nodes.n == 1 || !(*node)->inputs)
+		if (model->survey.n_nodes == 1 || !(*node)->inputs)
 			continue;
 		*event = loss_event(&unrecorded);
 		event->class = loss_classes_new(*node).lost;
@@ -33,7 +33,7 @@ void merger_start(struct merger *m, const source_list *sources)
 		if (!m->feeds[i].event)
 			continue;
 		heap_push(&m->order, merger_place(m, &m->feeds[i], i));
-		m->endings[source->node->number].live++;
+		m->endings[source->node->serial].live++;
 		m->live++;
 	}
 }
@@ -41,7 +41,7 @@ void merger_start(struct merger *m, const source_list *sources)
 void merger_retire(struct merger *m)
 {
 	struct feed *feed = m->order.at->item;
-	struct ending *ending = feed->source ? &m->endings[feed->source->node->number] : NULL;
+	struct ending *ending = feed->source ? &m->endings[feed->source->node->serial] : NULL;
 
 	m->live -= !!ending;
 	if (!ending || --ending->live || !ending->event.class || !feed->last_time) {
@@ -50,7 +50,16 @@ void merger_retire(struct merger *m)
 	}
 	ending->event.time = feed->last_time + 1;
 	*feed = (struct feed){ .event = &ending->event };
-	heap_replace(&m->order, merger_place(m, feed, m->order.at->rank));
+	/* It comes after all events of its time, so it is never the last of the trace. */
+	heap_replace(&m->order, merger_place(m, feed, BIT(32) + m->order.at->rank));
+}
+
+const struct event *merger_peek_ending(const struct merger *m, u64 *time)
+{
+	if (m->live || !m->order.n)
+		return NULL;
+	*time = m->order.at->time;
+	return ((const struct feed *)m->order.at->item)->event;
 }
 
 void merger_free(struct merger *m)

@@ -15,7 +15,7 @@ struct feed {
 struct merger {
 	struct aligner *aligner;
 	struct feed *feeds;
-	struct ending *endings; /* by node number */
+	struct ending *endings; /* by the node's serial */
 	size_t live; /* sources that have events left */
 	heap order;
 };
@@ -46,6 +46,9 @@ static inline const struct event *merger_peek(const struct merger *m, u64 *time)
 	*time = m->order.at->time;
 	return ((const struct feed *)m->order.at->item)->event;
 }
+
+/* Once the sources of a single node are done: the event that says so to a longer trace, or NULL. */
+const struct event *merger_peek_ending(const struct merger *m, u64 *time);
 
 /* Moves past the event that merger_peek() has given. */
 static inline void merger_advance(struct merger *m)

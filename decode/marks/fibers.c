@@ -48,6 +48,7 @@ void fibers_settle(struct fibers *f, const struct buffers *buffers, const struct
 	vec_each(each, &node->marks.fibers) {
 		struct fiber *fiber = *each;
 
+		fiber->order = each - node->marks.fibers.at;
 		if (!fiber->lane)
 			fiber->lane = fiber->own = rows_add_fiber(
 				node, owners_name(owners, fiber->process), fiber->name);

@@ -12,7 +12,6 @@
 
 #define BUILD_ID_HAS_SIZE BIT(15)
 #define LEAST_PAGE (4 * KIB)
-#define BOOTS_APART_NS (10 * NS_PER_S)
 
 static const char *feature_name(const struct perfdata *file, enum perf_feature feature)
 {
@@ -187,50 +186,32 @@ static struct knot date_of(const struct perfdata *file)
 						: (struct knot){ 0 };
 }
 
-/*
- * Plain perf does not name the boot. But within one boot, CLOCK_REALTIME keeps its offset from a
- * clock that counts from the boot. A node with a different offset is another boot, or another host.
- */
-static struct node *node_of(struct model *model, const char *host, const char *boot,
-			    enum host_clock id, struct knot date)
+struct node_identity perf_identity(const struct perfdata *file, const struct perf_event_attr *first,
+				   const struct perf_side *side)
 {
-	struct node *node = model_node(model, host, boot);
-
-	if (boot || !date.to || !node->clock.dated.to || node->clock.id != id)
-		return node;
-	vec_each(each, &model->nodes) {
-		const struct node_clock *clock = &(*each)->clock;
-		u64 apart = (date.to - date.from) - (clock->dated.to - clock->dated.from);
-
-		if ((*each)->host == host && MIN(apart, -apart) < BOOTS_APART_NS)
-			return *each;
-	}
-	return model_new_node(model, host, NULL);
+	return (struct node_identity){ feature_name(file, FEATURE_HOSTNAME)
+					       ?: perf_side_fact(side, "host"),
+				       perf_side_fact(side, "boot"), clock_of(first),
+				       date_of(file) };
 }
 
 struct description perf_describe(const struct perfdata *file, const struct perf_event_attr *first,
 				 const struct perf_side *side, const struct opening *opening)
 {
-	const char *host = feature_name(file, FEATURE_HOSTNAME) ?: perf_side_fact(side, "host");
-	struct knot date = date_of(file);
+	const struct node_identity identity = perf_identity(file, first, side);
 	struct description d = {
-		.clock = clock_of(first),
+		.clock = identity.clock,
 		.per_task =
 			(first && first->enable_on_exec) || perf_side_fact(side, "follows-cgroup"),
 		.cpus_chosen = perf_side_fact(side, "cpus"),
 	};
-	struct node *node =
-		node_of(opening->model, host, perf_side_fact(side, "boot"), d.clock, date);
+	struct node *node = model_recorded_node(opening->model, &identity);
 
 	d.node = node;
-	if (!node->inputs++)
-		node->clock.id = d.clock;
 	if (!node->arch)
 		node->arch = feature_name(file, FEATURE_ARCH) ?: perf_side_fact(side, "arch");
 	node->cpu_model = node->cpu_model ?: feature_name(file, FEATURE_CPUDESC);
 	node->kernel = node->kernel ?: feature_name(file, FEATURE_OSRELEASE);
-	if (!node->clock.dated.to)
-		node->clock.dated = date;
 	read_cpus(node, file);
 	read_build_ids(node, file->features[FEATURE_BUILD_ID]);
 	read_command_line(&d, file, side, opening->settings.needs_program);

@@ -11,9 +11,10 @@ struct description {
 	u64 least_ring; /* no CPU's buffer has fewer bytes; 0 if -m was not given */
 };
 
-/*
- * Finds or adds the recording's node, and gives it its CPUs, build ids and program. @first is the
- * first event that perf opened, or NULL.
- */
+/* @first is the first event that perf opened, or NULL. */
+struct node_identity perf_identity(const struct perfdata *file, const struct perf_event_attr *first,
+				   const struct perf_side *side);
+
+/* Finds or adds the recording's node, and gives it its CPUs, build ids and program. */
 struct description perf_describe(const struct perfdata *file, const struct perf_event_attr *first,
 				 const struct perf_side *side, const struct opening *opening);

@@ -1,10 +1,10 @@
 #include "decode/perf/input.h"
 
+#include "decode/perf/describe.h"
 #include "decode/perf/end.h"
 #include "decode/perf/pt/engine.h"
 #include "decode/perf/same_node.h"
 #include "decode/perf/scan.h"
-#include "decode/perf/several_runs.h"
 #include "decode/polled/polled.h"
 
 static void close_input(struct source *source)
@@ -71,6 +71,32 @@ static void open_accounts(struct perf_input *in)
 	stored_accounts_scan(&in->accounts, in->side.records);
 }
 
+static void note_ranks(struct perf_input *in)
+{
+	struct source_ranks *ranks = &in->source.ranks;
+	struct bytes records = in->side.records, payload;
+
+	for (u32 type; side_next_in(in->side.mapping, &records, &type, &payload);) {
+		struct side_program program;
+
+		if (type != SIDE_PROGRAM || payload.size < sizeof(program))
+			continue;
+		bytes_copy(&program, sizeof(program), payload);
+		if (program.rank >= 0)
+			vec_push(&ranks->list, program);
+	}
+	ranks->job = perf_side_fact(&in->side, "job");
+	ranks->session = perf_side_number(&in->side, "event-id");
+}
+
+static void note_first_pt_time(struct source *source, const struct aux *aux)
+{
+	vec_each(queue, &aux->queues)
+		if ((*queue)->first_time)
+			source->first_pt_time =
+				MIN(source->first_pt_time ?: U64_MAX, (*queue)->first_time);
+}
+
 static int open_input(const struct opening *opening, struct perf_input *in)
 {
 	int err = perfdata_open(&in->file, in->source.path);
@@ -81,6 +107,10 @@ static int open_input(const struct opening *opening, struct perf_input *in)
 	    fallback_formats_open(&in->parser.fallback, opening->settings.formats) ||
 	    perf_scan(in, opening) || let_perf_decode(in, &opening->settings))
 		return -1;
+	if (opening->inputs->n > 1 || opening->model->relay)
+		note_ranks(in);
+	if (in->aux)
+		note_first_pt_time(&in->source, in->aux);
 	open_marks(in, opening->sources);
 	open_accounts(in);
 	end_open(opening->sources, &in->source, perf_side_last_number(&in->side, "stopped"));
@@ -89,7 +119,6 @@ static int open_input(const struct opening *opening, struct perf_input *in)
 
 static int open_inputs(const struct opening *opening, const strings *paths)
 {
-	struct checked_formats checked = { 0 };
 	perf_input_list inputs = { 0 };
 	int err = 0;
 
@@ -97,8 +126,8 @@ static int open_inputs(const struct opening *opening, const strings *paths)
 		struct perf_input *in = NEW(struct perf_input);
 
 		in->source = (struct source){ merge_next, close_input, .path = paths->at[i] };
-		in->parser =
-			(struct parser){ .source = &in->source, .formats = formats_new(&checked) };
+		in->parser = (struct parser){ .source = &in->source,
+					      .formats = formats_new(opening->checked) };
 		in->losses.source = &in->source;
 		vec_push(opening->sources, &in->source);
 		vec_push(&inputs, in);
@@ -106,11 +135,27 @@ static int open_inputs(const struct opening *opening, const strings *paths)
 	}
 	if (!err)
 		err = same_node_compare(&inputs, opening->sources);
-	if (!err)
-		several_runs_check(&inputs, opening->model);
-	checked_formats_free(&checked);
 	vec_free(&inputs);
 	return err;
 }
 
-const struct source_format format_perf = { .open = open_inputs };
+/* In a pipe's layout, the host's name is among the records. */
+static bool identify(const char *path, struct node_identity *identity)
+{
+	struct source source = { .path = path, .name = path };
+	struct perf_side side = { 0 };
+	struct attrs attrs = { 0 };
+	struct perfdata file;
+	bool is_known = !perfdata_open(&file, path) && !file.is_pipe &&
+			!attrs_read(&attrs, &file) && !perf_side_find(&side, &source, &file);
+
+	if (is_known)
+		*identity =
+			perf_identity(&file, attrs.all.n ? &attrs.all.at[0]->perf : NULL, &side);
+	perf_side_free(&side);
+	attrs_free(&attrs);
+	perfdata_close(&file);
+	return is_known;
+}
+
+const struct source_format format_perf = { .identify = identify, .open = open_inputs };

@@ -50,11 +50,23 @@ static bool may_be_mark(const struct event *event)
 	return event->class->mark_reader && (load32(event->data) & PT_EXACT_IP);
 }
 
-const struct event *merge_next(struct source *source)
+/* A busy CPU has many events in a row, which then need not go through the heap. */
+static void let_lead(struct perf_input *in, struct cursor *first)
 {
-	struct perf_input *in = container_of(source, struct perf_input, source);
 	struct merge *m = &in->merge;
 
+	m->leader = container_of(first, struct run_cursor, cursor);
+	m->lead_ends = MIN(heap_second_time(&m->cursors), runs_next_time(&in->runs));
+	if (in->pauses.list.n)
+		m->lead_ends = MIN(m->lead_ends, pauses_next_time(&in->pauses, first->event->time));
+}
+
+static NOINLINE const struct event *next_of_all(struct perf_input *in)
+{
+	struct merge *m = &in->merge;
+	uintptr_t before = m->cursors.n ? (uintptr_t)m->cursors.at->item : 0;
+
+	m->leader = NULL;
 	if (unlikely(!m->started))
 		start(in);
 	for (;;) {
@@ -86,8 +98,20 @@ const struct event *merge_next(struct source *source)
 			follow_threads(m, first);
 		if (unlikely(in->marks_in_pt) && may_be_mark(event))
 			event->unresolved |= UNRESOLVED_PTWRITE;
+		if ((uintptr_t)first == before && first->is_run && !event->unresolved)
+			let_lead(in, first);
 		return event;
 	}
+}
+
+const struct event *merge_next(struct source *source)
+{
+	struct perf_input *in = container_of(source, struct perf_input, source);
+	struct run_cursor *leader = in->merge.leader;
+
+	if (leader && run_advance_before(leader, in->merge.lead_ends))
+		return &leader->now.event;
+	return next_of_all(in);
 }
 
 void merge_free(struct merge *m)

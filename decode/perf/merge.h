@@ -10,6 +10,8 @@ struct merge {
 	heap cursors;
 	bool started;
 	bool first_taken; /* the event of the first cursor has been handed out */
+	struct run_cursor *leader; /* the first cursor, if it may go on alone; else NULL */
+	u64 lead_ends; /* when another cursor, a run or a pause is next due */
 	struct parsed member; /* of a group read */
 	struct cpu_threads cpu_threads; /* only with PT */
 };

@@ -73,17 +73,14 @@ static inline s32 kernel_tid_in(const struct attr *attr, const struct event *eve
 	return tid > 0 || (!tid && event->tid <= 0) ? tid : NO_ID;
 }
 
-/* Parses one of the kernel's records. The time and the ids are filled in for PARSED_OTHER too. */
-static ALWAYS_INLINE enum parse_result perf_parse(struct parser *p, const u8 *record,
-						  struct parsed *out)
+/* The attr of a record that is a plain sample with nothing odd about it, or else NULL. */
+static ALWAYS_INLINE struct attr *plain_attr_of(const struct parser *p, const u8 *record)
 {
 	const struct plain_sample *sample = (const void *)record;
-	struct event *event = &out->event;
 
-	out->counters.size = out->aux.size = 0;
 	if (unlikely(record_type(record) != PERF_RECORD_SAMPLE ||
 		     record_size(record) < sizeof(*sample)))
-		return perf_parse_any(p, record, out);
+		return NULL;
 
 	struct plain_id known = p->attrs.plain[sample->id & p->attrs.plain_mask];
 
@@ -91,9 +88,18 @@ static ALWAYS_INLINE enum parse_result perf_parse(struct parser *p, const u8 *re
 		     sample->raw_size > record_size(record) - sizeof(*sample) ||
 		     sample->raw_size < known.attr->class->min_size || sample->cpu < 0 ||
 		     sample->time == U64_MAX))
-		return perf_parse_any(p, record, out);
-	out->attr = known.attr;
-	event->class = known.attr->class;
+		return NULL;
+	return known.attr;
+}
+
+/* Parses a record for which plain_attr_of() has given @attr. */
+static ALWAYS_INLINE void plain_parse(struct attr *attr, const u8 *record, struct parsed *out)
+{
+	const struct plain_sample *sample = (const void *)record;
+	struct event *event = &out->event;
+
+	out->attr = attr;
+	event->class = attr->class;
 	event->time = sample->time;
 	event->cpu = sample->cpu;
 	event->pid = sample->pid;
@@ -102,6 +108,18 @@ static ALWAYS_INLINE enum parse_result perf_parse(struct parser *p, const u8 *re
 	event->period = sample->period;
 	event->data = sample->raw;
 	event->size = sample->raw_size;
-	event->kernel_tid = kernel_tid_in(known.attr, event);
+	event->kernel_tid = kernel_tid_in(attr, event);
+}
+
+/* Parses one of the kernel's records. The time and the ids are filled in for PARSED_OTHER too. */
+static ALWAYS_INLINE enum parse_result perf_parse(struct parser *p, const u8 *record,
+						  struct parsed *out)
+{
+	struct attr *attr = plain_attr_of(p, record);
+
+	out->counters.size = out->aux.size = 0;
+	if (unlikely(!attr))
+		return perf_parse_any(p, record, out);
+	plain_parse(attr, record, out);
 	return PARSED_EVENT;
 }

@@ -134,6 +134,15 @@ bool pauses_hide(const struct pauses *p, const struct event *event)
 	return !(event->class->flags & CLASS_EVERY_CPU) || pause->to == U64_MAX;
 }
 
+u64 pauses_next_time(const struct pauses *p, u64 time)
+{
+	size_t begun = vec_count_upto(&p->list, from, time);
+
+	if (begun && time < p->list.at[begun - 1].to)
+		return time;
+	return begun < p->list.n ? p->list.at[begun].from : U64_MAX;
+}
+
 void pauses_free(struct pauses *p)
 {
 	vec_free(&p->list);

@@ -29,5 +29,7 @@ void pauses_finish(struct pauses *p, struct source *source, struct losses *losse
 
 /* Whether an event lies in a pause, and is to be left out. */
 bool pauses_hide(const struct pauses *p, const struct event *event);
+/* The first moment from @time on that lies in a pause, or U64_MAX. */
+u64 pauses_next_time(const struct pauses *p, u64 time);
 
 void pauses_free(struct pauses *p);

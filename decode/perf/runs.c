@@ -5,16 +5,6 @@
 #define RUNS_LIMIT (16 << 20)
 #define BACKWARD_RUN (64 * KIB) /* at most, since such a run is copied to be reversed */
 
-struct run_cursor {
-	struct cursor cursor;
-	struct parsed now;
-	struct parser *parser;
-	struct run run; /* what is left of it */
-	const u8 *noted; /* progress has been noted up to here */
-	size_t step; /* how many bytes are read before progress is noted again */
-	u8 reversed[]; /* a backward run's records, the oldest first */
-};
-
 static inline bool continues(const struct runs *runs, struct heap_entry key, bool backward)
 {
 	if (likely(!backward && !runs->growing->backward))
@@ -28,8 +18,9 @@ int runs_add(struct runs *runs, struct segment *segment, const u8 *record,
 {
 	struct heap_entry key = { parsed->event.time, rank_of(RANK_RECORD, parsed->event.cpu, 0) };
 	bool backward = record_is_backward(parsed);
+	struct stretch own = stretch_of(segment, record);
 
-	if (unlikely(!runs->growing || runs->growing->segment != segment ||
+	if (unlikely(!runs->growing || runs->growing->records.segment != segment ||
 		     !continues(runs, key, backward))) {
 		u64 order = backward ? RUNS_LIMIT - runs->list.n : runs->list.n;
 
@@ -38,11 +29,10 @@ int runs_add(struct runs *runs, struct segment *segment, const u8 *record,
 				"%s is past the limit of %d stretches of records in time order\n"
 				"  Record with larger buffers (-m), or for a shorter time.",
 				input, RUNS_LIMIT);
-		vec_push(&runs->list, (struct run){ key.time, key.rank | order, segment,
-						    bytes_at(record, 0), backward });
+		vec_push(&runs->list, (struct run){ key.time, key.rank | order, own, backward });
 		runs->growing = vec_last(&runs->list);
 	}
-	runs->growing->records.size = record + record_size(record) - runs->growing->records.at;
+	runs->growing->records.size = own.place + own.size - runs->growing->records.place;
 	if (unlikely(backward))
 		runs->growing->time = key.time;
 	runs->last = key;
@@ -62,54 +52,67 @@ u64 runs_finish(struct runs *runs)
 
 	runs_break(runs);
 	vec_sort(&runs->list, by_start);
-	vec_each(run, &runs->list)
+	vec_each(run, &runs->list) {
+		stretch_claim(run->records);
 		size += run->records.size;
+	}
 	return size;
 }
 
-static void note_progress(struct run_cursor *c)
+static ALWAYS_INLINE bool take_event(struct run_cursor *c, const u8 *record)
 {
-	size_t size = c->run.records.at - c->noted;
+	if (record_type(record) >= PERF_RECORD_USER_TYPE_START ||
+	    perf_parse(c->parser, record, &c->now) != PARSED_EVENT)
+		return false;
+	c->cursor.rank = rank_of(RANK_RECORD, c->now.event.cpu, c->order);
+	c->cursor.is_group_read = c->now.counters.size;
+	return true;
+}
 
-	if (!c->run.backward)
-		mapping_consumed(&c->run.segment->mapping, c->noted, size);
-	c->parser->source->done += size;
-	c->noted += size;
+static void check_all_read(const struct run_cursor *c)
+{
+	struct source *source = c->parser->source;
+
+	if (!c->reader.left.size || c->runs->has_unread)
+		return;
+	diag_warn("%s: some records could not be read a second time, and are left out\n"
+		  "  Convert it once nothing else writes to it.",
+		  source->name);
+	c->runs->has_unread = source->damaged = true;
 }
 
 static bool advance(struct cursor *self)
 {
 	struct run_cursor *c = container_of(self, struct run_cursor, cursor);
-	struct bytes *rest = &c->run.records;
 
-	if (unlikely((size_t)(rest->at - c->noted) >= c->step))
-		note_progress(c);
-	while (rest->size >= RECORD_HEADER) {
-		const u8 *record = take(rest, MAX(record_size(rest->at), RECORD_HEADER)).at;
-
-		record_prefetch(record);
-		if (!rest->overrun && record_type(record) < PERF_RECORD_USER_TYPE_START &&
-		    perf_parse(c->parser, record, &c->now) == PARSED_EVENT) {
-			self->rank = rank_of(RANK_RECORD, c->now.event.cpu, (u32)c->run.rank);
-			self->is_group_read = c->now.counters.size;
+	for (const u8 *record; (record = stretch_next(&c->reader));)
+		if (take_event(c, record))
 			return true;
-		}
-	}
-	note_progress(c);
+	check_all_read(c);
+	return false;
+}
+
+static bool advance_reversed(struct cursor *self)
+{
+	struct run_cursor *c = container_of(self, struct run_cursor, cursor);
+
+	while (c->rest.size)
+		if (take_event(c, take(&c->rest, record_size(c->rest.at)).at))
+			return true;
 	return false;
 }
 
 static void reverse(struct run_cursor *c)
 {
-	struct bytes rest = c->run.records;
+	u8 *end = c->reversed + c->reader.left.size, *at = end;
 
-	c->noted = c->run.records.at = c->reversed;
-	mapping_consumed(&c->run.segment->mapping, rest.at, rest.size);
-	while (rest.size >= RECORD_HEADER) {
-		struct bytes record = take(&rest, MAX(record_size(rest.at), RECORD_HEADER));
-
-		bytes_copy(c->reversed + rest.size, record.size, record);
+	for (const u8 *record; (record = stretch_next(&c->reader));) {
+		at -= record_size(record);
+		memcpy(at, record, record_size(record));
 	}
+	check_all_read(c);
+	c->rest = bytes_at(at, end - at);
+	c->cursor.advance = advance_reversed;
 }
 
 void runs_open_next(struct runs *runs, struct parser *parser, heap *cursors)
@@ -117,11 +120,11 @@ void runs_open_next(struct runs *runs, struct parser *parser, heap *cursors)
 	const struct run *run = &runs->list.at[runs->next++];
 	struct run_cursor *c = xcalloc(1, sizeof(*c) + (run->backward ? run->records.size : 0));
 
-	c->cursor = (struct cursor){ advance, &c->now.event };
+	c->cursor = (struct cursor){ advance, &c->now.event, .is_run = true };
 	c->parser = parser;
-	c->run = *run;
-	c->step = mapping_step();
-	c->noted = run->records.at;
+	c->runs = runs;
+	c->order = (u32)run->rank;
+	c->reader = stretch_read(run->records, &parser->source->done);
 	if (run->backward)
 		reverse(c);
 	cursors_add(cursors, &c->cursor);

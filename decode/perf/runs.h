@@ -9,8 +9,7 @@
 
 struct run {
 	u64 time, rank; /* of its earliest event */
-	struct segment *segment;
-	struct bytes records;
+	struct stretch records;
 	bool backward; /* the newest record comes first, as in a ring that is written over */
 };
 
@@ -20,6 +19,18 @@ struct runs {
 	struct run *growing; /* in the first pass, the run that the next record may join, or NULL */
 	struct heap_entry last; /* the time and rank of the last record in that run */
 	size_t next; /* in the second pass, the first run that has no cursor yet */
+	bool has_unread; /* a warning has said that some run could not be read to its end */
+};
+
+struct run_cursor {
+	struct cursor cursor;
+	struct parsed now;
+	struct parser *parser;
+	struct runs *runs;
+	u32 order; /* of its run */
+	struct stretch_reader reader;
+	struct bytes rest; /* of @reversed */
+	u8 reversed[]; /* a backward run's records, the oldest first */
 };
 
 /* Whether a record comes from a ring that is written over. perf's own records have no time. */
@@ -51,6 +62,28 @@ static inline void runs_open_due(struct runs *runs, struct parser *parser, heap 
 	while (runs->next < runs->list.n &&
 	       unlikely(!cursors->n || cursors->at->time >= runs->list.at[runs->next].time))
 		runs_open_next(runs, parser, cursors);
+}
+
+/* When the first run begins that has no cursor yet. */
+static inline u64 runs_next_time(const struct runs *runs)
+{
+	return runs->next < runs->list.n ? runs->list.at[runs->next].time : U64_MAX;
+}
+
+/*
+ * Moves a cursor on if its next record is a plain sample before @until, and returns whether it did.
+ * The cursor's rank is left as it was.
+ */
+static ALWAYS_INLINE bool run_advance_before(struct run_cursor *c, u64 until)
+{
+	const u8 *record = stretch_peek(&c->reader);
+	struct attr *attr = record ? plain_attr_of(c->parser, record) : NULL;
+
+	if (!attr || ((const struct plain_sample *)record)->time >= until)
+		return false;
+	stretch_skip(&c->reader);
+	plain_parse(attr, record, &c->now);
+	return true;
 }
 
 void runs_free(struct runs *runs);

@@ -102,9 +102,61 @@ static void note_unknown(struct scan *scan, u32 type)
 		scan->unknown_type = type;
 }
 
-static inline int scan_kernel_record(struct scan *scan, struct segment *segment, const u8 *record)
+/* Whether a sample would tell the thread scan anything, after an earlier one of the same CPU. */
+static inline bool is_news(const struct attr *attr, const struct plain_sample *sample,
+			   const struct event *earlier)
+{
+	const struct event_class *class = attr->class;
+
+	return class->thread_scan || class->first_pass || !class->occurs ||
+	       sample->tid != earlier->tid || sample->pid != earlier->pid ||
+	       (s32)load32(sample->raw + attr->kernel_tid_at) != earlier->kernel_tid;
+}
+
+/*
+ * Takes the plain samples that continue the run of the one that was just scanned. Of such a row of
+ * samples, only the last matters to the times, the losses and the run.
+ */
+static int skim_samples(struct scan *scan, struct visit *v)
 {
 	struct perf_input *in = scan->in;
+	struct parsed *parsed = &scan->parsed;
+	const u8 *at = v->ahead.at, *end = at + v->ahead.size, *last = NULL;
+	const s32 cpu = parsed->event.cpu;
+	u64 time = parsed->event.time, count = 0;
+
+	for (; end - at >= (s64)RECORD_HEADER && record_size(at) <= end - at;
+	     at += record_size(at)) {
+		const struct plain_sample *sample = (const void *)at;
+		struct attr *attr = plain_attr_of(&in->parser, at);
+
+		if (!attr || sample->cpu != cpu || sample->time < time || attr->perf.write_backward)
+			break;
+		record_prefetch(at);
+		last = at;
+		time = sample->time;
+		count++;
+		if (!is_news(attr, sample, &parsed->event))
+			continue;
+		plain_parse(attr, at, parsed);
+		if (thread_scan_count(&parsed->event, in->source.name))
+			return -1;
+	}
+	if (!last)
+		return 0;
+	take(&v->ahead, at - v->ahead.at);
+	perf_parse(&in->parser, last, parsed);
+	in->source.timed_events += count;
+	in->source.last_time = MAX(in->source.last_time, time);
+	losses_note(&in->losses, &in->parser, last, parsed);
+	return runs_add(&in->runs, v->segment, last, parsed, in->source.name);
+}
+
+static inline int scan_kernel_record(struct scan *scan, struct visit *v)
+{
+	struct perf_input *in = scan->in;
+	struct segment *segment = v->segment;
+	const u8 *record = v->record;
 	struct parsed *parsed = &scan->parsed;
 	u32 type = record_type(record);
 
@@ -142,7 +194,12 @@ static inline int scan_kernel_record(struct scan *scan, struct segment *segment,
 		return -1;
 	if (unlikely(record_is_backward(parsed)))
 		pauses_note_ring(&in->pauses, &parsed->event, record_size(record));
-	return runs_add(&in->runs, segment, record, parsed, in->source.name);
+	if (runs_add(&in->runs, segment, record, parsed, in->source.name))
+		return -1;
+	if (type == PERF_RECORD_SAMPLE && parsed->attr->is_plain && parsed->event.time &&
+	    !record_is_backward(parsed))
+		return skim_samples(scan, v);
+	return 0;
 }
 
 static void note_threads(struct perf_input *in, struct bytes body)
@@ -174,10 +231,11 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 		u64 feature = take64(&body);
 
 		if (feature < FEATURES_KNOWN)
-			in->file.features[feature] = body;
+			in->file.features[feature] = segment_keep(segment, body);
 		break;
 	}
 	case PERF_RECORD_HEADER_TRACING_DATA:
+		extra = segment_keep(segment, extra);
 		if (!formats_add_tracing_data(in->parser.formats, extra) && !extra.overrun &&
 		    !in->file.is_pipe)
 			return fail(
@@ -208,12 +266,11 @@ static int scan_user_record(struct scan *scan, struct segment *segment, const u8
 	return 0;
 }
 
-static int visit(void *context, struct segment *segment, const u8 *record,
-		 const struct bytes *extra)
+static int visit(void *context, struct visit *v)
 {
-	if (likely(record_type(record) < PERF_RECORD_USER_TYPE_START))
-		return scan_kernel_record(context, segment, record);
-	return scan_user_record(context, segment, record, *extra);
+	if (likely(record_type(v->record) < PERF_RECORD_USER_TYPE_START))
+		return scan_kernel_record(context, v);
+	return scan_user_record(context, v->segment, v->record, v->extra);
 }
 
 /* Returns whether the records stop before the recording did. */
@@ -364,7 +421,7 @@ int perf_scan(struct perf_input *in, const struct opening *opening)
 	struct source *source = &in->source;
 
 	source->first_time = in->from = U64_MAX;
-	if (perfdata_walk(&in->file, visit, &scan))
+	if (perfdata_walk(&in->file, visit, &scan) || (in->aux && aux_map_copies(in->aux)))
 		return -1;
 	if (!source->node)
 		describe(&scan);

@@ -4,30 +4,24 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "lib/diag.h"
-#include "lib/spool.h"
+#include "lib/formats/unpacker.h"
 
 #define MAGIC "PERFILE2"
 #define PIPE_HEADER_SIZE 16
 #define FEATURE_BITS 256
 #define ABSENT_PARTS_LIMIT 1024 /* this many missing numbers in a row end a directory */
-
-/* Real recordings shrink 5 to 50 times, and some hundred times when they hold empty stacks. */
-#define EXPANSION_LIMIT 2000
-#define EXPANSION_FREE (64 * MIB)
+#define PACKED_EXTRA_LIMIT (32 * MIB) /* for AUX data that is compressed, as perf's never is */
 
 #define WAY_OUT "\n  Name a file written by pt-record or perf record, a Nanos6 trace or a GPU log."
 
-static struct segment *add_segment(struct perfdata *pd, int fd)
+static struct segment *add_segment(struct perfdata *pd)
 {
 	struct segment *s = NEW(struct segment);
 
+	s->name = pd->name;
 	vec_push(&pd->segments, s);
-	if (mapping_open_expecting(&s->mapping, fd, pd->name, pd->segments.n == 1 ? MAGIC : ""))
-		return NULL;
-	s->records = s->mapping.bytes;
 	return s;
 }
 
@@ -78,6 +72,11 @@ static int check_magic(const struct perfdata *pd)
 			"%s has the PERFFILE format of perf 3.2 and older, which is not supported\n"
 			"  Record again with a newer perf.",
 			pd->name);
+	if (bytes_begin_with(pd->file, "\x1f\x8b") ||
+	    bytes_begin_with(pd->file, "\x28\xb5\x2f\xfd") ||
+	    bytes_begin_with(pd->file, "\3757zXZ") || bytes_begin_with(pd->file, "BZh"))
+		return fail("%s is packed by gzip, zstd, xz or bzip2\n  Unpack it first.",
+			    pd->name);
 	if (bytes_begin_with(pd->file, "{"))
 		return fail("%s looks like JSON, which is not read from a pipe\n"
 			    "  Name the GPU log's file.",
@@ -128,10 +127,13 @@ static struct segment *open_segment(struct perfdata *pd, const char *path)
 		return NULL;
 	}
 
-	struct segment *s = add_segment(pd, fd);
+	struct segment *s = add_segment(pd);
+	int err =
+		mapping_open_expecting(&s->mapping, fd, pd->name, pd->segments.n == 1 ? MAGIC : "");
 
 	close(fd);
-	return s;
+	s->records = s->mapping.bytes;
+	return err ? NULL : s;
 }
 
 static int open_main(struct perfdata *pd, const char *path)
@@ -196,127 +198,163 @@ int perfdata_open(struct perfdata *pd, const char *path)
 
 void perfdata_close(struct perfdata *pd)
 {
-	vec_each(s, &pd->segments) {
-		mapping_close(&(*s)->mapping);
-		free(*s);
-	}
+	/* A segment of unpacked records goes before the one that it reads. */
+	while (pd->segments.n)
+		segment_free(pd->segments.at[--pd->segments.n]);
 	vec_free(&pd->segments);
 }
 
-/* One zstd stream runs through all the compressed records of a segment. */
-struct expander {
-	ZSTD_DStream *stream;
-	int spool;
-	u64 in, out;
-	bool broken;
+struct walk {
+	struct perfdata *pd;
+	record_visitor *visit;
+	void *context;
+	struct segment *segment;
+	struct bytes rest;
+	bool more_follows; /* @rest is only what has been unpacked so far */
+	bool has_compressed;
 };
 
-static struct bytes compressed_bytes(const u8 *record)
+/* Whether @rest may be the start of a record that more bytes would complete. */
+static bool is_cut(struct bytes rest)
 {
-	struct bytes body = record_body(record);
-
-	return record_type(record) == RECORD_COMPRESSED2 ? take(&body, take64(&body)) : body;
+	if (rest.size < RECORD_HEADER || rest.size < record_size(rest.at))
+		return true;
+	return record_begins(rest) && rest.size < PACKED_EXTRA_LIMIT &&
+	       record_extra_size(rest.at) > rest.size - record_size(rest.at);
 }
 
-static int expand(struct perfdata *pd, struct expander *x, const u8 *record)
+static int visit_user_record(struct walk *w)
 {
-	struct bytes packed = compressed_bytes(record);
-	u8 block[128 * KIB];
-	ZSTD_inBuffer in = { .src = packed.at, .size = packed.size };
-	ZSTD_outBuffer out = { .dst = block, .size = sizeof(block) };
+	struct segment *s = w->segment;
+	const u8 *record = take(&w->rest, record_size(w->rest.at)).at;
+	u64 wanted = record_extra_size(record);
+	struct bytes extra = take(&w->rest, MIN(wanted, w->rest.size));
 
-	if (!x->stream) {
-		if ((x->spool = spool_open(pd->name)) < 0)
-			return -1;
-		if (!(x->stream = ZSTD_createDStream()))
-			return fail("out of memory");
+	extra.overrun = extra.size < wanted;
+	w->more_follows &= !extra.overrun;
+	w->has_compressed |= record_is_compressed(record);
+	/* The extra bytes may be many, and no stretch will claim a block that holds only them. */
+	if (s->packed_in && extra.size) {
+		segment_end_block(s, (uintptr_t)record - s->origin);
+		segment_end_block(s, (uintptr_t)w->rest.at - s->origin);
 	}
-	x->in += in.size;
-	x->broken |= packed.overrun;
-	while (!x->broken && (in.pos < in.size || out.pos == out.size)) {
-		out.pos = 0;
-		x->broken = ZSTD_isError(ZSTD_decompressStream(x->stream, &out, &in));
-		x->out += out.pos;
-		if (x->out > EXPANSION_FREE + x->in * EXPANSION_LIMIT)
-			return fail("%s expands past the limit of %d times its compressed size\n"
-				    "  It is damaged; record again.",
-				    pd->name, EXPANSION_LIMIT);
-		if (spool_write(x->spool, block, out.pos, pd->name))
-			return -1;
-	}
-	if (x->broken)
-		pd->unread += record_size(record);
-	return 0;
+	return w->visit(w->context, &(struct visit){ s, record, extra });
 }
 
-u64 record_extra_size(const u8 *record)
+/* Visits the kernel's records at the start of the rest, until @size bytes of them are behind. */
+static int visit_kernel_records(struct walk *w, size_t size)
 {
-	struct bytes body = record_body(record);
-
-	if (record_type(record) == PERF_RECORD_AUXTRACE)
-		return take64(&body);
-	return record_type(record) == PERF_RECORD_HEADER_TRACING_DATA ? take32(&body) : 0;
-}
-
-/* @x is NULL inside compressed data, where nothing is compressed again. */
-static int walk_segment(struct perfdata *pd, struct segment *s, struct expander *x,
-			record_visitor *visit, void *context)
-{
-	static const struct bytes no_extra;
-	struct bytes rest = s->records;
-	const u8 *noted = rest.at;
+	struct visit visit = { w->segment };
+	const u8 *at = w->rest.at, *end = at + w->rest.size, *pause = at + MIN(size, w->rest.size);
 	int err = 0;
 
-	while (!err && rest.size >= RECORD_HEADER) {
-		const u8 *record = rest.at;
-		u32 type = record_type(record), size = record_size(record);
-
-		if (unlikely(size < RECORD_HEADER || size > rest.size || !type ||
-			     type > UINT16_MAX))
-			break;
-		take(&rest, size);
-		record_prefetch(record);
-		if (likely(type < PERF_RECORD_USER_TYPE_START)) {
-			err = visit(context, s, record, &no_extra);
-		} else {
-			u64 wanted = record_extra_size(record);
-			struct bytes extra = take(&rest, MIN(wanted, rest.size));
-
-			extra.overrun = extra.size < wanted;
-			if (x && (type == PERF_RECORD_COMPRESSED || type == RECORD_COMPRESSED2))
-				err = expand(pd, x, record);
-			if (!err)
-				err = visit(context, s, record, &extra);
-		}
-		if (unlikely((size_t)(rest.at - noted) >= mapping_step())) {
-			mapping_consumed(&s->mapping, noted, rest.at - noted);
-			if (type < PERF_RECORD_USER_TYPE_START)
-				mapping_expect(&s->mapping, rest.at);
-			noted = rest.at;
-			diag_progress("reading", s->records.size - rest.size, s->records.size);
-		}
+	while (!err && at < pause && record_begins(bytes_at(at, end - at)) &&
+	       record_type(at) < PERF_RECORD_USER_TYPE_START) {
+		record_prefetch(at);
+		visit.record = at;
+		at += record_size(at);
+		visit.ahead = bytes_at(at, MAX(pause - at, 0));
+		err = w->visit(w->context, &visit);
+		at = visit.ahead.at;
 	}
+	w->rest = bytes_at(at, end - at);
+	return err;
+}
+
+static bool begins_with_kernel_record(const struct walk *w)
+{
+	return record_type(w->rest.at) < PERF_RECORD_USER_TYPE_START;
+}
+
+static void note_unread(struct walk *w, u64 beyond_rest)
+{
 	/* A pipe that was captured with 2>&1 ends in perf's messages. */
-	if (!pd->is_pipe || !bytes_begin_with(rest, "[ perf record"))
-		pd->unread += rest.size;
+	if (!w->pd->is_pipe || !bytes_begin_with(w->rest, "[ perf record"))
+		w->pd->unread += w->rest.size + beyond_rest;
+}
+
+static int walk_file(struct walk *w)
+{
+	struct segment *s = w->segment;
+	const u8 *noted = s->records.at;
+	int err = 0;
+
+	w->rest = s->records;
+	s->origin = (uintptr_t)s->records.at;
+	while (!err && record_begins(w->rest)) {
+		bool is_kernels = begins_with_kernel_record(w);
+
+		err = is_kernels ? visit_kernel_records(w, mapping_step()) : visit_user_record(w);
+		if ((size_t)(w->rest.at - noted) < mapping_step())
+			continue;
+		mapping_consumed(&s->mapping, noted, w->rest.at - noted);
+		if (is_kernels)
+			mapping_expect(&s->mapping, w->rest.at);
+		noted = w->rest.at;
+		diag_progress("reading", s->records.size - w->rest.size, s->records.size);
+	}
+	note_unread(w, 0);
+	return err;
+}
+
+/* Moves the rest to the start of @window, and unpacks more after it. */
+static void slide(struct walk *w, buffer *window, struct unpacker *unpacker)
+{
+	u64 place = (uintptr_t)w->rest.at - w->segment->origin;
+
+	if (w->rest.at != window->at)
+		memmove(window->at, w->rest.at, w->rest.size);
+	window->n = w->rest.size;
+	vec_reserve(window, SEGMENT_BLOCK);
+
+	size_t size = unpacker_read(unpacker, window->at + window->n, SEGMENT_BLOCK);
+
+	w->more_follows = size == SEGMENT_BLOCK;
+	w->rest = bytes_at(window->at, window->n + size);
+	w->segment->origin = (uintptr_t)window->at - place;
+}
+
+static int walk_unpacked(struct walk *w)
+{
+	struct segment *s = w->segment, *file = s->packed_in;
+	struct unpacker *unpacker = unpacker_new(&file->mapping, file->records);
+	buffer window = { 0 };
+	int err = 0;
+
+	for (w->more_follows = true; !err && w->more_follows && is_cut(w->rest);) {
+		slide(w, &window, unpacker);
+		while (!err && record_begins(w->rest) && !(w->more_follows && is_cut(w->rest)))
+			err = begins_with_kernel_record(w) ? visit_kernel_records(w, SIZE_MAX)
+							   : visit_user_record(w);
+		segment_end_block(s, (uintptr_t)w->rest.at - s->origin);
+		diag_progress("reading", unpacker_progress(unpacker), file->records.size);
+	}
+	if (!err)
+		note_unread(w, unpacker_read(unpacker, NULL, SIZE_MAX));
+	vec_free(&window);
+
+	struct unpack_faults faults = unpacker_free(unpacker);
+
+	w->pd->unread += faults.unread;
+	if (!err && faults.past_limit)
+		return fail("%s expands past the limit of %d times its compressed size\n"
+			    "  It is damaged; record again.",
+			    s->name, EXPANSION_LIMIT);
 	return err;
 }
 
 int perfdata_walk(struct perfdata *pd, record_visitor *visit, void *context)
 {
-	size_t files = pd->segments.n;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < pd->segments.n; i++) {
-		struct expander x = { .spool = -1 };
+		struct segment *s = pd->segments.at[i];
+		struct walk w = { pd, visit, context, s };
 
-		err = walk_segment(pd, pd->segments.at[i], i < files ? &x : NULL, visit, context);
-		if (x.spool < 0)
-			continue;
-		if (!err && !add_segment(pd, x.spool))
-			err = -1;
-		ZSTD_freeDStream(x.stream);
-		close(x.spool);
+		err = s->packed_in ? walk_unpacked(&w) : walk_file(&w);
+		/* Nothing is compressed twice. */
+		if (w.has_compressed && !s->packed_in)
+			add_segment(pd)->packed_in = s;
 	}
 	return err;
 }

@@ -4,15 +4,7 @@
  */
 #pragma once
 
-#include <perf/event.h>
-
-#include "lib/mapping.h"
-#include "lib/mem.h"
-
-/* Newer than the oldest libperf that ptprv builds with. */
-enum {
-	RECORD_COMPRESSED2 = 83
-};
+#include "lib/formats/segment.h"
 
 enum perf_feature {
 	FEATURE_TRACING_DATA = 1,
@@ -31,12 +23,6 @@ enum perf_feature {
 	FEATURES_KNOWN = 32,
 };
 
-/* A stretch of records: a file's data, or what its compressed records hold. */
-struct segment {
-	struct mapping mapping;
-	struct bytes records;
-};
-
 struct perfdata {
 	const char *name;
 	VEC(struct segment *) segments;
@@ -53,51 +39,26 @@ struct perfdata {
 	unsigned unknown_features, damaged_features;
 };
 
-#define RECORD_HEADER sizeof(struct perf_event_header)
-
-/*
- * Each record says where the next is, so the CPU cannot read ahead by itself. Most records take two
- * cache lines.
- */
-static inline void record_prefetch(const u8 *record)
-{
-	__builtin_prefetch(record + 4096);
-	__builtin_prefetch(record + 4096 + 64);
-}
-
-static inline u32 record_type(const u8 *record)
-{
-	return load32(record + offsetof(struct perf_event_header, type));
-}
-
-static inline u16 record_misc(const u8 *record)
-{
-	return load16(record + offsetof(struct perf_event_header, misc));
-}
-
-static inline u16 record_size(const u8 *record)
-{
-	return load16(record + offsetof(struct perf_event_header, size));
-}
-
-static inline struct bytes record_body(const u8 *record)
-{
-	return bytes_at(record + RECORD_HEADER, record_size(record) - RECORD_HEADER);
-}
-
-/* How much follows a record without being counted in its size: AUX or tracing data. */
-u64 record_extra_size(const u8 *record);
-
-/* Copies a record into one of libperf's structures, since it may be short or unaligned. */
-#define record_copy(to, record) bytes_copy(to, sizeof(*(to)), bytes_at(record, record_size(record)))
-
 /* Opens a file, a directory or "-". Call perfdata_close() even after a failure. */
 int perfdata_open(struct perfdata *pd, const char *path);
 void perfdata_close(struct perfdata *pd);
 
-/* @extra holds the bytes that record_extra_size() counts, and is overrun if they are cut short. */
-typedef int record_visitor(void *context, struct segment *in, const u8 *record,
-			   const struct bytes *extra);
+/*
+ * What was compressed lasts only for its visit. segment.h has the ways to keep it, or to come back
+ * to it.
+ */
+struct visit {
+	struct segment *segment;
+	const u8 *record;
+	struct bytes extra; /* what record_extra_size() counts; overrun if that is cut short */
+	/*
+	 * Some of the bytes that follow one of the kernel's records. The visitor may take more of
+	 * the kernel's records from here, which then get no visits of their own.
+	 */
+	struct bytes ahead;
+};
+
+typedef int record_visitor(void *context, struct visit *visit);
 
 /*
  * Visits every record until a visit fails. The contents of compressed records come last. It may be

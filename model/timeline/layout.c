@@ -26,6 +26,7 @@ u32 layout_add_row(struct layout *layout, const char *name, u32 cpu)
 		.thread = ++vec_last(&layout->tasks)->rows,
 	};
 
+	vec_last(&layout->applications)->rows++;
 	vec_push(&layout->rows, row);
 	return layout->rows.n;
 }
@@ -34,9 +35,9 @@ size_t layout_rows(const struct layout *layout, unsigned applications)
 {
 	size_t rows = 0;
 
-	vec_each(task, &layout->tasks)
-		if (applications & BIT(task->application))
-			rows += task->rows;
+	for (size_t i = 0; i < layout->applications.n; i++)
+		if (applications & BIT(i + 1))
+			rows += layout->applications.at[i].rows;
 	return rows;
 }
 

@@ -3,7 +3,7 @@
 
 #include "lib/mem.h"
 
-#define ROWS_LIMIT 65535 /* Paraver's */
+#define PARAVER_ROWS 65535 /* at most */
 #define APPLICATIONS_LIMIT 9 /* an unfinished arrow's line has one digit for it */
 
 enum {
@@ -25,6 +25,7 @@ struct layout_task {
 struct layout_group {
 	const char *name;
 	u32 members; /* a node's CPUs, an application's tasks */
+	u32 rows; /* an application's */
 };
 
 struct layout {

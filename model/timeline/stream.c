@@ -8,20 +8,20 @@
  */
 #define RING_MIN (16ULL * BATCH)
 #define RING_MAX (256ULL * BATCH)
-#define RECORDS_PER_ROW 32
+#define RECORDS_PER_ROW 16
 #define IN_FLIGHT (8ULL * BATCH)
 
 static void feed_outputs(struct stream *s, u64 from, u64 to)
 {
-	for (u64 at = from; at < to; at += BATCH) {
+	for (u64 at = from, count; at < to; at += count) {
+		count = MIN(BATCH - at % BATCH, to - at);
 		vec_each(each, &s->outputs) {
 			struct output *out = *each;
 
-			if (!s->failed && !at)
+			if (!s->failed && !at && out->begin)
 				s->failed = out->begin(out, s->own_origin);
 			if (!s->failed)
-				s->failed = out->write(out, &s->ring[at & s->mask],
-						       MIN(BATCH, to - at), at + 1);
+				s->failed = out->write(out, &s->ring[at & s->mask], count, at + 1);
 		}
 	}
 }
@@ -53,7 +53,7 @@ void stream_open(struct stream *s, size_t rows, bool threaded)
 
 	while (size < RING_MAX && size < rows * RECORDS_PER_ROW)
 		size *= 2;
-	s->ring = xcalloc(size, sizeof(*s->ring));
+	s->ring = xrealloc(NULL, size, sizeof(*s->ring));
 	s->mask = size - 1;
 	s->window = size - IN_FLIGHT;
 	pthread_mutex_init(&s->lock, NULL);
@@ -82,8 +82,20 @@ static void hand_over(struct stream *s, u64 upto, bool closing)
 
 void stream_batch_full(struct stream *s)
 {
-	if (s->written > s->window)
+	if (s->written > s->handed + s->window)
 		hand_over(s, s->written - s->window, false);
+}
+
+void stream_suspend(struct stream *s)
+{
+	hand_over(s, s->written, false);
+	free(s->ring);
+	s->ring = NULL;
+}
+
+void stream_resume(struct stream *s)
+{
+	s->ring = xrealloc(NULL, s->mask + 1, sizeof(*s->ring));
 }
 
 int stream_close(struct stream *s)

@@ -92,6 +92,9 @@ enum annotation {
 	ANNOTATION_ARROW_TAG, /* MPI's */
 	ANNOTATION_ARROW_POSTED, /* when its receive was. It is open for as long as the arrow is */
 
+	/* What the root of a cluster has drawn for a view_relay() belongs here. */
+	ANNOTATION_RELAYED,
+
 	/* The rest are on the row of a CPU. */
 	/*
 	 * On any CPU of a node: from now until ANNOTATION_THROTTLED_END, the program's CPU quota
@@ -145,6 +148,9 @@ enum record_phase {
 	RECORD_CLOSE, /* has the open record's ticket in place of a time, and all that it lacked */
 };
 
+#define ROW_BITS 24
+#define LAST_ROW ((1U << ROW_BITS) - 1)
+
 struct record {
 	u64 time; /* since the origin */
 	u64 value; /* an event's or an annotation's; for a state or an arrow, the end time */
@@ -152,19 +158,23 @@ struct record {
 	union {
 		u64 packed;
 		struct {
-			u64 what : 27; /* event type, state or tag */
-			u64 kind : 3, phase : 2;
-			u64 row : 16, to_row : 16;
+			u64 what : 8; /* the state, the tag or the annotation */
+			u64 to_row : ROW_BITS, : 3;
+			u64 kind : 3, phase : 2, row : ROW_BITS;
 		};
+		u64 type : 27; /* an event has this in place of what and to_row */
 	};
 };
+
+/* Tables by Paraver type are indexed by its low bits, so a slot may be shared by several types. */
+#define TYPE_SLOTS 512
 
 /* A record's place in the stream, counted from 1. */
 typedef u64 ticket;
 
 /* Each function that can fail reports why and returns -1. */
 struct output {
-	/* These two are NULL for an output that reads only the analyses' results. */
+	/* Either may be NULL. An output without write() reads only the analyses' results. */
 	int (*begin)(struct output *self, u64 origin);
 	int (*write)(struct output *self, const struct record *records, size_t count, ticket first);
 	/* These two are for whoever opened it, once the stream is closed. */
@@ -172,7 +182,13 @@ struct output {
 	void (*release)(struct output *self, bool published);
 	const char *path;
 	u64 size; /* in bytes, once finished */
+	/* Its file, if that is Paraver's lines, which others may then add in place of write(). */
+	struct sink *lines;
+	/* NULL if it reads every record. Else it reads no arrow, and only these types of event. */
+	const u8 *types; /* not 0 at the type modulo TYPE_SLOTS */
 };
+
+typedef VEC(struct output *) output_list;
 
 #define BATCH 4096 /* records */
 #define RING_AHEAD 2048 /* bytes: how early either thread asks for what the other one has had */
@@ -183,7 +199,7 @@ struct stream {
 	u64 written, handed; /* counts of records */
 	u64 origin;
 	u64 own_origin; /* the same moment by the first input's clock */
-	VEC(struct output *) outputs;
+	output_list outputs;
 
 	bool threaded, closing;
 	pthread_t thread;
@@ -198,14 +214,18 @@ void stream_open(struct stream *s, size_t rows, bool threaded);
 /* Hands over what is left and waits for the outputs. Returns -1 if any failed. */
 int stream_close(struct stream *s);
 
+/* Hands over all records and frees the window, until it is resumed. It must have no thread. */
+void stream_suspend(struct stream *s);
+void stream_resume(struct stream *s);
+
 void stream_batch_full(struct stream *s);
 
 /* A record that is built on the stack is read back in wider pieces than it was written, which
  * stalls. */
-static inline u64 record_packed(enum record_kind kind, enum record_phase phase, u32 what, u16 row,
-				u16 to_row)
+static inline u64 record_packed(enum record_kind kind, enum record_phase phase, u32 what, u32 row,
+				u32 to_row)
 {
-	return what | (u64)kind << 27 | (u64)phase << 30 | (u64)row << 32 | (u64)to_row << 48;
+	return what | (u64)to_row << 8 | (u64)kind << 35 | (u64)phase << 38 | (u64)row << 40;
 }
 
 static inline ticket stream_add(struct stream *s, u64 time, u64 value, u64 packed)
@@ -223,7 +243,7 @@ static inline ticket stream_add(struct stream *s, u64 time, u64 value, u64 packe
 
 /* Completes an open record, which keeps its time. @row is the one that it has. */
 static inline void stream_complete(struct stream *s, ticket open, u64 end, enum record_kind kind,
-				   u32 what, u16 row, u16 to_row)
+				   u32 what, u32 row, u32 to_row)
 {
 	struct record *record = &s->ring[(open - 1) & s->mask];
 

@@ -14,7 +14,7 @@ struct track *timeline_add_track(struct timeline *t, struct track_spec spec)
 			track->spec.name = intern_format("%s-%u", spec.name, spec.type);
 	vec_push(&t->tracks, track);
 	for (enum hosting by = 0; by < HOSTINGS; by++)
-		if (spec.flags & FOLLOWS(by))
+		if ((spec.flags & FOLLOWS(by)) && !(spec.flags & TRACK_SPARSE))
 			vec_push(&t->followers[by], track);
 	/* Points need a channel only to count those that are covered. */
 	if ((spec.flags & TRACK_POINTS) && !(spec.flags & TRACK_MAIN))
@@ -44,14 +44,30 @@ static void set_row_state(struct timeline *t, u32 row, enum state state)
 	}
 }
 
-void timeline_open(struct timeline *t, bool threaded)
+void timeline_take_rows(struct timeline *t)
 {
 	t->states = xcalloc(t->layout.rows.n + 1, sizeof(*t->states));
 	for (u32 row = 1; row <= t->layout.rows.n; row++) {
 		t->states[row].application = t->layout.rows.at[row - 1].application;
-		set_row_state(t, row, STATE_UNKNOWN);
+		vec_push(&t->own_rows, row);
 	}
-	stream_open(&t->stream, t->layout.rows.n, threaded);
+}
+
+void timeline_share_rows(struct timeline *t, const struct timeline *whole, row_list rows)
+{
+	t->is_share = true;
+	t->layout = whole->layout;
+	t->states = whole->states;
+	t->own_rows = rows;
+}
+
+void timeline_open(struct timeline *t, bool threaded)
+{
+	if (!t->states)
+		timeline_take_rows(t);
+	vec_each(row, &t->own_rows)
+		set_row_state(t, *row, STATE_UNKNOWN);
+	stream_open(&t->stream, t->own_rows.n, threaded);
 }
 
 void lane_set_state(struct timeline *t, const struct lane *lane, enum state state)
@@ -96,7 +112,10 @@ static inline struct change change_of(struct track *track, struct lane *lane)
 
 static inline void draw_value(struct timeline *t, struct change where, u64 value)
 {
-	where.track->drawn |= BIT(t->states[where.row].application);
+	unsigned application = BIT(t->states[where.row].application);
+
+	if (unlikely(!(where.track->drawn & application)))
+		where.track->drawn |= application;
 	if (unlikely(value > where.track->most))
 		where.track->most = value;
 	if (unlikely(value - 1 < where.track->least - 1))
@@ -130,11 +149,20 @@ static void repeat_values(struct timeline *t)
 	}
 }
 
+static bool is_in_use(const struct chan *chan)
+{
+	return chan->value || chan->depth;
+}
+
 void lane_free(struct lane *lane)
 {
 	for (u32 i = 0; i < lane->n_chans; i++)
 		free(lane->chans[i].stack);
 	free(lane->chans);
+	if (lane->sparse)
+		vec_free(lane->sparse);
+	free(lane->sparse);
+	lane->sparse = NULL;
 	lane->chans = NULL;
 	lane->n_chans = 0;
 }
@@ -146,7 +174,7 @@ static void free_retired(struct timeline *t)
 		bool in_use = false;
 
 		for (u32 i = 0; i < lane->n_chans; i++)
-			in_use |= lane->chans[i].value || lane->chans[i].depth;
+			in_use |= is_in_use(&lane->chans[i]);
 		if (!in_use)
 			lane_free(lane);
 	}
@@ -205,8 +233,8 @@ int timeline_close(struct timeline *t)
 	if (!t->ended)
 		draw_changes(t);
 	t->now++;
-	for (u32 row = 1; row <= t->layout.rows.n; row++)
-		end_state(t, &t->states[row]);
+	vec_each(row, &t->own_rows)
+		end_state(t, &t->states[*row]);
 	return stream_close(&t->stream);
 }
 
@@ -216,8 +244,11 @@ void timeline_free(struct timeline *t)
 	stream_close(&t->stream);
 	vec_each(track, &t->tracks)
 		track_free(*track);
-	layout_free(&t->layout);
-	free(t->states);
+	if (!t->is_share) {
+		layout_free(&t->layout);
+		free(t->states);
+	}
+	vec_free(&t->own_rows);
 	vec_free(&t->tracks);
 	for (enum hosting by = 0; by < HOSTINGS; by++)
 		vec_free(&t->followers[by]);
@@ -276,11 +307,63 @@ static ALWAYS_INLINE void show_here(struct track *track, struct lane *lane, stru
 	}
 }
 
-static NOINLINE void show_on_hosts(struct track *track, const struct lane *lane, u64 value)
+static void list_sparse(struct track *track, struct lane *lane)
 {
-	for (enum hosting by = 0; by < HOSTINGS; by++)
-		if ((track->spec.flags & FOLLOWS(by)) && lane->hosts[by])
-			show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
+	struct chan *chan = chan_of(track, lane);
+
+	if (chan->is_listed)
+		return;
+	chan->is_listed = true;
+	lane->sparse = lane->sparse ?: NEW(track_list);
+	vec_push(lane->sparse, track);
+
+	struct track **place = vec_last(lane->sparse);
+
+	for (; place > lane->sparse->at && place[-1]->slot[LANE_CPU] > track->slot[LANE_CPU];
+	     place--)
+		*place = place[-1];
+	*place = track;
+}
+
+static void unlist_unused(struct lane *lane)
+{
+	size_t kept = 0;
+
+	vec_each(track, lane->sparse) {
+		struct chan *chan = chan_at(*track, lane);
+
+		chan->is_listed = is_in_use(chan);
+		if (chan->is_listed)
+			lane->sparse->at[kept++] = *track;
+	}
+	lane->sparse->n = kept;
+}
+
+track_list lane_sparse_tracks(struct lane *lane, struct lane *other)
+{
+	if (lane->sparse)
+		unlist_unused(lane);
+	if (other && other->sparse) {
+		unlist_unused(other);
+		vec_each(track, other->sparse)
+			list_sparse(*track, lane);
+	}
+	return lane->sparse ? *lane->sparse : (track_list){ 0 };
+}
+
+static NOINLINE void show_on_hosts(struct track *track, struct lane *lane, u64 value)
+{
+	bool is_sparse = track->spec.flags & TRACK_SPARSE;
+
+	if (unlikely(is_sparse))
+		list_sparse(track, lane);
+	for (enum hosting by = 0; by < HOSTINGS; by++) {
+		if (!(track->spec.flags & FOLLOWS(by)) || !lane->hosts[by])
+			continue;
+		if (unlikely(is_sparse))
+			list_sparse(track, lane->hosts[by]);
+		show_here(track, lane->hosts[by], chan_of(track, lane->hosts[by]), value);
+	}
 }
 
 static ALWAYS_INLINE void show(struct track *track, struct lane *lane, struct chan *chan)
@@ -376,6 +459,8 @@ void chan_push(struct track *track, struct lane *lane, u64 value, u64 key)
 		chan->room = chan->room ? chan->room * 2 : 2;
 		chan->stack = xrealloc(chan->stack, chan->room, sizeof(*chan->stack));
 	}
+	if (unlikely(track->spec.flags & TRACK_SPARSE))
+		list_sparse(track, lane);
 	chan->stack[chan->depth++] =
 		(struct level){ value, key,
 				track->timeline->muted ? U64_MAX : track->timeline->now };
@@ -438,17 +523,32 @@ void chan_point(struct track *track, struct lane *lane, u64 value)
 	draw_value(track->timeline, change_of(track, lane), value);
 }
 
+static inline void show_guest(struct track *track, struct lane *cpu, const struct lane *guest)
+{
+	struct chan *chan = chan_of(track, cpu);
+	u64 value = guest ? chan_get(track, guest) : 0;
+
+	if (value != chan->value)
+		show_here(track, cpu, chan, value);
+}
+
+static NOINLINE void host_sparse(enum hosting by, struct lane *cpu, struct lane *guest)
+{
+	track_list sparse = lane_sparse_tracks(cpu, guest);
+
+	vec_each(track, &sparse)
+		if ((*track)->spec.flags & FOLLOWS(by))
+			show_guest(*track, cpu, guest);
+}
+
 void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest)
 {
 	if (guest)
 		guest->hosts[by] = cpu;
-	vec_each(each, &t->followers[by]) {
-		struct chan *chan = chan_of(*each, cpu);
-		u64 value = guest ? chan_get(*each, guest) : 0;
-
-		if (value != chan->value)
-			show_here(*each, cpu, chan, value);
-	}
+	vec_each(track, &t->followers[by])
+		show_guest(*track, cpu, guest);
+	if (unlikely(cpu->sparse || (guest && guest->sparse)))
+		host_sparse(by, cpu, guest);
 }
 
 void lane_retire(struct timeline *t, struct lane *lane)

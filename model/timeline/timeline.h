@@ -23,12 +23,16 @@ struct chan {
 	u32 depth; /* may exceed NESTING_LIMIT, beyond which levels are only counted */
 	u16 room;
 	bool dirty;
+	bool is_listed; /* among its lane's sparse tracks */
 };
+
+typedef VEC(struct track *) track_list;
 
 /* All channels of a thread or a CPU. */
 struct lane {
 	struct chan *chans; /* NULL until one is used */
 	struct lane *hosts[HOSTINGS]; /* of the CPU that this thread is on */
+	track_list *sparse; /* NULL until it uses such a track */
 	u32 n_chans;
 	u32 losses; /* how often its marks have had a gap */
 	u32 row; /* 0 if it is not drawn */
@@ -48,6 +52,8 @@ struct row_state {
 	bool dirty;
 };
 
+typedef VEC(u32) row_list;
+
 struct timeline {
 	u64 now; /* since the origin */
 	bool started;
@@ -62,12 +68,15 @@ struct timeline {
 	struct map name_ids;
 	struct stream stream;
 	struct layout layout;
-	VEC(struct track *) tracks, followers[HOSTINGS];
+	track_list tracks;
+	track_list followers[HOSTINGS]; /* but for the sparse ones */
 	u32 slots[LANE_KINDS];
 	struct row_state *states; /* by row number */
+	row_list own_rows; /* those that it draws states on: all, unless it has only a share */
+	bool is_share; /* its layout and its states are another timeline's */
 	unsigned stated; /* a bit for each application in which some state was known */
 	u64 arrows[ARROW_TAGS]; /* how many were drawn */
-	VEC(u32) changed_rows;
+	row_list changed_rows;
 	VEC(struct change) changes, repeating;
 	VEC(struct lane *) retired;
 	u64 next_repeat;
@@ -84,7 +93,12 @@ struct track *timeline_add_track(struct timeline *t, struct track_spec spec);
 /* The track of a type, or NULL. */
 struct track *timeline_track(const struct timeline *t, u32 type);
 
-/* Call it once the rows and the outputs are in place. Every row starts as unknown. */
+/* Call it once the layout is whole. It makes all rows the timeline's own. */
+void timeline_take_rows(struct timeline *t);
+/* Lets @t draw on @rows, which it takes over. Timelines with other rows may run meanwhile. */
+void timeline_share_rows(struct timeline *t, const struct timeline *whole, row_list rows);
+
+/* Call it once the rows and the outputs are in place. Its own rows start as unknown. */
 void timeline_open(struct timeline *t, bool threaded);
 /* Ends every state just after the last moment. Returns -1 if an output failed. */
 int timeline_close(struct timeline *t);
@@ -117,6 +131,11 @@ static inline bool lane_state_lasts(const struct timeline *t, const struct lane 
 
 /* Makes a CPU's lane show a thread's channels, or none if @guest is NULL. */
 void lane_host(struct timeline *t, enum hosting by, struct lane *cpu, struct lane *guest);
+/*
+ * The tracks with TRACK_SPARSE that have a value or a stack on @lane or on @other, which may be
+ * NULL. They are in the timeline's order. The list lasts until @lane uses another.
+ */
+track_list lane_sparse_tracks(struct lane *lane, struct lane *other);
 /* Zeroes every channel, and frees the channels once that is drawn. The lane may be used again. */
 void lane_retire(struct timeline *t, struct lane *lane);
 void lane_free(struct lane *lane);
@@ -163,7 +182,7 @@ static inline void lane_annotate(struct timeline *t, const struct lane *lane, en
 	if (t->takes_annotations && lane->row && !t->muted)
 		stream_add(&t->stream, t->now, value,
 			   record_packed(RECORD_ANNOTATION, RECORD_WHOLE, what, lane->row,
-					 MIN(other, UINT16_MAX)));
+					 MIN(other, LAST_ROW)));
 }
 
 /* The same for what lasts. If it comes before the selection, it is put at the start of that. */

@@ -33,6 +33,8 @@ enum track_flags {
 	TRACK_MAIN = 1 << 8, /* gets a table, and may get a place in the overview */
 	TRACK_BRIEF = 1 << 9, /* its values are too short to fill a pixel, and must show anyway */
 	TRACK_AUXILIARY = 1 << 10, /* only serves a histogram in Paraver, and is no timeline */
+	TRACK_SPARSE = 1 << 11, /* a follower that is one of very many, so each lane lists those
+				   that it uses */
 };
 
 struct label {

@@ -77,36 +77,53 @@ static void take_mapping(struct replay *r, const u8 *record, u64 time)
 }
 
 /* Of another process, only the kernel's functions are looked up. */
-static void take_sample(struct replay *r, const struct code_record *sample)
+static void take_sample(struct replay *r, const struct perf_event_attr *attr, const u8 *record)
 {
-	const u8 *record = sample->record;
-	struct places at = sample_places(sample->attr->sample_type);
+	struct places at = sample_places(attr->sample_type);
 	struct sample_tail tail;
 
-	if (sample_tail_read(&tail, sample->attr,
+	if (sample_tail_read(&tail, attr,
 			     bytes_at(record + at.size, record_size(record) - at.size)))
 		unwind(&r->stack, &r->objects, process_of(r, (s32)load32(record + at.tid))->space,
-		       load64(record + at.ip), attr_has_stacks(sample->attr) ? &tail.stack : NULL);
+		       load64(record + at.ip), attr_has_stacks(attr) ? &tail.stack : NULL);
 }
 
-static void take_record(struct replay *r, const struct code_record *each)
+static void take_record(struct replay *r, const struct code_record *each, const u8 *record)
 {
-	struct bytes body = record_body(each->record);
+	struct bytes body = record_body(record);
 
-	switch (record_type(each->record)) {
+	switch (record_type(record)) {
 	case PERF_RECORD_SAMPLE:
-		take_sample(r, each);
+		take_sample(r, each->attr, record);
 		break;
 	case PERF_RECORD_FORK:
-		take_fork(r, each->record);
+		take_fork(r, record);
 		break;
 	case PERF_RECORD_COMM:
 		address_space_share(&process_of(r, (s32)take32(&body))->space, NULL);
 		break;
 	default:
-		take_mapping(r, each->record, each->time);
+		take_mapping(r, record, each->time);
 	}
-	mapping_consumed(each->mapping, each->record, record_size(each->record));
+}
+
+static void take_records(struct replay *r)
+{
+	const struct postscan *scan = r->scan;
+	u64 done = 0, total = 0;
+
+	vec_each(each, &scan->code) {
+		stretch_claim(each->record);
+		total += each->record.size;
+	}
+	vec_each(each, &scan->code) {
+		struct stretch_reader reader = stretch_read(each->record, &done);
+
+		for (const u8 *record; (record = stretch_next(&reader));)
+			take_record(r, each, record);
+		diag_progress("naming the code", done, total);
+	}
+	diag_progress_end();
 }
 
 static void store_object(struct output *output, struct object *object)
@@ -132,7 +149,7 @@ static int by_time(const void *pa, const void *pb)
 {
 	const struct code_record *a = pa, *b = pb;
 
-	return COMPARE(a->time, b->time) ?: COMPARE(a->record, b->record);
+	return COMPARE(a->time, b->time) ?: COMPARE(a->order, b->order);
 }
 
 static u64 offset_to_realtime(const struct postscan *scan, struct side_clocks now)
@@ -165,11 +182,7 @@ void code_store(struct postscan *scan, struct output *output, const struct names
 		.expects_files = true
 	};
 	vec_sort(&scan->code, by_time);
-	vec_each(record, &scan->code) {
-		take_record(r, record);
-		diag_progress("naming the code", record - scan->code.at, scan->code.n);
-	}
-	diag_progress_end();
+	take_records(r);
 	vec_each(object, &r->objects.all)
 		store_object(output, *object);
 	map_each(slot, &r->processes)

@@ -11,7 +11,8 @@ static void keep_for_code(struct postscan *scan, struct segment *segment, const 
 	u32 back = scan->trailer.time, size = record_size(record);
 	u64 time = back && back < size ? load64(record + size - back) : 0;
 
-	vec_push(&scan->code, (struct code_record){ time, record, &segment->mapping });
+	vec_push(&scan->code,
+		 (struct code_record){ time, scan->code.n, stretch_of(segment, record) });
 	if (size >= RECORD_HEADER + sizeof(u32))
 		map_put(&scan->remapped, load32(record + RECORD_HEADER), scan->code.n);
 }
@@ -38,8 +39,8 @@ static void note_sample(struct postscan *scan, struct segment *segment, const u8
 		return;
 	if (attr_has_stacks(attr) ||
 	    is_new_address(scan, load32(record + at.tid), load64(record + at.ip)))
-		vec_push(&scan->code, (struct code_record){ load64(record + at.time), record,
-							    &segment->mapping, attr });
+		vec_push(&scan->code, (struct code_record){ load64(record + at.time), scan->code.n,
+							    stretch_of(segment, record), attr });
 }
 
 /* The records are not in time order, so a count may be below zero for a while. */
@@ -53,15 +54,16 @@ static void count_threads(struct postscan *scan, u32 pid, s64 change)
 		map_remove(&scan->threads, pid);
 }
 
-static int visit(void *context, struct segment *segment, const u8 *record,
-		 const struct bytes *extra)
+static int visit(void *context, struct visit *v)
 {
 	struct postscan *scan = context;
+	struct segment *segment = v->segment;
+	const u8 *record = v->record;
 	struct bytes body = record_body(record);
 	struct perf_record_fork fork;
 	struct perf_record_aux aux;
 
-	event_sizes_add_record(&scan->sizes, record, extra->size);
+	event_sizes_add_record(&scan->sizes, record, v->extra.size);
 	switch (record_type(record)) {
 	case PERF_RECORD_SAMPLE:
 		note_sample(scan, segment, record);

@@ -9,8 +9,8 @@
 /* A mapping, a fork, an exec, or a sample whose address or stack pt-report will name. */
 struct code_record {
 	u64 time;
-	const u8 *record;
-	struct mapping *mapping; /* that holds it */
+	size_t order; /* in the scan */
+	struct stretch record;
 	const struct perf_event_attr *attr; /* of a sample */
 };
 

@@ -38,12 +38,6 @@ static bool meets(const struct model *model, need_set any_of)
 	return !any_of;
 }
 
-/* Whether switches were recorded is settled only after the analyses have been opened. */
-static bool may_meet(const struct model *model, need_set any_of)
-{
-	return (any_of & (NEED(SWITCHES) | NEED(OTHER_PROCESSES))) || meets(model, any_of);
-}
-
 static void start(struct analyses *a, const struct analysis *analysis)
 {
 	void *state = analysis->state_size ? xcalloc_apart(1, analysis->state_size) : NULL;
@@ -63,8 +57,9 @@ struct analyses *analyses_open(struct model *model, struct analysis_request requ
 	a->tracker = tracker_new(model);
 	a->trace = (struct trace){ model, request, tracker_rows(a->tracker) };
 	for (const struct analysis *const *each = all_analyses; *each; each++)
-		if (((*each)->gives & request.wants) && may_meet(model, (*each)->needs))
+		if (((*each)->gives & request.wants) && meets(model, (*each)->needs))
 			start(a, *each);
+	a->reader.types = tracker_types(a->tracker);
 	model->timeline.takes_annotations = true;
 	vec_push(&model->timeline.stream.outputs, &a->reader);
 	return a;
@@ -102,8 +97,7 @@ struct tables analyses_finish(struct analyses *a)
 	complete_trace(&a->trace);
 	tracker_finish(a->tracker, a->trace.duration);
 	vec_each(each, &a->running)
-		if (meets(a->trace.model, each->analysis->needs))
-			each->analysis->finish(each->state, &a->trace, &results);
+		each->analysis->finish(each->state, &a->trace, &results);
 	tables.program = a->trace.program;
 	tables.duration = a->trace.duration;
 	findings_tabulate(&results.findings, &a->trace, &tables);

@@ -94,18 +94,33 @@ static int by_value(const void *pa, const void *pb)
 	return COMPARE(b->value, a->value) ?: COMPARE(a->row, b->row);
 }
 
+static void swap_rows(struct table *table, size_t a, size_t b)
+{
+	struct cell *one = &table->cells.at[a * table->columns.n];
+	struct cell *other = &table->cells.at[b * table->columns.n];
+
+	for (size_t i = 0; i < table->columns.n; i++) {
+		struct cell cell = one[i];
+
+		one[i] = other[i];
+		other[i] = cell;
+	}
+}
+
+/* The rows move in place, along each cycle of the new order. */
 void table_sort(struct table *table, const char *key)
 {
-	struct table unsorted = *table;
 	VEC(struct ranked) order = { 0 };
 
 	for (size_t row = 0; row < table_rows(table); row++)
 		vec_push(&order, (struct ranked){ table_at(table, row, key)->whole, row });
 	vec_sort(&order, by_value);
-	memset(&table->cells, 0, sizeof(table->cells));
-	vec_each(each, &order)
-		for (size_t i = 0; i < table->columns.n; i++)
-			vec_push(&table->cells, table_row(&unsorted, each->row)[i]);
+	for (size_t first = 0; first < order.n; first++) {
+		for (size_t to = first, from; (from = order.at[to].row) != to; to = from) {
+			order.at[to].row = to;
+			if (from != first)
+				swap_rows(table, to, from);
+		}
+	}
 	vec_free(&order);
-	vec_free(&unsorted.cells);
 }

@@ -22,7 +22,8 @@ struct column {
 	bool is_function; /* so a long name is shortened, except in JSON */
 };
 
-struct cell {
+/* Packed, since the cells are most of what a large table takes. */
+struct __attribute__((packed)) cell {
 	bool known;
 	union {
 		const char *text; /* for UNIT_TEXT */

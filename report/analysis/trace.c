@@ -3,9 +3,12 @@
 #include "lib/intern.h"
 #include "report/analysis/table.h"
 
+/* calloc() spends no memory on the pages of a large array that are never used. */
 void *trace_array_by_row(const struct trace *trace, size_t size)
 {
-	return xcalloc_apart(1 + trace->rows.cpus.n + trace->rows.threads.n, size);
+	size_t rows = 1 + trace->rows.cpus.n + trace->rows.threads.n;
+
+	return rows * size < 128 * KIB ? xcalloc_apart(rows, size) : xcalloc(rows, size);
 }
 
 void *trace_array_by_cpu(const struct trace *trace, size_t size)

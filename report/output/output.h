@@ -30,6 +30,7 @@ struct output_format {
 	struct output *(*open)(const char *path, const struct output_context *context);
 	/* A sentence on how to look at the result, interned. */
 	const char *(*advice)(const struct output *output);
+	bool has_paraver_rows; /* it holds no more of the timeline's rows than Paraver does */
 	bool looks_ahead; /* it needs a prepass */
 	bool takes_annotations, takes_schedule, takes_envelopes; /* as in struct timeline */
 	bool takes_call_tree;

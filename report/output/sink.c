@@ -21,7 +21,7 @@ int sink_open(struct sink *s, const char *path, bool gzip)
 	return s->fd < 0 ? -1 : 0;
 }
 
-static int append(struct sink *s, const void *data, size_t size)
+void sink_lend(struct sink *s, u64 size)
 {
 	/* Where that fails, the write says whether it matters. */
 	if (s->size + size > MAX(s->reserved, RESERVE_FROM)) {
@@ -30,7 +30,19 @@ static int append(struct sink *s, const void *data, size_t size)
 			  (off_t)(s->reserved - s->size));
 	}
 	s->size += size;
-	return write_all(s->fd, data, size) ? atomic_file_failed(s->path) : 0;
+}
+
+static int write_at(const struct sink *s, const void *data, size_t size, u64 place)
+{
+	return (s->is_shared ? pwrite_shared : pwrite_all)(s->fd, data, size, place);
+}
+
+static int append(struct sink *s, const void *data, size_t size)
+{
+	u64 place = s->size;
+
+	sink_lend(s, size);
+	return write_at(s, data, size, place) ? atomic_file_failed(s->path) : 0;
 }
 
 static int drain(struct sink *s, bool end_member)
@@ -100,11 +112,15 @@ int sink_patch(struct sink *s, u64 place, const char *text, size_t size)
 		return -1;
 
 	buffer member = s->zip ? stored_member(text, size) : (buffer){ 0 };
-	int err = s->zip ? pwrite_all(s->fd, member.at, member.n, place)
-			 : pwrite_all(s->fd, text, size, place);
+	int err = s->zip ? write_at(s, member.at, member.n, place) : write_at(s, text, size, place);
 
 	vec_free(&member);
 	return err ? atomic_file_failed(s->path) : 0;
+}
+
+int sink_drain(struct sink *s)
+{
+	return drain(s, true);
 }
 
 int sink_finish(struct sink *s)

@@ -14,8 +14,8 @@ check-sanitized:
 	@$(MAKE) $(SANITIZED) check
 
 THREADED := B=$(B)/threaded CFLAGS='-O1 -g1 -fsanitize=thread'
-THREADED_TESTS := t/t2120-report-long.t t/t2130-report-failure.t t/t9020-jobs.t \
-	t/t9030-conversions.t
+THREADED_TESTS := t/t2120-report-long.t t/t2130-report-failure.t t/t2605-compressed.t \
+	t/t7130-nodes-apart.t t/t9020-jobs.t t/t9030-conversions.t
 
 build-threaded:
 	@$(MAKE) $(THREADED) -j$(JOBS) all test-tools

@@ -5,7 +5,11 @@ COMPLETIONS := $(B)/share/bash-completion/completions
 TO_ROFF = awk -v version=$(VERSION) -f docs/man/page.awk
 
 all: $(foreach tool,pt-record pt-report,$(B)/share/man/man1/$(tool).1 $(COMPLETIONS)/$(tool)) \
+	$(B)/share/man/man1/pt-report-mpi.1 $(COMPLETIONS)/pt-report-mpi \
 	$(B)/share/man/man3/ptmark.3 $(B)/share/ptprv/ptprv.ws
+
+$(B)/share/man/man1/pt-report-mpi.1: $(B)/share/man/man1/pt-report.1
+	@cp $< $@
 
 $(B)/share/ptprv/ptprv.ws: $(B)/bin/pt-report
 	@mkdir -p $(@D)

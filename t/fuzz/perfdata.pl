@@ -23,6 +23,7 @@ sub simulated (%options) {
 }
 
 seed(tracepoints => simulated(pt => undef, switch_records => 0));
+seed("compressed-$_", simulated(tracepoints => 0)->compress($_, 700)) for qw(COMPRESSED COMPRESSED2);
 seed("pt-$_", simulated(pt => { timing => $_ }, tracepoints => 0, overflows => 1)) for qw(tsc mtc cyc);
 
 my $loss = Ptprv::Script->new->process(app => 10, 11)->run(100, 0, 10)->wake(110, 0, 11);

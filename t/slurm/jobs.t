@@ -8,6 +8,7 @@ use Cwd qw(getcwd);
 use List::Util qw(all any);
 use Test::More;
 
+use Ptprv::Cluster;
 use Ptprv::Live;
 use Ptprv::Slurm;
 use Ptprv::Test;
@@ -141,6 +142,18 @@ sub check_time_limit () {
 	return check_no_recorder();
 }
 
+sub check_converting () {
+	chdir $TOP or die "cannot enter $TOP: $!\n";
+	my @files = map { Ptprv::Cluster->working($_, cpus => 4, turns => 32, repeats => 8)->save("made$_.data") } 0 .. 5;
+	my @command = (built('bin/pt-report-mpi'), @files, qw(-q -o shared.prv));
+	my @srun = qw(srun --nodes=2 --ntasks=4);
+	report(@files, qw(-q -o alone.prv));
+	slurm(@srun, '--mpi=pmi2', over_shared_memory(@command));
+	ok(slurp('shared.prv') eq slurp('alone.prv'), "under srun it writes pt-report's bytes");
+	return like(run(on_node((node_names())[0], @srun, '--mpi=none', over_shared_memory(@command)))->{err},
+		qr/has started 4 processes.*\n.*--mpi=pmi2/, 'without MPI it says how to start it');
+}
+
 sub with_checkpoint (@scancel_options) {
 	my $job = submit('node', 'sched', qw(held checkpoint));
 	await_ranks($job, 'held');
@@ -181,6 +194,7 @@ for my $each (sort keys %RECORDERS) {
 }
 subtest 'scancel of a job that writes a checkpoint' => \&check_checkpoint;
 subtest 'scancel --signal=USR1' => \&check_notified;
+subtest 'pt-report-mpi' => \&check_converting;
 subtest 'the time limit' => \&check_time_limit;
 
 done_testing;

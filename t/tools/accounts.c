@@ -1,13 +1,13 @@
 /*
  * pt-report, which also prints what the model has of the kernel's accounts, and their annotations.
- * It is linked with report/main.c, and the linker puts open_with_printer() before timeline_open().
+ * It is linked with report/main.c, and the linker puts assign_with_printer() before rows_assign().
  */
 #include <stdio.h>
 
 #include "model/model.h"
 
-void open_timeline(struct timeline *t, bool threaded) __asm__("__real_timeline_open");
-void open_with_printer(struct timeline *t, bool threaded) __asm__("__wrap_timeline_open");
+int assign_rows(struct model *whole, bool all, bool limited) __asm__("__real_rows_assign");
+int assign_with_printer(struct model *whole, bool all, bool limited) __asm__("__wrap_rows_assign");
 
 static const struct model *model;
 static u64 latest;
@@ -83,13 +83,13 @@ static int write_records(struct output *self, const struct record *records, size
 	return 0;
 }
 
-void open_with_printer(struct timeline *t, bool threaded)
+int assign_with_printer(struct model *whole, bool all, bool limited)
 {
 	static struct output printer = { begin, write_records };
 
-	model = container_of(t, struct model, timeline);
+	model = whole;
 	latest = 0;
-	t->takes_annotations = true;
-	vec_push(&t->stream.outputs, &printer);
-	open_timeline(t, threaded);
+	whole->timeline.takes_annotations = true;
+	vec_push(&whole->timeline.stream.outputs, &printer);
+	return assign_rows(whole, all, limited);
 }

@@ -15,7 +15,6 @@ static const struct track_spec tracks[] = {
 };
 
 struct mpi_thread {
-	struct caller caller;
 	enum mpi_call call; /* that it is in */
 	unsigned depth; /* of the regions inside that, which a callback may have marked */
 };
@@ -30,9 +29,13 @@ static struct mpi_thread *thread_of(const struct step *step)
 	return map_ptr(&((struct mpi_view *)view_state(step))->threads, (uintptr_t)step->thread);
 }
 
-static struct matcher *matcher_of(const struct step *step)
+static void tell(const struct step *step, enum mpi_news_kind kind, const struct mpi_step *its)
 {
-	return &((struct mpi_view *)view_state(step))->flights.matcher;
+	const struct mpi_news news = { kind, its ? *its : (struct mpi_step){ 0 } };
+
+	_Static_assert(sizeof(news) <= RELAY_SIZE, "it can be relayed");
+	if (step->thread->process->mpi)
+		view_relay(step, &news, sizeof(news));
 }
 
 static u64 call_value(struct track *track, enum mpi_call call)
@@ -82,15 +85,11 @@ static void begin(const struct step *step)
 	}
 	if (!mark->name->mpi_call || !mark->waiting || mpi_rank_of(step->thread->process) < 0)
 		return;
-	if (!own) {
+	if (!own)
 		map_put_ptr(&view->threads, (uintptr_t)step->thread, own = NEW(struct mpi_thread));
-		own->caller.thread = step->thread;
-		view->flights.hides_ranks |= !step->thread->lane.row;
-	}
-	step->thread->process->mpi->caller = step->thread;
 	show(step, own, mark->name->mpi_call, mark->site);
 	lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_MPI_ENTER, own->call, 0);
-	matcher_enter(matcher_of(step), &own->caller);
+	tell(step, NEWS_ENTER, NULL);
 }
 
 static void take_step(const struct step *step)
@@ -100,7 +99,7 @@ static void take_step(const struct step *step)
 
 	if (!own || !own->call)
 		return;
-	matcher_take(matcher_of(step), &own->caller, its, step_timeline(step)->now);
+	tell(step, NEWS_STEP, its);
 	if (its->kind == STEP_VOLUME ||
 	    (its->kind == STEP_COLLECTIVE && (its->flags & STEP_SYMMETRIC)))
 		lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_MPI_BYTES,
@@ -117,9 +116,9 @@ static void end(const struct step *step)
 		own->depth--;
 		return;
 	}
-	matcher_return(matcher_of(step), &own->caller, step_timeline(step)->now);
+	tell(step, NEWS_RETURN, NULL);
 	if (own->call == CALL_Finalize)
-		matcher_finish(matcher_of(step), step->thread->process);
+		tell(step, NEWS_FINISH, NULL);
 	show(step, own, NO_MPI_CALL, NULL);
 }
 
@@ -137,20 +136,24 @@ static void cut_call(const struct step *step)
 static void lose(const struct step *step)
 {
 	cut_call(step);
-	matcher_lose(matcher_of(step), step->thread->process);
+	tell(step, NEWS_LOSS, NULL);
 }
 
 static void end_thread(const struct step *step)
 {
 	cut_call(step);
 	if (step->thread && step->thread == step->thread->process->leader)
-		matcher_finish(matcher_of(step), step->thread->process);
+		tell(step, NEWS_FINISH, NULL);
 }
 
-static void finish(const struct step *step)
+static void take_news(void *state, struct thread *thread, const void *news)
 {
-	if (step->node == *vec_last(&step->node->model->nodes))
-		flights_finish(&((struct mpi_view *)view_state(step))->flights);
+	flights_take(&((struct mpi_view *)state)->flights, thread, news);
+}
+
+static void finish(void *state)
+{
+	flights_finish(&((struct mpi_view *)state)->flights);
 }
 
 static void open_mpi(void *state, struct model *model)
@@ -162,15 +165,13 @@ static void close_mpi(void *state)
 {
 	struct mpi_view *view = state;
 
-	matcher_free(&view->flights.matcher);
-	map_each(slot, &view->threads)
-		vec_free(&((struct mpi_thread *)slot->ptr)->caller.at_return);
+	flights_free(&view->flights);
 	map_free_all(&view->threads);
 }
 
 static const struct hook hooks[] = {
 	{ "mark:begin", begin }, { MPI_STEP, take_step },     { "mark:end", end },
-	{ ON_MARKS_LOST, lose }, { "task:exit", end_thread }, { ON_END, finish },
+	{ ON_MARKS_LOST, lose }, { "task:exit", end_thread },
 };
 
 const struct view view_mpi = {
@@ -179,5 +180,7 @@ const struct view view_mpi = {
 	TRACKS(tracks),
 	STATE(struct mpi_view),
 	.open = open_mpi,
+	.take_relayed = take_news,
+	.finish = finish,
 	.close = close_mpi,
 };

@@ -196,6 +196,40 @@ void flights_open(struct flights *f, struct model *model)
 	matcher_open(&f->matcher, model, &f->listener);
 }
 
+static struct caller *caller_of(struct flights *f, struct thread *thread)
+{
+	struct caller *caller = map_ptr(&f->callers, (uintptr_t)thread);
+
+	if (unlikely(!caller)) {
+		map_put_ptr(&f->callers, (uintptr_t)thread, caller = NEW(struct caller));
+		caller->thread = thread;
+		f->hides_ranks |= !thread->lane.row;
+	}
+	return caller;
+}
+
+void flights_take(struct flights *f, struct thread *thread, const struct mpi_news *news)
+{
+	switch (news->kind) {
+	case NEWS_ENTER:
+		thread->process->mpi->caller = thread;
+		matcher_enter(&f->matcher, caller_of(f, thread));
+		break;
+	case NEWS_STEP:
+		matcher_take(&f->matcher, caller_of(f, thread), &news->step, f->timeline->now);
+		break;
+	case NEWS_RETURN:
+		matcher_return(&f->matcher, caller_of(f, thread), f->timeline->now);
+		break;
+	case NEWS_LOSS:
+		matcher_lose(&f->matcher, thread->process);
+		break;
+	case NEWS_FINISH:
+		matcher_finish(&f->matcher, thread->process);
+		break;
+	}
+}
+
 void flights_finish(struct flights *f)
 {
 	matcher_flush(&f->matcher);
@@ -218,4 +252,12 @@ void flights_finish(struct flights *f)
 			"  The nodes' clocks disagree: check any --offset.",
 			f->backwards, plural(f->backwards), f->backwards == 1 ? "s" : "",
 			f->backwards == 1 ? "is" : "are");
+}
+
+void flights_free(struct flights *f)
+{
+	matcher_free(&f->matcher);
+	map_each(slot, &f->callers)
+		vec_free(&((struct caller *)slot->ptr)->at_return);
+	map_free_all(&f->callers);
 }

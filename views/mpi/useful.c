@@ -158,17 +158,11 @@ static void lose(const struct step *step)
 static void open_useful(void *state, struct model *model)
 {
 	struct useful *u = state;
-	bool has_openmp = false;
 
-	vec_each(node, &model->nodes) {
-		vec_each(process, &(*node)->processes) {
-			u->has_mpi |= mpi_rank_of(*process) >= 0;
-			has_openmp |= (*process)->has_openmp;
-		}
-	}
+	u->has_mpi = model->survey.has_mpi;
 	u->subsystems = timeline_track(&model->timeline, TYPE_SUBSYSTEM);
 	u->calls = timeline_track(&model->timeline, TYPE_MPI_CALL);
-	if ((u->calls || !u->has_mpi) && (u->subsystems || !has_openmp))
+	if ((u->calls || !u->has_mpi) && (u->subsystems || !model->survey.has_openmp))
 		u->waiting = timeline_track(&model->timeline, TYPE_WAITING);
 }
 

@@ -50,13 +50,13 @@ static struct cstate awake(void)
 }
 
 /* cpuidle lists its states by depth, so one without a hint is as deep as those before it. */
-static struct cstate listed(const struct node *node, const struct idle_state *state)
+static struct cstate listed(const idle_table *table, const struct idle_state *state)
 {
 	struct cstate cstate = state->hint == NO_ID ? indexed(state->name, state->index)
 						    : hinted(state->name, state->hint);
 
 	cstate.index = state->index;
-	vec_each(other, &node->idle_states)
+	vec_each(other, table)
 		if (state->hint == NO_ID && other->hint != NO_ID && other->index < state->index)
 			cstate.depth = MAX(cstate.depth, hinted(NULL, other->hint).depth);
 	return cstate;
@@ -66,7 +66,7 @@ struct cstate cstate_of_index(const struct node *node, u32 index)
 {
 	vec_each(state, &node->idle_states)
 		if (state->index == index)
-			return listed(node, state);
+			return listed(&node->idle_states, state);
 	return unnamed_index(index);
 }
 
@@ -74,7 +74,7 @@ struct cstate cstate_of_hint(const struct node *node, u8 hint)
 {
 	vec_each(state, &node->idle_states)
 		if (state->hint == hint)
-			return listed(node, state);
+			return listed(&node->idle_states, state);
 	return unnamed_hint(hint);
 }
 
@@ -109,9 +109,9 @@ void cstate_numbers_open(void *state, struct model *model)
 		vec_push(&all, unnamed_index(index));
 	for (u32 hint = 0; hint < HINTS; hint++)
 		vec_push(&all, unnamed_hint(hint));
-	vec_each(node, &model->nodes)
-		vec_each(idle_state, &(*node)->idle_states)
-			vec_push(&all, listed(*node, idle_state));
+	vec_each(table, &model->survey.idle_tables)
+		vec_each(idle_state, table)
+			vec_push(&all, listed(table, idle_state));
 	vec_sort(&all, by_depth);
 	vec_each(cstate, &all)
 		number_of(state, cstate->name);

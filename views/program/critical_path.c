@@ -74,40 +74,45 @@ static void open_path(void *state, struct model *model)
 	take_next(d, model->trail);
 }
 
-static void begin_piece(const struct step *step, struct drawing *d)
+static void begin_piece(struct drawing *d, struct track *const *drawn, struct model *model)
 {
-	struct track *parts = view_track(step, PART_TRACK), *names = view_track(step, THREAD_TRACK);
+	struct track *parts = drawn[PART_TRACK], *names = drawn[THREAD_TRACK];
 	const struct trail_piece *piece = &d->piece;
-	struct model *model = step->node->model;
 
 	d->host = &model_thread(model, piece->host)->lane;
 	d->due = piece->end;
 	chan_set(parts, d->host, piece->thread == piece->host ? piece->part : PATH_ELSEWHERE);
-	chan_set(view_track(step, WHOLE_TRACK), d->whole, piece->part);
+	chan_set(drawn[WHOLE_TRACK], d->whole, piece->part);
 	chan_set(names, d->whole,
 		 track_keyed(names, piece->thread,
 			     rows_thread_name(model_thread(model, piece->thread))));
 }
 
-static void end_piece(const struct step *step, struct drawing *d)
+static void end_piece(struct drawing *d, struct track *const *drawn, struct model *model)
 {
-	chan_set(view_track(step, PART_TRACK), d->host, PATH_NONE);
-	chan_set(view_track(step, WHOLE_TRACK), d->whole, PATH_NONE);
-	chan_set(view_track(step, THREAD_TRACK), d->whole, 0);
+	chan_set(drawn[PART_TRACK], d->host, PATH_NONE);
+	chan_set(drawn[WHOLE_TRACK], d->whole, PATH_NONE);
+	chan_set(drawn[THREAD_TRACK], d->whole, 0);
 	d->host = NULL;
-	take_next(d, step->node->model->trail);
+	take_next(d, model->trail);
+}
+
+static u64 draw_due(struct view_instance *view, struct model *model)
+{
+	struct drawing *d = view->state;
+
+	while (d->due <= model->timeline.now) {
+		if (d->host)
+			end_piece(d, view->tracks, model);
+		else
+			begin_piece(d, view->tracks, model);
+	}
+	return d->due;
 }
 
 static void follow(const struct step *step)
 {
-	struct drawing *d = view_state(step);
-
-	while (d->due <= step_timeline(step)->now) {
-		if (d->host)
-			end_piece(step, d);
-		else
-			begin_piece(step, d);
-	}
+	draw_due(step->binding->view, step->node->model);
 }
 
 static const struct hook hooks[] = {
@@ -120,4 +125,5 @@ const struct view view_critical_path = {
 	TRACKS(tracks),
 	STATE(struct drawing),
 	.open = open_path,
+	.draw_due = draw_due,
 };

@@ -48,7 +48,7 @@ static struct track *track_of(const struct step *step, const struct mark_name *c
 		return track;
 
 	struct track_spec spec = { .title = channel->text,
-				   .flags = NESTS | TRACK_MAIN,
+				   .flags = NESTS | TRACK_MAIN | TRACK_SPARSE,
 				   .fixed = labels };
 
 	if (*channel->detail)
@@ -182,9 +182,13 @@ static void switch_fiber(const struct step *step)
 
 	lane_annotate(step_timeline(step), &step->thread->lane, ANNOTATION_FIBER, 0,
 		      fiber ? fiber->lane->row : 0);
-	vec_each(track, &step_timeline(step)->tracks)
-		if (is_ours(*track))
-			mirror(*track, step->thread);
+	mirror(view_track(step, REGIONS_TRACK), step->thread);
+	mirror(view_track(step, WAITING_TRACK), step->thread);
+
+	track_list channels = lane_sparse_tracks(&step->thread->lane, fiber ? fiber->lane : NULL);
+
+	vec_each(track, &channels)
+		mirror(*track, step->thread);
 }
 
 static void reset(const struct step *step, struct lane *lane, u64 value)

@@ -54,9 +54,7 @@ void ahead_free(struct ahead *a)
 
 static void note_upto(struct ahead *a, struct source *source, const u8 *end)
 {
-	struct segment *segment = a->noted_span->owner;
-
-	mapping_consumed(&segment->mapping, a->noted, end - a->noted);
+	mapping_consumed(a->noted_span->owner, a->noted, end - a->noted);
 	source->done += end - a->noted;
 	a->noted = end;
 }

@@ -1,9 +1,12 @@
 #include "decode/perf/pt/aux.h"
 
+#include <unistd.h>
+
 #include "decode/perf/pt/ahead.h"
 #include "intelpt/overlap.h"
 #include "intelpt/search.h"
 #include "lib/diag.h"
+#include "lib/spool.h"
 #include "model/thread_scan.h"
 
 #define AUX_TYPE_PT 1
@@ -24,11 +27,45 @@ struct aux *aux_new(struct source *source, struct event_class **payloads)
 
 	aux->source = source;
 	aux->payloads = payloads;
+	aux->copies.spool = -1;
 	return aux;
 }
 
+static void copy_chunk(struct aux *aux, struct chunk *chunk)
+{
+	const char *name = aux->source->name;
+
+	if (aux->copies.spool < 0 && !aux->copies.failed)
+		aux->copies.failed = (aux->copies.spool = spool_open(name)) < 0;
+	if (!aux->copies.failed)
+		aux->copies.failed =
+			spool_write(aux->copies.spool, chunk->span.data, chunk->span.size, name);
+	chunk->span.owner = &aux->copies.mapping;
+	chunk->copied_to = aux->copies.size;
+	aux->copies.size += chunk->span.size;
+}
+
+int aux_map_copies(struct aux *aux)
+{
+	struct mapping *copies = &aux->copies.mapping;
+
+	if (!aux->copies.size)
+		return 0;
+	if (aux->copies.failed || mapping_open(copies, aux->copies.spool, aux->source->name))
+		return -1;
+	close(aux->copies.spool);
+	aux->copies.spool = -1;
+	vec_each(queue, &aux->queues) {
+		vec_each(chunk, &(*queue)->chunks)
+			if (chunk->span.owner == copies)
+				chunk->span.data = copies->bytes.at + chunk->copied_to;
+	}
+	return 0;
+}
+
 /* @where has the CPU or the thread of the buffer, in case the buffer is new. */
-static void add_chunk(struct aux *aux, u32 index, struct queue where, struct chunk chunk)
+static void add_chunk(struct aux *aux, struct segment *segment, u32 index, struct queue where,
+		      struct chunk chunk)
 {
 	struct queue *queue = map_ptr(&aux->by_buffer, index);
 
@@ -43,8 +80,12 @@ static void add_chunk(struct aux *aux, u32 index, struct queue where, struct chu
 		vec_push(&aux->queues, queue);
 		map_put_ptr(&aux->by_buffer, index, queue);
 	}
-	if (chunk.span.size)
-		vec_push(&queue->chunks, chunk);
+	if (!chunk.span.size)
+		return;
+	chunk.span.owner = &segment->mapping;
+	if (segment->packed_in)
+		copy_chunk(aux, &chunk);
+	vec_push(&queue->chunks, chunk);
 }
 
 void aux_take_info(struct aux *aux, struct bytes body)
@@ -53,27 +94,38 @@ void aux_take_info(struct aux *aux, struct bytes body)
 	bytes_copy(aux->info, sizeof(aux->info), body);
 }
 
+/* How many bytes at the end may be padding. */
+static u8 count_zeros(struct bytes trace)
+{
+	u8 zeros = 0;
+
+	while (zeros < MIN(trace.size, PADDING - 1) && !trace.at[trace.size - 1 - zeros])
+		zeros++;
+	return zeros;
+}
+
 void aux_add_trace(struct aux *aux, struct segment *segment, const u8 *record, struct bytes trace)
 {
-	struct pt_span span = { .data = trace.at, .size = trace.size, .owner = segment };
+	struct pt_span span = { .data = trace.at, .size = trace.size };
 	struct perf_record_auxtrace header;
 
 	record_copy(&header, record);
 	span.reference = header.reference;
-	add_chunk(aux, header.idx, (struct queue){ (s32)header.cpu, NO_ID, (s32)header.tid },
-		  (struct chunk){ span, header.offset });
+	add_chunk(aux, segment, header.idx,
+		  (struct queue){ (s32)header.cpu, NO_ID, (s32)header.tid },
+		  (struct chunk){ span, header.offset, count_zeros(trace) });
 }
 
 void aux_add_sample(struct aux *aux, struct segment *segment, struct bytes trace, s32 index,
 		    const struct event *sample)
 {
-	struct pt_span span = { .data = trace.at, .size = trace.size, .owner = segment };
+	struct pt_span span = { .data = trace.at, .size = trace.size };
 
 	if (index < 0)
 		index = sample->cpu >= 0 ? sample->cpu : sample->tid;
 	aux->sampled = true;
 	span.reference = sample->time; /* join_windows() makes it a TSC */
-	add_chunk(aux, index, (struct queue){ sample->cpu, sample->pid, sample->tid },
+	add_chunk(aux, segment, index, (struct queue){ sample->cpu, sample->pid, sample->tid },
 		  (struct chunk){ span });
 }
 
@@ -168,13 +220,6 @@ static void add_span(struct queue *queue, struct pt_span span, size_t from, size
 	vec_push(&queue->spans, span);
 }
 
-static bool all_zeros(const u8 *p, size_t size)
-{
-	while (size && !p[size - 1])
-		size--;
-	return !size;
-}
-
 /* For a continuous trace, whose chunks follow each other unless data was lost. */
 static void join_chunks(struct queue *queue)
 {
@@ -188,8 +233,7 @@ static void join_chunks(struct queue *queue)
 		size_t from = 0;
 
 		/* The next offset shows how much of the end is padding. */
-		if (step < span.size && span.size - step < PADDING &&
-		    all_zeros(span.data + step, span.size - step))
+		if (step < span.size && span.size - step <= chunk->zeros)
 			span.size = step;
 		for (; cut < queue->cuts.n && queue->cuts.at[cut] <= chunk->offset + span.size;
 		     cut++) {
@@ -219,7 +263,7 @@ static void join_windows(const struct aux *aux, struct queue *queue)
 
 static void note_read(const struct pt_span *span)
 {
-	mapping_consumed(&((struct segment *)span->owner)->mapping, span->data, span->size);
+	mapping_picked(span->owner, span->data, span->size);
 }
 
 /* Searches the whole trace, since a CPU may be busy for long before it first sleeps. */
@@ -345,5 +389,8 @@ void aux_free(struct aux *aux)
 	vec_free(&aux->queues);
 	vec_free(&aux->cuts);
 	map_free(&aux->by_buffer);
+	mapping_close(&aux->copies.mapping);
+	if (aux->copies.spool >= 0)
+		close(aux->copies.spool);
 	free(aux);
 }

@@ -32,6 +32,8 @@ enum pt_info {
 struct chunk {
 	struct pt_span span;
 	u64 offset; /* in the trace */
+	u8 zeros; /* at its end, which may be padding */
+	u64 copied_to; /* its place among the copies, if it was compressed */
 };
 
 /* The trace of one CPU, or of one thread. */
@@ -66,6 +68,14 @@ struct aux {
 	VEC(struct cut) cuts;
 	u64 stray_bytes; /* in traces past the limits */
 	u64 end_time; /* when the last piece was written, or 0 */
+
+	/* Chunks that were compressed, as those in samples may be, are copied to a spool. */
+	struct {
+		int spool;
+		u64 size;
+		bool failed; /* and an error has been reported */
+		struct mapping mapping;
+	} copies;
 };
 
 /* The classes that @payloads lacks are added to it if there is a trace. */
@@ -83,10 +93,13 @@ void aux_add_sample(struct aux *aux, struct segment *segment, struct bytes trace
 /* Takes an AUX record, whose time and ids are in @event. @index is that of its buffer, or NO_ID. */
 void aux_note_flags(struct aux *aux, const u8 *record, s32 index, const struct event *event);
 
+/* Call after the last record. Returns -1 after reporting that some chunk could not be copied. */
+int aux_map_copies(struct aux *aux);
+
 /*
- * Call after the last record. It joins the pieces, and finds out which payloads occur. @attr is the
- * event that recorded PT, or NULL. Threads that have a trace are shown to the thread scan under the
- * class @start. Returns false, after a warning, if the AUX data is not PT.
+ * Call after aux_map_copies(). It joins the pieces, and finds out which payloads occur. @attr is
+ * the event that recorded PT, or NULL. Threads that have a trace are shown to the thread scan under
+ * the class @start. Returns false, after a warning, if the AUX data is not PT.
  */
 bool aux_finish(struct aux *aux, const struct perf_event_attr *attr, struct event_class *start,
 		bool cut_short);

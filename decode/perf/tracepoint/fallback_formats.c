@@ -34,16 +34,15 @@ void fallback_formats_note_map(struct fallback_formats *fallback, const u8 *reco
 }
 
 /* The formats and the kernel's mapping come before the first sample, which ends the walk. */
-static int visit(void *context, struct segment *segment, const u8 *record,
-		 const struct bytes *extra)
+static int visit(void *context, struct visit *v)
 {
 	struct fallback_formats *fallback = context;
+	const u8 *record = v->record;
 
-	(void)segment;
 	if (record_type(record) == PERF_RECORD_MMAP2)
 		note_kernel(&fallback->kernel, record);
 	if (record_type(record) == PERF_RECORD_HEADER_TRACING_DATA)
-		fallback->file.features[FEATURE_TRACING_DATA] = *extra;
+		fallback->file.features[FEATURE_TRACING_DATA] = segment_keep(v->segment, v->extra);
 	return record_type(record) == PERF_RECORD_SAMPLE;
 }
 

@@ -66,11 +66,6 @@ struct formats {
  */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void checked_formats_free(struct checked_formats *checked)
-{
-	map_free(&checked->results);
-}
-
 struct formats *formats_new(struct checked_formats *checked)
 {
 	struct formats *f = NEW(struct formats);
@@ -367,6 +362,7 @@ static bool is_safe(struct format *format)
 
 	u64 key = checksum_of(format);
 
+	pthread_mutex_lock(&f->checked->lock);
 	if (map_get(&f->checked->results, key) == UNCHECKED && !f->checks++ &&
 	    f->by_id.n <= CHECK_AT_ONCE)
 		check_all_at_once(f);
@@ -376,7 +372,11 @@ static bool is_safe(struct format *format)
 		f->failures += WIFSIGNALED(status);
 		map_put(&f->checked->results, key, status ? DAMAGED : SOUND);
 	}
-	return map_get(&f->checked->results, key) == SOUND;
+
+	bool is_sound = map_get(&f->checked->results, key) == SOUND;
+
+	pthread_mutex_unlock(&f->checked->lock);
+	return is_sound;
 }
 
 static bool mentions(const struct tep_print_arg *arg, const char *field, int depth)

@@ -1,18 +1,7 @@
 /* Tracepoint formats, which libtraceevent turns into fields and text. */
 #pragma once
 
-#include "lib/map.h"
-#include "model/event.h"
-
-/*
- * Which formats have been found safe to give to libtraceevent. Each check takes a fork(), which
- * costs more with each input that is open, so the inputs of one conversion share the results.
- */
-struct checked_formats {
-	struct map results; /* by a checksum of the text */
-};
-
-void checked_formats_free(struct checked_formats *checked);
+#include "decode/source.h"
 
 /* @checked must last until the last call of formats_apply(). */
 struct formats *formats_new(struct checked_formats *checked);

@@ -25,6 +25,9 @@ enum entry_kind {
 	/* The previous entry, the length and the source of its tail, and the same of a detour. */
 	ENTRY_GO_ON,
 	ENTRY_SHORT_SPAN, /* a struct short_span */
+	/* The previous entry, ns, the place of its last turn in preemptors.h, the region and the
+	 * CPU. */
+	ENTRY_PREEMPTED,
 };
 
 /* Most spans are short, and have no cause but a part and a small who. They take no varints. */
@@ -56,6 +59,11 @@ static inline u64 entry_number(const u8 **at)
 		if (byte < 0x80)
 			return number;
 	}
+}
+
+static inline u64 entry_distance(u64 from, u64 to)
+{
+	return to ? from - to : 0;
 }
 
 static inline u64 entry_link(const u8 **at, u64 place)
@@ -98,7 +106,7 @@ static inline u64 entry_read(struct graph *g, u64 place, u64 numbers[ENTRY_NUMBE
 {
 	static const u8 counts[ENTRY_KIND_MASK + 1] = {
 		[ENTRY_SPAN] = 6, [ENTRY_JUMP] = 5,  [ENTRY_POINT] = 3,
-		[ENTRY_NEED] = 3, [ENTRY_GO_ON] = 7,
+		[ENTRY_NEED] = 3, [ENTRY_GO_ON] = 7, [ENTRY_PREEMPTED] = 7,
 	};
 	const u8 *start = scratch_at(&g->log, place, false), *at = start;
 	const struct short_span *span = entry_short_span(start);

@@ -9,11 +9,6 @@
 #define add_entry(g, ...) \
 	scratch_add(&(g)->log, (const u64[]){ __VA_ARGS__ }, COUNT(((const u64[]){ __VA_ARGS__ })))
 
-static u64 distance(u64 from, u64 to)
-{
-	return to ? from - to : 0;
-}
-
 static u64 next_place(const struct graph *g)
 {
 	return scratch_next(g->log.end);
@@ -25,6 +20,7 @@ void graph_free(struct graph *g)
 		free(*point);
 	vec_free(&g->spare);
 	scratch_free(&g->log);
+	scratch_free(&g->preemptors);
 }
 
 static NOINLINE void add_long_span(struct graph *g, struct strand *strand, u64 end,
@@ -37,7 +33,7 @@ static NOINLINE void add_long_span(struct graph *g, struct strand *strand, u64 e
 	out = put_varint(out,
 			 ENTRY_SPAN | (has_more ? ENTRY_FLAG : 0) | cause->part << ENTRY_SHIFT);
 	out = put_varint(out, strand->id);
-	out = put_varint(out, distance(place, strand->now.place));
+	out = put_varint(out, entry_distance(place, strand->now.place));
 	out = put_varint(out, end - strand->now.time);
 	out = put_varint(out, cause->who);
 	out = put_varint(out, cause->region);
@@ -45,7 +41,7 @@ static NOINLINE void add_long_span(struct graph *g, struct strand *strand, u64 e
 		out = put_varint(out, cause->call);
 		out = put_varint(out, cause->stack);
 		out = put_varint(out, cause->cpu);
-		out = put_varint(out, distance(place, detour));
+		out = put_varint(out, entry_distance(place, detour));
 	}
 	g->log.end = place + (out - start);
 	strand->now = (struct position){ end, place };
@@ -54,7 +50,7 @@ static NOINLINE void add_long_span(struct graph *g, struct strand *strand, u64 e
 void graph_add_span(struct graph *g, struct strand *strand, u64 end, const struct span_cause *cause,
 		    u64 detour)
 {
-	u64 place = next_place(g), back = distance(place, strand->now.place),
+	u64 place = next_place(g), back = entry_distance(place, strand->now.place),
 	    ns = end - strand->now.time;
 
 	if (((strand->id | back | cause->who) > UINT8_MAX) | (ns > UINT16_MAX) |
@@ -74,10 +70,20 @@ void graph_add_span(struct graph *g, struct strand *strand, u64 end, const struc
 	strand->now = (struct position){ end, place };
 }
 
+void graph_add_preempted(struct graph *g, struct strand *strand, u64 end, u64 last_turn, u64 region,
+			 u32 cpu)
+{
+	u64 place = add_entry(g, ENTRY_PREEMPTED, strand->id,
+			      entry_distance(next_place(g), strand->now.place),
+			      end - strand->now.time, last_turn, region, cpu);
+
+	strand->now = (struct position){ end, place };
+}
+
 static void jump(struct graph *g, struct strand *strand, const struct strand *other, u64 flag)
 {
 	u64 place = add_entry(g, ENTRY_JUMP | flag, strand->id,
-			      distance(next_place(g), other->now.place),
+			      entry_distance(next_place(g), other->now.place),
 			      other->now.time - strand->now.time, other->id);
 
 	strand->now = (struct position){ other->now.time, place };
@@ -129,9 +135,17 @@ void point_drop(struct graph *g, struct point **point)
 	*point = NULL;
 }
 
-struct wait wait_begin(struct strand *strand, struct point *begin, enum path_part spinning)
+/* The other members are for wait_end() to set. Clearing them all would take longer than this. */
+void wait_begin(struct wait *wait, struct strand *strand, struct point *begin,
+		enum path_part spinning)
 {
-	return (struct wait){ strand, spinning, begin, begin->at };
+	wait->strand = strand;
+	wait->spinning = spinning;
+	wait->begin = begin;
+	wait->source.time = begin->at.time;
+	wait->source.place = begin->at.place;
+	wait->detour = (struct position){ 0 };
+	wait->place = 0;
 }
 
 /* A number that may be rewritten takes as many bytes as the @most that it can become. */
@@ -178,11 +192,12 @@ static u64 put_go_on(struct graph *g, const struct wait *wait, bool may_change)
 
 	out = put_varint(out, ENTRY_GO_ON | wait->spinning << ENTRY_SHIFT);
 	out = put_varint(out, wait->strand->id);
-	out = put_varint(out, distance(wait->place, wait->previous));
+	out = put_varint(out, entry_distance(wait->place, wait->previous));
 	out = put_padded(out, wait->end - wait->source.time, longest);
-	out = put_padded(out, distance(wait->place, wait->source.place), farthest);
+	out = put_padded(out, entry_distance(wait->place, wait->source.place), farthest);
 	out = put_padded(out, has_detour ? wait->end - wait->detour.time : 0, longest);
-	out = put_padded(out, has_detour ? distance(wait->place, wait->detour.place) : 0, farthest);
+	out = put_padded(out, has_detour ? entry_distance(wait->place, wait->detour.place) : 0,
+			 farthest);
 	return wait->place + (out - start);
 }
 

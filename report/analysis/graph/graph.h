@@ -81,15 +81,16 @@ struct wait {
 	struct point *begin;
 	struct position source; /* where its tail begins */
 	struct position detour;
+	u64 place; /* 0 until it has ended. Only then are the following set. */
+	u64 end, previous;
 	u64 running_since;
 	u64 ran_from, ran_until; /* its turn on a CPU before that */
-	/* Once it has ended: */
-	u64 end, previous, place;
 	u64 blank; /* the place for the next point that comes late */
 };
 
 struct graph {
 	struct scratch log;
+	struct scratch preemptors; /* see preemptors.h */
 	u32 n_slots;
 	VEC(struct point *) spare;
 };
@@ -99,6 +100,9 @@ void graph_free(struct graph *g);
 /* Lengthens a strand up to @end. @detour is the place at which another strand is then, or 0. */
 void graph_add_span(struct graph *g, struct strand *strand, u64 end, const struct span_cause *cause,
 		    u64 detour);
+/* The same, by the turns of a CPU's preemptors. The one at @last_turn ends at @end. */
+void graph_add_preempted(struct graph *g, struct strand *strand, u64 end, u64 last_turn, u64 region,
+			 u32 cpu);
 /* The strand has waited for @other until other's present, and goes on at once. */
 void graph_jump(struct graph *g, struct strand *strand, const struct strand *other);
 /* The same, but nothing that the strand did before matters any more. */
@@ -137,7 +141,8 @@ struct point *point_hold(struct point *point);
 void point_drop(struct graph *g, struct point **point);
 
 /* Takes over a reference to the strand's own point at which the wait began. */
-struct wait wait_begin(struct strand *strand, struct point *begin, enum path_part spinning);
+void wait_begin(struct wait *wait, struct strand *strand, struct point *begin,
+		enum path_part spinning);
 /*
  * Call it with the strand at the wait's end. A point that is needed loosely counts only if the wait
  * for it was long, and not on an ideal network.

@@ -25,14 +25,13 @@ static inline void follow(struct replayed *clock, const struct replayed *other, 
 		clock->time[i] = MAX(clock->time[i], omitted & BIT(i) ? 0 : other->time[i]);
 }
 
-static void go_on(struct replay *r, u64 row, u64 place, u64 tail)
+/* Advances a row by the last @ns of the path that leads to an entry. */
+static void retrace(struct replay *r, u64 row, u64 place, u64 ns)
 {
 	const struct scenarios *s = r->scenarios;
 	struct piece piece;
 
-	r->rows[row] = r->needs[row];
-	r->needs[row] = (struct replayed){ 0 };
-	for (walk_start(&r->walk, (struct position){ tail, place }, 0);
+	for (walk_start(&r->walk, (struct position){ ns, place }, 0);
 	     walk_next(&r->walk, &piece);) {
 		unsigned omitted = s->omitted(s->context, &piece.cause, piece.end - piece.begin);
 
@@ -80,7 +79,7 @@ static inline u64 take_entry(struct replay *r, u64 place)
 		return place + sizeof(*span);
 	}
 
-	u64 head = entry_number(&at), strand = entry_number(&at), tail;
+	u64 head = entry_number(&at), strand = entry_number(&at), ns;
 
 	switch (head & ENTRY_KIND_MASK) {
 	case ENTRY_SPAN:
@@ -99,11 +98,15 @@ static inline u64 take_entry(struct replay *r, u64 place)
 		       head & ENTRY_FLAG ? r->scenarios->ideal_network : 0);
 		break;
 	case ENTRY_GO_ON:
+		r->rows[strand] = r->needs[strand];
+		r->needs[strand] = (struct replayed){ 0 };
+		__attribute__((fallthrough));
+	case ENTRY_PREEMPTED:
 		entry_number(&at);
-		tail = entry_number(&at);
+		ns = entry_number(&at);
 		for (int rest = 3; rest; rest--)
 			entry_number(&at);
-		go_on(r, strand, place, tail);
+		retrace(r, strand, place, ns);
 		break;
 	}
 	return place + (at - start);
@@ -116,7 +119,7 @@ struct replayed *graph_replay(struct graph *g, u32 n_rows, const struct scenario
 		xcalloc(n_rows + 1, sizeof(*r.rows)),
 		xcalloc(n_rows + 1, sizeof(*r.needs)),
 		xcalloc(g->n_slots + 1, sizeof(*r.slots)),
-		{ g },
+		{ g, .only_sums = true },
 	};
 
 	for (u64 end = 0; end < g->log.end && !g->log.error;)

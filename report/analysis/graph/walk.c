@@ -1,12 +1,14 @@
 #include "report/analysis/graph/walk.h"
 
 #include "report/analysis/graph/entries.h"
+#include "report/analysis/graph/preemptors.h"
 
 void walk_start(struct walk *w, struct position from, u64 floor)
 {
 	w->at = from;
 	w->floor = floor;
 	w->bounds.n = 0;
+	w->preempted.next_turn = 0;
 }
 
 static inline u64 time_before(const struct walk *w, u64 ns)
@@ -28,13 +30,17 @@ static void add_bound(struct walk *w, u64 ns, u64 place, enum path_part part)
 		vec_push(&w->bounds, bound);
 }
 
+/* The time back to which the walk stays on its strand, unless that leads elsewhere. */
+static inline u64 next_stop(const struct walk *w)
+{
+	return MAX(w->floor, w->bounds.n ? vec_last(&w->bounds)->next.time : 0);
+}
+
 static inline void give_piece(struct walk *w, struct piece *piece, u64 ns)
 {
-	u64 floor = MAX(w->floor, w->bounds.n ? vec_last(&w->bounds)->next.time : 0);
-
 	piece->strand = w->strand;
 	piece->end = w->at.time;
-	piece->begin = w->at.time = MAX(time_before(w, ns), floor);
+	piece->begin = w->at.time = MAX(time_before(w, ns), next_stop(w));
 	piece->is_in_transfer = spinning(w) == PATH_TRANSFER;
 	if (unlikely(spinning(w) == PATH_NONE)) {
 		if (w->strand == vec_last(&w->bounds)->strand && piece->cause.part >= PATH_IRQ &&
@@ -62,6 +68,28 @@ static void enter_tail(struct walk *w, const u8 *at, u64 place, enum path_part p
 		add_bound(w, before_detour, detour, part);
 }
 
+static void enter_preempted(struct walk *w, const u8 *at)
+{
+	u64 ns = entry_number(&at);
+
+	w->preempted.begin = MAX(time_before(w, ns), next_stop(w));
+	w->preempted.next_turn = entry_number(&at);
+	w->preempted.region = entry_number(&at);
+	w->preempted.cpu = entry_number(&at);
+}
+
+static void take_turn(struct walk *w, struct piece *piece)
+{
+	u64 left = w->at.time - w->preempted.begin;
+	struct preemptor_turn turn =
+		preemptors_read(w->graph, &w->preempted.next_turn, w->only_sums ? left : 0);
+
+	piece->cause = preemptor_cause(turn.who, w->preempted.region, w->preempted.cpu);
+	give_piece(w, piece, MIN(turn.ns, left));
+	if (turn.ns >= left)
+		w->preempted.next_turn = 0;
+}
+
 /* Returns whether the entry has given a piece. */
 static inline bool take_entry(struct walk *w, struct piece *piece)
 {
@@ -83,6 +111,8 @@ static inline bool take_entry(struct walk *w, struct piece *piece)
 	w->at.place = entry_link(&at, place);
 	if ((head & ENTRY_KIND_MASK) == ENTRY_GO_ON)
 		enter_tail(w, at, place, head >> ENTRY_SHIFT);
+	if ((head & ENTRY_KIND_MASK) == ENTRY_PREEMPTED)
+		enter_preempted(w, at);
 	if ((head & ENTRY_KIND_MASK) != ENTRY_SPAN)
 		return false;
 
@@ -104,6 +134,10 @@ static inline bool take_entry(struct walk *w, struct piece *piece)
 bool walk_next(struct walk *w, struct piece *piece)
 {
 	while (w->at.time > w->floor && likely(!w->graph->log.error)) {
+		if (unlikely(w->preempted.next_turn)) {
+			take_turn(w, piece);
+			return true;
+		}
 		if (w->bounds.n && vec_last(&w->bounds)->next.time == w->at.time) {
 			w->at.place = w->bounds.at[--w->bounds.n].next.place;
 		} else if (unlikely(!w->at.place)) {

@@ -14,6 +14,7 @@ struct piece {
 /* All zeros but for the graph is a walk that has ended. */
 struct walk {
 	struct graph *graph;
+	bool only_sums; /* matter, so that a thread's preemptors may come in any order */
 	struct position at;
 	u64 floor, strand;
 	/* The tails and detours that it is in. Each goes on from a later time than the one before.
@@ -24,6 +25,11 @@ struct walk {
 		u64 strand; /* that waits */
 	})
 	bounds;
+	/* Unless @next_turn is 0, it is among the turns of a CPU's preemptors, back to @begin. */
+	struct {
+		u64 begin, next_turn, region;
+		u32 cpu;
+	} preempted;
 };
 
 /* It will go from @from back to the time @floor. */

@@ -27,7 +27,7 @@ static const char *const state_names[] = {
 
 static u64 wait_key(const struct mpi_call_end *call)
 {
-	return key_pair(call->thread->row << 16 | call->late_row, call->state);
+	return key_pair(call->thread->row, call->late_row << 8 | call->state);
 }
 
 static void count_call(void *state, const struct mpi_call_end *call)
@@ -136,11 +136,11 @@ static void tabulate_waits(const struct mpi_calls *all, const struct trace *trac
 		vec_push(&waits, *slot);
 	vec_sort(&waits, by_key);
 	vec_each(wait, &waits) {
-		u32 row = wait->key >> 48, late = (u16)(wait->key >> 32);
+		u32 row = wait->key >> 32, late = (u32)wait->key >> 8;
 
 		table_add(table, cell_text(trace_row_name(trace, row)), rank_cell(trace, row),
 			  cell_text(trace_row_name(trace, late)), rank_cell(trace, late),
-			  cell_text(state_names[(u32)wait->key]), cell_whole(wait->value));
+			  cell_text(state_names[(u8)wait->key]), cell_whole(wait->value));
 	}
 	table_sort(table, "late_ns");
 	vec_free(&waits);

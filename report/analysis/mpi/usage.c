@@ -84,7 +84,7 @@ void usage_take_noise(void *state, const struct time_spent *fact)
 	struct thread_usage *thread = &usage->by_row[fact->thread->row];
 
 	if (!thread->is_stalled && time_counts(usage))
-		thread->system_ns[thread->now] += fact->end - fact->begin;
+		thread->system_ns[thread->now] += fact->ns;
 }
 
 /*

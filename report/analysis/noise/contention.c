@@ -79,16 +79,25 @@ static void count_wait(void *state, const struct time_spent *time)
 {
 	struct contention *c = state;
 	const struct tracked_cpu *cpu = time->thread->preempted_from;
-	struct wait wait = { (double)(time->end - time->begin), time->elapsed };
+	struct wait wait = { (double)time->ns, time->elapsed };
 
 	if (!time->thread->of_program)
 		return;
 	if (time->part == PART_QUEUED)
 		add_wait(&c->queued[time->thread->row], wait);
 	else if (time->who)
-		charge(c, cpu, time->who, cpu_tid_until(cpu, time->end), wait);
+		add_wait(&c->by_obstacle[obstacle_of(cpu, time->who, wait.ns)], wait);
 	else
 		add_wait(&c->by_obstacle[BY_UNKNOWN], wait);
+}
+
+static void count_theft(void *state, const struct preempted_time *time)
+{
+	const struct tracked_cpu *cpu = time->cpu;
+
+	if (obstacle_of(cpu, cpu_preemptor(cpu), 0) == BY_OTHERS)
+		thefts_add(&((struct contention *)state)->thefts, cpu->row, cpu->owner, cpu->tid,
+			   whole_ns(time->elapsed));
 }
 
 static void follow_state(void *state, const struct thread_state_change *change)
@@ -317,6 +326,7 @@ const struct analysis analysis_contention = {
 	.on = {
 		.time_spent = count_wait,
 		.parts = BIT(PART_PREEMPTED) | BIT(PART_QUEUED),
+		.preempted_time = count_theft,
 		.thread_state_change = follow_state,
 		.affinity_change = follow_affinity,
 		.owner_change = keep_turn,

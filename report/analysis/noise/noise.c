@@ -11,9 +11,9 @@ union noise_key {
 	u64 packed;
 	struct {
 		u32 source; /* a value of TYPE_INTERRUPT or of TYPE_OWNER, or SOURCE_QUOTA */
-		u16 cpu_row; /* 0 for all CPUs */
-		bool is_interrupt;
-		bool hit_waiting; /* the threads that it delayed were only waiting for others */
+		u32 cpu_row : ROW_BITS; /* 0 for all CPUs */
+		bool is_interrupt : 1;
+		bool hit_waiting : 1; /* the threads that it delayed were only waiting for others */
 	};
 };
 

@@ -68,7 +68,7 @@ static void count_thread_sharing(void *state, const struct time_spent *time)
 	struct placement *placement = state;
 
 	if (time->who == OWNER_PROGRAM)
-		placement->by_row[time->thread->row].shared_ns += time->end - time->begin;
+		placement->by_row[time->thread->row].shared_ns += time->ns;
 }
 
 static void count_cpu_sharing(void *state, const struct preempted_time *time)

@@ -13,7 +13,7 @@ static size_t count_slow(const struct comparison *c)
 
 u64 comparison_typical_sum(const struct comparison *c, u64 key)
 {
-	u64 sum = map_get(&c->region->ledger, key);
+	u64 sum = map_get(region_ledger(c->region), key);
 
 	for (size_t i = 0; i < c->region->durations.count - c->n_typical; i++)
 		sum -= map_get(&c->region->slowest.at[i].ledger, key);
@@ -29,7 +29,7 @@ void comparison_fill(struct comparison *c)
 {
 	c->n_typical = c->region->durations.count - count_slow(c);
 	ledger_totals(&c->instance->ledger, c->totals);
-	map_each(slot, &c->region->ledger)
+	map_each(slot, region_ledger(c->region))
 		c->typical[item_of(slot->key)] += typical_amount(c, slot->key);
 }
 

@@ -23,7 +23,7 @@ static const struct tree_builder *typical_tree(struct path_finder *finder,
 		return builder;
 	map_put_ptr(&finder->by_region, (uintptr_t)c->region, builder = NEW(struct tree_builder));
 	*builder = tree_builder_new(finder->trace, finder->sample_ns);
-	map_each(slot, &c->region->ledger) {
+	map_each(slot, region_ledger(c->region)) {
 		u64 sum = comparison_typical_sum(c, slot->key);
 
 		if (sum)

@@ -10,8 +10,6 @@ static struct region_stats *stats_of(struct region_set *set, const struct instan
 		region = NEW(struct region_stats);
 		*region = (struct region_stats){ frame->name, frame->source, instance->kind,
 						 frame->is_wait };
-		if (set->trace->request.wants & GIVES_TABLES)
-			region->repeats = NEW(struct spread_of_runs);
 		map_put_ptr(&set->by_construct, key, region);
 		vec_push(&set->all, region);
 	}
@@ -51,20 +49,39 @@ u64 ledger_noise(const struct map *ledger)
 }
 
 /* Noise is taken to fall evenly on an instance's waits and on its work. */
-static void add_to_spread(struct spread_of_runs *spread, const struct instance *instance, u64 ns)
+static void add_to_spread(struct spread_of_runs *spread, const struct map *ledger, u64 ns)
 {
 	u64 totals[ITEMS];
 
-	ledger_totals(&instance->frame->ledger, totals);
+	ledger_totals(ledger, totals);
 
 	double work = (double)(ns - MIN(ns, totals[ITEM_WAITING]));
-	double quiet =
-		work ? work * (1 - (double)ledger_noise(&instance->frame->ledger) / (double)ns) : 0;
+	double quiet = work ? work * (1 - (double)ledger_noise(ledger) / (double)ns) : 0;
 
 	batches_add(&spread->durations, (double)ns);
 	batches_add(&spread->quiet, quiet);
 	spread->quiet_ns += quiet;
-	map_put(&spread->rows, instance->thread->row, true);
+}
+
+static void add_to_sums(struct region_sums *sums, struct interval span, const struct map *ledger)
+{
+	map_add_all(&sums->ledger, ledger);
+	if (!sums->repeats)
+		return;
+	add_to_spread(sums->repeats, ledger, interval_length(span));
+	map_put(&sums->rows, span.row, true);
+}
+
+/* A program may make up a name for each instance, and so the sums begin only with the second. */
+static struct region_sums *sums_of(const struct region_set *set, struct region_stats *region)
+{
+	if (unlikely(!region->sums)) {
+		region->sums = NEW(struct region_sums);
+		if (set->trace->request.wants & GIVES_TABLES)
+			region->sums->repeats = NEW(struct spread_of_runs);
+		add_to_sums(region->sums, region->slowest.at->span, &region->slowest.at->ledger);
+	}
+	return region->sums;
 }
 
 void region_set_add(struct region_set *set, const struct instance *instance)
@@ -74,10 +91,32 @@ void region_set_add(struct region_set *set, const struct instance *instance)
 
 	sketch_add(&region->durations, interval_length(span));
 	region->self_ns += interval_length(span) - instance->frame->nested_ns;
-	map_add_all(&region->ledger, &instance->frame->ledger);
-	if (region->repeats)
-		add_to_spread(region->repeats, instance, interval_length(span));
+	if (likely(region->slowest.n))
+		add_to_sums(sums_of(set, region), span, &instance->frame->ledger);
 	keep_if_slow(set->trace, region, span, instance);
+}
+
+struct spread_of_runs region_spread(const struct region_stats *region)
+{
+	struct spread_of_runs spread = { 0 };
+
+	if (region->sums)
+		return *region->sums->repeats;
+	add_to_spread(&spread, region_ledger(region), region->durations.total);
+	return spread;
+}
+
+size_t region_threads(const struct region_stats *region)
+{
+	return region->sums ? region->sums->rows.n : 1;
+}
+
+static void free_sums(struct region_sums *sums)
+{
+	map_free(&sums->ledger);
+	map_free(&sums->rows);
+	free(sums->repeats);
+	free(sums);
 }
 
 void region_set_free(struct region_set *set)
@@ -89,10 +128,8 @@ void region_set_free(struct region_set *set)
 			map_free(&instance->ledger);
 		vec_free(&region->slowest);
 		sketch_free(&region->durations);
-		map_free(&region->ledger);
-		if (region->repeats)
-			map_free(&region->repeats->rows);
-		free(region->repeats);
+		if (region->sums)
+			free_sums(region->sums);
 	}
 	map_free_all(&set->by_construct);
 	vec_free(&set->all);

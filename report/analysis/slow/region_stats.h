@@ -19,7 +19,13 @@ struct spread_of_runs {
 	struct batches durations;
 	struct batches quiet; /* the same without noise and waits for others */
 	double quiet_ns;
-	struct map rows; /* on which instances ended */
+};
+
+/* Of all instances together. */
+struct region_sums {
+	struct map ledger;
+	struct map rows; /* on which they ended, if tables are wanted */
+	struct spread_of_runs *repeats; /* NULL unless tables are wanted */
 };
 
 struct region_stats {
@@ -29,8 +35,7 @@ struct region_stats {
 	bool is_wait;
 	struct sketch durations;
 	u64 self_ns; /* of their total, the time outside nested instances of the same kind */
-	struct spread_of_runs *repeats; /* NULL unless tables are wanted */
-	struct map ledger; /* of all instances together */
+	struct region_sums *sums; /* NULL while one instance is all there is */
 	VEC(struct slow_instance) slowest; /* the slowest first */
 };
 
@@ -44,6 +49,16 @@ struct region_set {
 /* Counts an instance that has ended. */
 void region_set_add(struct region_set *set, const struct instance *instance);
 void region_set_free(struct region_set *set);
+
+/* The ledger of all its instances together. */
+static inline const struct map *region_ledger(const struct region_stats *region)
+{
+	return region->sums ? &region->sums->ledger : &region->slowest.at->ledger;
+}
+
+/* These two are known only where tables are wanted. */
+struct spread_of_runs region_spread(const struct region_stats *region);
+size_t region_threads(const struct region_stats *region);
 
 /* What interrupts, other processes and the quota have of a ledger. */
 u64 ledger_noise(const struct map *ledger);

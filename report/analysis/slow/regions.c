@@ -55,19 +55,19 @@ static void add_comparison_columns(struct table *table)
 static void add_for_comparison(struct table *table, const struct trace *trace,
 			       const struct region_stats *region)
 {
-	const struct spread_of_runs *spread = region->repeats ?: &(struct spread_of_runs){ 0 };
-	u64 thief = ledger_top_key(&region->ledger, PART_PREEMPTED), totals[ITEMS];
+	const struct spread_of_runs spread = region_spread(region);
+	u64 thief = ledger_top_key(region_ledger(region), PART_PREEMPTED), totals[ITEMS];
 
-	ledger_totals(&region->ledger, totals);
-	table_add(table, cell_whole(spread->rows.n), cell_error(&spread->durations),
-		  cell_whole(ledger_noise(&region->ledger)),
+	ledger_totals(region_ledger(region), totals);
+	table_add(table, cell_whole(region_threads(region)), cell_error(&spread.durations),
+		  cell_whole(ledger_noise(region_ledger(region))),
 		  cell_text(who_of(thief) == OWNER_PROGRAM ? NULL : trace_who_name(trace, thief)),
 		  cell_whole(who_of(thief) == OWNER_PROGRAM || !thief
 				     ? 0
-				     : map_get(&region->ledger, thief)),
-		  cell_whole(totals[ITEM_WAITING]), cell_whole(whole_ns(spread->quiet_ns)),
-		  cell_error(&spread->quiet), cell_batches(&spread->durations),
-		  cell_batches(&spread->quiet));
+				     : map_get(region_ledger(region), thief)),
+		  cell_whole(totals[ITEM_WAITING]), cell_whole(whole_ns(spread.quiet_ns)),
+		  cell_error(&spread.quiet), cell_batches(&spread.durations),
+		  cell_batches(&spread.quiet));
 }
 
 static int by_total(const void *pa, const void *pb)
@@ -98,12 +98,12 @@ static void tabulate_functions(struct region_set *regions, const struct trace *t
 		const char *source = timeline_name(timeline, region->source);
 		const struct cell whose[] = { cell_text(name), cell_text(source) };
 
-		functions_add_rows(table, trace, &region->ledger, ns, whose, COUNT(whose));
+		functions_add_rows(table, trace, region_ledger(region), ns, whose, COUNT(whose));
 		if (i < REGIONS_WITH_TREES)
 			call_tree_add(tables, trace, ns,
 				      intern_format("Every %s%s%s", name, source ? " of " : "",
 						    source ?: ""),
-				      0, &region->ledger);
+				      0, region_ledger(region));
 	}
 	table_sort(table, "self_ns");
 }
@@ -111,6 +111,7 @@ static void tabulate_functions(struct region_set *regions, const struct trace *t
 static void finish(void *state, const struct trace *trace, struct results *results)
 {
 	const struct region_set *regions = state;
+	bool is_read = trace->request.wants & GIVES_TABLES;
 	const struct timeline *timeline = &trace->model->timeline;
 	struct table *table = tables_add(
 		results->tables,
@@ -124,20 +125,25 @@ static void finish(void *state, const struct trace *trace, struct results *resul
 			  { "kind", "Kind", UNIT_TEXT });
 	add_time_columns(table, regions);
 	table_add_ledger_columns(table, false);
-	add_comparison_columns(table);
+	if (is_read)
+		add_comparison_columns(table);
 	vec_each(each, &regions->all) {
 		const struct region_stats *region = *each;
 
+		/* The finding on waits needs their rows, even if nobody reads the table. */
+		if (!is_read && !region->is_wait)
+			continue;
 		table_add(table, cell_text(timeline_name(timeline, region->name)),
 			  cell_text(timeline_name(timeline, region->source)),
 			  cell_text(region_kind_name(region)));
 		add_times(table, region);
-		table_add_ledger(table, trace, &region->ledger);
-		add_for_comparison(table, trace, region);
+		table_add_ledger(table, trace, region_ledger(region));
+		if (is_read)
+			add_for_comparison(table, trace, region);
 	}
 	table_sort(table, "total_ns");
 	slowest_tabulate(regions, trace, results);
-	if (trace->model->stacks && (trace->request.wants & GIVES_TABLES))
+	if (trace->model->stacks && is_read)
 		tabulate_functions(state, trace, results->tables);
 }
 

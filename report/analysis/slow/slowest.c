@@ -108,10 +108,17 @@ static void add_shares(struct table *table, const struct trace *trace, u64 numbe
 	}
 }
 
+/* An instance that may be listed. */
+struct candidate {
+	const struct region_stats *region;
+	const struct slow_instance *instance;
+	u64 median, excess;
+};
+
 /* A long wait is the effect of another thread's slowness, so waits are listed last. */
 static int by_interest(const void *pa, const void *pb)
 {
-	const struct comparison *a = pa, *b = pb;
+	const struct candidate *a = pa, *b = pb;
 
 	if (!a->excess != !b->excess)
 		return COMPARE(!a->excess, !b->excess);
@@ -125,9 +132,10 @@ static int by_interest(const void *pa, const void *pb)
 
 typedef VEC(struct comparison) comparison_list;
 
-/* Lists the slowest instance of each name, and any other that is above its median. */
+/* Picks from the slowest instance of each name, and any other that is above its median. */
 static comparison_list rank_instances(const struct region_set *regions)
 {
+	VEC(struct candidate) all = { 0 };
 	comparison_list list = { 0 };
 
 	vec_each(region, &regions->all) {
@@ -137,12 +145,18 @@ static comparison_list rank_instances(const struct region_set *regions)
 			u64 length = interval_length(instance->span);
 
 			if (length > median || instance == (*region)->slowest.at)
-				vec_push(&list,
-					 (struct comparison){ *region, instance, median,
-							      length - MIN(length, median) });
+				vec_push(&all, (struct candidate){ *region, instance, median,
+								   length - MIN(length, median) });
 		}
 	}
-	vec_sort(&list, by_interest);
+	vec_sort(&all, by_interest);
+	for (size_t i = 0; i < MIN(all.n, LISTED); i++) {
+		const struct candidate *c = &all.at[i];
+
+		vec_push(&list,
+			 (struct comparison){ c->region, c->instance, c->median, c->excess });
+	}
+	vec_free(&all);
 	return list;
 }
 
@@ -229,7 +243,6 @@ void slowest_tabulate(const struct region_set *regions, const struct trace *trac
 	struct path_finder finder = { trace, sample_ns(trace) };
 	size_t n_chains = 0;
 
-	ranked.n = MIN(ranked.n, LISTED);
 	for (size_t number = 1; number <= ranked.n; number++) {
 		struct comparison *c = &ranked.at[number - 1];
 

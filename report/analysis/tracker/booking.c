@@ -1,9 +1,6 @@
 #include "report/analysis/tracker/booking.h"
 
-static inline struct map *innermost_ledger(struct tracked_thread *thread, enum instance_kind kind)
-{
-	return &thread->open[kind].frames.at[thread->open[kind].depth].ledger;
-}
+#include "report/analysis/tracker/preempted.h"
 
 static void add_to_frames(struct tracked_thread *thread, u64 key, u64 amount)
 {
@@ -34,13 +31,18 @@ static inline u64 part_on_cpu(const struct tracked_thread *thread)
 	return item_key(thread->syscall ? PART_SYSCALL : PART_OWN, thread->syscall);
 }
 
+/* If the CPU that a thread was preempted from is idle, it has moved to another CPU's queue. */
+static u64 part_behind(u64 preemptor)
+{
+	if (preemptor == OWNER_IDLE)
+		return item_key(PART_QUEUED, 0);
+	return item_key(PART_PREEMPTED, preemptor == OWNER_UNKNOWN ? 0 : preemptor);
+}
+
 static u64 part_off_cpu(const struct tracked_thread *thread)
 {
-	u64 owner = thread->preempted_from ? cpu_preemptor(thread->preempted_from) : OWNER_UNKNOWN;
-
-	/* If the CPU that it was preempted from is idle, it has moved to another CPU's queue. */
-	if (thread->state == STATE_RUNNABLE && thread->preempted && owner != OWNER_IDLE)
-		return item_key(PART_PREEMPTED, owner == OWNER_UNKNOWN ? 0 : owner);
+	if (thread->state == STATE_RUNNABLE && thread->preempted)
+		return part_behind(OWNER_UNKNOWN);
 	if (thread->state == STATE_RUNNABLE)
 		return item_key(PART_QUEUED, 0);
 	if (state_is_sleep(thread->state))
@@ -67,18 +69,39 @@ static inline double take_share(struct tracked_thread *thread, u64 now)
 	return thread->share.clock_then - then;
 }
 
-static inline void book_share(struct tracked_thread *thread, enum item part, u64 ns, double elapsed)
+static inline void book_share(const struct subscribers *to, struct tracked_thread *thread, u64 key,
+			      u64 ns, double elapsed)
 {
+	enum item part = item_of(key);
+
 	thread->call.cpu_ns += part == PART_SYSCALL ? ns : 0;
 	thread->share.by_item[thread->share.activity == WAITS_RUNNING ? ITEM_WAITING : part] +=
 		elapsed;
+	tell_list(&to->time_spent[part], time_spent,
+		  &(struct time_spent){ thread, ns, thread->booked_until, part, who_of(key),
+					elapsed });
+}
+
+static void book_preempted(const struct subscribers *to, struct tracked_thread *thread)
+{
+	book_cpu(to, thread->preempted_from, thread->booked_until);
+	for (size_t i = 0; i < thread->preempted_from->preempted.totals.n; i++) {
+		struct taken_time taken = preempted_take(thread, i);
+
+		if (!taken.ns)
+			continue;
+		book_amount(thread, part_behind(taken.who), taken.ns);
+		if (thread->left_at)
+			book_amount(thread, item_key(ITEM_QUEUED_AT, thread->left_at), taken.ns);
+		book_share(to, thread, part_behind(taken.who), taken.ns, taken.elapsed);
+	}
 }
 
 /* Any interval, however the thread spent it. */
 static NOINLINE void book_any_interval(const struct subscribers *to, struct tracked_thread *thread,
 				       u64 now)
 {
-	u64 begin = thread->booked_until, ns = now - begin, key;
+	u64 ns = now - thread->booked_until, key;
 	double elapsed = take_share(thread, now);
 
 	thread->booked_until = now;
@@ -91,6 +114,10 @@ static NOINLINE void book_any_interval(const struct subscribers *to, struct trac
 		thread->share.by_item[ITEM_STALL + kind] += elapsed;
 	}
 
+	if (thread->preempted_from) {
+		book_preempted(to, thread);
+		return;
+	}
 	if (likely(thread->state == STATE_RUNNING)) {
 		key = part_on_cpu(thread);
 		book_amount(thread, key, ns);
@@ -112,9 +139,7 @@ static NOINLINE void book_any_interval(const struct subscribers *to, struct trac
 	} else {
 		return;
 	}
-	book_share(thread, item_of(key), ns, elapsed);
-	tell_list(&to->time_spent[item_of(key)], time_spent,
-		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key), elapsed });
+	book_share(to, thread, key, ns, elapsed);
 }
 
 static inline bool is_stalled(const struct tracked_thread *thread)
@@ -134,14 +159,12 @@ static void book_interval(const struct subscribers *to, struct tracked_thread *t
 		return;
 	}
 
-	u64 key = part_on_cpu(thread), begin = thread->booked_until, ns = now - begin;
+	u64 key = part_on_cpu(thread), ns = now - thread->booked_until;
 	double elapsed = take_share(thread, now);
 
 	thread->booked_until = now;
 	map_add(innermost_ledger(thread, INSTANCE_REGION), key, ns);
-	book_share(thread, item_of(key), ns, elapsed);
-	tell_list(&to->time_spent[item_of(key)], time_spent,
-		  &(struct time_spent){ thread, begin, now, item_of(key), who_of(key), elapsed });
+	book_share(to, thread, key, ns, elapsed);
 }
 
 void book_thread(const struct subscribers *to, struct tracked_thread *thread, u64 now)
@@ -151,21 +174,6 @@ void book_thread(const struct subscribers *to, struct tracked_thread *thread, u6
 		book_interval(to, thread, now);
 }
 
-static void tell_preempted_time(const struct subscribers *to, const struct tracked_cpu *cpu,
-				u64 begin, u64 end)
-{
-	bool any_of_program = false, all_waiting = true;
-
-	for (size_t i = 0; i < cpu->preempted.n && all_waiting; i++) {
-		const struct tracked_thread *thread = cpu->preempted.at[i];
-
-		any_of_program |= thread->of_program;
-		all_waiting = !thread->of_program || thread->waiting;
-	}
-	if (any_of_program)
-		tell(to, preempted_time, &(struct preempted_time){ cpu, begin, end, all_waiting });
-}
-
 void book_cpu(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)
 {
 	u64 begin = cpu->booked_until;
@@ -173,11 +181,21 @@ void book_cpu(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)
 	if (begin == now)
 		return;
 	cpu->booked_until = now;
+	if (cpu->preempted.threads.n)
+		preempted_book(to, cpu, begin, now);
 	if (cpu->current)
 		book_thread(to, cpu->current, now);
 	tell(to, cpu_time, &(struct cpu_time){ cpu, begin, now });
 	if (cpu->depth)
 		tell(to, interrupt_time, &(struct cpu_time){ cpu, begin, now });
-	if (cpu->preempted.n)
-		tell_preempted_time(to, cpu, begin, now);
+}
+
+void book_turn(const struct subscribers *to, struct tracked_cpu *cpu, u64 now)
+{
+	book_cpu(to, cpu, now);
+	if (likely(!preempted_count_turn(&cpu->preempted)))
+		return;
+	vec_each(thread, &cpu->preempted.threads)
+		book_thread(to, *thread, now);
+	preempted_restart(&cpu->preempted);
 }

@@ -61,9 +61,11 @@ void elapsed_advance(struct elapsed *e, u64 now)
 
 static void share_among(struct share_clock *clock, unsigned threads, u64 now)
 {
+	/* A division takes long, and one thread is the usual case. */
+	double rate = threads > 1 ? 1.0 / threads : threads;
+
 	if (threads || clock->rate)
-		*clock = (struct share_clock){ share_clock_read(clock, now),
-					       threads ? 1.0 / threads : 0, now };
+		*clock = (struct share_clock){ share_clock_read(clock, now), rate, now };
 }
 
 static void set_rates(struct elapsed *e)

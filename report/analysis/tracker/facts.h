@@ -11,10 +11,13 @@
 
 #include "report/analysis/tracker/rows.h"
 
-/* A thread spent an interval in one way. A fiber's time is told as its host's. */
+/*
+ * A thread spent the ns up to @end in one way. While it is preempted, several such facts with one
+ * @end give each preemptor's sum. A fiber's time is told as its host's.
+ */
 struct time_spent {
 	const struct tracked_thread *thread;
-	u64 begin, end;
+	u64 ns, end;
 	enum item part;
 	u64 who;
 	double elapsed; /* its share of the elapsed time */
@@ -123,6 +126,7 @@ struct preempted_time {
 	const struct tracked_cpu *cpu;
 	u64 begin, end;
 	bool all_waiting; /* each of those threads was only waiting for others */
+	double elapsed; /* their shares of the elapsed time, together */
 };
 
 /* Since the previous such fact, the hypervisor took a part of a CPU's busy time. */

@@ -11,9 +11,10 @@ struct moment {
 
 struct moment *moment_new(void)
 {
-	struct moment *moment = NEW(struct moment);
+	/* Each call of MPI takes one, and glibc's calloc() ignores its cache of freed blocks. */
+	struct moment *moment = allocated(malloc(sizeof(*moment)));
 
-	moment->references = moment->unknowns = 1;
+	*moment = (struct moment){ .references = 1, .unknowns = 1 };
 	return moment;
 }
 

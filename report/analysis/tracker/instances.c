@@ -19,7 +19,7 @@ static void free_untied(struct untied_task *task)
 void instances_init(struct tracked_thread *thread)
 {
 	thread->open[INSTANCE_REGION] =
-		(struct frame_stack){ .frames = { xcalloc_apart(1, sizeof(struct frame)), 1, 1 } };
+		(struct frame_stack){ .frames = { NEW(struct frame), 1, 1 } };
 }
 
 void instances_free(struct tracked_thread *thread)

@@ -11,13 +11,14 @@ struct links *links_new(const struct model *model, const struct tracked_thread *
 			const struct elapsed *elapsed)
 {
 	struct links *l = xcalloc_apart(1, sizeof(*l));
-	size_t n_cpus = layout_cpus(&model->timeline.layout);
 
 	l->elapsed = elapsed;
+	l->n_cpus = layout_cpus(&model->timeline.layout);
 	l->n_rows = model->timeline.layout.rows.n;
 	l->threads = xcalloc_apart(l->n_rows + 1, sizeof(*l->threads));
-	l->cpus = xcalloc_apart(n_cpus + 1, sizeof(*l->cpus));
-	for (const struct tracked_thread *t = by_row + n_cpus + 1; t <= by_row + l->n_rows; t++) {
+	l->cpus = xcalloc_apart(l->n_cpus + 1, sizeof(*l->cpus));
+	for (const struct tracked_thread *t = by_row + l->n_cpus + 1; t <= by_row + l->n_rows;
+	     t++) {
 		if (!t->thread || !t->thread->is_linked)
 			continue;
 		l->threads[t->row] = (struct linked_thread){ { t->row }, t };
@@ -42,6 +43,8 @@ void links_free(struct links *l)
 		point_drop(&l->graph, &l->threads[row].first_poll);
 		point_drop(&l->graph, &l->threads[row].timeouts.first);
 	}
+	for (u32 row = 1; row <= l->n_cpus; row++)
+		preemptors_free(&l->cpus[row].preemptors);
 	map_each(slot, &l->offers)
 		drop_points(l, slot->ptr);
 	map_free_all(&l->offers);
@@ -89,7 +92,7 @@ static void begin_wait(struct links *l, struct linked_thread *own, enum wait_kin
 	links_drop_wait(l, own);
 	point_drop(&l->graph, &own->timeouts.first);
 	own->wait_kind = kind;
-	own->wait = wait_begin(strand, graph_point(&l->graph, strand), PATH_WAITING);
+	wait_begin(&own->wait, strand, graph_point(&l->graph, strand), PATH_WAITING);
 	own->entry = point_hold(own->wait.begin);
 	point_open(own->entry);
 }
@@ -247,7 +250,7 @@ static void include_polls(struct links *l, struct linked_thread *own)
 	if (!own->first_poll)
 		return;
 	point_drop(&l->graph, &own->wait.begin);
-	own->wait = wait_begin(&own->strand, own->first_poll, PATH_WAITING);
+	wait_begin(&own->wait, &own->strand, own->first_poll, PATH_WAITING);
 	own->first_poll = NULL;
 }
 

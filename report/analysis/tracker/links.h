@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/formats/mpi_calls.h"
-#include "report/analysis/graph/graph.h"
+#include "report/analysis/graph/preemptors.h"
 #include "report/analysis/tracker/cstates.h"
 #include "report/analysis/tracker/subscribers.h"
 #include "report/analysis/tracker/turns.h"
@@ -66,6 +66,9 @@ struct linked_thread {
 struct linked_cpu {
 	struct turns turns;
 	struct idle_period sleep;
+	struct preemptors preemptors;
+	struct preemptor_turn preemptor; /* the latest, which is not in that log yet */
+	u64 preemptor_until;
 };
 
 /* A time in which no thread of the program is alive. */
@@ -76,7 +79,7 @@ struct hole {
 struct links {
 	struct graph graph;
 	const struct elapsed *elapsed;
-	u32 n_rows;
+	u32 n_cpus, n_rows;
 	struct linked_thread *threads; /* by row */
 	struct linked_cpu *cpus; /* by row */
 	struct map by_id; /* the program's threads, by thread_id() */

@@ -71,6 +71,15 @@ static void *entry_of(struct map *map, u32 id, size_t size)
 	return entry;
 }
 
+static struct flight *flight_of(struct mpi_tracker *t, u32 id)
+{
+	struct flight *flight = map_ptr(&t->operations, id);
+
+	if (!flight)
+		map_put_ptr(&t->operations, id, flight = spares_take(&t->flights, sizeof(*flight)));
+	return flight;
+}
+
 /* In an exchange a partner is late for both halves, and the message that is needed is its own. */
 static void split(struct open_call *call)
 {
@@ -97,7 +106,7 @@ static void drop_arrival(const struct mpi_tracker *t, struct arrival *arrival)
 }
 
 /* A call that is not understood takes as long on the ideal network as it did. */
-static void count_down(const struct mpi_tracker *t, struct open_call *call)
+static void count_down(struct mpi_tracker *t, struct open_call *call)
 {
 	struct mpi_call_end *fact = &call->fact;
 
@@ -117,14 +126,14 @@ static void count_down(const struct mpi_tracker *t, struct open_call *call)
 	if (fact->late_row && !fact->is_unknown)
 		split(call);
 	tell(t->to, mpi_call_end, fact);
-	free(call);
+	spares_give(&t->calls, call);
 }
 
 /*
  * A sender that has returned before its receiver came has not waited for it. A receiver must have,
  * if only the clocks are off, but the ideal run follows nothing backwards in time.
  */
-static void depend(const struct mpi_tracker *t, struct open_call *call, const struct arrival *on,
+static void depend(struct mpi_tracker *t, struct open_call *call, const struct arrival *on,
 		   enum wait_state state, bool is_needed)
 {
 	struct mpi_call_end *fact = &call->fact;
@@ -147,19 +156,18 @@ static void depend(const struct mpi_tracker *t, struct open_call *call, const st
 	}
 }
 
-static void enter_call(const struct mpi_tracker *t, struct calling_thread *own,
-		       enum mpi_call number, u64 now)
+static void enter_call(struct mpi_tracker *t, struct calling_thread *own, enum mpi_call number,
+		       u64 now)
 {
-	struct open_call *call = own->call = NEW(struct open_call);
+	struct open_call *call = own->call = spares_take(&t->calls, sizeof(*call));
 	enum mpi_kind kind = mpi_call_kind(number);
 
-	*call = (struct open_call){
-		{ own->thread, number, own->site, now,
-		  .is_unknown = kind == KIND_START || kind == KIND_FINISH },
-		.missing = 1,
-		.entry = stamp_after(own->ideal, now - own->time),
-		.exit = moment_new(),
-	};
+	call->fact =
+		(struct mpi_call_end){ own->thread, number, own->site, now,
+				       .is_unknown = kind == KIND_START || kind == KIND_FINISH };
+	call->missing = 1;
+	call->entry = stamp_after(own->ideal, now - own->time);
+	call->exit = moment_new();
 	links_enter_call(t->links, &call->linked, own->thread, kind, now);
 	if (!own->has_finalized) {
 		stamp_drop(&own->ideal);
@@ -176,7 +184,7 @@ static enum call_outcome outcome_of(const struct open_call *call)
 	return has_found_nothing(call) ? CALL_FOUND_NOTHING : CALL_UNDERSTOOD;
 }
 
-static void leave_call(const struct mpi_tracker *t, struct calling_thread *own, u64 now)
+static void leave_call(struct mpi_tracker *t, struct calling_thread *own, u64 now)
 {
 	struct open_call *call = own->call;
 
@@ -195,7 +203,7 @@ void mpi_take_value(struct mpi_tracker *t, struct tracked_thread *thread, const 
 {
 	struct calling_thread *own = thread_of(t, thread);
 
-	if (r->what == TYPE_MPI_SITE) {
+	if (r->type == TYPE_MPI_SITE) {
 		own->site = r->value;
 		if (own->call && r->value)
 			own->call->fact.site = r->value;
@@ -223,7 +231,7 @@ static struct arrival copy_of(const struct arrival *arrival)
 static void begin_flight(struct mpi_tracker *t, const struct open_call *call,
 			 const struct record *r)
 {
-	struct flight *flight = entry_of(&t->operations, r->value, sizeof(*flight));
+	struct flight *flight = flight_of(t, r->value);
 
 	flight->own = arrival_in(t, call, r->time);
 	point_open(flight->own.point);
@@ -232,7 +240,7 @@ static void begin_flight(struct mpi_tracker *t, const struct open_call *call,
 						.sender = flight->own.row, .sent = r->time };
 }
 
-static void depend_on_partner(const struct mpi_tracker *t, struct open_call *call,
+static void depend_on_partner(struct mpi_tracker *t, struct open_call *call,
 			      const struct flight *flight)
 {
 	depend(t, call, &flight->partner, flight->flags & MPI_IS_SEND ? LATE_RECEIVER : LATE_SENDER,
@@ -242,7 +250,7 @@ static void depend_on_partner(const struct mpi_tracker *t, struct open_call *cal
 
 static void await_flight(struct mpi_tracker *t, struct open_call *call, const struct record *r)
 {
-	struct flight *flight = entry_of(&t->operations, r->value, sizeof(*flight));
+	struct flight *flight = flight_of(t, r->value);
 
 	flight->flags = r->to_row;
 	point_close(flight->own.point, r->time);
@@ -258,7 +266,7 @@ static void await_flight(struct mpi_tracker *t, struct open_call *call, const st
 	}
 }
 
-static void give_partner(const struct mpi_tracker *t, struct flight *flight,
+static void give_partner(struct mpi_tracker *t, struct flight *flight,
 			 const struct arrival *partner)
 {
 	struct open_call *waiter = flight->waiter;
@@ -275,8 +283,8 @@ static void give_partner(const struct mpi_tracker *t, struct flight *flight,
 
 static void match(struct mpi_tracker *t, const struct record *r)
 {
-	struct flight *send = entry_of(&t->operations, r->value >> 32, sizeof(*send));
-	struct flight *receive = entry_of(&t->operations, (u32)r->value, sizeof(*receive));
+	struct flight *send = flight_of(t, r->value >> 32);
+	struct flight *receive = flight_of(t, (u32)r->value);
 
 	give_partner(t, receive, &send->own);
 	if (r->to_row & MPI_IS_PROBE)
@@ -287,7 +295,7 @@ static void match(struct mpi_tracker *t, const struct record *r)
 	give_partner(t, send, &receive->own);
 }
 
-static void end_flight(const struct mpi_tracker *t, struct flight *flight, unsigned flags)
+static void end_flight(struct mpi_tracker *t, struct flight *flight, unsigned flags)
 {
 	if (flight->waiter) {
 		flight->waiter->fact.is_unknown = true;
@@ -300,7 +308,7 @@ static void end_flight(const struct mpi_tracker *t, struct flight *flight, unsig
 		tell(t->to, mpi_message, &(struct mpi_message){ NO_ID, NO_ID, 0, true });
 	drop_arrival(t, &flight->own);
 	drop_arrival(t, &flight->partner);
-	free(flight);
+	spares_give(&t->flights, flight);
 }
 
 static void seal(struct gathering *gathering)
@@ -455,4 +463,6 @@ void mpi_finish(struct mpi_tracker *t, u64 end)
 	map_free_all(&t->threads);
 	map_free(&t->operations);
 	map_free(&t->meetings);
+	spares_free(&t->calls);
+	spares_free(&t->flights);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/spares.h"
 #include "report/analysis/tracker/links.h"
 
 struct mpi_tracker {
@@ -11,6 +12,7 @@ struct mpi_tracker {
 	struct links *links; /* or NULL */
 	struct map threads; /* by row */
 	struct map operations, meetings; /* by id */
+	struct spares calls, flights;
 	u64 ranks, bytes; /* of the send that is about to begin */
 };
 

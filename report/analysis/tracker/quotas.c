@@ -37,10 +37,8 @@ static u64 used_up_at(const struct throttling *throttling)
 
 static void follow(struct tracked_cpu *cpu)
 {
-	bool is_stopped = false;
+	bool is_stopped = cpu->owner != OWNER_PROGRAM && preempted_any_of_program(&cpu->preempted);
 
-	for (size_t i = 0; cpu->owner != OWNER_PROGRAM && i < cpu->preempted.n && !is_stopped; i++)
-		is_stopped = cpu->preempted.at[i]->of_program;
 	cpu->throttling->n_stopped += is_stopped - cpu->is_stopped;
 	cpu->is_stopped = is_stopped;
 }
@@ -57,9 +55,7 @@ static void set_left(const struct subscribers *to, struct throttling *throttling
 		     u64 now)
 {
 	vec_each(cpu, &throttling->cpus) {
-		book_cpu(to, *cpu, now);
-		vec_each(thread, &(*cpu)->preempted)
-			book_thread(to, *thread, now);
+		book_turn(to, *cpu, now);
 		follow(*cpu);
 	}
 	throttling->left_ns = left_ns;

@@ -106,6 +106,32 @@ struct throttling {
 	VEC(struct tracked_cpu *) cpus;
 };
 
+/* The share of the elapsed time for one preempted thread that works, and for one that waits. */
+struct preempted_shares {
+	double working, waiting;
+};
+
+/* For how long someone has kept the preempted threads off a CPU. */
+struct preemptor_total {
+	u64 who, ns;
+	struct preempted_shares shares;
+};
+
+/* See preempted.h. */
+struct preempted_threads {
+	VEC(struct tracked_thread *) threads;
+	unsigned n_working, n_waiting; /* of those that are the program's */
+	VEC(struct preemptor_total) totals;
+	size_t n_turns; /* of preemptors, since the totals began */
+	const struct elapsed *elapsed;
+	struct preempted_shares shares_then; /* its clocks, when the CPU was last booked */
+};
+
+static inline bool preempted_any_of_program(const struct preempted_threads *preempted)
+{
+	return preempted->n_working || preempted->n_waiting;
+}
+
 /* Any row that is not a CPU: a thread, a fiber, a row that threads share, or an extra row. */
 struct tracked_thread {
 	u32 row;
@@ -147,6 +173,10 @@ struct tracked_thread {
 	struct thread_call call;
 	struct thread_share share;
 	struct thread_sleep sleep;
+	struct {
+		size_t index; /* among the threads that were preempted from its CPU */
+		VEC(struct preemptor_total) booked; /* the CPU's totals, when it was last booked */
+	} preemption;
 
 	/* Known at the end, if it calls MPI: when it was done, and how much sooner it would have
 	 * been on an ideal network. */
@@ -165,7 +195,6 @@ struct tracked_cpu {
 	u64 booked_until;
 
 	struct tracked_thread *current; /* NULL unless it runs a thread that has a row */
-	VEC(struct tracked_thread *) preempted; /* from this CPU, and still waiting */
 	u64 owner; /* the latest value of TYPE_OWNER that was not an interrupt */
 	u32 tid, previous_tid; /* of the thread that it runs, with or without a row; or 0 */
 	u64 tid_since;
@@ -177,6 +206,7 @@ struct tracked_cpu {
 	struct throttling *throttling; /* its node's */
 	bool is_stopped; /* while a window is open: others keep preempted threads of the program off
 			    it */
+	struct preempted_threads preempted;
 };
 
 /* Who keeps the preempted threads off a CPU: its owner, or WHO_QUOTA. */

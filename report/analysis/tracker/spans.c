@@ -35,10 +35,7 @@ static ALWAYS_INLINE struct span_cause cause_of(const struct tracked_thread *thr
 	if (part <= PART_SOFT_IRQ)
 		return (struct span_cause){ who, region, .cpu = thread->cpu->row, own };
 	if (part == PART_PREEMPTED)
-		return (struct span_cause){
-			who ?: OWNER_UNKNOWN, region,
-			.cpu = thread->preempted_from ? thread->preempted_from->row : 0, own
-		};
+		return preemptor_cause(OWNER_UNKNOWN, region, 0);
 	if (part == PART_BLOCKED)
 		return (struct span_cause){ 0, region, thread->syscall, thread->left_at,
 					    .part = own };
@@ -48,13 +45,10 @@ static ALWAYS_INLINE struct span_cause cause_of(const struct tracked_thread *thr
 	return (struct span_cause){ is_unborn ? WHO_UNBORN : 0, region, .part = own };
 }
 
-static inline void add_span(struct links *l, struct linked_thread *own, u64 end,
-			    const struct span_cause *cause, u64 detour)
+static inline void count_span(struct links *l, struct linked_thread *own, u64 end, u64 ns,
+			      const struct span_cause *cause)
 {
-	if (end <= own->strand.now.time)
-		return;
-
-	u64 ns = end - own->strand.now.time, thief = cause_thief(cause);
+	u64 thief = cause_thief(cause);
 
 	if (thief) {
 		map_add(&l->noise, thief, ns);
@@ -68,6 +62,14 @@ static inline void add_span(struct links *l, struct linked_thread *own, u64 end,
 		l->crowded_ns += ns;
 	if (!own->wait_kind && cause->part != PATH_BLOCKED && cause->part != PATH_UNKNOWN)
 		own->worked_until = end;
+}
+
+static inline void add_span(struct links *l, struct linked_thread *own, u64 end,
+			    const struct span_cause *cause, u64 detour)
+{
+	if (end <= own->strand.now.time)
+		return;
+	count_span(l, own, end, end - own->strand.now.time, cause);
 	graph_add_span(&l->graph, &own->strand, end, cause, detour);
 }
 
@@ -76,11 +78,9 @@ void spans_add(struct links *l, struct linked_thread *own, u64 detour)
 	add_span(l, own, own->until, &own->cause, detour);
 }
 
-static inline void spend(struct links *l, struct linked_thread *own, enum item part, u64 who,
+static inline void spend(struct links *l, struct linked_thread *own, struct span_cause cause,
 			 u64 end)
 {
-	struct span_cause cause = cause_of(own->thread, part, who);
-
 	if (!causes_equal(&cause, &own->cause)) {
 		spans_add(l, own, 0);
 		cause_copy(&own->cause, &cause);
@@ -88,21 +88,80 @@ static inline void spend(struct links *l, struct linked_thread *own, enum item p
 	own->until = end;
 }
 
+/* The CPU's present preemptor has kept threads off it since it was last booked, or @begin. */
+static void follow_preemptor(struct links *l, const struct tracked_cpu *cpu, u64 begin, u64 end)
+{
+	struct linked_cpu *its = &l->cpus[cpu->row];
+
+	begin = MAX(begin, its->preemptor_until);
+	if (end <= begin)
+		return;
+	if (its->preemptor.ns && its->preemptor.who != cpu_preemptor(cpu)) {
+		preemptors_add(&l->graph, &its->preemptors, its->preemptor.who, its->preemptor.ns);
+		its->preemptor.ns = 0;
+	}
+	its->preemptor.who = cpu_preemptor(cpu);
+	its->preemptor.ns += end - begin;
+	its->preemptor_until = end;
+}
+
+static void take_preempted_time(void *state, const struct preempted_time *time)
+{
+	follow_preemptor(state, time->cpu, time->begin, time->end);
+}
+
+/* Adds the turns in a CPU's log, whose last ends at @end, to the strand. */
+static void add_turns(struct links *l, struct linked_thread *own, u32 cpu, u64 end)
+{
+	u64 last_turn = l->cpus[cpu].preemptors.place, place = last_turn;
+	u64 region = innermost_instance(own->thread);
+
+	spans_add(l, own, 0);
+	for (u64 left = end - own->strand.now.time; left && !l->graph.log.error;) {
+		struct preemptor_turn turn = preemptors_read(&l->graph, &place, left);
+		struct span_cause cause = preemptor_cause(turn.who, region, cpu);
+
+		count_span(l, own, end, MIN(turn.ns, left), &cause);
+		left -= MIN(turn.ns, left);
+	}
+	graph_add_preempted(&l->graph, &own->strand, end, last_turn, region, cpu);
+}
+
+static void spend_preempted(struct links *l, struct linked_thread *own, u64 now)
+{
+	const struct tracked_cpu *cpu = own->thread->preempted_from;
+	const struct preemptor_turn *latest = &l->cpus[cpu->row].preemptor;
+
+	follow_preemptor(l, cpu, cpu->booked_until, now);
+	if (now - own->until > latest->ns)
+		add_turns(l, own, cpu->row, now - latest->ns);
+	spend(l, own, preemptor_cause(latest->who, innermost_instance(own->thread), cpu->row), now);
+}
+
 void spans_catch_up(struct links *l, struct linked_thread *own, u64 now)
 {
-	if (own->until < now) {
-		u64 key = present_part(own->thread);
-
-		spend(l, own, item_of(key), who_of(key), now);
+	if (own->until >= now)
+		return;
+	if (own->thread->preempted_from) {
+		spend_preempted(l, own, now);
+		return;
 	}
+
+	u64 key = present_part(own->thread);
+
+	spend(l, own, cause_of(own->thread, item_of(key), who_of(key)), now);
 }
 
 static void take_time(void *state, const struct time_spent *time)
 {
 	struct linked_thread *own = linked(state, time->thread);
 
-	if (own && own->until < time->end)
-		spend(state, own, time->part, time->who, time->end);
+	if (!own || own->until >= time->end)
+		return;
+	if (unlikely(time->thread->preempted_from))
+		spend_preempted(state, own, time->end);
+	else
+		spend(state, own, cause_of(time->thread, time->part, time->who), time->end);
 }
 
 static void take_sample(void *state, const struct sample *sample)
@@ -201,6 +260,7 @@ static void take_cstate(void *state, const struct row_value *value)
 const struct callbacks span_callbacks = {
 	.time_spent = take_time,
 	.parts = BIT(PARTS) - 1,
+	.preempted_time = take_preempted_time,
 	.sample = take_sample,
 	.cpu_switch = take_switch,
 	.owner_change = take_owner,

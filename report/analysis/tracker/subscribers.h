@@ -15,9 +15,6 @@ struct value_subscriber {
 	void *state;
 };
 
-/* Tables by Paraver type are indexed by its low bits, so a slot may be shared by several types. */
-#define TYPE_SLOTS 512
-
 /* A list for each member of struct callbacks. */
 struct subscribers {
 	subscriber_list time_spent[PARTS], thread_state_change, wakeup, wakeup_end, wait_change;

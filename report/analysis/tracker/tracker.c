@@ -6,10 +6,15 @@
 #include "report/analysis/tracker/instances.h"
 #include "report/analysis/tracker/mpi.h"
 #include "report/analysis/tracker/outsiders.h"
+#include "report/analysis/tracker/preempted.h"
 #include "report/analysis/tracker/quotas.h"
 #include "report/analysis/tracker/sleeps.h"
 #include "report/analysis/tracker/spans.h"
 #include "report/analysis/tracker/wakes.h"
+
+#define MANY_ROWS 256 /* more than stay in the cache */
+#define STEP_AHEAD 8L /* records */
+#define LEDGER_AHEAD 32 /* slots, at most */
 
 /* Most values are of types that nobody reads. These bits, for each slot of types, say who may. */
 enum {
@@ -60,8 +65,7 @@ static void set_owner(struct tracker *t, struct tracked_cpu *cpu, u64 owner, u64
 	cpu->serving = owner == OWNER_IRQ || owner == OWNER_SOFT_IRQ ? owner : 0;
 	if (cpu->serving || owner == cpu->owner)
 		return;
-	vec_each(thread, &cpu->preempted)
-		book_thread(&t->to, *thread, now);
+	book_turn(&t->to, cpu, now);
 	tell(&t->to, owner_change, &(struct owner_change){ cpu, now, owner });
 	cpu->owner = owner;
 	follow_quota(t, cpu, now);
@@ -89,12 +93,8 @@ static void set_current(struct tracker *t, struct tracked_cpu *cpu, struct track
 	cpu->current = next;
 }
 
-static void set_tid(struct tracker *t, struct tracked_cpu *cpu, u32 tid, u64 now)
+static void set_tid(struct tracked_cpu *cpu, u32 tid, u64 now)
 {
-	/* One process may follow another of the same name, without a change of owner. */
-	if (cpu->owner > OWNER_UNKNOWN)
-		vec_each(thread, &cpu->preempted)
-			book_thread(&t->to, *thread, now);
 	cpu->previous_tid = cpu->tid;
 	cpu->tid = tid;
 	cpu->tid_since = now;
@@ -111,14 +111,14 @@ static void follow_gap(struct tracker *t, struct tracked_cpu *cpu, u64 kind, u64
 static inline void take_cpu_value(struct tracker *t, struct tracked_cpu *cpu,
 				  const struct record *r)
 {
-	switch (r->what) {
+	switch (r->type) {
 	case TYPE_OWNER:
 		book_cpu(&t->to, cpu, r->time);
 		set_owner(t, cpu, r->value, r->time);
 		break;
 	case TYPE_TID:
 		book_cpu(&t->to, cpu, r->time);
-		set_tid(t, cpu, r->value, r->time);
+		set_tid(cpu, r->value, r->time);
 		break;
 	case TYPE_LOSS:
 		follow_gap(t, cpu, r->value, r->time);
@@ -138,12 +138,9 @@ static void end_preemption(struct tracker *t, struct tracked_thread *thread, u64
 {
 	struct tracked_cpu *cpu = thread->preempted_from;
 
-	vec_each(each, &cpu->preempted)
-		if (*each == thread)
-			*each = cpu->preempted.at[--cpu->preempted.n];
-	thread->preempted_from = NULL;
+	preempted_leave(thread);
 	follow_quota(t, cpu, now);
-	if (!cpu->preempted.n)
+	if (!cpu->preempted.threads.n)
 		tell(&t->to, preemption_end, cpu);
 }
 
@@ -160,8 +157,7 @@ static void set_thread_state(struct tracker *t, struct tracked_thread *thread, e
 	thread->preempted =
 		thread->state == STATE_RUNNING && state == STATE_RUNNABLE && !thread->woken;
 	if (thread->preempted && thread->cpu) {
-		thread->preempted_from = thread->cpu;
-		vec_push(&thread->cpu->preempted, thread);
+		preempted_join(thread, thread->cpu, now);
 		follow_quota(t, thread->cpu, now);
 	}
 	if (state == STATE_NOT_ALIVE && thread->state != STATE_NOT_ALIVE)
@@ -214,17 +210,24 @@ static void place_thread(struct tracker *t, struct tracked_thread *thread, u64 c
 static void set_waiting(struct tracker *t, struct tracked_thread *thread, unsigned bit,
 			const struct record *r)
 {
+	struct tracked_cpu *preempted_from = thread->preempted_from;
+
 	book_thread_and_cpu(&t->to, thread, r->time);
 	elapsed_advance(&t->elapsed, r->time);
+	/* A CPU counts its preempted threads by whether they wait. */
+	if (preempted_from)
+		preempted_leave(thread);
 	waits_set(&t->waits, &t->to, thread,
 		  r->value ? thread->waiting | bit : thread->waiting & ~bit, r->time);
+	if (preempted_from)
+		preempted_join(thread, preempted_from, r->time);
 	elapsed_follow(&t->elapsed, thread, r->time);
 }
 
 static void take_if_stall(struct tracker *t, struct tracked_thread *thread, const struct record *r)
 {
 	for (size_t kind = 0; kind < STALL_KINDS; kind++) {
-		if (r->what != stall_kinds[kind].type)
+		if (r->type != stall_kinds[kind].type)
 			continue;
 		book_thread(&t->to, thread, r->time);
 		thread->stalls[kind] = r->value;
@@ -234,7 +237,7 @@ static void take_if_stall(struct tracker *t, struct tracked_thread *thread, cons
 static inline void take_thread_value(struct tracker *t, struct tracked_thread *thread,
 				     const struct record *r)
 {
-	switch (r->what) {
+	switch (r->type) {
 	case TYPE_SYSCALL:
 		book_thread(&t->to, thread, r->time);
 		calls_follow(&t->to, thread, r->value, r->time);
@@ -269,7 +272,7 @@ static inline void take_thread_value(struct tracker *t, struct tracked_thread *t
 
 static void tell_value(const struct tracker *t, const struct record *r)
 {
-	struct row_value fact = { r->what, r->row, r->time, r->value };
+	struct row_value fact = { r->type, r->row, r->time, r->value };
 
 	vec_each(subscriber, &t->to.values[fact.type % TYPE_SLOTS])
 		if (subscriber->on.type == fact.type)
@@ -278,7 +281,7 @@ static void tell_value(const struct tracker *t, const struct record *r)
 
 static inline void take_value(struct tracker *t, const struct record *r)
 {
-	u8 readers = t->readers[r->what % TYPE_SLOTS];
+	u8 readers = t->readers[r->type % TYPE_SLOTS];
 
 	if (r->row <= t->n_cpus) {
 		if (readers & TRACKED_ON_CPUS)
@@ -416,10 +419,50 @@ static void amend_state(struct tracker *t, const struct record *closing)
 	map_remove(&t->open_states, open);
 }
 
+/* gcc drops the calls of a function that only prefetches, unless it is inlined first. */
+static ALWAYS_INLINE void prefetch_all(const void *at, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+		__builtin_prefetch((const char *)at + offset);
+}
+
+/* The thread that a record is the first in a while to be about, or NULL. */
+static inline const struct tracked_thread *newcomer(const struct tracker *t, const struct record *r)
+{
+	return r->row > t->n_cpus && r->row != r[-2].row && r->row != r[-1].row
+		       ? &t->threads[r->row]
+		       : NULL;
+}
+
+/*
+ * Among thousands of rows, each thread is out of the cache when its turn comes. So it is asked for
+ * in three steps, each of which finds the address for the next: the thread, its frame, and the
+ * ledger.
+ */
+static ALWAYS_INLINE void look_ahead(const struct tracker *t, const struct record *r)
+{
+	const struct tracked_thread *thread;
+
+	if (r[3 * STEP_AHEAD].row <= t->n_cpus)
+		prefetch_all(&t->cpus[r[3 * STEP_AHEAD].row], sizeof(*t->cpus));
+	if ((thread = newcomer(t, r + 3 * STEP_AHEAD)))
+		prefetch_all(thread, offsetof(struct tracked_thread, sleep.checked_ns));
+	if ((thread = newcomer(t, r + 2 * STEP_AHEAD)))
+		__builtin_prefetch(innermost_ledger(thread, INSTANCE_REGION));
+	if ((thread = newcomer(t, r + STEP_AHEAD))) {
+		const struct map *ledger = innermost_ledger(thread, INSTANCE_REGION);
+
+		prefetch_all(ledger->slots,
+			     MIN(ledger->mask, LEDGER_AHEAD) * sizeof(*ledger->slots));
+	}
+}
+
 void tracker_follow(struct tracker *t, const struct record *records, size_t count, ticket first)
 {
 	for (const struct record *r = records; r < records + count; r++) {
 		__builtin_prefetch((const char *)r + RING_AHEAD);
+		if (t->n_rows > MANY_ROWS && records + count - r > 3 * STEP_AHEAD)
+			look_ahead(t, r);
 		if (unlikely(r->time >= t->quotas.due) && r->phase != RECORD_CLOSE)
 			quotas_catch_up(&t->quotas, &t->to, r->time);
 		if (likely(r->kind == RECORD_EVENT)) {
@@ -473,9 +516,13 @@ static void add_node(struct tracker *t, const struct node *node)
 		const struct cpu *cpu = *each;
 
 		if (cpu && cpu->lane.row)
-			t->cpus[cpu->lane.row] = (struct tracked_cpu){ cpu->lane.row, node, cpu,
-								       .state = STATE_UNKNOWN,
-								       .owner = OWNER_UNKNOWN };
+			t->cpus[cpu->lane.row] =
+				(struct tracked_cpu){ cpu->lane.row,
+						      node,
+						      cpu,
+						      .state = STATE_UNKNOWN,
+						      .owner = OWNER_UNKNOWN,
+						      .preempted.elapsed = &t->elapsed };
 	}
 	vec_each(row, &node->shared_rows.free)
 		t->threads[*row].of_program = true;
@@ -528,9 +575,11 @@ struct tracker *tracker_new(const struct model *model)
 void tracker_free(struct tracker *t)
 {
 	for (u32 row = 1; row <= t->n_cpus; row++)
-		vec_free(&t->cpus[row].preempted);
-	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++)
+		preempted_free(&t->cpus[row].preempted);
+	for (u32 row = t->n_cpus + 1; row <= t->n_rows; row++) {
 		instances_free(&t->threads[row]);
+		vec_free(&t->threads[row].preemption.booked);
+	}
 	subscribers_free(&t->to);
 	mpi_finish(&t->mpi, 0);
 	links_free(t->links);
@@ -558,4 +607,9 @@ void tracker_subscribe(struct tracker *t, const struct callbacks *on, void *stat
 	for (size_t slot = 0; slot < TYPE_SLOTS; slot++)
 		if (t->to.values[slot].n)
 			t->readers[slot] |= SUBSCRIBED;
+}
+
+const u8 *tracker_types(const struct tracker *t)
+{
+	return t->readers;
 }

@@ -29,6 +29,9 @@ struct tracked_rows tracker_rows(const struct tracker *tracker);
 /* Call it before the first record. Subscribers are told in the order in which they came. */
 void tracker_subscribe(struct tracker *tracker, const struct callbacks *on, void *state);
 
+/* For each of TYPE_SLOTS: not 0 if it or a subscriber may read events of such a type. */
+const u8 *tracker_types(const struct tracker *tracker);
+
 /* Takes the next records of the stream. @first is the ticket of the first. */
 void tracker_follow(struct tracker *tracker, const struct record *records, size_t count,
 		    ticket first);

@@ -72,12 +72,12 @@ static void end_sleep(struct links *l, struct linked_thread *own, u64 detour, st
 	}
 
 	bool is_woken = first && first->at.time >= own->strand.now.time;
-	struct wait wait = wait_begin(&own->strand,
-				      is_woken && follows_timeouts(l, own)
-					      ? point_hold(own->timeouts.first)
-					      : graph_point(&l->graph, &own->strand),
-				      PATH_OWN);
+	struct point *begin = is_woken && follows_timeouts(l, own)
+				      ? point_hold(own->timeouts.first)
+				      : graph_point(&l->graph, &own->strand);
+	struct wait wait;
 
+	wait_begin(&wait, &own->strand, begin, PATH_OWN);
 	point_drop(&l->graph, &own->timeouts.first);
 	spans_add(l, own, detour);
 	if (is_woken)

@@ -88,6 +88,10 @@ static int finish(struct output *self)
 	tasks_lay_out(&e->tasks, &e->timeline.layout, e->model, e->tables);
 	if (!e->timeline.layout.rows.n)
 		return refuse(e);
+	if (MAX(e->timeline.layout.rows.n, e->tasks.cpus.n) > PARAVER_ROWS)
+		return fail("%s would have %zu threads on %zu CPUs, and Paraver holds %d of each\n"
+			    "  Convert fewer nodes at a time.",
+			    self->path, e->timeline.layout.rows.n, e->tasks.cpus.n, PARAVER_ROWS);
 	choose_time(e);
 	e->records = prv_records_open(
 		self->path, &e->timeline,

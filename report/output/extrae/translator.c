@@ -232,7 +232,7 @@ static void place(struct translator *t, struct drawn_thread *thread, u64 cpu)
 
 static void take_value(struct translator *t, struct drawn_thread *thread, const struct record *r)
 {
-	struct source *source = map_ptr(&t->sources, r->what);
+	struct source *source = map_ptr(&t->sources, r->type);
 
 	if (source && source->by_cpu && r->row <= t->n_cpus) {
 		source->by_cpu[r->row] = r->value;
@@ -247,7 +247,7 @@ static void take_value(struct translator *t, struct drawn_thread *thread, const 
 	}
 	if (source->to)
 		pass_on(source, thread, r->value);
-	if (r->what == TYPE_PLACEMENT)
+	if (r->type == TYPE_PLACEMENT)
 		place(t, thread, r->value);
 }
 

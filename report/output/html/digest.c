@@ -158,8 +158,8 @@ void digest_add(struct digest *d, const struct record *records, size_t count, ti
 
 		if (r->kind == RECORD_STATE && r->phase == RECORD_CLOSE) {
 			close_state(d, r);
-		} else if (place && r->kind == RECORD_EVENT && !map_get(&d->ignored, r->what)) {
-			add_change(d, r->what, place, r->time, (s64)r->value);
+		} else if (place && r->kind == RECORD_EVENT && !map_get(&d->ignored, r->type)) {
+			add_change(d, r->type, place, r->time, (s64)r->value);
 		} else if (place && r->kind == RECORD_STATE) {
 			add_change(d, DIGEST_STATES, place, r->time, r->what);
 			if (r->phase == RECORD_OPEN)

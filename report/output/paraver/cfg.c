@@ -33,7 +33,7 @@ buffer cfg_of_timeline(struct window w)
 static int save(struct cfg_folder *folder, const char *name, buffer text)
 {
 	map_put(&folder->written, (uintptr_t)intern(name), true);
-	return atomic_file_fill(atomic_file_open_in(folder->path, name), folder->path, &text);
+	return atomic_file_save_in(folder->path, name, &text);
 }
 
 static int write_window(struct cfg_folder *folder, struct window w)

@@ -78,7 +78,8 @@ static struct output *open_trace(const char *path, const struct output_context *
 
 	struct prv *prv = xcalloc_apart(1, sizeof(*prv));
 
-	*prv = (struct prv){ { begin, write_records, finish, release, .path = path },
+	*prv = (struct prv){ { begin, write_records, finish, release, .path = path,
+			       .lines = records->lines },
 			     records,
 			     model,
 			     context->tables,
@@ -88,4 +89,4 @@ static struct output *open_trace(const char *path, const struct output_context *
 }
 
 const struct output_format output_paraver = { ".prv", .may_be_gzip = true, .open = open_trace,
-					      .advice = advise };
+					      .advice = advise, .has_paraver_rows = true };

@@ -16,8 +16,8 @@
 
 _Static_assert(BATCH <= SINK_RESERVE / LINE_MAX_SIZE, "a batch fits between two flushes");
 
-/* Text that is copied whole, whatever its length. */
-struct snippet {
+/* "cpu:appl:task:thread:", which is copied whole whatever its length. */
+struct prv_row {
 	char text[31];
 	u8 size;
 };
@@ -53,7 +53,7 @@ struct prv {
 	const struct timeline *timeline;
 	struct prv_header header;
 	struct sink sink;
-	struct snippet *rows; /* "cpu:appl:task:thread:" by row number */
+	const struct prv_row *rows; /* by row number */
 	struct map pending; /* by ticket */
 	u64 header_place;
 	/* What annotations have said of the next arrow. */
@@ -65,7 +65,7 @@ struct prv {
 	struct type_text types[TYPE_CACHE];
 };
 
-static inline char *put_snippet(char *out, const struct snippet *s)
+static inline char *put_row(char *out, const struct prv_row *s)
 {
 	memcpy(out, s, sizeof(*s));
 	return out + s->size;
@@ -116,8 +116,7 @@ static ALWAYS_INLINE char *put_start(const struct prv *prv, struct pen *pen, cha
 {
 	if (r.time != pen->time)
 		set_time(pen, r.time);
-	return put_time(pen,
-			put_snippet(put_char(put_char(pen->out, kind), ':'), &prv->rows[r.row]),
+	return put_time(pen, put_row(put_char(put_char(pen->out, kind), ':'), &prv->rows[r.row]),
 			pen->time);
 }
 
@@ -137,7 +136,7 @@ static ALWAYS_INLINE char *put_value(struct type_text *type, char *out, u64 valu
 
 static ALWAYS_INLINE void put_event(struct prv *prv, struct pen *pen, struct record r)
 {
-	u32 what = r.what;
+	u32 what = r.type;
 	struct type_text *type = &prv->types[(what ^ what >> 20) % TYPE_CACHE];
 	char *out = r.row == pen->event_row && r.time == pen->time ? pen->out - 1
 								   : put_start(prv, pen, '2', r);
@@ -184,7 +183,7 @@ static ALWAYS_INLINE void put_arrow(struct prv *prv, struct pen *pen, struct rec
 	bool has_tag = prv->envelope.has_tag;
 	char *out = put_char(put_start(prv, pen, '3', r), ':');
 
-	out = put_snippet(put_char(put_time(pen, out, r.time), ':'), &prv->rows[r.to_row]);
+	out = put_row(put_char(put_time(pen, out, r.time), ':'), &prv->rows[r.to_row]);
 	out = put_time(pen, out, has_tag ? prv->envelope.posted : r.value);
 	out = put_field(put_time(pen, put_char(out, ':'), r.value), take_size(prv));
 	pen->out = put_char(put_field(out, has_tag ? prv->envelope.tag : r.what), '\n');
@@ -236,10 +235,9 @@ static int write_close(struct prv *prv, struct record rest)
 	return sink_patch(&prv->sink, place, line, format_padded(prv, line, &rest, size));
 }
 
-static int write_records(struct output *self, const struct record *records, size_t count,
-			 ticket first)
+/* Only a record that is not whole can make it fail. */
+static int put_records(struct prv *prv, const struct record *records, size_t count, ticket first)
 {
-	struct prv *prv = container_of(self, struct prv, output);
 	struct pen pen = { prv->sink.at };
 
 	for (const struct record *r = records; r < records + count; r++) {
@@ -269,7 +267,40 @@ static int write_records(struct output *self, const struct record *records, size
 		}
 	}
 	prv->sink.at = pen.out;
-	return sink_flush(&prv->sink);
+	return 0;
+}
+
+static int write_records(struct output *self, const struct record *records, size_t count,
+			 ticket first)
+{
+	struct prv *prv = container_of(self, struct prv, output);
+
+	return put_records(prv, records, count, first) ?: sink_flush(&prv->sink);
+}
+
+void prv_print(const struct prv_row *rows, const struct record *records, size_t count, buffer *out)
+{
+	struct prv prv = { .rows = rows };
+
+	for (size_t done = 0; done < count; done += BATCH) {
+		vec_reserve(out, SINK_RESERVE);
+		prv.sink.at = (char *)out->at + out->n;
+		put_records(&prv, records + done, MIN(count - done, BATCH), 0);
+		out->n = (u8 *)prv.sink.at - out->at;
+	}
+}
+
+struct prv_row *prv_rows_new(const struct layout *layout)
+{
+	struct prv_row *rows = xcalloc_apart(layout->rows.n + 1, sizeof(*rows));
+
+	vec_each(row, &layout->rows) {
+		struct prv_row *s = &rows[row - layout->rows.at + 1];
+
+		s->size = snprintf(s->text, sizeof(s->text), "%u:%u:%u:%u:", row->cpu,
+				   row->application, row->task, row->thread);
+	}
+	return rows;
 }
 
 static buffer format_header(const struct prv *prv, u64 duration)
@@ -329,26 +360,20 @@ static void release(struct output *self, bool published)
 			  self->path);
 	sink_free(&prv->sink);
 	map_free_all(&prv->pending);
-	free(prv->rows);
+	free((void *)prv->rows);
 	free(prv);
 }
 
 struct output *prv_records_open(const char *path, const struct timeline *timeline,
 				struct prv_header header)
 {
-	const struct layout *layout = &timeline->layout;
 	struct prv *prv = xcalloc_apart(1, sizeof(*prv));
 
 	prv->output = (struct output){ begin, write_records, finish, release, .path = path };
 	prv->timeline = timeline;
 	prv->header = header;
-	prv->rows = xcalloc_apart(layout->rows.n + 1, sizeof(*prv->rows));
-	vec_each(row, &layout->rows) {
-		struct snippet *s = &prv->rows[row - layout->rows.at + 1];
-
-		s->size = snprintf(s->text, sizeof(s->text), "%u:%u:%u:%u:", row->cpu,
-				   row->application, row->task, row->thread);
-	}
+	prv->output.lines = &prv->sink;
+	prv->rows = prv_rows_new(&timeline->layout);
 	if (sink_open(&prv->sink, path, ends_with(path, ".gz")) == 0)
 		return &prv->output;
 	release(&prv->output, false);

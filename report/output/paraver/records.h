@@ -14,5 +14,10 @@ struct prv_header {
 struct output *prv_records_open(const char *path, const struct timeline *timeline,
 				struct prv_header header);
 
+/* For those who add lines to the output's sink themselves. The caller frees the rows. */
+struct prv_row *prv_rows_new(const struct layout *layout);
+/* Appends the lines of some records, which are all whole. */
+void prv_print(const struct prv_row *rows, const struct record *records, size_t count, buffer *out);
+
 /* The NAME in such a path, interned. */
 const char *prv_stem(const char *path);

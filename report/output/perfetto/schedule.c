@@ -271,13 +271,13 @@ static void take_annotation(struct schedule *s, struct cpu_lane *cpu, const stru
 
 static void take_value(struct schedule *s, struct cpu_lane *cpu, const struct record *r)
 {
-	if (r->what == TYPE_TID) {
+	if (r->type == TYPE_TID) {
 		cpu->next_tid = r->value;
 		note_switch(s, cpu);
-	} else if (r->what == TYPE_FREQUENCY) {
+	} else if (r->type == TYPE_FREQUENCY) {
 		bundle_add_frequency(&cpu->bundle, r->time, r->value * 1000);
 		limit_bundles(s, cpu);
-	} else if (r->what == TYPE_CSTATE_REQUESTED) {
+	} else if (r->type == TYPE_CSTATE_REQUESTED) {
 		bundle_add_idle(&cpu->bundle, r->time,
 				r->value < FIRST_CSTATE
 					? CPUIDLE_EXIT

@@ -140,7 +140,7 @@ static void take_nesting(struct strips *strips, const struct shown_track *shown,
 static u32 type_of(const struct record *r)
 {
 	if (r->kind == RECORD_EVENT)
-		return r->what;
+		return r->type;
 	if (r->what == ANNOTATION_TASK_BEGIN || r->what == ANNOTATION_TASK_END)
 		return TYPE_TASK_LABEL;
 	return r->what <= ANNOTATION_REGION_END ? TYPE_REGION : 0;

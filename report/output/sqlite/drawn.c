@@ -127,7 +127,7 @@ static int take_record(void *context, const struct record *r)
 	if (r->kind != RECORD_EVENT)
 		return r->kind == RECORD_STATE ? take_state(d, r) : 0;
 
-	struct shown *shown = shown_at(d, r->what, r->row);
+	struct shown *shown = shown_at(d, r->type, r->row);
 
 	if (!shown->track)
 		return 0;

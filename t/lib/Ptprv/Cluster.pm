@@ -15,7 +15,8 @@ use POSIX qw(floor);
 my $SECOND = 1_000_000_000;
 my $EPOCH = 1_700_000_000 * $SECOND;
 my ($SIDE_MARKS, $DEFINE_MEETING) = (8, 13);
-my ($APP, $FIRST_KERNEL_THREAD) = (5000, 100);
+my ($APP, $FIRST_KERNEL_THREAD, $DAEMON) = (5000, 100, 99);
+my $TURN_NS = 1_000_000;
 
 my %CLOCKS = (
 	uptime => 1000 * $SECOND,	# when the job began
@@ -92,6 +93,36 @@ sub busy ($class, $number, %size) {
 		}
 	}
 	return ($self, \@begins);
+}
+
+# Node $number of a job whose two threads on each CPU wake each other in turns, and make system
+# calls. Every fourth turn has a tick, and every sixteenth a daemon. A turn has about 7 events.
+sub working ($class, $number, %size) {
+	my ($cpus, $turns, $repeats) = @size{qw(cpus turns repeats)};
+	my $self = $class->new(host => "node$number", cpus => $cpus, rank => $number,
+		uptime => (100 + $number * 7919 % 1000) * $SECOND + $number);
+	$self->process(app => $APP, map { $APP + $_ } 1 .. 2 * $cpus - 1)->process("daemon$number", $DAEMON);
+	$self->reads($_ * $SECOND) for 0 .. 1 + $turns * $repeats * $TURN_NS / $SECOND;
+	$self->run($self->own($_), $_, $APP + 2 * $_) for 0 .. $cpus - 1;
+
+	my @records = $self->withhold(sub {
+		for my $cpu (0 .. $cpus - 1) {
+			$self->turn($self->own(($_ + 1) * $TURN_NS + ($_ * 613 + $cpu * 131 + $number * 17) % 900_000), $cpu, $_)
+				for 0 .. $turns - 1;
+		}
+	});
+	$self->append_later($_ * $turns * $TURN_NS, \@records)->round for 0 .. $repeats - 1;
+	return $self;
+}
+
+sub turn ($self, $own, $cpu, $turn) {
+	my $next = $APP + 2 * $cpu + 1 - $turn % 2;
+	$self->calls($own, $cpu, 2)->wake($own + 100, $cpu, $next);
+	if ($turn % 4 == 0) {
+		$self->trace($self->at($own + $_->[0], $cpu), "irq_vectors:local_timer_$_->[1]") for [200, 'entry'], [900, 'exit'];
+	}
+	$self->run($own + 1000, $cpu, $DAEMON) if $turn % 16 == 0 && !$cpu;
+	return $self->run($own + 2000, $cpu, $next);
 }
 
 1;

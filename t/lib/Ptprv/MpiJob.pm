@@ -9,6 +9,7 @@ no warnings 'experimental::signatures';
 
 use List::Util qw(any max);
 
+use Ptprv::Cluster;
 use Ptprv::Script;
 
 my ($MARKS, $DEFINITIONS, $NAME, $RANK, $COMMUNICATOR) = (8, 1, 1, 14, 15);
@@ -19,9 +20,12 @@ my %SHAPE = (all => 0, from_root => 1, to_root => 2, lower => 3, neighbours => 4
 my ($BLOCKING, $SYNCHRONOUS) = (1, 2);
 my $FIRST_PID = 100;
 
-sub new ($class, $ranks) { return bless { size => $ranks, ranks => [map { +{} } 1 .. $ranks], names => {} }, $class }
+# Names get their ids from $first_id on, which leaves the lower ones to other marks.
+sub new ($class, $ranks, $first_id = 1) {
+	return bless { size => $ranks, ranks => [map { +{} } 1 .. $ranks], names => {}, first_id => $first_id }, $class;
+}
 
-sub id_of ($self, $name) { return $self->{names}{$name} //= 1 + keys %{ $self->{names} } }
+sub id_of ($self, $name) { return $self->{names}{$name} //= $self->{first_id} + keys %{ $self->{names} } }
 
 # Does the library's counting for a step: [kind, serial => ..., comm, peer, tag, bytes, shape, synchronous].
 sub words_of ($own, $kind, %step) {
@@ -100,6 +104,23 @@ sub save ($self, $path, %how) {
 	$data->run($self->{end} + 1000, $_, 0, 'X') for @ranks;
 	$self->add_rank($data, $_) for @ranks;
 	return $data->save($path);
+}
+
+# The same with so many ranks on each node. @path gives the file for a node's number. Gives the files.
+sub save_nodes ($self, $per_node, $path) {
+	my @files;
+	for my $number (0 .. $self->{size} / $per_node - 1) {
+		my $node = Ptprv::Cluster->new(host => "n$number", cpus => $per_node, uptime => ($number + 1) * 1_000_000_007);
+		$node->reads(0)->reads($self->{end} + 1_000_000);
+		for my $cpu (0 .. $per_node - 1) {
+			my $rank = $number * $per_node + $cpu;
+			$node->side(program => $FIRST_PID + $rank, $rank)->process(app => $FIRST_PID + $rank);
+			$node->run($node->own(1), $cpu, $FIRST_PID + $rank)->run($node->own($self->{end} + 1000), $cpu, 0, 'X');
+			$self->add_rank($node, $rank, sub ($ns) { $node->raw($ns) });
+		}
+		push @files, $node->save($path->($number));
+	}
+	return @files;
 }
 
 1;

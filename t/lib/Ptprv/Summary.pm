@@ -19,8 +19,9 @@ our @EXPORT = qw(summary by columns fact same_spread add_marks @PARTS);
 our @PARTS = map { "${_}_ns" } qw(own syscall irq softirq preempted queued blocked unknown);
 
 my ($MARKS, $DEFINITIONS, $DEPTH_UNKNOWN) = (8, 1, 31);
-my %OPERATION = (begin => 1, wait => 2, end => 3, fiber => 10);
-my ($NAME, $FIBER) = (1, 4);
+my %OPERATION = (begin => 1, wait => 2, end => 3, enter => 4, leave => 5, set => 7, add => 8, fiber => 10);
+my ($NAME, $CHANNEL, $COUNTER, $FIBER) = 1 .. 4;
+my %DEFINES = (enter => $CHANNEL, leave => $CHANNEL, set => $COUNTER, add => $COUNTER, fiber => $FIBER);
 
 sub parts_of ($row) { return sum0 map { $_ // 0 } $row->@{@PARTS} }
 
@@ -63,20 +64,24 @@ sub add_chunk ($data, $pid, $tid, $flags, $words) {
 	return $data->side($MARKS, pack 'l<2 x8 V2 Q< x16 a*', $pid, $tid, $flags, $count, $count, $words);
 }
 
-# Gives a process its threads' marks, by tid. Each is [ns, begin or wait or fiber, name] or [ns, 'end'].
+# Gives a process its threads' marks, by tid. Each is [ns, begin or wait or fiber, name], [ns, 'end'],
+# [ns, 'enter', channel, name], [ns, 'leave', channel], or [ns, set or add, counter, amount].
 sub add_marks ($data, $pid, %marks) {
 	my ($definitions, %ids, %words) = ('');
+	my $id_of = sub ($kind, $name) {
+		return $ids{$name} // do {
+			my $id = 1 + keys %ids;
+			my $body = pack 'V Q<5 Z* x', $kind, $id, $kind == $FIBER ? ($id, 0, $pid) : (0) x 3, 0, $name;
+			$definitions .= pack 'V a* x!8', ceil((4 + length $body) / 8), $body;
+			$ids{$name} = $id;
+		};
+	};
 	for my $tid (sort keys %marks) {
 		for my $mark (@{ $marks{$tid} }) {
-			my ($ns, $operation, $name) = @$mark;
-			if (defined $name && !$ids{$name}) {
-				my $id = 1 + keys %ids;
-				my $body = pack 'V Q<5 Z* x', $operation eq 'fiber' ? $FIBER : $NAME,
-					$ids{$name} = $id, $id, 0, $pid, 0, $name;
-				$definitions .= pack 'V a* x!8', ceil((4 + length $body) / 8), $body;
-			}
-			$words{$tid} .= pack 'Q<2',
-				$OPERATION{$operation} << 57 | $DEPTH_UNKNOWN << 52 | ($ids{ $name // '' } // 0), $ns;
+			my ($ns, $operation, $name, @more) = @$mark;
+			my $id = defined $name ? $id_of->($DEFINES{$operation} // $NAME, $name) : 0;
+			$words{$tid} .= pack 'Q<2 (a8)*', @more << 62 | $OPERATION{$operation} << 57 | $DEPTH_UNKNOWN << 52 | $id, $ns,
+				map { $operation eq 'enter' ? pack 'Q<', $id_of->($NAME, $_) : pack 'd<', $_ } @more;
 		}
 	}
 	$data->side(clocks => ($_) x 4, 0) for 1, 1 << 50;

@@ -1,7 +1,7 @@
 /* Notices recordings that are of several runs of a parallel job. */
 #pragma once
 
-#include "decode/perf/same_node.h"
+#include "decode/source.h"
 
 /* Warns if they are, and sets the model's several_runs. */
-void several_runs_check(const perf_input_list *inputs, struct model *model);
+void several_runs_check(const source_list *sources, struct model *model);
