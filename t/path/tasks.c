@@ -5,21 +5,28 @@
 #include "work.h"
 
 #define APART static __attribute__((noinline))
+#define PATIENCE_S 1.0
 
-static volatile int has_begun;
+static volatile int n_begun;
 static int a, b, c;
 
-/* The creator stays busy until another thread has taken the task that has the cause. */
+/*
+ * The creator stays busy until another thread has taken the task that has the cause. OpenMP does
+ * not promise that one will, and libomp may leave a passive thread asleep. Then the creator takes
+ * the task.
+ */
 static void hand_over(void)
 {
-	while (!has_begun)
+	static int n_awaited;
+	double end = omp_get_wtime() + PATIENCE_S;
+
+	for (n_awaited++; n_begun < n_awaited && omp_get_wtime() < end;)
 		;
-	has_begun = 0;
 }
 
 static void cause(void)
 {
-	has_begun = 1;
+	n_begun++;
 	plant();
 }
 

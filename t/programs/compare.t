@@ -40,9 +40,11 @@ for my $options ([qw(-a --sample 1000)], [qw(--sample 1000)]) {
 			like("$found->{status} $found->{causes}[0]{cause} $found->{verdicts}[0]{text}",
 				qr/^3 $case->[1] .*the program changed.*$case->[2]/, $found->{verdicts}[0]{text});
 
-			# The program spins by the clock, so the samples' interrupts lie within what is planted. An imbalance also
-			# gives one thread slack, and so takes up the delays that that thread had in the baseline.
-			is_near($found->{causes}[0]{ns} + (by($found->{causes}, 'cause')->{interrupts}{ns} // 0), $PLANTED_NS, 'its size',
+			# The program spins by the clock, so the samples' interrupts lie within what is planted, and within more work
+			# so do the calls that read the clock. An imbalance also gives one thread slack, and so takes up the delays
+			# that that thread had in the baseline.
+			my $within = $case->[0] eq 'work' ? qr/^(?:interrupts|syscall)\z/ : qr/^interrupts\z/;
+			is_near(sum0(map { $_->{ns} } $found->{causes}[0], grep { $_->{cause} =~ $within } @{ $found->{causes} }), $PLANTED_NS, 'its size',
 				$case->[0] eq 'imbalance' ? $SLACK_TOLERANCE : $TOLERANCE);
 		}
 		my $thief = start(qw(timeout 20 taskset -c 0 sha256sum /dev/zero));

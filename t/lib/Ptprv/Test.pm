@@ -65,7 +65,7 @@ sub start (@command) {
 	my $log = "$scratch/.log-$$-" . $serial++;
 	spew("$log.$_") for qw(out err);
 	my $pid = fork // croak "cannot fork: $!";
-	return { pid => $pid, log => $log } if $pid;
+	return { pid => $pid, log => $log, name => $command[0], deadline => time + $HANG_SECONDS - 1 } if $pid;
 
 	setpgrp;
 	local %ENV = (%ENV, %{ $how{env} // {} });
@@ -84,6 +84,7 @@ sub finish ($job) {
 	my %result = (signal => $? & 127, status => $? & 127 ? 128 + ($? & 127) : $? >> 8);
 	$result{$_} = slurp("$job->{log}.$_") for qw(out err);
 	unlink map { "$job->{log}.$_" } qw(out err);
+	fail "$job->{name} hung" if time >= $job->{deadline};
 	fail "a sanitizer objects:\n$result{err}" if $result{err} =~ /\w+Sanitizer|runtime error:/;
 	return \%result;
 }
