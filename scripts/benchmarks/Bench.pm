@@ -20,12 +20,12 @@ use Ptprv::Live;
 use Ptprv::Simulator;
 use Ptprv::Test;
 
-our @EXPORT = qw(must_run cached simulated storm recorded_storm measure race race_conversion verdict
-	needs_tracepoints count_events);
+our @EXPORT = qw(must_run cached simulated storm recorded_storm measure best_in_turns race race_conversion verdict
+	needs_tracepoints count_events runs verdict_on_memory);
 
 my $RUNS = $ENV{BENCH_RUNS} || 5;
 my $EVENTS = 2_000_000;
-my $TEXT_TARGET = 0.3;
+my ($TEXT_TARGET, $MEMORY_TARGET_MB) = (0.3, 64);
 # Each makes four system calls, and as a rule two wake-ups and two switches.
 my $ROUND_TRIPS = 250_000;
 my $STEPS_PER_ROUND = 20_000;
@@ -33,6 +33,8 @@ my $STEPS_PER_ROUND = 20_000;
 my %MACHINE = (cpus => 8, threads => 12, pt => { mtc_period => 9 });
 
 STDOUT->autoflush;
+
+sub runs () { return $RUNS }
 
 # As Ptprv::Test's run(), but a failure ends the benchmark.
 sub must_run (@command) {
@@ -46,7 +48,7 @@ sub must_run (@command) {
 # unless the file is there and newer than the benchmark and the project's modules.
 sub cached ($name, $make) {
 	my $path = built("bench/$name");
-	my @recipes = ($BENCHMARK, @INC{ grep { m{^(?:Ptprv/|Bench\.pm)} } keys %INC });
+	my @recipes = ($BENCHMARK, @INC{ grep { m{^(?:Ptprv/|Bench\.pm|Dimensions\.pm)} } keys %INC });
 	return $path if -e $path && !any { -M $_ < -M $path } @recipes;
 	say "  making $path";
 	make_path(built('bench'));
@@ -87,6 +89,11 @@ sub verdict ($what, $value, $most) {
 	return;
 }
 
+# Takes what race() gives for some conversions of one node.
+sub verdict_on_memory (@bests) {
+	return verdict('peak MB', max(map { $_->{mib} } @bests) * 2**20 / 1e6, $MEMORY_TARGET_MB);
+}
+
 # A virtual machine may hand free memory back to its host within seconds, and getting it again
 # costs more than a conversion does. So as much as a command wrote last time is used just before.
 sub warm_up ($bytes) {
@@ -106,12 +113,13 @@ sub measure (@command) {
 	make_path('run');
 	warm_up($written{"@command"}) if $written{"@command"};
 	my $start = clock_gettime(CLOCK_MONOTONIC);
-	must_run({ setup => $setup }, qw(time -o ../usage -f), '%U %S %M', @command);
+	# GNU time gives only hundredths of a second, and bash thousandths.
+	must_run({ setup => $setup }, qw(bash -c), '"$@" && times >../times', qw(bash time -o ../kib -f %M), @command);
 	my $wall = clock_gettime(CLOCK_MONOTONIC) - $start;
 	$written{"@command"} = sum0(map { -s } glob 'run/*');
 	remove_tree('run');
-	my ($user, $system, $kib) = split ' ', slurp('usage');
-	return { wall => $wall, cpu => $user + $system, mib => $kib / 1024 };
+	my $cpu = sum0 map { 60 * $_->key + $_->value =~ tr/,/./r } pairs slurp('times') =~ /(\d+)m([\d.,]+)s/g;
+	return { wall => $wall, cpu => $cpu, mib => slurp('kib') / 1024 };
 }
 
 sub best (@runs) {
@@ -120,17 +128,22 @@ sub best (@runs) {
 }
 
 # Takes pairs of a name and a command, and runs them in turns, so that a change in the machine's
-# load meets them all. Prints each one's best times against the first's, and its peak memory, and
-# gives those by name: wall, cpu, mib.
-sub race (@entries) {
-	my (%runs, %best);
+# load meets them all. Gives each one's best times and its peak memory, by name: wall, cpu, mib.
+sub best_in_turns (@entries) {
+	my %runs;
 	for (1 .. $RUNS) {
 		push @{ $runs{ $_->key } }, measure(@{ $_->value }) for pairs @entries;
 	}
+	return { map { $_ => best(@{ $runs{$_} }) } keys %runs };
+}
+
+# The same, and prints each one's figures against the first's.
+sub race (@entries) {
+	my %best = %{ best_in_turns(@entries) };
 	printf "  %-14s %8s %7s %8s %7s %9s\n", "best of $RUNS", 'wall s', 'ratio', 'CPU s', 'ratio',
 		'peak MiB';
 	for my $name (map { $_->key } pairs @entries) {
-		my $own = $best{$name} = best(@{ $runs{$name} });
+		my $own = $best{$name};
 		my $first = $best{ $entries[0] };
 		printf "  %-14s %8.2f %7.2f %8.2f %7.2f %9.0f\n", $name,
 			map({ ($own->{$_}, $own->{$_} / max($first->{$_}, 0.01)) } qw(wall cpu)),
@@ -160,7 +173,8 @@ sub race_conversion ($input, $target) {
 		'--text' => [built('bin/pt-report'), '--text', $input]);
 	my %wall = map { $_ => $best->{$_}{wall} } keys %$best;
 	verdict('pt-report / yardstick', $wall{'pt-report'} / $wall{yardstick}, $target);
-	return verdict('--text / perf script', $wall{'--text'} / $wall{'perf script'}, $TEXT_TARGET);
+	verdict('--text / perf script', $wall{'--text'} / $wall{'perf script'}, $TEXT_TARGET);
+	return verdict_on_memory(@$best{qw(pt-report --text)});
 }
 
 1;

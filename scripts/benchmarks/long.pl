@@ -2,12 +2,10 @@
 use v5.32;
 use warnings;
 
-use List::Util qw(max);
-
 use Bench;
 use Ptprv::Test;
 
-my ($LENGTH, $MIB) = (10, 128);
+my $LENGTH = 10;
 
 my $report = built('bin/pt-report');
 my ($short, $long) = (recorded_storm('storm.data'), recorded_storm('long.data', $LENGTH));
@@ -23,4 +21,5 @@ my $best = race(
 	piped => [['cat', $long], $report, qw(- -o out.prv)]);
 verdict("time for $LENGTH times the bytes",
 	$best->{long}{wall} / $best->{storm}{wall} * $LENGTH / $times, $LENGTH + 1);
-verdict('peak MiB', max(map { $_->{mib} } values %$best), $MIB);
+verdict('compressed / plain', $best->{compressed}{wall} / $best->{long}{wall}, 1.3);
+verdict_on_memory(values %$best);

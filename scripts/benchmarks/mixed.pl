@@ -4,4 +4,4 @@ use warnings;
 
 use Bench;
 
-race_conversion(simulated('mixed.data', ptwrites => 16), 0.6);
+race_conversion(simulated('mixed.data', ptwrites => 16), 0.4);

@@ -4,4 +4,4 @@ use warnings;
 
 use Bench;
 
-race_conversion(simulated('pt.data', tracepoints => 0, ptwrites => 100), 0.6);
+race_conversion(simulated('pt.data', tracepoints => 0, ptwrites => 100), 0.45);

@@ -39,3 +39,4 @@ sub machine ($cpus, $threads) {
 my $best = race(map { ("$_->[0] CPUs" => [built('bin/pt-report'), machine(@$_), qw(-o out.prv)]) }
 	[8, 16], [256, 20_480]);
 verdict('time for each event', $best->{'256 CPUs'}{wall} / $best->{'8 CPUs'}{wall}, 2);
+verdict_on_memory(values %$best);
