@@ -1,7 +1,7 @@
 /* What the events named "gpu:*" carry. Each begins or ends a span, and both ends carry the same. */
 #pragma once
 
-#include "model/timeline/timeline.h"
+#include "model/timeline/arrow.h"
 
 struct gpu_payload {
 	u32 iteration; /* from 1, or 0 outside any */

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "model/event.h"
-#include "model/timeline/timeline.h"
+#include "model/timeline/arrow.h"
+#include "model/timeline/chan.h"
 #include "model/clock.h"
 
 #define CPUS_LIMIT 16384 /* on one node */

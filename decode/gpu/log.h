@@ -1,7 +1,7 @@
 /* One result file of cuda_scheduling_examiner. Times are ns since the examiner started. */
 #pragma once
 
-#include "model/timeline/timeline.h"
+#include "model/timeline/arrow.h"
 
 #define SMS_LIMIT 4096
 
