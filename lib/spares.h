@@ -19,15 +19,18 @@ static inline void *spares_take(struct spares *spares, size_t size)
 	return memset(block, 0, size);
 }
 
-/* In place of free(). */
-static inline void spares_give(struct spares *spares, void *block)
-{
-	*(void **)block = spares->first;
-	spares->first = block;
-}
-
 static inline void spares_free(struct spares *spares)
 {
 	for (void **block; (block = spares->first); free(block))
 		spares->first = *block;
+}
+
+/* In place of free(). AddressSanitizer still sees a block that is used afterwards. */
+static inline void spares_give(struct spares *spares, void *block)
+{
+	*(void **)block = spares->first;
+	spares->first = block;
+#ifdef __SANITIZE_ADDRESS__
+	spares_free(spares);
+#endif
 }

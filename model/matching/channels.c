@@ -19,6 +19,20 @@ static u64 key_of(const struct operation *op, s32 from, s32 tag)
 	return mix_key(mix_key(op->communicator, key_pair(from, op->to)), (u32)tag);
 }
 
+/* A channel mostly lasts for one message, so it is used again, with its room for receives. */
+static struct channel *new_channel(struct channels *all, u64 key)
+{
+	struct channel *channel = LIST_FIRST(&all->unused);
+
+	if (channel)
+		LIST_REMOVE(channel, in_list);
+	else
+		channel = NEW(struct channel);
+	*channel = (struct channel){ key, .receives = channel->receives };
+	TAILQ_INIT(&channel->sends);
+	return channel;
+}
+
 static struct channel *channel_of(struct channels *all, struct channel_list *list,
 				  const struct operation *op)
 {
@@ -26,22 +40,19 @@ static struct channel *channel_of(struct channels *all, struct channel_list *lis
 	struct channel *channel = map_ptr(&all->by_key, key);
 
 	if (!channel) {
-		map_put_ptr(&all->by_key, key, channel = NEW(struct channel));
-		channel->key = key;
-		TAILQ_INIT(&channel->sends);
+		map_put_ptr(&all->by_key, key, channel = new_channel(all, key));
 		LIST_INSERT_HEAD(list, channel, in_list);
 	}
 	return channel;
 }
 
-static void free_if_empty(struct channels *all, struct channel *channel)
+static void drop_if_empty(struct channels *all, struct channel *channel)
 {
 	if (channel->receives.n || !TAILQ_EMPTY(&channel->sends))
 		return;
 	map_remove(&all->by_key, channel->key);
 	LIST_REMOVE(channel, in_list);
-	vec_free(&channel->receives);
-	free(channel);
+	LIST_INSERT_HEAD(&all->unused, channel, in_list);
 }
 
 /* A receive that was posted before this one, fits its message, and has not completed; or NULL. */
@@ -104,7 +115,7 @@ static void drain(struct channels *all, struct channel *channel)
 		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow TAILQ_REMOVE()
 		pair_up(all, channel, TAILQ_FIRST(&channel->sends), receive);
 	}
-	free_if_empty(all, channel);
+	drop_if_empty(all, channel);
 }
 
 void channels_add_send(struct channels *all, struct channel_list *list, struct operation *send)
@@ -128,7 +139,7 @@ void channels_add_receive(struct channels *all, struct channel_list *list,
 void channels_cancel_send(struct channels *all, struct operation *send)
 {
 	TAILQ_REMOVE(&send->channel->sends, send, in_line);
-	free_if_empty(all, send->channel);
+	drop_if_empty(all, send->channel);
 }
 
 static void flush_channel(struct channels *all, struct channel *channel)
@@ -141,7 +152,7 @@ static void flush_channel(struct channels *all, struct channel *channel)
 		operation_settle(all->listener, entry->item, OUTCOME_UNMATCHED);
 	TAILQ_INIT(&channel->sends);
 	channel->receives.n = 0;
-	free_if_empty(all, channel);
+	drop_if_empty(all, channel);
 }
 
 void channels_flush(struct channels *all, struct channel_list *list)
@@ -158,7 +169,7 @@ void channels_post(struct channels *all, struct operation *receive)
 	struct line *line = map_ptr(&all->posted, key);
 
 	if (!line) {
-		map_put_ptr(&all->posted, key, line = NEW(struct line));
+		map_put_ptr(&all->posted, key, line = spares_take(&all->lines, sizeof(*line)));
 		TAILQ_INIT(line);
 	}
 	TAILQ_INSERT_TAIL(line, receive, in_line);
@@ -174,7 +185,7 @@ void channels_unpost(struct channels *all, struct operation *receive)
 	receive->is_posted = false;
 	if (TAILQ_EMPTY(line)) {
 		map_remove(&all->posted, key);
-		free(line);
+		spares_give(&all->lines, line);
 	}
 }
 
@@ -190,6 +201,12 @@ void channels_wake(struct channels *all, const u64 *keys, size_t count)
 
 void channels_free(struct channels *all)
 {
+	for (struct channel *channel = LIST_FIRST(&all->unused), *next; channel; channel = next) {
+		next = LIST_NEXT(channel, in_list);
+		vec_free(&channel->receives);
+		free(channel);
+	}
+	spares_free(&all->lines);
 	map_free(&all->by_key);
 	map_free(&all->posted);
 }

@@ -15,6 +15,8 @@ struct channels {
 	struct match_listener *listener;
 	struct map by_key;
 	struct map posted; /* the receives that have not completed, in a line for each envelope */
+	struct channel_list unused;
+	struct spares lines;
 };
 
 /* @list is that of the operation's two ranks. */

@@ -140,6 +140,7 @@ void matcher_free(struct matcher *m)
 	map_free_all(&m->ranks);
 	channels_free(&m->channels);
 	meetings_free(&m->meetings);
+	spares_free(&m->operations);
 	*m = (struct matcher){ 0 };
 }
 
@@ -214,7 +215,7 @@ static const struct membership *membership_of(const struct taking *t)
 static struct operation *new_operation(const struct taking *t, enum mpi_step_kind kind)
 {
 	const struct mpi_step *step = t->step;
-	struct operation *op = NEW(struct operation);
+	struct operation *op = spares_take(&t->m->operations, sizeof(*op));
 
 	*op = (struct operation){
 		.kind = kind,
@@ -228,6 +229,7 @@ static struct operation *new_operation(const struct taking *t, enum mpi_step_kin
 		.bytes = step->bytes,
 		.starter = t->caller->thread,
 		.began = t->time,
+		.spares = &t->m->operations,
 	};
 	return op;
 }

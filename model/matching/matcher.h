@@ -19,6 +19,7 @@ struct matcher {
 	struct map pairs;
 	struct channels channels;
 	struct meetings meetings;
+	struct spares operations;
 	u32 latest_id;
 	size_t n_recorded, job_size; /* in ranks; of the largest job if there are several */
 	size_t n_live; /* ranks that have made a call, and have not finished */

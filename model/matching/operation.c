@@ -7,5 +7,5 @@ void operation_release(struct match_listener *listener, struct operation *op)
 	tell_listener(listener, end, op);
 	if (op->kind == STEP_COLLECTIVE)
 		vec_free(&op->part.sources);
-	free(op);
+	spares_give(op->spares, op);
 }

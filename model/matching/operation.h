@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "lib/spares.h"
 #include "model/mpi.h"
 
 enum outcome {
@@ -47,6 +48,8 @@ struct operation {
 			VEC(u32) sources;
 		} part;
 	};
+
+	struct spares *spares; /* to which it goes at its end */
 
 	/* For the listener. */
 	struct arrow arrow;
