@@ -138,7 +138,8 @@ static void join(struct team *team)
 {
 	int level, rank, size;
 
-	MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
+	/* Only end_job() needs more than MPI_THREAD_FUNNELED. */
+	MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
 	*team = (struct team){ rank,	  size,	    send_to, receive_from,
