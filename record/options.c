@@ -108,6 +108,7 @@ struct parser {
 	struct record_options *o;
 	struct perf_words words;
 	group_set only, without;
+	bool compresses, switches_output;
 };
 
 static int take_with(struct parser *p, const char *value)
@@ -320,8 +321,8 @@ static int take_long(struct parser *p, const struct perf_option *option)
 		*flag = true;
 	else
 		pass_on(&p->o->plan.perf_words, option);
-	p->o->perf_names_files |=
-		skip_prefix(name, "switch-output") || streq(name, "timestamp-filename");
+	p->switches_output |= !!skip_prefix(name, "switch-output");
+	p->o->perf_names_files |= p->switches_output || streq(name, "timestamp-filename");
 	return OPTIONS_OK;
 }
 
@@ -347,6 +348,7 @@ static int take_option(struct parser *p, const struct perf_option *option)
 
 	if (option->lacks_value)
 		return needs_value(option);
+	p->compresses |= option->letter == 'z';
 	switch (option->letter) {
 	case 0:
 		return take_long(p, option);
@@ -404,6 +406,16 @@ static int settle_groups(struct parser *p)
 		if (!groups[group].rare || (o->plan.named & BIT(group)))
 			o->plan.required |= o->plan.wanted & BIT(group);
 	return OPTIONS_OK;
+}
+
+/* perf runs one zstd stream through all of its files, so only the first could be unpacked. */
+static void settle_compression(const struct parser *p)
+{
+	if (!p->compresses || !p->switches_output)
+		return;
+	diag_warn("-z is left out, since with --switch-output only the first file could be read\n"
+		  "  To save space, pack each finished file, as with zstd.");
+	strings_add(&p->o->plan.perf_words, "--no-compression-level");
 }
 
 /* An option that records through libptmark, or NULL if none was given. */
@@ -483,6 +495,7 @@ int options_parse(struct record_options *o, char **argv)
 	o->takes_signals |= o->paused || o->plan.flight || !o->target.command;
 	if (status == OPTIONS_OK)
 		status = settle_groups(&p);
+	settle_compression(&p);
 	share_settings(o);
 	return status == OPTIONS_OK ? settle_target(o) : status;
 }

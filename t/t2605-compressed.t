@@ -12,7 +12,7 @@ use Ptprv::PerfData;
 use Ptprv::Simulator;
 use Ptprv::Test;
 
-my ($MIB, $PIECE) = (1 << 20, 60_000);
+my ($MIB, $PIECE, $COMPRESSED) = (1 << 20, 60_000, 81);
 my %NO_TMPDIR = (env => { TMPDIR => 'absent' });
 
 sub text ($how, @args) {
@@ -93,6 +93,24 @@ subtest 'damage' => sub {
 		cmp_ok(abs(@times / @all - 2 * $MIB / length $bytes), '<', 0.05, 'its events end near the damage');
 		same_list(\@times, [@all[0 .. $#times]], 'and are right');
 	}
+};
+
+subtest 'a stream whose end perf has not written' => sub {
+	# All records before the last block are whole. That has 2 bytes of its header, or 20 of the 1,000 that it packs.
+	my $block = substr(pack('V', 1000 << 3 | 0b100), 0, 3) . 'x' x 20;
+	for my $tail (substr($block, 0, 2), $block) {
+		my $data = rounds(1, 1, 10)->compress(COMPRESSED => $PIECE);
+		$data->append(pack('V v v', $COMPRESSED, 0, 8 + length $tail) . $tail)->save('zstd.data');
+		fails_with(report(qw(zstd.data --text --strict)), 1, qr/zstd.data lacks its last records/, 'is warned of');
+		is(scalar(grep { $_->{name} eq 'page-faults' } events('zstd.data')), 10, 'and the rest converts');
+	}
+};
+
+subtest 'a stream that began in an earlier file' => sub {
+	my $data = rounds(1, 1, 10);
+	$data->{cmdline} = [qw(perf record -z --switch-output=1s)];
+	spew('zstd.data', slurp($data->compress(COMPRESSED => $PIECE)->save('zstd.data')) =~ s/\x28\xb5\x2f\xfd/xxxx/r);
+	like(report(qw(zstd.data --text))->{err}, qr/began its compressed stream in an earlier file.*\n.*--switch-output/, 'is named');
 };
 
 done_testing;

@@ -109,11 +109,14 @@ ok((grep { /^page-faults/ } perf_sees('event', '-i', 'a name')), '-e and -o');
 like(run(qw(perf evlist -v -i), 'a name')->{out}, qr/use_clockid: 1/, "an option of perf's own");
 
 SKIP: {
-	skip 'this perf has no zstd', 2
+	skip 'this perf has no zstd', 4
 		if run(qw(perf version --build-options))->{out} !~ /zstd: \[ on/;
 	record(@sched, '-z', $example);
 	like(run(qw(perf report --stats))->{out}, qr/COMPRESSED2? events/, '-z compresses');
 	is(threads(), $threads, 'and keeps the threads');
+
+	like(record(@sched, qw(-a -z --switch-output=1s -o parts sleep 1.5))->{err}, qr/-z is left out/, 'but not with --switch-output');
+	ok((grep { /^sched:/ } perf_sees('event', '-i', (glob 'parts.2*')[1])), 'so that a later file can be read');
 }
 
 my $napper = start($^X, '-e', 'select undef, undef, undef, 0.01 until -e "enough"');

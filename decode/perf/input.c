@@ -61,9 +61,7 @@ static void open_marks(struct perf_input *in, source_list *sources)
 /* Each file of a `perf record --switch-output` has the side data of the whole recording. */
 static void open_accounts(struct perf_input *in)
 {
-	static const char option[] = "--switch-output";
-	struct bytes words = in->file.features[FEATURE_CMDLINE];
-	bool is_part = words.size && memmem(words.at, words.size, option, strlen(option));
+	bool is_part = perfdata_is_part(&in->file);
 
 	in->accounts =
 		(struct stored_accounts){ &in->source, in->side.mapping, .lacks_start = is_part,

@@ -291,6 +291,18 @@ static bool report_damage(const struct scan *scan)
 			"%s is cut short: %s of records are missing. Converting as far as it goes\n"
 			"  Copy it again if you can.",
 			name, amount_bytes(file->missing).text);
+	else if (file->stream_lacks == STREAM_START && perfdata_is_part(file))
+		diag_warn(
+			"%s cannot be unpacked, since perf began its compressed stream in an earlier "
+			"file. Its time is left out\n"
+			"  Record with only one of -z and --switch-output.",
+			name);
+	else if (file->stream_lacks == STREAM_END && !file->is_pipe)
+		diag_warn(
+			"%s lacks its last records, since perf did not write all of its compressed "
+			"stream. Converting as far as it goes\n"
+			"  If the run's last moments matter, record without -z.",
+			name);
 	else if (cut_short)
 		diag_warn(
 			"%s is cut short or damaged: the last %s are not whole records. Converting as "

@@ -336,11 +336,20 @@ static int walk_unpacked(struct walk *w)
 	struct unpack_faults faults = unpacker_free(unpacker);
 
 	w->pd->unread += faults.unread;
+	w->pd->stream_lacks = w->pd->stream_lacks ?: faults.lacks;
 	if (!err && faults.past_limit)
 		return fail("%s expands past the limit of %d times its compressed size\n"
 			    "  It is damaged; record again.",
 			    s->name, EXPANSION_LIMIT);
 	return err;
+}
+
+bool perfdata_is_part(const struct perfdata *pd)
+{
+	static const char option[] = "--switch-output";
+	struct bytes words = pd->features[FEATURE_CMDLINE];
+
+	return words.size && memmem(words.at, words.size, option, strlen(option));
 }
 
 int perfdata_walk(struct perfdata *pd, record_visitor *visit, void *context)

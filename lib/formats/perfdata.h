@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/formats/segment.h"
+#include "lib/formats/unpacker.h"
 
 enum perf_feature {
 	FEATURE_TRACING_DATA = 1,
@@ -32,6 +33,7 @@ struct perfdata {
 	u64 missing; /* bytes of records that the header promises and the file lacks */
 	unsigned missing_parts; /* files of a directory, as gaps in their numbers show */
 	u64 unread; /* bytes at the end of segments that are not whole records */
+	enum stream_edge stream_lacks; /* what compressed records lack, or 0 */
 	struct bytes attrs;
 	u64 attr_size;
 	struct bytes features[FEATURES_KNOWN];
@@ -42,6 +44,8 @@ struct perfdata {
 /* Opens a file, a directory or "-". Call perfdata_close() even after a failure. */
 int perfdata_open(struct perfdata *pd, const char *path);
 void perfdata_close(struct perfdata *pd);
+/* Whether it is one of the files of a `perf record --switch-output`. */
+bool perfdata_is_part(const struct perfdata *pd);
 
 /*
  * What was compressed lasts only for its visit. segment.h has the ways to keep it, or to come back

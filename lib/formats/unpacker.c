@@ -2,12 +2,14 @@
 
 #include <stdatomic.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "lib/formats/record_header.h"
 #include "lib/pool.h"
 
 #define EXPANSION_FREE (64 * MIB)
 #define BATCHES 2
+#define BLOCK_HEADER 3
 #define STEPS_IN_BATCH 4 /* of mapping_step(), so that many open files take small batches */
 
 /*
@@ -34,6 +36,7 @@ struct unpacker {
 	ZSTD_inBuffer in; /* the current record's part of the stream */
 	u16 record_size;
 	bool holds_more; /* the last call has filled its room */
+	size_t wanted; /* the input that the last call has asked for */
 	u64 packed, unpacked;
 	struct unpack_faults faults;
 
@@ -71,16 +74,36 @@ static bool enter_next_record(struct unpacker *u)
 	return false;
 }
 
+/* perf never ends its frame, so a whole stream ends where zstd asks for a block's header. */
+static void check_end(struct unpacker *u)
+{
+	if (u->faults.unread || !u->wanted || u->wanted == BLOCK_HEADER)
+		return;
+	u->faults.unread = u->record_size;
+	u->faults.lacks = STREAM_END;
+}
+
+static void note_damage(struct unpacker *u, ZSTD_ErrorCode error)
+{
+	u->faults.unread = u->record_size;
+	if (error == ZSTD_error_prefix_unknown && !u->unpacked)
+		u->faults.lacks = STREAM_START;
+}
+
 /* Adds to a batch what one call of zstd gives. Returns false at the end. */
 static bool unpack_more(struct unpacker *u, struct unpack_batch *batch)
 {
 	ZSTD_outBuffer out = { .dst = batch->bytes + batch->size, .size = CALL_ROOM };
 
-	while (u->faults.unread || (u->in.pos == u->in.size && !u->holds_more))
-		if (!enter_next_record(u))
+	while (u->faults.unread || (u->in.pos == u->in.size && !u->holds_more)) {
+		if (!enter_next_record(u)) {
+			check_end(u);
 			return false;
-	if (ZSTD_isError(ZSTD_decompressStream(u->stream, &out, &u->in)))
-		u->faults.unread = u->record_size;
+		}
+	}
+	u->wanted = ZSTD_decompressStream(u->stream, &out, &u->in);
+	if (ZSTD_isError(u->wanted))
+		note_damage(u, ZSTD_getErrorCode(u->wanted));
 	u->holds_more = out.pos == out.size;
 	u->unpacked += out.pos;
 	batch->size += out.pos;

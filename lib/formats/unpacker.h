@@ -9,9 +9,15 @@
 /* Real recordings shrink 5 to 50 times, and some hundred times when they hold empty stacks. */
 #define EXPANSION_LIMIT 2000
 
+enum stream_edge {
+	STREAM_START = 1,
+	STREAM_END
+};
+
 /* Why a stream has ended early. */
 struct unpack_faults {
 	u64 unread; /* the size of the first compressed record that is damaged, and of all later */
+	enum stream_edge lacks; /* or 0 */
 	bool past_limit; /* it expands more than EXPANSION_LIMIT times */
 };
 
