@@ -167,6 +167,9 @@ int conversion_run(struct conversion *c)
 	struct context *outer = context_enter(&c->context);
 	int err = read_baseline(c) ?: run_prepasses(c) ?: pipeline_run(&c->options, TO_WRITE, c->out, &c->results);
 
+	if (!err && c->results.judgement == NOT_JUDGED)
+		err = fail("--fail-above cannot judge a recording that is cut short\n"
+			   "  Copy it again, or record again.");
 	context_enter(outer);
 	return err;
 }
@@ -178,7 +181,7 @@ const struct tables *conversion_tables(const struct conversion *c)
 
 bool conversion_is_slower(const struct conversion *c)
 {
-	return c->results.is_slower;
+	return c->results.judgement == JUDGED_SLOWER;
 }
 
 void conversion_free(struct conversion *c)

@@ -336,7 +336,7 @@ static int publish(struct pipeline *p)
 
 	context_current()->diag.muted = false;
 	if (p->options->baselines.n)
-		results->is_slower =
+		results->judgement =
 			compare_runs(&results->baseline, &results->tables, &p->options->comparison);
 	vec_each(output, &p->outputs)
 		if ((*output)->finish(*output))

@@ -16,7 +16,7 @@ struct pipeline_results {
 	struct tables tables; /* of the latest run */
 	struct prepass prepass;
 	struct tables baseline;
-	bool is_slower; /* than --fail-above allows */
+	enum judgement judgement; /* of --fail-above */
 };
 
 /*

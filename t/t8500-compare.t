@@ -11,7 +11,7 @@ use Test::More;
 
 use Ptprv::MpiJob;
 use Ptprv::Stacked;
-use Ptprv::Steps qw(has marks play recording $MS);
+use Ptprv::Steps qw(has marks ns play recording $MS);
 use Ptprv::Summary;
 use Ptprv::Test;
 
@@ -191,6 +191,44 @@ subtest 'sleeps that may poll' => sub {
 	has([grep { abs $_->{ns} > $MS } @{ gate(naps(40, 0), naps(80, 0))->{causes} }], 'cause ns', 'blocked 400');
 	is_deeply([map { $_->{cause} } grep { $_->{significant} && $_->{ns} > 0 } @{ gate(naps(40, 0), naps(80, 400))->{causes} }], ['processes'],
 		'are no cause if a thief accounts for them');
+};
+
+# In each of 8 steps two threads work for 50 ms, side by side or in turns on one CPU. A thief may come first.
+sub two_threads ($theft, $in_turns) {
+	my $data = play(recording(threads => [11]), '0 0 run 10; 0 1 run 11; 1 1 run 0', $theft ? ('1 0 run 20 R', 1 + $theft . ' 0 run 10') : ());
+	my ($ms, @marks) = ($theft + 2);
+	for (1 .. 8) {
+		play($data, "$ms 0 wake 11", $in_turns ? ($ms + 1 . ' 0 run 11 R', $ms + 51 . ' 0 run 10') : ("$ms 1 run 11", $ms + 49.9 . ' 1 run 0'));
+		push @marks, [$ms + 0.001, begin => 'step'], [$ms += $in_turns ? 100 : 50, 'end'];
+	}
+	return add_marks(play($data, $ms + 0.01 . ' 0 run 0 Z'), 10, 10 => marks(@marks))->save("$theft-$in_turns.data");
+}
+
+subtest 'further effects of noise' => sub {
+	my $found = gate(two_threads(0, 0), two_threads(300, 1), '--ignore-noise');
+	has($found->{causes}, 'cause side ns', 'crowding either 400', 'processes surroundings 300');
+	fails_with($found, 0, qr/$_ is 100% slower.* may be an effect of the noise/, "crowding beside a thief does not fail $_") for 'the run', '"step"';
+	$found = gate(two_threads(0, 0), two_threads(30, 1), '--ignore-noise');
+	has($found->{causes}, 'cause side ns', 'crowding program 400', 'processes surroundings 30');
+	is(scalar(grep { $_->{what} eq 'failure' } @{ $found->{verdicts} }), 2, 'unless the thief took too little to explain it');
+
+	my @runs = map {
+		my $data = recording(threads => [11])->mmap([ns(0), 0, 10, 10], '/lib/libgomp.so.1', start => 0x1000, size => 0x1000);
+		play($data, '0 0 run 10; 0 1 run 11', $_ ? ('1 1 run 20 R', 1 + $_ . ' 1 run 11') : (), 399 + $_ . ' 1 run 0 X', 400 + $_ . ' 0 run 0 Z')->save("$_.data");
+	} 0, 400;
+	$found = gate(@runs, '--ignore-noise');
+	has($found->{causes}, 'cause side', 'work either', 'processes surroundings');
+	fails_with($found, 0, qr/Record both runs with --openmp/, 'nor does work that may be spinning');
+};
+
+subtest 'a recording that is cut short' => sub {
+	my $whole = slurp(app('before.data', unmarked => 1, steps => 400));
+	spew('cut.data', substr $whole, 0, length($whole) / 2);
+	for my $case ([qw(cut.data before.data), 'the baseline'], [qw(before.data cut.data), 'the new run']) {
+		my $found = gate(@$case[0, 1]);
+		like(verdicts($found), qr/^the runs cannot be compared, since $case->[2] is cut short/, $case->[2]);
+		fails_with($found, 1, qr/--fail-above cannot judge/, 'is not judged');
+	}
 };
 
 subtest 'several thieves' => sub {

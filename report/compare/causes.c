@@ -29,7 +29,7 @@ static double surroundings(const struct tables *run, const char *kind)
 	return known_or(row_number(row_find(run, "surroundings", "kind", kind), "ns"), 0);
 }
 
-static double surroundings_change(const struct run_comparison *c, const char *kind)
+double surroundings_change(const struct run_comparison *c, const char *kind)
 {
 	return surroundings(c->run[AFTER], kind) - surroundings(c->run[BEFORE], kind);
 }
@@ -208,6 +208,7 @@ static double add_waits(struct run_comparison *c)
 			cause.text = intern_format("%s time running in waits", more(ns));
 		} else if (streq(change->name, "unknown")) {
 			cause.side = SIDE_EITHER;
+			cause.may_be_noise = true;
 			cause.text = intern_format("%s time that was not recorded", more(ns));
 		} else if (change->who && streq(change->who, WHO_OWN_THREADS)) {
 			crowding += ns;

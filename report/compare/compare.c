@@ -160,8 +160,8 @@ static double elapsed_of(const struct tables *run)
 	return ns >= 1 ? ns : (double)run->duration;
 }
 
-bool compare_runs(const struct tables *before, struct tables *after,
-		  const struct compare_settings *settings)
+enum judgement compare_runs(const struct tables *before, struct tables *after,
+			    const struct compare_settings *settings)
 {
 	struct run_comparison c = { { before, after },
 				    settings,
@@ -171,6 +171,7 @@ bool compare_runs(const struct tables *before, struct tables *after,
 	changes_find(&c);
 	changes_judge(&c);
 	causes_find(&c);
+	doubt_causes(&c);
 	vec_each(change, &c.changes)
 		if (change->of == OF_RUN)
 			change->significance = run_judge(&c, run_change(&c), false);
@@ -196,9 +197,9 @@ bool compare_runs(const struct tables *before, struct tables *after,
 	warn_of_doubts(&c, notes);
 	growth_add_trees(&c, after);
 
-	bool fails = verdicts_add(&c, verdicts);
+	enum judgement judgement = verdicts_add(&c, verdicts);
 
 	vec_free(&c.changes);
 	vec_free(&c.causes);
-	return fails;
+	return judgement;
 }

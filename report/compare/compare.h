@@ -12,9 +12,12 @@ struct compare_settings {
 	bool is_part; /* only a part of the run was chosen, which a saved baseline cannot follow */
 };
 
-/*
- * Puts the comparison's tables in front of those of @after, and warns of what makes it doubtful.
- * Returns whether the run or a region is slower than @settings allow.
- */
-bool compare_runs(const struct tables *before, struct tables *after,
-		  const struct compare_settings *settings);
+enum judgement {
+	JUDGED_FINE, /* or none was asked for */
+	JUDGED_SLOWER, /* the run or a region, than the settings allow */
+	NOT_JUDGED, /* a recording is cut short */
+};
+
+/* Puts the comparison's tables in front of those of @after, and warns of what makes it doubtful. */
+enum judgement compare_runs(const struct tables *before, struct tables *after,
+			    const struct compare_settings *settings);

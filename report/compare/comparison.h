@@ -66,6 +66,7 @@ struct change_cause {
 	enum side side;
 	double ns;
 	enum significance significance;
+	bool may_be_noise; /* though it is not the surroundings' for sure */
 };
 
 struct run_comparison {
@@ -123,6 +124,8 @@ enum significance run_judge(const struct run_comparison *c, double change_ns, bo
 
 /* causes.c: splits the run's change, the largest part first. */
 void causes_find(struct run_comparison *c);
+/* The change in what one kind of noise has cost. */
+double surroundings_change(const struct run_comparison *c, const char *kind);
 /* What its surroundings cost a run. */
 double noise_of(const struct tables *run);
 
@@ -134,13 +137,17 @@ const char *theft_in_words(double ns, const char *thief, double share);
 /* Such as "all of it" or "60% of it". */
 const char *share_in_words(double share);
 
-/* doubts.c: a clause on a sign that the machine itself has changed as the run has, or "". */
+/* doubts.c: takes the blame off the program for the causes that noise can bring about. */
+void doubt_causes(struct run_comparison *c);
+/* The name of a run whose recording is cut short, or NULL. */
+const char *run_cut_short(const struct run_comparison *c);
+/* A clause on a sign that the machine itself has changed as the run has, or "". */
 const char *machine_doubt(const struct run_comparison *c);
 /* Warns of what makes the runs unlike, and adds a row for each to @notes. */
 void warn_of_doubts(const struct run_comparison *c, struct table *notes);
 
-/* verdicts.c: adds the sentences. Returns whether something is slower than the settings allow. */
-bool verdicts_add(const struct run_comparison *c, struct table *verdicts);
+/* verdicts.c: adds the sentences. */
+enum judgement verdicts_add(const struct run_comparison *c, struct table *verdicts);
 
 /* scaling.c: adds the rows of "scaling", if the runs differ in their threads. */
 void scaling_add(const struct run_comparison *c, struct table *table);

@@ -1,4 +1,4 @@
-/* What makes two runs unlike, so that their difference may not be the program's or the noise's. */
+/* Why a difference between two runs may not be whose it seems: the program's or the noise's. */
 #include "lib/diag.h"
 #include "lib/escape.h"
 #include "lib/formats/needs.h"
@@ -140,8 +140,32 @@ static void check_hardware(const struct run_comparison *c, struct table *notes)
 	}
 }
 
+static bool has_note(const struct tables *run, const char *topic)
+{
+	return row_find(run, "critical_notes", "topic", topic).table;
+}
+
+const char *run_cut_short(const struct run_comparison *c)
+{
+	for (int run = BEFORE; run < RUNS; run++)
+		if (row_find(c->run[run], "trust", "topic", "damage").table &&
+		    (has_note(c->run[run], "end") ||
+		     !row_find(c->run[run], "exits", NULL, NULL).table))
+			return run_names[run];
+	return NULL;
+}
+
+static bool spins_unseen(const struct run_comparison *c)
+{
+	return has_note(c->run[BEFORE], "spinning") || has_note(c->run[AFTER], "spinning");
+}
+
 static void check_wholeness(const struct run_comparison *c, struct table *notes)
 {
+	if (spins_unseen(c))
+		warn(notes, "spinning",
+		     "the program uses OpenMP or MPI, where a thread that waits passes for one that works",
+		     "Record both runs with --openmp or --mpi.");
 	for (int run = BEFORE; run < RUNS; run++)
 		if (column_sum(c->run[run], "loss", "total_ns") > 0)
 			warn(notes, "loss",
@@ -156,6 +180,32 @@ static void check_wholeness(const struct run_comparison *c, struct table *notes)
 		warn(notes, "part",
 		     "only a part of the new run was chosen, and a saved baseline is taken as it is",
 		     "Be sure that it was saved with the same options.");
+}
+
+/* Threads that lose a CPU crowd onto the others, and those that wait for them spin. */
+static bool grows_with_theft(const struct run_comparison *c, const char *cause)
+{
+	if (streq(cause, "work") || streq(cause, "imbalance"))
+		return spins_unseen(c);
+	return streq(cause, "crowding") || streq(cause, "transfer") || streq(cause, "waiting");
+}
+
+void doubt_causes(struct run_comparison *c)
+{
+	double theft = surroundings_change(c, "processes") + surroundings_change(c, "quota") +
+		       surroundings_change(c, "steal");
+	struct table_row noisier = row_find(c->run[theft > 0], "parallelism", NULL, NULL);
+	/* A thread that lacks a CPU can hold up all the others. */
+	double reach = theft * known_or(row_number(noisier, "most_cpus"), 1);
+
+	vec_each(cause, &c->causes) {
+		if (!grows_with_theft(c, cause->key) || reach / cause->ns < 1)
+			continue;
+		cause->side = SIDE_EITHER;
+		cause->may_be_noise = true;
+		cause->text =
+			intern_format("%s, which the change in noise may explain", cause->text);
+	}
 }
 
 static double tick_ns(const struct tables *run)
@@ -183,6 +233,14 @@ const char *machine_doubt(const struct run_comparison *c)
 
 void warn_of_doubts(const struct run_comparison *c, struct table *notes)
 {
+	/* The names of the program and of the hardware are at a recording's end. */
+	if (run_cut_short(c)) {
+		warn(notes, "cut",
+		     intern_format("%s is damaged or cut short, and lacks the program's end",
+				   run_cut_short(c)),
+		     "Copy it again, or record again.");
+		return;
+	}
 	check_programs(c, notes);
 	check_endings(c, notes);
 	check_sources(c, notes);

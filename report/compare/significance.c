@@ -167,6 +167,8 @@ enum significance run_judge(const struct run_comparison *c, double change_ns, bo
 {
 	double sure = 0, doubtful = 0;
 
+	if (run_cut_short(c))
+		return CANNOT_TELL;
 	if (fabs(change_ns) < fmax(LEAST_RUN_NS, LEAST_CHANGE * c->elapsed[BEFORE]))
 		return NOT_SIGNIFICANT;
 	if (!c->causes.n)
@@ -178,9 +180,8 @@ enum significance run_judge(const struct run_comparison *c, double change_ns, bo
 		double share = ignores_noise && cause->side == SIDE_SURROUNDINGS
 				       ? 0
 				       : fmax(cause->ns / change_ns, 0);
-		bool may_be_noise = ignores_noise && streq(cause->key, "unknown");
 
-		if (cause->significance == SIGNIFICANT && !may_be_noise)
+		if (cause->significance == SIGNIFICANT && !(ignores_noise && cause->may_be_noise))
 			sure += share;
 		else if (cause->significance)
 			doubtful += share;

@@ -4,6 +4,7 @@
 
 #define REGIONS_TOLD 3
 #define SECOND_CAUSE_SHARE 0.25
+#define NOISE_SHARE 0.5 /* of a change: if more may be noise, the change does not fail */
 #define MANY_TIMES 100
 #define ROUNDING 1e-9
 
@@ -71,6 +72,9 @@ static const char *run_verdict(const struct run_comparison *c, enum significance
 	const char *change = in_words(c->elapsed[BEFORE], c->elapsed[AFTER]);
 	const char *side, *causes = run_causes(c, &side);
 
+	if (run_cut_short(c))
+		return intern_format("the runs cannot be compared, since %s is cut short: %s",
+				     run_cut_short(c), times);
 	if (significance == SIGNIFICANT)
 		return intern_format("the run is %s, %s%s%s%s%s", change, times,
 				     *machine_doubt(c) ? "" : side, causes,
@@ -136,10 +140,21 @@ static bool is_above(const struct run_comparison *c, double before, double after
 	return after > before && after / before - 1 + ROUNDING >= c->settings->fail_above;
 }
 
+/* What the causes with that key, or all, have added if they may be noise that is to be ignored. */
+static double possible_noise(const struct run_comparison *c, const char *key)
+{
+	double ns = 0;
+
+	vec_each(cause, &c->causes)
+		if (cause->may_be_noise && (!key || streq(cause->key, key)))
+			ns += fmax(cause->ns, 0);
+	return c->settings->ignores_noise ? ns : 0;
+}
+
 /* Returns whether it fails. */
 static bool tell_of_slower(const struct run_comparison *c, struct table *table, const char *name,
 			   const char *subject, const struct measure in[RUNS],
-			   enum significance significance)
+			   enum significance significance, bool may_be_noise)
 {
 	const char *text =
 		intern_format("%s is %s%s, which is above %g%%", subject,
@@ -147,6 +162,12 @@ static bool tell_of_slower(const struct run_comparison *c, struct table *table, 
 			      c->settings->ignores_noise ? " without the system's noise" : "",
 			      100 * c->settings->fail_above);
 
+	if (significance && may_be_noise) {
+		diag_warn("%s, but that may be an effect of the noise, and so does not fail\n"
+			  "  A run on a quieter machine can tell.",
+			  text);
+		return false;
+	}
 	if (significance == SIGNIFICANT)
 		add(table, "failure", name, text);
 	else if (significance == CANNOT_TELL || !name)
@@ -166,11 +187,16 @@ static bool region_fails(const struct run_comparison *c, struct table *table,
 	for (int run = BEFORE; run < RUNS; run++)
 		in[run] = c->settings->ignores_noise ? without_noise(region->in[run])
 						     : region->in[run];
+
+	/* Its waits are left out already. */
+	double noise = possible_noise(c, "crowding") + possible_noise(c, "work");
+	double cost = (in[AFTER].value - in[BEFORE].value) * in[AFTER].ns / region->in[AFTER].value;
+
 	return is_above(c, in[BEFORE].value, in[AFTER].value) &&
 	       is_above(c, in[BEFORE].value / in[BEFORE].count,
 			in[AFTER].value / in[AFTER].count) &&
 	       tell_of_slower(c, table, region->name, region_name(region), in,
-			      instances_judge(c, in));
+			      instances_judge(c, in), noise > NOISE_SHARE * cost);
 }
 
 static bool run_fails(const struct run_comparison *c, struct table *table)
@@ -188,26 +214,33 @@ static bool run_fails(const struct run_comparison *c, struct table *table)
 		vec_each(cause, &c->causes)
 			in[AFTER].value += cause->side == SIDE_SURROUNDINGS ? 0 : cause->ns;
 	}
+
+	double change = in[AFTER].value - in[BEFORE].value;
+	enum significance significance = run_judge(c, change, is_quiet);
+
 	return is_above(c, in[BEFORE].value, in[AFTER].value) &&
-	       tell_of_slower(c, table, NULL, "the run", in,
-			      run_judge(c, in[AFTER].value - in[BEFORE].value, is_quiet));
+	       tell_of_slower(c, table, NULL, "the run", in, significance,
+			      significance == CANNOT_TELL &&
+				      possible_noise(c, NULL) > NOISE_SHARE * change);
 }
 
-bool verdicts_add(const struct run_comparison *c, struct table *verdicts)
+enum judgement verdicts_add(const struct run_comparison *c, struct table *verdicts)
 {
 	size_t told = 0;
 
 	add(verdicts, "run", NULL, run_verdict(c, run_judge(c, run_change(c), false)));
+	if (run_cut_short(c))
+		return c->settings->fail_above < 0 ? JUDGED_FINE : NOT_JUDGED;
 	vec_each(change, &c->changes)
 		if (is_working_region(change) && change->significance && told++ < REGIONS_TOLD)
 			add(verdicts, "region", change->name, region_verdict(c, change));
 	if (c->settings->fail_above < 0)
-		return false;
+		return JUDGED_FINE;
 
 	bool fails = run_fails(c, verdicts);
 
 	vec_each(change, &c->changes)
 		if (is_working_region(change) && change->in[BEFORE].is_there)
 			fails |= region_fails(c, verdicts, change);
-	return fails;
+	return fails ? JUDGED_SLOWER : JUDGED_FINE;
 }
