@@ -40,6 +40,12 @@ NEVER_NULL void *vec_grow(void *at, size_t *room, size_t need, size_t size);
 #define vec_sort(v, compare) ((v)->n ? qsort((v)->at, (v)->n, vec_stride(v), compare) : (void)0)
 #define vec_free(v) (free((v)->at), (v)->at = NULL, (v)->n = (v)->room = 0)
 
+/* For vec_sort(): the smallest first. */
+static inline int by_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const u64 *)a, *(const u64 *)b);
+}
+
 /* In an array sorted by @member, how many elements have it at or below @limit. */
 #define vec_count_upto(v, member, limit)                     \
 	({                                                   \

@@ -78,11 +78,6 @@ static bool has_date(const struct reading *reading)
 	return reading->at[HOST_MONOTONIC] && reading->at[HOST_REALTIME];
 }
 
-static int by_error(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 /* A reading that was interrupted is worse than the line between its neighbours. */
 static u64 tolerable_error(const struct node_clock *clock)
 {
@@ -91,7 +86,7 @@ static u64 tolerable_error(const struct node_clock *clock)
 	vec_each(reading, &clock->readings)
 		if (has_date(reading))
 			vec_push(&errors, MIN(reading->error, NS_PER_S));
-	vec_sort(&errors, by_error);
+	vec_sort(&errors, by_u64);
 
 	u64 usual = errors.n ? errors.at[(errors.n - 1) / 2] : 0;
 

@@ -88,11 +88,6 @@ static bool intersect_by_node(const struct wait *waits, size_t count, wait_list 
 	return sound;
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 static bool holds(const struct wait *wait, u64 time)
 {
 	return wait->from <= time && time <= wait->to;
@@ -111,7 +106,7 @@ static u64 instant_of(const wait_list *nodes)
 		vec_push(&ends, wait->from);
 		vec_push(&ends, wait->to);
 	}
-	vec_sort(&ends, by_time);
+	vec_sort(&ends, by_u64);
 	vec_each(wait, nodes) {
 		if (holds(wait, ends.at[nodes->n - 1])) {
 			from = MAX(from, wait->from);

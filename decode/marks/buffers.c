@@ -5,7 +5,6 @@
 #include "model/thread_scan.h"
 
 #define WORD sizeof(u64)
-#define GOLDEN 0x9e3779b97f4a7c15ULL
 
 /* The marks of one chunk, or only the header of a chunk with CHUNK_RECENT. */
 struct piece {
@@ -77,9 +76,9 @@ static struct writer *writer_of(struct buffers *b, struct map *writers, const st
 	const struct origin *origin = &piece->origin;
 	struct thread *thread =
 		origin->pid_namespace ? NULL : owners_thread(b->owners, origin->tid, origin->time);
-	u64 which = origin->pid_namespace * GOLDEN +
+	u64 which = origin->pid_namespace * MAP_GOLDEN +
 		    key_pair(thread ? thread->index : 0, piece->flags >> CHUNK_COPY_SHIFT);
-	u64 key = key_pair(origin->pid, origin->tid) + which * GOLDEN;
+	u64 key = key_pair(origin->pid, origin->tid) + which * MAP_GOLDEN;
 	struct writer *writer = map_ptr(writers, key);
 
 	if (!writer)

@@ -138,7 +138,7 @@ static void add_edge(struct jobs *j, u64 time, enum mark_class class, const stru
 
 static u64 job_key(const struct process *process, u64 id)
 {
-	return id + process->serial * 0x9e3779b97f4a7c15ULL;
+	return id + process->serial * MAP_GOLDEN;
 }
 
 static void add_edges(struct jobs *j, const struct source *source)

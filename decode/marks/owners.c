@@ -45,7 +45,7 @@ struct process *owners_seen_process(struct owners *o, const struct origin *origi
 
 struct process *owners_process(struct owners *o, const struct origin *origin)
 {
-	u64 key = origin->pid_namespace * 0x9e3779b97f4a7c15ULL + (u32)origin->pid;
+	u64 key = origin->pid_namespace * MAP_GOLDEN + (u32)origin->pid;
 	struct process *process = owners_seen_process(o, origin) ?: map_ptr(&o->unseen, key);
 
 	if (!process)

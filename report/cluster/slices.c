@@ -438,17 +438,12 @@ void slices_serve(struct crew *crew, struct wire *command)
 	merge(&m);
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 static time_list choose_ends(time_list *samples, size_t nodes)
 {
 	size_t step = MAX(SLICE_RECORDS, SLICE_RECORDS_PER_NODE * nodes) / SAMPLE_STRIDE;
 	time_list ends = { 0 };
 
-	vec_sort(samples, by_time);
+	vec_sort(samples, by_u64);
 	for (size_t i = step; i < samples->n; i += step)
 		if (!ends.n || samples->at[i] >= *vec_last(&ends))
 			vec_push(&ends, samples->at[i] + 1);

@@ -143,10 +143,7 @@ static double work_of(const struct tables *run)
 /* A sleep that polls for other threads is as long as their work and their noise make it. */
 static bool may_poll(const struct run_comparison *c)
 {
-	for (int run = BEFORE; run < RUNS; run++)
-		if (row_find(c->run[run], "critical_notes", "topic", "polling").table)
-			return true;
-	return false;
+	return either_has_note(c, "polling");
 }
 
 /* How much of a sleep's change of @ns the changes in all work and noise account for. */

@@ -100,6 +100,17 @@ static inline double run_change(const struct run_comparison *c)
 	return c->elapsed[AFTER] - c->elapsed[BEFORE];
 }
 
+/* Whether the summary has that note on its critical path. */
+static inline bool has_note(const struct tables *run, const char *topic)
+{
+	return row_find(run, "critical_notes", "topic", topic).table;
+}
+
+static inline bool either_has_note(const struct run_comparison *c, const char *topic)
+{
+	return has_note(c->run[BEFORE], topic) || has_note(c->run[AFTER], topic);
+}
+
 /* A length of time as text, whatever its sign. */
 #define SPAN(ns) amount_ns(whole_ns(fabs(ns))).text
 

@@ -140,11 +140,6 @@ static void check_hardware(const struct run_comparison *c, struct table *notes)
 	}
 }
 
-static bool has_note(const struct tables *run, const char *topic)
-{
-	return row_find(run, "critical_notes", "topic", topic).table;
-}
-
 const char *run_cut_short(const struct run_comparison *c)
 {
 	for (int run = BEFORE; run < RUNS; run++)
@@ -157,7 +152,7 @@ const char *run_cut_short(const struct run_comparison *c)
 
 static bool spins_unseen(const struct run_comparison *c)
 {
-	return has_note(c->run[BEFORE], "spinning") || has_note(c->run[AFTER], "spinning");
+	return either_has_note(c, "spinning");
 }
 
 static void check_wholeness(const struct run_comparison *c, struct table *notes)

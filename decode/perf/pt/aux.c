@@ -206,11 +206,6 @@ static struct queue *queue_of_cut(const struct aux *aux, const struct cut *cut)
 	return NULL;
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
-
 static void add_span(struct queue *queue, struct pt_span span, size_t from, size_t to,
 		     enum pt_gap gap)
 {
@@ -225,7 +220,7 @@ static void join_chunks(struct queue *queue)
 {
 	size_t cut = 0;
 
-	vec_sort(&queue->cuts, by_value);
+	vec_sort(&queue->cuts, by_u64);
 	vec_each(chunk, &queue->chunks) {
 		struct pt_span span = chunk->span;
 		bool is_last = chunk == vec_last(&queue->chunks);

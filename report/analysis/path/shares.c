@@ -24,7 +24,7 @@ const char *path_part_title(enum path_part part)
 
 static inline u64 mix(u64 hash, u64 word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ word) * MAP_GOLDEN;
 	return hash ^ hash >> 32;
 }
 
