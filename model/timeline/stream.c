@@ -10,6 +10,12 @@
 #define RING_MAX (256ULL * BATCH)
 #define RECORDS_PER_ROW 16
 #define IN_FLIGHT (8ULL * BATCH)
+/*
+ * Either end of the ring may lose its CPU to a decoder for a few milliseconds, and the other end
+ * then needs this much to go on with. The window does not grow with it, since that decides which
+ * records are padded.
+ */
+#define RING_THREADED (64ULL * BATCH)
 
 static void feed_outputs(struct stream *s, u64 from, u64 to)
 {
@@ -53,9 +59,11 @@ void stream_open(struct stream *s, size_t rows, bool threaded)
 
 	while (size < RING_MAX && size < rows * RECORDS_PER_ROW)
 		size *= 2;
+	s->window = size - IN_FLIGHT;
+	if (threaded)
+		size = MAX(size, RING_THREADED);
 	s->ring = xrealloc(NULL, size, sizeof(*s->ring));
 	s->mask = size - 1;
-	s->window = size - IN_FLIGHT;
 	pthread_mutex_init(&s->lock, NULL);
 	pthread_cond_init(&s->changed, NULL);
 	s->threaded = threaded && context_start_thread(&s->thread, consume, s) == 0;
