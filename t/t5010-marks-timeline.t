@@ -24,9 +24,39 @@ sub tally ($trace, $row) {
 # As on a host whose ticks are not steady. The offset is that of marks_control.uses_ticks.
 my @no_ticks = (qw(sh -c),
 	'dd if=/dev/zero of="$PTMARK_DIR/control" bs=1 seek=24 count=1 conv=notrunc && exec "$@"', 'sh');
-for my $case (['by ticks'], ['on another clock', qw(-k mono)], ['without ticks', @no_ticks]) {
-	my ($name, @words) = @$case;
+
+# Interrupts pt-record as it begins each reading of the clocks, which follows a madvise().
+spew('interrupt.c', <<'END');
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+static __thread int armed;
+int madvise(void *at, size_t size, int advice)
+{
+	armed = 1;
+	return syscall(SYS_madvise, at, size, advice);
+}
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+	static int (*real)(clockid_t, struct timespec *);
+	if (!real)
+		real = dlsym(RTLD_NEXT, "clock_gettime");
+	if (armed)
+		armed = usleep(50);
+	return real(clock, now);
+}
+END
+die 'cannot build the interrupter' if run(qw(cc -O2 -shared -fPIC -o interrupt.so interrupt.c -ldl))->{status};
+my %interrupted = (LD_PRELOAD => './interrupt.so', ASAN_OPTIONS => 'verify_asan_link_order=0');
+
+for my $case (['by ticks', {}], ['on another clock', {}, qw(-k mono)], ['without ticks', {}, @no_ticks],
+	['if pt-record is interrupted', \%interrupted])
+{
+	my ($name, $environment, @words) = @$case;
 	subtest "regions contain their system calls, $name" => sub {
+		local @ENV{ keys %$environment } = values %$environment;
 		record_marks(qw(--only syscalls -m 16M), @words, $trials, 'calls');
 		my $trace = convert('perf.data');
 		my ($thread) = $trace->rows(2);

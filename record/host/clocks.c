@@ -85,17 +85,20 @@ static struct side_clocks read_once(struct clocks *clocks)
 	if (clocks->page)
 		madvise((void *)clocks->page, 1, MADV_DONTNEED);
 
-	/* Each clock is read before and after the fault, in mirrored order, and averaged. */
-	u64 ticks = marks_ticks();
+	/*
+	 * Each clock is read before and after the fault, in mirrored order, and averaged. The clock
+	 * that measures the error is outermost, so that an interruption anywhere counts against it.
+	 */
 	u64 raw = clock_ns(CLOCK_MONOTONIC_RAW);
+	u64 ticks = marks_ticks();
 	u64 monotonic = clock_ns(CLOCK_MONOTONIC), realtime = clock_ns(CLOCK_REALTIME);
 
 	if (clocks->page)
 		(void)*clocks->page;
 	now.realtime = (realtime + clock_ns(CLOCK_REALTIME)) / 2;
 	now.monotonic = (monotonic + clock_ns(CLOCK_MONOTONIC)) / 2;
-	now.error = (clock_ns(CLOCK_MONOTONIC_RAW) - raw + 1) / 2;
 	now.ticks = ticks + (marks_ticks() - ticks) / 2;
+	now.error = (clock_ns(CLOCK_MONOTONIC_RAW) - raw + 1) / 2;
 	now.raw = raw + now.error;
 	now.perf = clocks->page ? time_of_fault(clocks) : 0;
 	if (clocks->page && now.ticks)
