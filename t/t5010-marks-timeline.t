@@ -27,7 +27,6 @@ my @no_ticks = (qw(sh -c),
 
 # Interrupts pt-record as it begins each reading of the clocks, which follows a madvise().
 spew('interrupt.c', <<'END');
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -48,8 +47,8 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 	return real(clock, now);
 }
 END
-die 'cannot build the interrupter' if run(qw(cc -O2 -shared -fPIC -o interrupt.so interrupt.c -ldl))->{status};
-my %interrupted = (LD_PRELOAD => './interrupt.so', ASAN_OPTIONS => 'verify_asan_link_order=0');
+my $interrupter = compile('interrupt.c', flags => [qw(-shared -fPIC)], libs => ['-ldl']);
+my %interrupted = (LD_PRELOAD => $interrupter, ASAN_OPTIONS => 'verify_asan_link_order=0');
 
 for my $case (['by ticks', {}], ['on another clock', {}, qw(-k mono)], ['without ticks', {}, @no_ticks],
 	['if pt-record is interrupted', \%interrupted])
